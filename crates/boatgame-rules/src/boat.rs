@@ -1,0 +1,128 @@
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use glam::Vec2;
+use wakeline::{Interact, Point, Step, Stick, Wire, math};
+
+use crate::{Dock, Island, Terrain};
+
+/// Metres a second, each second.
+const THRUST: f32 = 7.5;
+const REVERSE_THRUST: f32 = 3.5;
+/// It also ends the last crawl, which drag alone would lose to rounding.
+const FRICTION: f32 = 0.3;
+/// The share of its speed that a boat loses in a second, along the keel and across it.
+const DRAG: f32 = 0.5;
+const SIDE_DRAG: f32 = 2.2;
+/// Radians a second, at rest and at speed, and how fast the rudder changes that.
+const TURN_AT_REST: f32 = 0.7;
+const TURN_AT_SPEED: f32 = 1.2;
+const TURN_RESPONSE: f32 = 4.0;
+/// The share of the closing speed that comes back, off the shore and off a boat.
+const SHORE_BOUNCE: f32 = 0.3;
+const BOAT_BOUNCE: f32 = 0.7;
+/// How fast overlapping boats part, in metres a second for each metre of overlap.
+const PARTING_SPEED: f32 = 3.0;
+
+/// A boat's motion.
+#[derive(Wire, Clone, Debug, Default, PartialEq)]
+pub struct Boat {
+    /// Where its middle is.
+    #[wire(position)]
+    pub at: Point,
+    /// Metres a second.
+    #[wire(range = -30.0..=30.0, step = 1.0 / 256.0)]
+    pub velocity: Vec2,
+    /// Radians, anticlockwise from the x axis.
+    #[wire(angle = 14)]
+    pub heading: f32,
+    /// Radians a second, anticlockwise.
+    #[wire(range = -1.5..=1.5, step = 1.0 / 64.0)]
+    pub turn: f32,
+}
+
+impl Boat {
+    /// Boats collide as circles of this radius, in metres.
+    pub const RADIUS: f32 = 2.0;
+    /// Metres a second, at full throttle in open water.
+    pub const TOP_SPEED: f32 = (THRUST - FRICTION) / DRAG;
+
+    /// The unit vector along its keel.
+    pub fn forward(&self) -> Vec2 {
+        math::direction(self.heading).into()
+    }
+}
+
+pub(crate) fn sail(boat: &mut Boat, step: &Step<Stick>) {
+    let ([rudder, throttle], dt) = (step.input().axes(), step.dt());
+    let forward = boat.forward();
+    let (ahead, aside) = (boat.velocity.dot(forward), boat.velocity.dot(forward.perp()));
+
+    let turn_rate = TURN_AT_REST + (TURN_AT_SPEED - TURN_AT_REST) * (ahead.abs() / 6.0).min(1.0);
+    boat.turn += (-rudder * turn_rate - boat.turn).clamp(-TURN_RESPONSE * dt, TURN_RESPONSE * dt);
+    boat.heading += boat.turn * dt;
+
+    let thrust = throttle * if throttle > 0.0 { THRUST } else { REVERSE_THRUST };
+    boat.velocity += (forward * (thrust - ahead * DRAG) - forward.perp() * aside * SIDE_DRAG) * dt;
+    boat.velocity = boat.velocity.move_towards(Vec2::ZERO, FRICTION * dt);
+
+    match Terrain::new(step.seed()).island_at(boat.at) {
+        Some(island) => move_near(boat, &island, dt),
+        None => boat.at += boat.velocity * dt,
+    }
+}
+
+/// No move may put more of the hull aground, so a boat never enters land, and can always leave it.
+fn move_near(boat: &mut Boat, island: &Island, dt: f32) {
+    let contact =
+        |boat: &Boat, dt: f32| Contact::of(island, island.local(boat.at + boat.velocity * dt));
+    let ahead = contact(boat, dt);
+    if ahead.points > 0 {
+        let allowed = contact(boat, 0.0).points;
+        if ahead.points > allowed {
+            let closing = boat.velocity.dot(ahead.toward_land).max(0.0);
+            boat.velocity -= ahead.toward_land * closing * (1.0 + SHORE_BOUNCE);
+            if contact(boat, dt).points > allowed {
+                boat.velocity *= -SHORE_BOUNCE;
+                return;
+            }
+        }
+    }
+    boat.at += boat.velocity * dt;
+}
+
+/// How a hull touches an island.
+#[derive(Default)]
+struct Contact {
+    points: u32,
+    toward_land: Vec2,
+}
+
+impl Contact {
+    fn of(island: &Island, at: Vec2) -> Self {
+        const DIAGONAL: Vec2 = Vec2::splat(FRAC_1_SQRT_2);
+        if island.offshore(at) > Dock::LENGTH + 8.0 * Boat::RADIUS {
+            return Self::default();
+        }
+        let rim =
+            [Vec2::X, Vec2::Y, DIAGONAL, DIAGONAL.perp()].into_iter().flat_map(|way| [way, -way]);
+        let aground = rim.filter(|&way| island.blocks(at + way * Boat::RADIUS));
+        let (points, sum) =
+            aground.fold((0, Vec2::ZERO), |(points, sum), way| (points + 1, sum + way));
+        Self { points, toward_land: sum.normalize_or_zero() }
+    }
+}
+
+/// Only velocities change, so one boat cannot shove another into land.
+pub(crate) fn bounce(world: &mut Interact<Stick>) {
+    for pair in world.pairs::<Boat>(2.0 * Boat::RADIUS) {
+        let Some([a, b]) = world.get_many_mut::<Boat, 2>([pair.a, pair.b]) else { continue };
+        let offset = Vec2::from(pair.offset);
+        let (across, overlap) =
+            (offset.normalize_or(Vec2::X), 2.0 * Boat::RADIUS - offset.length());
+        let parting = (b.velocity - a.velocity).dot(across);
+        let wanted = (-parting * BOAT_BOUNCE).max(overlap * PARTING_SPEED);
+        let impulse = across * (wanted - parting).max(0.0) / 2.0;
+        a.velocity -= impulse;
+        b.velocity += impulse;
+    }
+}

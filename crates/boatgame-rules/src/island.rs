@@ -1,0 +1,164 @@
+//! One island's voxel field. Its coordinates are metres from its centre, with z up from sea level,
+//! so floats are as exact on a far island as on a near one.
+
+use std::f32::consts::TAU;
+
+use fastnoise_lite::{FastNoiseLite, FractalType};
+use glam::{Vec2, Vec3};
+use wakeline::{Point, Random, math};
+
+/// How far the coast strays from a circle, as a share of the radius.
+const RAGGEDNESS: f32 = 0.32;
+/// How far out from the coast the sea floor can be seen, and how it falls.
+const SHELF_WIDTH: f32 = 34.0;
+const SHELF_SLOPE: f32 = 0.25;
+const BEACH_WIDTH: f32 = 12.0;
+const BEACH_SLOPE: f32 = 0.13;
+const CLIFF_HEIGHT: f32 = 9.0;
+/// How far rock bulges from the smooth hill, which is what makes overhangs.
+const CRAG_DEPTH: f32 = 3.5;
+const KEEL_DEPTH: f32 = 0.5;
+
+/// An island with one dock.
+#[derive(Clone, Debug)]
+pub struct Island {
+    centre: Point,
+    radius: f32,
+    peak: f32,
+    dock_bearing: f32,
+    noise_seed: i32,
+}
+
+/// A pier, in its island's coordinates.
+#[derive(Clone, Copy, Debug)]
+pub struct Dock {
+    /// Where it meets the shore.
+    pub root: Vec2,
+    /// The unit vector along it, out to sea.
+    pub outward: Vec2,
+}
+
+impl Dock {
+    /// How far it reaches from the shore, in metres.
+    pub const LENGTH: f32 = 16.0;
+    /// How wide it is, in metres.
+    pub const WIDTH: f32 = 3.6;
+
+    /// The open water off its end.
+    pub fn approach(&self) -> Vec2 {
+        self.root + self.outward * (Self::LENGTH + 14.0)
+    }
+
+    fn covers(&self, at: Vec2) -> bool {
+        let offset = at - self.root;
+        (0.0..Self::LENGTH).contains(&offset.dot(self.outward))
+            && offset.perp_dot(self.outward).abs() < Self::WIDTH / 2.0
+    }
+}
+
+impl Island {
+    pub(crate) fn grow(region_centre: Point, region_size: f32, mut random: Random) -> Self {
+        let radius = random.between(42.0..86.0);
+        let (peak, dock_bearing) = (radius * random.between(0.15..0.45), random.between(0.0..TAU));
+        let mut island = Self {
+            centre: region_centre,
+            radius,
+            peak,
+            dock_bearing,
+            noise_seed: (random.bits() >> 40) as i32,
+        };
+        let slack = region_size / 2.0 - island.reach() - 4.0;
+        island.centre += [random.between(-slack..slack), random.between(-slack..slack)];
+        island
+    }
+
+    /// Its middle, which also tells it from every other island.
+    pub fn centre(&self) -> Point {
+        self.centre
+    }
+
+    /// How far from the centre its land and shallows may go.
+    pub fn reach(&self) -> f32 {
+        self.radius * (1.0 + RAGGEDNESS) + SHELF_WIDTH
+    }
+
+    /// The heights between which its surface is worth drawing.
+    pub fn heights(&self) -> [f32; 2] {
+        [
+            -SHELF_WIDTH * SHELF_SLOPE,
+            BEACH_WIDTH * BEACH_SLOPE + CLIFF_HEIGHT + self.peak + CRAG_DEPTH,
+        ]
+    }
+
+    /// A point in the island's coordinates.
+    pub fn local(&self, point: Point) -> Vec2 {
+        (point - self.centre).into()
+    }
+
+    /// Its dock. Each line out from the centre meets the coast once, so the dock always faces open sea.
+    pub fn dock(&self) -> Dock {
+        let outward = Vec2::from(math::direction(self.dock_bearing));
+        Dock { root: outward * self.coast(outward), outward }
+    }
+
+    /// The field above and below one place, by height: positive in the ground, and roughly in metres.
+    pub fn column(&self, at: Vec2) -> impl Fn(f32) -> f32 {
+        let height = self.height(at);
+        let (cragginess, crags) =
+            (CRAG_DEPTH * smoothstep(2.0, 9.0, height), self.noise(3, 0.06, 1));
+        move |z| {
+            let depth = height - z;
+            // Deeper or higher than the crags reach, only the sign matters.
+            let is_craggy = cragginess > 0.0 && depth.abs() < 3.0 * CRAG_DEPTH;
+            if is_craggy { depth + cragginess * crags.get_noise_3d(at.x, at.y, z) } else { depth }
+        }
+    }
+
+    /// Whether a point is in the ground.
+    pub fn is_solid(&self, at: Vec3) -> bool {
+        self.column(at.truncate())(at.z) > 0.0
+    }
+
+    /// Whether ground or dock is in a keel's way.
+    pub(crate) fn blocks(&self, at: Vec2) -> bool {
+        self.is_solid(at.extend(-KEEL_DEPTH)) || self.dock().covers(at)
+    }
+
+    /// How far out to sea a place is, along the line from the centre. On land it is negative.
+    pub(crate) fn offshore(&self, at: Vec2) -> f32 {
+        at.length() - self.coast(at.normalize_or(Vec2::X))
+    }
+
+    fn coast(&self, outward: Vec2) -> f32 {
+        self.radius * (1.0 + RAGGEDNESS * self.noise(0, 0.55, 3).get_noise_2d(outward.x, outward.y))
+    }
+
+    fn height(&self, at: Vec2) -> f32 {
+        let inland = -self.offshore(at);
+        if inland <= 0.0 {
+            return inland * SHELF_SLOPE;
+        }
+        let clear_of_dock = smoothstep(14.0, 40.0, at.distance(self.dock().root));
+        let steepness = smoothstep(0.05, 0.45, self.noise(1, 0.009, 1).get_noise_2d(at.x, at.y));
+        let cliff = CLIFF_HEIGHT * steepness * smoothstep(0.0, 6.0, inland);
+        let hills = self.peak * (0.62 + 0.38 * self.noise(2, 0.012, 2).get_noise_2d(at.x, at.y));
+        inland.min(BEACH_WIDTH) * BEACH_SLOPE
+            + cliff * clear_of_dock
+            + hills * smoothstep(6.0, 0.66 * self.radius, inland)
+    }
+
+    fn noise(&self, layer: i32, frequency: f32, octaves: i32) -> FastNoiseLite {
+        let mut noise = FastNoiseLite::with_seed(self.noise_seed + 16 * layer);
+        noise.set_frequency(Some(frequency));
+        if octaves > 1 {
+            noise.set_fractal_type(Some(FractalType::FBm));
+            noise.set_fractal_octaves(Some(octaves));
+        }
+        noise
+    }
+}
+
+fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
+    let part = ((value - low) / (high - low)).clamp(0.0, 1.0);
+    part * part * (3.0 - 2.0 * part)
+}

@@ -1,0 +1,112 @@
+use glam::Vec2;
+use wakeline::{Point, Random, Referee, Stick, math};
+
+use crate::{Boat, Terrain};
+
+/// A pilot tours the docks within this distance of home, so that there is company near the start.
+const TOUR_DISTANCE: f32 = 480.0;
+const ARRIVAL_DISTANCE: f32 = 14.0;
+/// It looks up this often, as a person would, which also keeps its inputs few.
+const TICKS_PER_LOOK: u64 = 15;
+/// How far ahead it checks the water, in metres, and how far to each side.
+const SOUNDINGS: [f32; 5] = [4.0, 9.0, 16.0, 25.0, 36.0];
+const BERTH: f32 = 3.0;
+const DETOUR_STEP: f32 = 0.4;
+
+/// Sails from dock to dock with the same stick that a player has.
+#[derive(Clone, Debug)]
+pub struct Pilot {
+    random: Random,
+    home: Option<Point>,
+    destination: Option<Point>,
+    /// Which way round it goes when land is ahead. It keeps to one, or it would dither.
+    detour_side: f32,
+    next_look: u64,
+    stick: Stick,
+    arrivals: u32,
+}
+
+impl Pilot {
+    /// A pilot whose choices follow from `seed`. Its home is where it first steers.
+    pub fn new(seed: u64) -> Self {
+        let random = Random::new(seed);
+        Self {
+            random,
+            home: None,
+            destination: None,
+            detour_side: 1.0,
+            next_look: 0,
+            stick: Stick::NEUTRAL,
+            arrivals: 0,
+        }
+    }
+
+    /// How many docks it has reached.
+    pub fn arrivals(&self) -> u32 {
+        self.arrivals
+    }
+
+    /// The stick for `boat` at `tick`, in the world of `seed`.
+    pub fn steer(&mut self, seed: u64, tick: u64, boat: &Boat) -> Stick {
+        if tick >= self.next_look {
+            self.next_look = tick + TICKS_PER_LOOK + u64::from(self.random.below(4));
+            self.stick = self.look(&Terrain::new(seed), boat);
+        }
+        self.stick
+    }
+
+    fn look(&mut self, terrain: &Terrain, boat: &Boat) -> Stick {
+        let destination = match self.destination {
+            Some(destination) if destination.distance(boat.at) > ARRIVAL_DISTANCE => destination,
+            reached => {
+                self.arrivals += u32::from(reached.is_some());
+                self.choose_destination(terrain, boat.at)
+            }
+        };
+        let [x, y] = destination - boat.at;
+        let (direct, range) = (math::atan2(y, x), destination.distance(boat.at));
+        let mut courses =
+            (0..16_u8).map(|step| direct + self.detour_side * DETOUR_STEP * f32::from(step));
+        let course = courses.find(|&course| is_clear(terrain, boat.at, course, range));
+        let course = course.unwrap_or_else(|| {
+            let [x, y] = boat.at - terrain.nearest_island(boat.at).centre();
+            math::atan2(y, x)
+        });
+        // Less the turn that is already under way, so that it does not overshoot.
+        let error = math::wrap_angle(course - boat.heading - boat.turn * 0.45);
+        let throttle = if error.abs() < 0.6 { 1.0 } else { 0.3 };
+        Stick::new(if error.abs() < 0.08 { 0.0 } else { -error * 1.5 }, throttle)
+    }
+
+    fn choose_destination(&mut self, terrain: &Terrain, from: Point) -> Point {
+        let home = *self.home.get_or_insert(from);
+        let docks = terrain
+            .islands_near(home, TOUR_DISTANCE)
+            .map(|island| island.centre() + island.dock().approach());
+        let docks: Vec<Point> =
+            docks.filter(|dock| dock.distance(from) > 2.0 * ARRIVAL_DISTANCE).collect();
+        self.detour_side = if self.random.chance(0.5) { 1.0 } else { -1.0 };
+        *self.destination.insert(
+            docks.get(self.random.below(docks.len() as u32) as usize).copied().unwrap_or(home),
+        )
+    }
+}
+
+fn is_clear(terrain: &Terrain, from: Point, course: f32, range: f32) -> bool {
+    let ahead = Vec2::from(math::direction(course));
+    let is_open = |distance: f32, side: f32| {
+        terrain.is_navigable(from + (ahead * distance + ahead.perp() * side))
+    };
+    SOUNDINGS
+        .into_iter()
+        .take_while(|&distance| distance < range)
+        .all(|distance| is_open(distance, BERTH) && is_open(distance, -BERTH))
+}
+
+pub(crate) fn steer_bots(world: &mut Referee<Stick>) {
+    let (seed, tick) = (world.seed(), world.tick());
+    let bots = world.query_mut::<(&mut Pilot, &Boat)>();
+    let sticks: Vec<_> =
+        bots.map(|(bot, (pilot, boat))| (bot, pilot.steer(seed, tick, boat))).collect();
+    sticks.into_iter().for_each(|(bot, stick)| world.set_input(bot, stick));
+}

@@ -1,0 +1,158 @@
+//! The command line. Scripts depend on these names.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand, value_parser};
+
+/// Sail an endless archipelago. With no command, it plays.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub play: Play,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Join someone's game
+    Join(Join),
+    /// Run a dedicated server
+    Server(Serve),
+    /// Connect many clients on autopilot to a server
+    Bots(Bots),
+    /// Play on a simulated network in virtual time, comparing every client with the server
+    Soak(Soak),
+}
+
+#[derive(Args)]
+pub struct Shared {
+    /// Stop after this long [default: never, but 60 for soak]
+    #[arg(long, global = true, value_name = "N", value_parser = seconds)]
+    pub seconds: Option<Duration>,
+    /// Where to keep the server's identity and known servers' keys [default: the user's data folder]
+    #[arg(long, global = true, value_name = "DIR", env = "BOATGAME_DATA_DIR")]
+    data_dir: Option<PathBuf>,
+    /// Log more
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
+}
+
+impl Shared {
+    /// Where a file of the game's is kept, if this user has anywhere to keep one.
+    pub fn data_file(&self, name: &str) -> Option<PathBuf> {
+        let usual =
+            || Some(directories::ProjectDirs::from("", "", "boatgame")?.data_dir().to_owned());
+        self.data_dir.clone().or_else(usual).map(|folder| folder.join(name))
+    }
+}
+
+#[derive(Args)]
+pub struct Player {
+    /// The name that others see
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Sail on autopilot with a text map, even if there is a display
+    #[arg(long)]
+    pub no_window: bool,
+}
+
+#[derive(Args)]
+pub struct WorldOptions {
+    /// Which archipelago to grow [default: a random one]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// How many players can be in the game at once
+    #[arg(long, value_name = "N", default_value_t = 256, value_parser = value_parser!(u32).range(1..=100_000))]
+    pub max_players: u32,
+}
+
+#[derive(Args)]
+pub struct Play {
+    #[command(flatten)]
+    pub player: Player,
+    /// Let others join on this UDP address, or on this port of every interface
+    #[arg(long, value_name = "ADDR")]
+    pub listen: Option<String>,
+    /// How many boats the game sails itself
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = value_parser!(u32).range(..=10_000))]
+    pub bots: u32,
+    #[command(flatten)]
+    pub world: WorldOptions,
+}
+
+#[derive(Args)]
+pub struct Join {
+    /// An invite, a host, or host:port
+    pub address: String,
+    #[command(flatten)]
+    pub player: Player,
+}
+
+#[derive(Args)]
+pub struct Serve {
+    /// The UDP address to listen on, or a port of every interface. Port 0 takes any free one
+    #[arg(long, value_name = "ADDR", default_value = "[::]:4770")]
+    pub listen: String,
+    /// How many boats the server sails itself
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=10_000))]
+    pub bots: u32,
+    #[command(flatten)]
+    pub world: WorldOptions,
+}
+
+#[derive(Args)]
+pub struct Bots {
+    /// An invite, a host, or host:port
+    pub address: String,
+    /// How many clients to connect
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=10_000))]
+    pub count: u32,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Soak {
+    /// The seed of the world, the players and the network
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub seed: u64,
+    /// How many clients play
+    #[arg(long, value_name = "N", default_value_t = 32, value_parser = value_parser!(u32).range(1..=2000))]
+    pub players: u32,
+    /// How many boats the server sails itself
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(..=10_000))]
+    pub bots: u32,
+    /// The round trip, in milliseconds
+    #[arg(long, value_name = "MS", default_value_t = 150, value_parser = value_parser!(u64).range(..=2000))]
+    pub rtt: u64,
+    /// The range over which each one-way trip varies, in milliseconds
+    #[arg(long, value_name = "MS", default_value_t = 30, value_parser = value_parser!(u64).range(..=2000))]
+    pub jitter: u64,
+    /// The share of datagrams lost each way
+    #[arg(long, value_name = "PERCENT", default_value_t = 5.0, value_parser = percent)]
+    pub loss: f64,
+    /// How far from the origin to play, along both axes
+    #[arg(long, value_name = "KM", default_value_t = 0, allow_negative_numbers = true, value_parser = value_parser!(i32).range(-900_000..=900_000))]
+    pub distance_km: i32,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    number_up_to(text, 1e9).map(Duration::from_secs_f64)
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    number_up_to(text, 100.0)
+}
+
+fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
+    number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
+}

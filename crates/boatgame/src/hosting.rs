@@ -1,0 +1,55 @@
+//! Starts a server: for the dedicated command, and for a player's own game.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    io::{self, Write},
+};
+
+use anyhow::{Result, ensure};
+use boatgame_rules::{Setup, rules};
+use wakeline::{ServerConfig, Stick};
+use wakeline_net::{Host, HostConfig, Identity};
+
+use crate::{
+    cli::{Serve, Shared, WorldOptions},
+    stop::Stop,
+};
+
+/// Listens on `address` with this user's lasting identity.
+pub fn listening(address: &str, shared: &Shared) -> Result<HostConfig> {
+    let config = HostConfig::default().with_listen(address);
+    let Some(path) = shared.data_file("identity.key") else {
+        tracing::warn!(
+            "there is no data folder, so this server's invite ends with it; name one with --data-dir"
+        );
+        return Ok(config);
+    };
+    Ok(config.with_identity(Identity::load_or_create(&path)?))
+}
+
+pub fn start(config: HostConfig, world: &WorldOptions, bots: u32) -> Result<Host<Stick>> {
+    let seed = world.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000);
+    let server =
+        ServerConfig::default().with_seed(seed).with_max_players(world.max_players as usize);
+    Ok(Host::start(rules(Setup { bots, ..Setup::default() }), config.with_server(server))?)
+}
+
+/// Says where a host listens, if it does, and how to join it.
+pub fn announce(host: &Host<Stick>) -> io::Result<()> {
+    let Some((address, invite)) = host.address().zip(host.invite()) else { return Ok(()) };
+    let (seed, mut out) = (host.server().world().seed(), io::stdout());
+    writeln!(out, "listening on {address}")?;
+    let who = if address.ip().is_loopback() { "From this machine" } else { "From this network" };
+    writeln!(out, "The world's seed is {seed}. {who}, join with: boatgame join {invite}")
+}
+
+pub fn serve(arguments: &Serve, shared: &Shared, stop: &Stop) -> Result<()> {
+    let host = start(listening(&arguments.listen, shared)?, &arguments.world, arguments.bots)?;
+    // A script may close the pipe once it has the address, and the server must play on.
+    _ = announce(&host);
+    for () in stop.after(shared.seconds).frames() {
+        ensure!(host.is_running(), "the server stopped, because its rules panicked");
+    }
+    tracing::info!("stopping");
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! The two ways to play: with a server of one's own, and on someone else's.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use boatgame_rules::{Setup, rules};
+use wakeline::Stick;
+use wakeline_net::{Game, HostConfig, Invite, JoinConfig};
+
+use crate::{
+    cli::{Join, Play, Player, Shared},
+    hosting,
+    stop::Stop,
+    terminal,
+};
+
+pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
+    let Play { player, listen, bots, world } = arguments;
+    let listening =
+        || listen.as_ref().map(|address| hosting::listening(address, shared)).transpose();
+    let in_memory = || {
+        let host = hosting::start(listening()?.unwrap_or_default(), world, *bots)?;
+        hosting::announce(&host)?;
+        joined(host.play(player.name.as_deref().unwrap_or_default())?, stop)
+    };
+    if try_window(player, shared, stop, in_memory)? {
+        return Ok(());
+    }
+
+    let config = listening()?.unwrap_or_else(|| HostConfig::default().with_listen("127.0.0.1:0"));
+    let host = hosting::start(config, world, *bots)?;
+    hosting::announce(&host)?;
+    if listen.is_none() {
+        writeln!(io::stdout(), "To let other machines join, add --listen 4770.")?;
+    }
+    let invite = host.invite().expect("the host was told to listen");
+    let config = JoinConfig::default().with_name(player.name.as_deref().unwrap_or("Autopilot"));
+    terminal::run(
+        joined(Game::join(rules(Setup::default()), invite, config)?, stop)?,
+        &stop.after(shared.seconds),
+    )
+}
+
+pub fn join(Join { address, player }: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
+    let invite = address.parse()?;
+    let connect =
+        || joined(dial(&invite, player.name.as_deref().unwrap_or_default(), shared)?, stop);
+    if try_window(player, shared, stop, connect)? {
+        return Ok(());
+    }
+    terminal::run(connect()?, &stop.after(shared.seconds))
+}
+
+/// Starts to join, with the keys of the servers that this user has met.
+pub fn dial(
+    invite: &Invite,
+    name: &str,
+    shared: &Shared,
+) -> Result<Game<Stick>, wakeline_net::Error> {
+    let config = JoinConfig::default().with_name(name);
+    let config =
+        shared.data_file("known_servers").into_iter().fold(config, JoinConfig::with_known_servers);
+    Game::join(rules(Setup::default()), invite, config)
+}
+
+/// Waits for the server's answer, so that a refusal is one sentence and not a window that vanishes.
+fn joined(mut game: Game<Stick>, stop: &Stop) -> Result<Game<Stick>> {
+    for () in stop.frames() {
+        game.update(Stick::NEUTRAL)?;
+        if game.client().is_playing() {
+            break;
+        }
+    }
+    Ok(game)
+}
+
+/// Plays in a window if there can be one, and otherwise says why not and gives false.
+#[cfg_attr(not(feature = "window"), allow(unused_variables, reason = "only a window uses them"))]
+fn try_window(
+    player: &Player,
+    shared: &Shared,
+    stop: &Stop,
+    connect: impl FnOnce() -> Result<Game<Stick>>,
+) -> Result<bool> {
+    if player.no_window {
+        return Ok(false);
+    }
+    #[cfg(feature = "window")]
+    if crate::window::may_have_display()
+        && crate::window::run(connect()?, stop.after(shared.seconds))?
+    {
+        return Ok(true);
+    }
+    let why = if cfg!(feature = "window") {
+        "There is no display"
+    } else {
+        "This build has no graphics and uses no display"
+    };
+    writeln!(io::stdout(), "{why}, so an autopilot sails while you watch. Ctrl-C stops it.")?;
+    Ok(false)
+}

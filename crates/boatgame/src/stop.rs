@@ -1,0 +1,48 @@
+//! Says when to stop: on Ctrl-C, on SIGTERM, or when the time is up.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+/// How often a loop with no window reads its game.
+const FRAME: Duration = Duration::from_micros(16_667);
+
+#[derive(Clone)]
+pub struct Stop {
+    signalled: Arc<AtomicBool>,
+    deadline: Option<Instant>,
+}
+
+impl Stop {
+    pub fn on_signal() -> Result<Self, ctrlc::Error> {
+        let stop = Self { signalled: Arc::default(), deadline: None };
+        let signalled = stop.signalled.clone();
+        ctrlc::set_handler(move || signalled.store(true, Ordering::Relaxed))?;
+        Ok(stop)
+    }
+
+    /// Also stops when `time` has passed from now.
+    pub fn after(&self, time: Option<Duration>) -> Self {
+        Self { deadline: time.map(|time| Instant::now() + time), ..self.clone() }
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.signalled.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Gives an item sixty times a second, until it is time to stop.
+    pub fn frames(&self) -> impl Iterator<Item = ()> {
+        let mut due = Instant::now();
+        std::iter::from_fn(move || {
+            thread::sleep(due.saturating_duration_since(Instant::now()));
+            due = (due + FRAME).max(Instant::now());
+            (!self.is_due()).then_some(())
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! The models, made in code. Each faces along x, with z up from the waterline.
+
+use boatgame_rules::Dock;
+use glam::{Vec3, vec3};
+
+use super::mesh::{Colour, Mesh};
+
+pub const WHITE: Colour = [255; 4];
+pub const BOAT_COLOURS: [Colour; 8] = [
+    [62, 124, 214, 255],
+    [150, 96, 200, 255],
+    [226, 74, 62, 255],
+    [246, 190, 52, 255],
+    [58, 172, 112, 255],
+    [240, 132, 52, 255],
+    [232, 118, 168, 255],
+    [52, 62, 84, 255],
+];
+const CREAM: Colour = [246, 240, 226, 255];
+const DECK: Colour = [206, 164, 112, 255];
+const PLANK: Colour = [168, 122, 80, 255];
+const TIMBER: Colour = [104, 74, 52, 255];
+const GLASS: Colour = [48, 78, 104, 255];
+const ROOF: Colour = [196, 76, 58, 255];
+
+/// The hull's outline at one height, scaled about its middle.
+fn outline(length: f32, width: f32, z: f32) -> [Vec3; 7] {
+    let corners = [
+        (2.5, 0.0),
+        (1.3, 0.9),
+        (-0.6, 1.08),
+        (-2.0, 0.9),
+        (-2.0, -0.9),
+        (-0.6, -1.08),
+        (1.3, -0.9),
+    ];
+    // The bow stands higher than the stern.
+    corners
+        .map(|(x, y): (f32, f32)| vec3(x * length, y * width, z + x.max(0.0) * z.max(0.0) * 0.16))
+}
+
+/// The parts of a boat that take its captain's colour.
+pub fn boat_paint() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.band(&outline(0.8, 0.7, -0.4), &outline(0.98, 0.98, 0.62), WHITE);
+    mesh.block([-0.55, -0.68, 1.75], [0.95, 0.68, 1.87], WHITE);
+    mesh.face(&[vec3(-0.3, 0.0, 3.0), vec3(-1.2, 0.25, 2.75), vec3(-0.3, 0.0, 2.5)], WHITE);
+    mesh
+}
+
+pub fn boat_trim() -> Mesh {
+    let mut mesh = Mesh::default();
+    let (rail, inner_rail, deck) =
+        (outline(1.02, 1.04, 0.8), outline(0.93, 0.88, 0.8), outline(0.92, 0.86, 0.58));
+    mesh.band(&outline(0.98, 0.98, 0.62), &rail, CREAM);
+    mesh.band(&rail, &inner_rail, CREAM);
+    mesh.band(&deck, &inner_rail, PLANK);
+    mesh.face(&deck, DECK);
+    mesh.block([-0.4, -0.56, 0.55], [0.8, 0.56, 1.75], CREAM);
+    mesh.block([-0.42, -0.42, 1.25], [0.82, 0.42, 1.62], GLASS);
+    mesh.block([-0.25, -0.58, 1.25], [0.65, 0.58, 1.62], GLASS);
+    mesh.block([-0.34, -0.04, 1.87], [-0.26, 0.04, 3.05], TIMBER);
+    mesh
+}
+
+/// Foam behind a boat at top speed.
+pub fn wake() -> Mesh {
+    let (mut mesh, foam) =
+        (Mesh::default(), |x, y, opacity| (vec3(x, y, 0.03), [255, 255, 255, opacity]));
+    for side in [1.0, -1.0] {
+        mesh.polygon([
+            foam(0.0, 0.1 * side, 230),
+            foam(-3.0, 1.7 * side, 150),
+            foam(-13.0, 4.0 * side, 0),
+            foam(-4.0, 1.0 * side, 0),
+        ]);
+        mesh.polygon([
+            foam(-2.0, 0.0, 220),
+            foam(-3.0, 0.9 * side, 120),
+            foam(-10.0, 1.3 * side, 0),
+            foam(-15.0, 0.0, 0),
+        ]);
+    }
+    mesh
+}
+
+/// A pier from the shore at the origin, and a shed on the beach behind it.
+pub fn dock() -> Mesh {
+    let (mut mesh, half) = (Mesh::default(), Dock::WIDTH / 2.0);
+    for plank in -6..Dock::LENGTH as i8 {
+        let x = f32::from(plank);
+        mesh.block(
+            [x + 0.04, -half, 0.95],
+            [x + 0.96, half, 1.12],
+            if plank % 2 == 0 { PLANK } else { DECK },
+        );
+        for y in [-half, half].into_iter().filter(|_| plank % 5 == 0) {
+            mesh.block([x + 0.3, y - 0.2, -4.5], [x + 0.7, y + 0.2, 1.75], TIMBER);
+        }
+    }
+    mesh.block([8.0, 0.3, 1.12], [9.1, 1.4, 2.2], TIMBER);
+    mesh.block([-11.0, -2.4, 0.0], [-6.0, 2.4, 4.2], CREAM);
+    mesh.block([-6.1, -0.8, 1.1], [-5.95, 0.8, 3.4], TIMBER);
+    let gable = |x| [vec3(x, -3.0, 4.1), vec3(x, 0.0, 6.0), vec3(x, 3.0, 4.1)];
+    mesh.band(&gable(-11.4), &gable(-5.6), ROOF);
+    mesh.face(&gable(-6.0), CREAM);
+    mesh.face(&gable(-11.0), CREAM);
+    mesh
+}

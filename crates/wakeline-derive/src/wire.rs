@@ -1,0 +1,278 @@
+//! Expands `#[derive(Wire)]`.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::{Data, DeriveInput, Error, Result, spanned::Spanned};
+
+use crate::{
+    attributes::is_plain,
+    shape::{Field, Variant, bounded, variants},
+};
+
+pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
+    let (name, variants, plain) = (&item.ident, variants(item)?, is_plain(&item.attrs)?);
+    let fields = || variants.iter().flat_map(|variant| &variant.fields);
+    if plain && let Some(field) = fields().find(|field| field.chosen_format.is_some()) {
+        return Err(Error::new_spanned(
+            &field.ty,
+            "a `plain` struct is copied as it is, so its fields cannot be packed",
+        ));
+    }
+    let generics = bounded(&item.generics, &quote!(::wakeline::Wire));
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let methods = [
+        whole_codec(&variants),
+        delta_codec(&variants),
+        comparison(&variants),
+        adjustment(&variants),
+        position(&variants),
+        schema(item, &variants, plain),
+        if plain { bulk_copy() } else { quote!() },
+    ];
+    // Constants inside a method are not evaluated by `cargo check`. These are.
+    let checks =
+        item.generics.params.is_empty().then(|| fields().map(check).collect::<TokenStream>());
+    Ok(quote! {
+        #[allow(unreachable_patterns, unused_variables, unused_parens, clippy::all)]
+        const _: () = {
+            use ::core::{option::Option::{self as __Option, None as __None, Some as __Some}, result::Result as __Result};
+            use ::wakeline::wire as __wire;
+
+            #[automatically_derived]
+            impl #impl_generics __wire::Wire for #name #type_generics #where_clause {
+                #(#methods)*
+            }
+
+            #checks
+        };
+    })
+}
+
+fn check(field: &Field) -> TokenStream {
+    let ty = &field.ty;
+    let format = field.chosen_format.iter();
+    let position = field.is_position.then(|| {
+        quote_spanned!(ty.span()=> const _: () = ::core::assert!(
+            <#ty as ::wakeline::Wire>::HAS_POSITION,
+            "`position` goes on a `Point`, or on a type that has a `#[wire(position)]` field",
+        );)
+    });
+    quote!(#(const _: () = { #format; };)* #position)
+}
+
+/// One match arm for each variant, which binds its fields once for each of `roles`.
+fn arms(
+    variants: &[Variant],
+    roles: &[&str],
+    body: impl Fn(usize, &Variant) -> TokenStream,
+) -> TokenStream {
+    let arm = |(index, variant): (usize, &Variant)| {
+        let (patterns, body) =
+            (roles.iter().map(|role| variant.pattern(role)), body(index, variant));
+        quote!((#(#patterns,)*) => { #body })
+    };
+    variants.iter().enumerate().map(arm).collect()
+}
+
+/// A statement for each field, which calls `method` of its format.
+fn calls(variant: &Variant, method: &str, roles: &[&str], rest: &TokenStream) -> TokenStream {
+    variant.each(|field| {
+        let call = field.call(method, roles, rest.clone());
+        quote!(#call;)
+    })
+}
+
+fn write_tag(index: usize, count: usize) -> TokenStream {
+    if count > 1 { quote!(writer.write_choice(#index, #count);) } else { quote!() }
+}
+
+fn read_tag(count: usize) -> TokenStream {
+    if count > 1 { quote!(reader.read_choice(#count)?) } else { quote!(0_usize) }
+}
+
+/// Decodes the fields of the variant that `tag` names.
+fn decode_variant(variants: &[Variant]) -> TokenStream {
+    let indices = 0..variants.len();
+    let values = variants.iter().map(|variant| {
+        variant.build(|field| {
+            let call = field.call("decode", &[], quote!(reader));
+            quote!(#call?)
+        })
+    });
+    quote!(match tag {
+        #(#indices => #values,)*
+        _ => return __Result::Err(__wire::DecodeError::Invalid),
+    })
+}
+
+fn whole_codec(variants: &[Variant]) -> TokenStream {
+    let encode = arms(variants, &["value"], |index, variant| {
+        let (tag, fields) = (
+            write_tag(index, variants.len()),
+            calls(variant, "encode", &["value"], &quote!(writer)),
+        );
+        quote!(#tag #fields)
+    });
+    let (tag, decode) = (read_tag(variants.len()), decode_variant(variants));
+    quote! {
+        #[inline]
+        fn encode(&self, writer: &mut __wire::BitWriter) {
+            match (self,) { #encode }
+        }
+
+        #[inline]
+        fn decode(reader: &mut __wire::BitReader<'_>) -> __Result<Self, __wire::DecodeError> {
+            let tag = #tag;
+            __Result::Ok(#decode)
+        }
+    }
+}
+
+/// The same variant goes field by field, and another variant goes whole.
+fn delta_codec(variants: &[Variant]) -> TokenStream {
+    let encode = arms(variants, &["value", "base"], |index, variant| {
+        let tag = write_tag(index, variants.len());
+        let fields = variant.each(|field| {
+            let (format, value, base) =
+                (field.format(), field.binding("value"), field.binding("base"));
+            quote!(__wire::formats::encode_change(#format, #value, #base, writer);)
+        });
+        quote!(#tag #fields)
+    });
+    let decode = variants.iter().enumerate().map(|(index, variant)| {
+        let pattern = variant.pattern("value");
+        let fields = variant.each(|field| {
+            let (format, value) = (field.format(), field.binding("value"));
+            quote!(__wire::formats::decode_change(#format, #value, reader)?;)
+        });
+        quote!((#index, #pattern) => { #fields })
+    });
+    let (tag, decode_other) = (read_tag(variants.len()), decode_variant(variants));
+    quote! {
+        #[inline]
+        fn encode_delta(&self, base: &Self, writer: &mut __wire::BitWriter) {
+            match (self, base) { #encode _ => __wire::Wire::encode(self, writer) }
+        }
+
+        #[inline]
+        fn decode_delta(&mut self, reader: &mut __wire::BitReader<'_>) -> __Result<(), __wire::DecodeError> {
+            let tag = #tag;
+            match (tag, &mut *self) { #(#decode)* _ => *self = #decode_other }
+            __Result::Ok(())
+        }
+    }
+}
+
+fn comparison(variants: &[Variant]) -> TokenStream {
+    let compare = arms(variants, &["a", "b"], |_, variant| {
+        let fields = variant.each(|field| {
+            let (name, same) = (field.name(), field.call("same", &["a", "b"], quote!()));
+            quote!(if !#same { return __Some(#name); })
+        });
+        quote!(#fields __None)
+    });
+    quote! {
+        #[inline]
+        fn same(&self, other: &Self) -> bool {
+            __wire::Wire::differing_field(self, other).is_none()
+        }
+
+        #[inline]
+        fn differing_field(&self, other: &Self) -> __Option<&'static str> {
+            match (self, other) { #compare _ => __Some("variant") }
+        }
+    }
+}
+
+fn adjustment(variants: &[Variant]) -> TokenStream {
+    let quantize =
+        arms(variants, &["value"], |_, variant| calls(variant, "quantize", &["value"], &quote!()));
+    let roles = ["value", "from", "to"];
+    let blend = arms(variants, &roles, |_, variant| calls(variant, "blend", &roles, &quote!(by)));
+    quote! {
+        #[inline]
+        fn quantize(&mut self) {
+            match (self,) { #quantize }
+        }
+
+        #[inline]
+        fn blend(&mut self, from: &Self, to: &Self, by: &__wire::Blend) {
+            match (self, from, to) { #blend _ => {} }
+        }
+    }
+}
+
+fn position(variants: &[Variant]) -> TokenStream {
+    if !variants.iter().flat_map(|variant| &variant.fields).any(|field| field.is_position) {
+        return quote!();
+    }
+    let through = |method: TokenStream| {
+        arms(variants, &["value"], |_, variant| {
+            match variant.fields.iter().find(|field| field.is_position) {
+                Some(field) => {
+                    let value = field.binding("value");
+                    quote!(__wire::Wire::#method(#value))
+                }
+                None => quote!(__None),
+            }
+        })
+    };
+    let (shared, exclusive) = (through(quote!(position)), through(quote!(position_mut)));
+    quote! {
+        const HAS_POSITION: bool = true;
+
+        #[inline]
+        fn position(&self) -> __Option<::wakeline::Point> {
+            match (self,) { #shared }
+        }
+
+        #[inline]
+        fn position_mut(&mut self) -> __Option<&mut ::wakeline::Point> {
+            match (self,) { #exclusive }
+        }
+    }
+}
+
+fn schema(item: &DeriveInput, variants: &[Variant], plain: bool) -> TokenStream {
+    let fields = |variant: &Variant| {
+        let fields = variant.each(|field| {
+            let (name, schema) = (field.name(), field.call("schema", &[], quote!()));
+            let is_position = field.is_position;
+            quote!(__wire::Field { name: #name, schema: #schema, is_position: #is_position },)
+        });
+        quote!(::std::vec![#fields])
+    };
+    let name = item.ident.to_string();
+    let mut schema = if let Data::Enum(_) = item.data {
+        let (names, fields) =
+            (variants.iter().map(|variant| &variant.name), variants.iter().map(fields));
+        quote!(__wire::Schema::Enum {
+            name: #name,
+            variants: ::std::vec![#(__wire::Variant { name: #names, fields: #fields }),*],
+        })
+    } else {
+        let fields = fields(&variants[0]);
+        quote!(__wire::Schema::Struct { name: #name, fields: #fields })
+    };
+    if plain {
+        schema = quote!(__wire::Schema::Plain(::std::boxed::Box::new(#schema)));
+    }
+    quote!(fn schema() -> __wire::Schema { #schema })
+}
+
+fn bulk_copy() -> TokenStream {
+    quote! {
+        #[inline]
+        fn encode_slice(values: &[Self], writer: &mut __wire::BitWriter) {
+            __wire::plain::encode_slice(values, writer);
+        }
+
+        #[inline]
+        fn decode_vec(
+            len: usize,
+            reader: &mut __wire::BitReader<'_>,
+        ) -> __Result<::std::vec::Vec<Self>, __wire::DecodeError> {
+            __wire::plain::decode_vec(len, reader)
+        }
+    }
+}

@@ -1,0 +1,49 @@
+use std::{fmt, io, net::SocketAddr, path::PathBuf};
+
+use wakeline::{Disconnect, RulesError};
+
+/// Why hosting, joining or playing failed. It displays as one sentence for the player.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's sentence explains its fields")]
+pub enum Error {
+    #[error(transparent)]
+    Rules(#[from] RulesError),
+    #[error(transparent)]
+    Disconnected(#[from] Disconnect),
+    #[error("{address:?} is not a valid address: {problem}")]
+    BadAddress { address: String, problem: &'static str },
+    #[error("the host {host:?} was not found; check its spelling")]
+    UnknownHost { host: String },
+    #[error("port {} is already in use; stop the program that has it, or listen on another", address.port())]
+    PortInUse { address: SocketAddr },
+    #[error("cannot listen on {address}: {cause}")]
+    Listen { address: SocketAddr, cause: io::Error },
+    #[error(
+        "no server answered at {address}; check that it is running, and that its UDP port is open"
+    )]
+    Unreachable { address: String },
+    #[error(
+        "the server at {address} does not have the expected key; if its identity has changed, ask its host for a new invite"
+    )]
+    WrongServer { address: String },
+    #[error("the connection broke: {cause}")]
+    Broken { cause: String },
+    #[error("cannot use {}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("the system would not start the network: {cause}")]
+    System { cause: io::Error },
+}
+
+impl Error {
+    pub(crate) fn system(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::System { cause: io::Error::other(cause) }
+    }
+}
+
+/// The sentence again, because this is what a `main` that returns the error prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,233 @@
+use std::{
+    fmt,
+    path::PathBuf,
+    thread,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
+use wakeline::{Client, Disconnect, Input, PeerId, Rules, View};
+
+use crate::{
+    Error, Host, Invite,
+    dial::Dial,
+    quic,
+    tick_loop::{Arrival, Door, Outlet},
+    trust,
+};
+
+pub(crate) const DEFAULT_NAME: &str = "Player";
+/// How many datagrams can wait for the next drawn frame.
+const MAX_DELIVERIES: usize = 1024;
+/// How long a game that is dropped waits for its goodbye to go out.
+const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
+const POLL: Duration = Duration::from_millis(1);
+
+/// What a transport tells a game.
+pub(crate) enum Delivery {
+    Connected(quinn::Connection),
+    Datagram(Instant, Bytes),
+    /// The last datagram. It is empty if the server gave no reason.
+    Farewell(Bytes),
+    Failed(Error),
+}
+
+enum Route {
+    Dialling,
+    Quic(quinn::Connection),
+    Memory(Door, PeerId),
+}
+
+/// How to join.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct JoinConfig {
+    name: String,
+    known_servers: Option<PathBuf>,
+}
+
+impl Default for JoinConfig {
+    fn default() -> Self {
+        Self { name: DEFAULT_NAME.into(), known_servers: None }
+    }
+}
+
+impl JoinConfig {
+    /// Sets the player's name.
+    pub fn with_name(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Keeps servers' keys in a file, so that a bare address must lead to the same server as last
+    /// time. Without it, every join by a bare address is a first use, and is logged as a warning.
+    pub fn with_known_servers(self, path: impl Into<PathBuf>) -> Self {
+        Self { known_servers: Some(path.into()), ..self }
+    }
+}
+
+/// One player's game in real time: over the network, or with its own [`Host`]. Dropping it leaves.
+pub struct Game<I> {
+    client: Client<I>,
+    route: Route,
+    deliveries: Receiver<Delivery>,
+    start: Instant,
+    has_failed: bool,
+    invite: Option<Invite>,
+    host: Option<Host<I>>,
+}
+
+impl<I: Input> Game<I> {
+    /// Starts to join a server. It does not wait for an answer.
+    pub fn join(rules: Rules<I>, invite: &Invite, config: JoinConfig) -> Result<Self, Error> {
+        let client = Client::new(rules, &config.name)?;
+        let expected = match (invite.key, &config.known_servers) {
+            (None, Some(path)) => trust::recall(path, &invite.address())?,
+            (key, _) => key,
+        };
+        let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
+        quic::runtime()?.spawn(
+            Dial { invite: invite.clone(), expected, known_servers: config.known_servers }
+                .run(sender),
+        );
+        Ok(Self::new(client, Route::Dialling, deliveries, Some(invite.clone()), None))
+    }
+
+    pub(crate) fn in_memory(
+        rules: Rules<I>,
+        name: &str,
+        door: Door,
+        host: Host<I>,
+    ) -> Result<Self, Error> {
+        let (client, peer) = (Client::new(rules, name)?, door.new_peer());
+        let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
+        door.arrivals
+            .try_send(Arrival::Opened(peer, Outlet::Memory(sender)))
+            .or(Err(Disconnect::ShutDown))?;
+        Ok(Self::new(
+            client,
+            Route::Memory(door, peer),
+            deliveries,
+            host.invite().cloned(),
+            Some(host),
+        ))
+    }
+
+    fn new(
+        client: Client<I>,
+        route: Route,
+        deliveries: Receiver<Delivery>,
+        invite: Option<Invite>,
+        host: Option<Host<I>>,
+    ) -> Self {
+        Self { client, route, deliveries, start: Instant::now(), has_failed: false, invite, host }
+    }
+
+    /// Takes what the player is doing, and gives the world to draw. Call it once for each drawn frame.
+    ///
+    /// It never blocks. The view is empty until the server has answered. An error ends the game.
+    pub fn frame(&mut self, input: I) -> Result<View<'_>, Error> {
+        self.update(input)?;
+        Ok(self.client.view())
+    }
+
+    /// As [`frame`](Self::frame), but with nothing to draw it spares the work of predicting.
+    pub fn update(&mut self, input: I) -> Result<(), Error> {
+        self.take_deliveries().inspect_err(|_| self.has_failed = true)?;
+        if !matches!(self.route, Route::Dialling) {
+            self.client.update(self.start.elapsed(), input);
+            // A datagram may be lost, and a broken connection is reported by its reader.
+            match (&self.route, self.client.transmit().map(Bytes::copy_from_slice)) {
+                (Route::Quic(connection), Some(datagram)) => _ = connection.send_datagram(datagram),
+                (Route::Memory(door, peer), Some(datagram)) => {
+                    _ = door.arrivals.try_send(Arrival::Datagram(*peer, Instant::now(), datagram));
+                }
+                _ => {}
+            }
+        }
+        while let Some(mismatch) = self.client.poll_mismatch() {
+            tracing::warn!("healed a desync in {mismatch}");
+        }
+        self.client.ended().map_or(Ok(()), |reason| Err(reason.clone().into()))
+    }
+
+    /// Blocks until the server has let the player in, or it is clear that it will not.
+    pub fn wait_until_joined(&mut self) -> Result<(), Error> {
+        while !self.client.is_playing() {
+            self.update(I::default())?;
+            thread::sleep(POLL);
+        }
+        Ok(())
+    }
+
+    /// The client, for its statistics and its confirmed world.
+    pub fn client(&self) -> &Client<I> {
+        &self.client
+    }
+
+    /// The client, for its messages and local tags.
+    pub fn client_mut(&mut self) -> &mut Client<I> {
+        &mut self.client
+    }
+
+    /// What others join this game with, unless it is offline.
+    pub fn invite(&self) -> Option<&Invite> {
+        self.invite.as_ref()
+    }
+
+    /// The server, if this game has its own.
+    pub fn host(&self) -> Option<&Host<I>> {
+        self.host.as_ref()
+    }
+
+    fn take_deliveries(&mut self) -> Result<(), Error> {
+        let broken = |cause: &str| Err(Error::Broken { cause: cause.into() });
+        if self.has_failed {
+            return broken("it had already ended");
+        }
+        for _ in 0..MAX_DELIVERIES {
+            match self.deliveries.try_recv() {
+                Ok(Delivery::Connected(connection)) => self.route = Route::Quic(connection),
+                Ok(Delivery::Datagram(at, datagram)) => {
+                    self.client.receive(at - self.start, &datagram)
+                }
+                Ok(Delivery::Farewell(datagram)) => {
+                    self.client.receive(self.start.elapsed(), &datagram)
+                }
+                Ok(Delivery::Failed(error)) => return Err(error),
+                Err(TryRecvError::Disconnected) if self.client.ended().is_none() => {
+                    return broken("the server closed it");
+                }
+                Err(_) => break,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<I> Drop for Game<I> {
+    fn drop(&mut self) {
+        if let Route::Quic(connection) = &self.route
+            && connection.close_reason().is_none()
+        {
+            let (since, before) = (Instant::now(), connection.stats().udp_tx.datagrams);
+            connection.close(0_u32.into(), &[]);
+            // The program may be about to exit, and the server would keep the player until its time-out.
+            while connection.stats().udp_tx.datagrams == before && since.elapsed() < GOODBYE_TIMEOUT
+            {
+                thread::sleep(POLL);
+            }
+            // The packet is counted just before it is sent.
+            thread::sleep(POLL);
+        }
+    }
+}
+
+impl<I> fmt::Debug for Game<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Game")
+            .field("client", &self.client)
+            .field("invite", &self.invite)
+            .finish_non_exhaustive()
+    }
+}

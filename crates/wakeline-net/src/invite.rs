@@ -1,0 +1,98 @@
+use std::{
+    fmt,
+    net::{IpAddr, Ipv6Addr, SocketAddr},
+    str::FromStr,
+};
+
+use crate::{Error, ServerKey};
+
+/// The UDP port of an address that names none.
+pub const DEFAULT_PORT: u16 = 4770;
+
+/// Where a server is, and perhaps which key it must prove: `host`, `host:port` or `host:port/key`.
+///
+/// ```
+/// let invite: wakeline_net::Invite = "[::1]".parse()?;
+/// assert_eq!(invite.to_string(), "[::1]:4770");
+/// # Ok::<(), wakeline_net::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invite {
+    pub(crate) host: String,
+    pub(crate) port: u16,
+    pub(crate) key: Option<ServerKey>,
+}
+
+impl Invite {
+    /// The invite to a server that listens on `address`. For every interface, it names the local network's.
+    pub(crate) fn to(address: SocketAddr, key: ServerKey) -> Self {
+        let ip = if address.ip().is_unspecified() { local_network_ip() } else { address.ip() };
+        Self { host: ip.to_string(), port: address.port(), key: Some(key) }
+    }
+
+    /// The `host:port` part.
+    pub fn address(&self) -> String {
+        let Self { host, port, .. } = self;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    }
+}
+
+fn local_network_ip() -> IpAddr {
+    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+    let usable =
+        interfaces.iter().filter(|it| it.is_oper_up() && !it.is_loopback() && !it.is_link_local());
+    usable.map(if_addrs::Interface::ip).min_by_key(IpAddr::is_ipv6).unwrap_or([127, 0, 0, 1].into())
+}
+
+/// Splits `host` or `host:port`. An IPv6 address needs its brackets only with a port.
+pub(crate) fn split_address(address: &str) -> Result<(String, u16), &'static str> {
+    let bare = address.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(address);
+    if let Ok(ip) = bare.parse::<Ipv6Addr>() {
+        return Ok((ip.to_string(), DEFAULT_PORT));
+    }
+    if let Ok(socket) = address.parse::<SocketAddr>() {
+        return Ok((socket.ip().to_string(), socket.port()));
+    }
+    let (host, port) = match address.rsplit_once(':') {
+        Some((host, port)) => {
+            (host, port.parse().or(Err("the port must be a number up to 65535"))?)
+        }
+        None => (address, DEFAULT_PORT),
+    };
+    let is_name = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+    if host.is_empty() || host.len() > 253 || !host.chars().all(is_name) {
+        return Err("write a host name or an IP address, then `:port` if it is not the usual one");
+    }
+    Ok((host.to_ascii_lowercase(), port))
+}
+
+impl FromStr for Invite {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let bad = |problem| Error::BadAddress { address: text.into(), problem };
+        if text.contains("://") {
+            return Err(bad("leave out the part up to `://`"));
+        }
+        let (address, key) = text
+            .trim()
+            .split_once('/')
+            .map_or((text.trim(), None), |(address, key)| (address, Some(key)));
+        let (host, port) = split_address(address).map_err(bad)?;
+        if port == 0 {
+            return Err(bad("a server cannot be on port 0"));
+        }
+        let key = key.map(|key| {
+            ServerKey::parse(key)
+                .ok_or_else(|| bad("the key after `/` is damaged; copy the whole invite"))
+        });
+        Ok(Self { host, port, key: key.transpose()? })
+    }
+}
+
+impl fmt::Display for Invite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.address())?;
+        self.key.map_or(Ok(()), |key| write!(f, "/{key}"))
+    }
+}

@@ -1,0 +1,145 @@
+//! QUIC, tuned for small datagrams, and the threads that it runs on.
+
+use std::{
+    io,
+    net::{SocketAddr, UdpSocket},
+    num::NonZero,
+    sync::{Arc, LazyLock, OnceLock},
+    thread,
+    time::Duration,
+};
+
+use quinn::{
+    AckFrequencyConfig, ClientConfig, Endpoint, EndpointConfig, ServerConfig, TokioRuntime,
+    TransportConfig, VarInt,
+    crypto::rustls::{QuicClientConfig, QuicServerConfig},
+    rustls::{self, crypto::CryptoProvider, version::TLS13},
+};
+use quinn_proto::RandomConnectionIdGenerator;
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{Error, Identity, ServerKey, trust::KeyVerifier};
+
+const ALPN: &[u8] = b"wakeline";
+/// Fits the smallest packet that QUIC allows a path to have.
+pub(crate) const DATAGRAM_BYTES: usize = 1150;
+/// About two full frames. A longer queue would put old bulk data ahead of the next frame.
+const SEND_QUEUE_BYTES: usize = 10 * 1024;
+const RECEIVE_QUEUE_BYTES: usize = 64 * 1024;
+/// Longer than the core's own time-out, which has the better reason to give.
+const IDLE_TIMEOUT_MS: u32 = 20_000;
+const SERVER_SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
+/// One for the whole process, so that a thousand bots do not start a thousand.
+pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
+    static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+        // One core is left for the simulation.
+        let workers =
+            thread::available_parallelism().map_or(1, NonZero::get).saturating_sub(1).clamp(1, 4);
+        Builder::new_multi_thread()
+            .worker_threads(workers)
+            .thread_name("wakeline-net")
+            .enable_all()
+            .build()
+    });
+    RUNTIME.as_ref().map_err(|cause| Error::system(cause.to_string()))
+}
+
+#[allow(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
+)]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
+fn transport() -> Arc<TransportConfig> {
+    // The core has acknowledgements of its own, so QUIC's are needed only for its congestion control.
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(VarInt::from_u32(10))
+        .max_ack_delay(Some(Duration::from_millis(100)));
+    let mut transport = TransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(VarInt::from_u32(0))
+        .max_concurrent_uni_streams(VarInt::from_u32(0))
+        .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
+        .mtu_discovery_config(None)
+        .ack_frequency_config(Some(acks))
+        .datagram_send_buffer_size(SEND_QUEUE_BYTES)
+        .datagram_receive_buffer_size(Some(RECEIVE_QUEUE_BYTES));
+    Arc::new(transport)
+}
+
+/// A connection id goes in every packet, so each end asks for as short a one as it can use.
+fn endpoint(
+    socket: UdpSocket,
+    id_bytes: usize,
+    server: Option<ServerConfig>,
+) -> Result<Endpoint, Error> {
+    let _inside = runtime()?.enter();
+    let mut config = EndpointConfig::default();
+    config.cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));
+    Endpoint::new(config, server, socket, Arc::new(TokioRuntime)).map_err(Error::system)
+}
+
+pub(crate) fn server_endpoint(address: SocketAddr, identity: &Identity) -> Result<Endpoint, Error> {
+    let socket = bind_server(address).map_err(|cause| match cause.kind() {
+        io::ErrorKind::AddrInUse => Error::PortInUse { address },
+        _ => Error::Listen { address, cause },
+    })?;
+    let (certificate, key) = identity.certify()?;
+    let mut tls = rustls::ServerConfig::builder_with_provider(provider().into())
+        .with_protocol_versions(&[&TLS13])
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![certificate], key))
+        .map_err(Error::system)?;
+    tls.alpn_protocols = vec![ALPN.into()];
+    let mut config = ServerConfig::with_crypto(Arc::new(
+        QuicServerConfig::try_from(tls).map_err(Error::system)?,
+    ));
+    config.transport_config(transport());
+    endpoint(socket, 4, Some(config))
+}
+
+fn bind_server(address: SocketAddr) -> io::Result<UdpSocket> {
+    let is_everywhere = address.is_ipv6() && address.ip().is_unspecified();
+    let socket = match socket2::Socket::new(
+        socket2::Domain::for_address(address),
+        socket2::Type::DGRAM,
+        None,
+    ) {
+        // This machine has no IPv6.
+        Err(_) if is_everywhere => return bind_server(([0; 4], address.port()).into()),
+        socket => socket?,
+    };
+    if is_everywhere {
+        socket.set_only_v6(false)?;
+    }
+    // The system may grant less, which only makes a burst likelier to lose packets.
+    _ = socket.set_recv_buffer_size(SERVER_SOCKET_BUFFER_BYTES);
+    socket.bind(&address.into())?;
+    Ok(socket.into())
+}
+
+pub(crate) fn client_endpoint(
+    server: SocketAddr,
+    expected: Option<ServerKey>,
+) -> Result<(Endpoint, Arc<KeyVerifier>), Error> {
+    let provider = provider();
+    let algorithms = provider.signature_verification_algorithms;
+    let verifier = Arc::new(KeyVerifier { expected, presented: OnceLock::new(), algorithms });
+    let mut tls = rustls::ClientConfig::builder_with_provider(provider.into())
+        .with_protocol_versions(&[&TLS13])
+        .map_err(Error::system)?
+        .dangerous()
+        .with_custom_certificate_verifier(verifier.clone())
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![ALPN.into()];
+    let mut config =
+        ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(Error::system)?));
+    config.transport_config(transport());
+    let any: SocketAddr =
+        if server.is_ipv6() { ([0_u16; 8], 0).into() } else { ([0_u8; 4], 0).into() };
+    let mut endpoint = endpoint(UdpSocket::bind(any).map_err(Error::system)?, 0, None)?;
+    endpoint.set_default_client_config(config);
+    Ok((endpoint, verifier))
+}

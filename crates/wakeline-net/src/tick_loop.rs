@@ -1,0 +1,181 @@
+//! Runs a server in real time, on a thread of its own.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, AtomicU64, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use bytes::Bytes;
+use tokio::sync::mpsc::{self, Receiver, Sender};
+use wakeline::{Carrier, Disconnect, Input, PeerId, Server, ServerEvent};
+
+use crate::{game::Delivery, quic::DATAGRAM_BYTES};
+
+/// How many datagrams can wait for the next tick.
+const MAX_ARRIVALS: usize = 32 * 1024;
+/// A connection that has not joined by then is closed.
+const JOIN_TIMEOUT: Duration = Duration::from_secs(5);
+/// The loop makes up for this much lost time. After a longer stall the world just goes on from where it was.
+const MAX_CATCH_UP: Duration = Duration::from_millis(250);
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+
+pub(crate) enum Arrival {
+    Opened(PeerId, Outlet),
+    Datagram(PeerId, Instant, Bytes),
+    Closed(PeerId, Disconnect),
+}
+
+/// The way to one client.
+pub(crate) enum Outlet {
+    Quic(quinn::Connection),
+    Memory(Sender<Delivery>),
+}
+
+/// The way into the loop, for every transport.
+#[derive(Clone)]
+pub(crate) struct Door {
+    pub(crate) arrivals: Sender<Arrival>,
+    last_peer: Arc<AtomicU64>,
+}
+
+impl Door {
+    pub(crate) fn new() -> (Self, Receiver<Arrival>) {
+        let (arrivals, receiver) = mpsc::channel(MAX_ARRIVALS);
+        (Self { arrivals, last_peer: Arc::default() }, receiver)
+    }
+
+    pub(crate) fn new_peer(&self) -> PeerId {
+        PeerId(self.last_peer.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+pub(crate) struct Shared<I> {
+    pub(crate) server: Mutex<Server<I>>,
+    pub(crate) should_stop: AtomicBool,
+}
+
+impl<I> Shared<I> {
+    pub(crate) fn server(&self) -> MutexGuard<'_, Server<I>> {
+        self.server.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Default)]
+struct Peers {
+    outlets: HashMap<PeerId, Outlet>,
+    /// When each of those that have not joined yet connected.
+    waiting: HashMap<PeerId, Instant>,
+}
+
+impl Carrier for Peers {
+    fn send(&mut self, peer: PeerId, datagram: &[u8]) {
+        // A datagram may be lost, and a broken connection is reported by its reader.
+        match (self.outlets.get(&peer), Bytes::copy_from_slice(datagram)) {
+            (Some(Outlet::Quic(connection)), datagram) => _ = connection.send_datagram(datagram),
+            (Some(Outlet::Memory(client)), datagram) => {
+                _ = client.try_send(Delivery::Datagram(Instant::now(), datagram))
+            }
+            (None, _) => {}
+        }
+    }
+
+    fn close(&mut self, peer: PeerId, farewell: &[u8]) {
+        self.waiting.remove(&peer);
+        match self.outlets.remove(&peer) {
+            Some(Outlet::Quic(connection)) => connection.close(0_u32.into(), farewell),
+            Some(Outlet::Memory(client)) => {
+                _ = client.try_send(Delivery::Farewell(Bytes::copy_from_slice(farewell)))
+            }
+            None => {}
+        }
+    }
+
+    fn room(&self, peer: PeerId) -> usize {
+        match self.outlets.get(&peer) {
+            Some(Outlet::Quic(connection)) => connection.datagram_send_buffer_space(),
+            _ => usize::MAX,
+        }
+    }
+
+    fn max_datagram(&self) -> usize {
+        DATAGRAM_BYTES
+    }
+}
+
+impl Peers {
+    fn take_arrivals<I: Input>(
+        &mut self,
+        arrivals: &mut Receiver<Arrival>,
+        server: &mut Server<I>,
+        start: Instant,
+    ) {
+        for arrival in (0..MAX_ARRIVALS).map_while(|_| arrivals.try_recv().ok()) {
+            match arrival {
+                Arrival::Opened(peer, outlet) => {
+                    self.outlets.insert(peer, outlet);
+                    self.waiting.insert(peer, Instant::now());
+                }
+                Arrival::Datagram(peer, at, datagram) if self.outlets.contains_key(&peer) => {
+                    server.receive(at - start, peer, &datagram);
+                }
+                Arrival::Datagram(..) => {}
+                Arrival::Closed(peer, reason) => {
+                    self.close(peer, &[]);
+                    server.disconnect(peer, reason);
+                }
+            }
+        }
+    }
+
+    fn take_events<I: Input>(&mut self, server: &mut Server<I>) {
+        while let Some(event) = server.poll_event() {
+            match event {
+                ServerEvent::Joined { peer, player, name } => {
+                    self.waiting.remove(&peer);
+                    tracing::info!("player {player} ({name:?}) joined");
+                }
+                ServerEvent::Left { player, name, reason, .. } => {
+                    tracing::info!("player {player} ({name:?}) is gone: {reason}")
+                }
+                ServerEvent::Refused { reason, .. } => tracing::info!("refused a client: {reason}"),
+                ServerEvent::Desynced { player } => {
+                    tracing::warn!("player {player} desynced, and gets a fresh baseline")
+                }
+                _ => {}
+            }
+        }
+        let overdue = self.waiting.iter().filter(|(_, since)| since.elapsed() > JOIN_TIMEOUT);
+        for peer in overdue.map(|(&peer, _)| peer).collect::<Vec<_>>() {
+            self.close(peer, &[]);
+        }
+    }
+}
+
+pub(crate) fn run<I: Input>(shared: &Shared<I>, mut arrivals: Receiver<Arrival>) {
+    let (start, tick_duration) = (Instant::now(), shared.server().tick_duration());
+    let (mut peers, mut due, mut last_warning) = (Peers::default(), start, None::<Instant>);
+    while !shared.should_stop.load(Ordering::Relaxed) {
+        due += tick_duration;
+        thread::sleep(due.saturating_duration_since(Instant::now()));
+        if due.elapsed() > MAX_CATCH_UP {
+            if last_warning.is_none_or(|warned| warned.elapsed() > WARNING_INTERVAL) {
+                last_warning = Some(Instant::now());
+                tracing::warn!(
+                    "the server fell {} ms behind, and skips that time",
+                    due.elapsed().as_millis()
+                );
+            }
+            due = Instant::now();
+        }
+        let mut server = shared.server();
+        peers.take_arrivals(&mut arrivals, &mut server, start);
+        server.tick(start.elapsed(), &mut peers);
+        peers.take_events(&mut server);
+    }
+    shared.server().shut_down(&mut peers);
+}

@@ -1,0 +1,127 @@
+//! The client's end of the connection: what to send and when, and what the answers say of time.
+
+use std::{collections::VecDeque, time::Duration};
+
+use super::{clock::Clock, inbox::Inbox, inputs::Inputs};
+use crate::{
+    Input, Wire,
+    protocol::{
+        Low, MIN_DATAGRAM_BYTES,
+        packet::{Play, Report, Up},
+    },
+    wire::BitWriter,
+};
+
+/// The longest pause between packets: on a good link, and when one may have been lost.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+const REPEAT: Duration = Duration::from_millis(50);
+/// How many ticks in a row a change is sent on a lossy link.
+const EAGER_SENDS: u32 = 3;
+/// How many unanswered packets are remembered.
+const MAX_UNANSWERED: usize = 256;
+
+#[derive(Clone, Copy)]
+struct Sent {
+    number: u64,
+    at: Duration,
+    tick: u64,
+    changes: u64,
+}
+
+pub(super) struct Link<I> {
+    pub(super) inbox: Inbox,
+    pub(super) inputs: Inputs<I>,
+    clock: Clock,
+    /// What the clock showed at the last update.
+    pub(super) present: Option<f64>,
+    pub(super) round_trip: Option<Duration>,
+    unanswered: VecDeque<Sent>,
+    last: Sent,
+    /// How many packets have carried the newest change.
+    sends_of_change: u32,
+}
+
+impl<I: Input> Link<I> {
+    pub(super) fn new(tick_rate: u32) -> Self {
+        Self {
+            inbox: Inbox::default(),
+            inputs: Inputs::default(),
+            clock: Clock::new(tick_rate),
+            present: None,
+            round_trip: None,
+            unanswered: VecDeque::new(),
+            last: Sent { number: 0, at: Duration::ZERO, tick: 0, changes: 0 },
+            sends_of_change: 0,
+        }
+    }
+
+    pub(super) fn update(&mut self, now: Duration, input: I) {
+        self.present = self.clock.read(now, self.inbox.is_lossy(now));
+        self.inputs.sample(self.present.map(|present| present as u64), input);
+    }
+
+    pub(super) fn hear(&mut self, now: Duration, report: Report) {
+        let number = report.number.near(self.last.number);
+        let Some(index) = self.unanswered.iter().position(|sent| sent.number == number) else {
+            return;
+        };
+        let Some(sent) = self.unanswered.drain(..=index).next_back() else { return };
+        self.inputs.acknowledge(sent.changes);
+        self.clock.sample(sent.at, sent.tick as f64 - report.early_ticks as f64);
+        let held = Duration::from_millis(u64::from(report.held) * u64::from(Report::HOLD_UNIT_MS));
+        let measured = now.saturating_sub(sent.at + held);
+        self.round_trip =
+            Some(self.round_trip.map_or(measured, |smoothed| (smoothed * 7 + measured) / 8));
+    }
+
+    /// Writes a packet if one is due, and says whether it did.
+    pub(super) fn write_packet(
+        &mut self,
+        now: Duration,
+        desyncs: u64,
+        writer: &mut BitWriter,
+    ) -> bool {
+        if !self.is_due(now) {
+            return false;
+        }
+        let (number, tick) = (self.last.number + 1, self.inputs.tick());
+        let mut count = self.inputs.unacknowledged();
+        loop {
+            let (ack, changes) = (self.inbox.ack(now), self.inputs.changes(count));
+            let packet = Play {
+                number: Low::of(number),
+                ack,
+                desyncs: Low::of(desyncs),
+                tick: tick.map(Low::of),
+                changes,
+            };
+            writer.clear();
+            (Up::Play, packet).encode(writer);
+            if count <= 1 || writer.bit_len() <= MIN_DATAGRAM_BYTES * 8 {
+                break;
+            }
+            count /= 2;
+        }
+        let changes = self.inputs.count();
+        self.sends_of_change =
+            if changes == self.last.changes { self.sends_of_change.saturating_add(1) } else { 1 };
+        self.last = Sent { number, at: now, tick: tick.unwrap_or(0), changes };
+        crate::push_bounded(&mut self.unanswered, MAX_UNANSWERED, self.last);
+        true
+    }
+
+    fn is_due(&self, now: Duration) -> bool {
+        let (is_lossy, is_unacknowledged) =
+            (self.inbox.is_lossy(now), self.inputs.unacknowledged() > 0);
+        let is_new_tick = self.inputs.tick().is_some_and(|tick| tick != self.last.tick);
+        let is_eager = is_lossy && is_unacknowledged && self.sends_of_change < EAGER_SENDS;
+        let is_worried =
+            is_lossy || is_unacknowledged || self.inbox.has_gap() || self.present.is_none();
+        // A little under the interval, so that a frame which comes a hair early does not miss it.
+        let interval = if is_worried { REPEAT } else { HEARTBEAT } - Duration::from_millis(2);
+        self.last.number == 0
+            || self.inputs.count() != self.last.changes
+            || (is_eager && is_new_tick)
+            || now.saturating_sub(self.last.at) >= interval
+    }
+}

@@ -1,0 +1,62 @@
+use std::{fmt, ops::Deref};
+
+use crate::{ActorId, PlayerId, Point, World, grid::Space};
+
+/// The world to draw: predicted to the present and smoothed. It derefs to a [`World`].
+///
+/// Floats, points and angles are blended between ticks, and errors fade out of them. Everything
+/// else is as the latest predicted tick has it. An actor keeps its handle while it stays in view.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(super) world: &'a World,
+    pub(super) me: Option<ActorId>,
+    pub(super) player: Option<PlayerId>,
+    pub(super) tick: u64,
+    pub(super) seed: u64,
+    pub(super) space: Option<Space>,
+}
+
+impl View<'_> {
+    /// The actor that this client controls.
+    pub fn me(&self) -> Option<ActorId> {
+        self.me
+    }
+
+    /// This client's player, once it has joined. Until then the world is empty.
+    pub fn player(&self) -> Option<PlayerId> {
+        self.player
+    }
+
+    /// The tick that is shown.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The world's seed, once the client has joined.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The shortest way from one point to another, across an edge if the world wraps.
+    /// Draw with offsets from the camera, and the picture is steady however far out it is.
+    pub fn offset(&self, from: Point, to: Point) -> [f32; 2] {
+        self.space.map_or(to - from, |space| space.offset(from, to))
+    }
+}
+
+impl Deref for View<'_> {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        self.world
+    }
+}
+
+impl fmt::Debug for View<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("View")
+            .field("tick", &self.tick)
+            .field("me", &self.me)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,60 @@
+//! What players do, packed small, and the queues that fold it into ticks.
+//!
+//! A game's input is one type: a [`Stick`] alone, or a struct of parts.
+//!
+//! ```
+//! use wakeline::{Input, Wire, input::{Aim, Buttons, Stick}};
+//!
+//! bitflags::bitflags! {
+//!     #[derive(Clone, Copy)]
+//!     struct Button: u8 { const JUMP = 1; const FIRE = 2; }
+//! }
+//!
+//! #[derive(Wire, Input, Clone, Default)]
+//! struct Controls { walk: Stick, look: Aim, buttons: Buttons<Button> }
+//! ```
+
+mod aim;
+mod buttons;
+mod queue;
+mod stick;
+
+pub use aim::{Aim, AimTracker};
+pub use buttons::Buttons;
+pub use queue::ActionQueue;
+pub(crate) use queue::InputQueue;
+pub use stick::{Stick, StickFilter};
+pub use wakeline_derive::Input;
+
+use crate::Wire;
+
+/// What a player or an AI does in one tick. The default value is doing nothing.
+///
+/// Its fields are held, as a stick is, or one-shot, as a press is. Derive it for a struct whose
+/// fields are all inputs; `bool` and the small integers count as held.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an input",
+    note = "add `#[derive(Input)]` to a struct of inputs, or `impl Input for {Self} {{}}` if it is simply held"
+)]
+pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
+    /// Clears the one-shot fields, once a tick has seen them.
+    #[inline]
+    fn end_tick(&mut self) {}
+
+    /// Takes over the one-shot fields of an earlier input that no tick saw.
+    #[inline]
+    fn absorb(&mut self, _earlier: &Self) {}
+
+    /// Lets go, because the player has fallen silent.
+    #[inline]
+    fn release(&mut self) {
+        *self = Self::default();
+    }
+}
+
+impl Input for () {}
+impl Input for bool {}
+impl Input for u8 {}
+impl Input for i8 {}
+impl Input for u16 {}
+impl Input for i16 {}

@@ -1,0 +1,140 @@
+//! A frame: a block for each scope that the client watches, then what is for that client alone.
+//!
+//! The server and the client keep the same list of scopes, and the same seats in each, so both
+//! are named by short indices. Seats change only between frames.
+
+use crate::{
+    PlayerId, Wire,
+    simulation::Moment,
+    wire::{BitReader, BitWriter, DecodeError},
+};
+
+/// Opens a frame that depends on no earlier one.
+#[derive(Wire)]
+pub(crate) struct Fresh {
+    /// The frame's last tick.
+    #[wire(bits = 48)]
+    pub(crate) tick: u64,
+    pub(crate) seed: u64,
+    pub(crate) player: PlayerId,
+}
+
+/// Something that happened to one seat. Ticks count from the frame's first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Event {
+    /// The input follows.
+    Input {
+        tick: usize,
+    },
+    /// The index of a kind follows, then a length in bits and the change.
+    Corrected {
+        tick: usize,
+        moment: Moment,
+    },
+    /// The actor moved to another scope as the frame ended.
+    Departed,
+    Destroyed {
+        tick: usize,
+        moment: Moment,
+    },
+}
+
+impl Event {
+    /// Writes the event, after the bit that says there is one.
+    #[inline]
+    pub(crate) fn write(self, ticks: usize, seat: usize, seats: usize, writer: &mut BitWriter) {
+        let half = |tick: usize, moment| 2 * tick + usize::from(moment == Moment::AfterStep);
+        // The commoner the event, the shorter its code.
+        let (code, code_bits, when, choices) = match self {
+            Self::Input { tick } => (0b01, 2, tick, ticks),
+            Self::Corrected { tick, moment } => (0b011, 3, half(tick, moment), 2 * ticks),
+            Self::Departed => (0b0111, 4, 0, 1),
+            Self::Destroyed { tick, moment } => (0b1111, 4, half(tick, moment), 2 * ticks),
+        };
+        writer.write_bits(code, code_bits);
+        writer.write_choice(when, choices);
+        writer.write_choice(seat, seats);
+    }
+
+    /// Reads an event and its seat, or the end of the block.
+    pub(crate) fn read(
+        ticks: usize,
+        seats: usize,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Option<(Self, usize)>, DecodeError> {
+        let mut ones = 0;
+        while ones < 4 && reader.read_bool()? {
+            ones += 1;
+        }
+        let mut half = || {
+            let half = reader.read_choice(2 * ticks)?;
+            Ok((half / 2, if half % 2 == 1 { Moment::AfterStep } else { Moment::BeforeStep }))
+        };
+        let event = match ones {
+            0 => return Ok(None),
+            1 => Self::Input { tick: reader.read_choice(ticks)? },
+            2 => half().map(|(tick, moment)| Self::Corrected { tick, moment })?,
+            3 => Self::Departed,
+            _ => half().map(|(tick, moment)| Self::Destroyed { tick, moment })?,
+        };
+        Ok(Some((event, reader.read_choice(seats)?)))
+    }
+
+    /// Sorts events into the order in which they apply. Step runs between phases 1 and 2.
+    pub(crate) fn tick_and_phase(self) -> (usize, u8) {
+        match self {
+            Self::Input { tick } => (tick, 1),
+            Self::Corrected { tick, moment } | Self::Destroyed { tick, moment } => {
+                (tick, if moment == Moment::BeforeStep { 0 } else { 2 })
+            }
+            Self::Departed => (usize::MAX, 0),
+        }
+    }
+}
+
+/// One step of a frame's private part. Each goes as `Some`, and `None` ends the frame.
+#[derive(Wire, Clone, Copy, Debug)]
+pub(crate) enum Op {
+    /// A known actor takes a new seat: the scope, the scope that it left, and which departure it was.
+    Crossed,
+    /// An actor takes a new seat: the scope, and the actor.
+    Arrived,
+    /// A scope, a seat, and the actors of that seat and those below it, each with a bit for "more".
+    Baseline,
+    /// A scope joins the list: its cell, if it has one, and its number of seats.
+    Watch,
+    /// A scope leaves the list.
+    Unwatch,
+    /// The low 32 bits of the hash of all that the client has.
+    Checksum,
+    /// The network id of the actor that the client controls, if any.
+    Control,
+    /// Every seat will come again, as the client asked.
+    Heal,
+    /// The index of a type of message, and its bytes.
+    Message,
+}
+
+impl Op {
+    #[inline]
+    pub(crate) fn write(self, writer: &mut BitWriter) {
+        Some(self).encode(writer);
+    }
+}
+
+/// Takes seats out as both ends do: highest first, each filled from the end.
+/// `moved` hears of each occupant's new seat.
+pub(crate) fn vacate<T>(
+    seats: &mut Vec<T>,
+    vacated: &mut Vec<usize>,
+    mut moved: impl FnMut(&T, usize),
+) {
+    vacated.sort_unstable();
+    vacated.dedup();
+    while let Some(seat) = vacated.pop() {
+        seats.swap_remove(seat);
+        if let Some(occupant) = seats.get(seat) {
+            moved(occupant, seat);
+        }
+    }
+}

@@ -1,0 +1,305 @@
+//! A game's rules: what its actors are made of, and what happens in a tick.
+
+mod checked;
+mod kind;
+
+use std::{
+    any::{Any, TypeId, type_name},
+    fmt,
+    marker::PhantomData,
+    sync::Arc,
+};
+
+pub use checked::RulesError;
+pub(crate) use checked::{Fingerprint, Rulebook};
+pub(crate) use kind::normalize;
+use kind::{ElementKind, Kind};
+
+use crate::{
+    Element, FlagSet, Input, Interact, PlayerId, Referee, Step, Wire, World,
+    flags::{all_bits, schema_of, to_bits},
+    grid::Cell,
+    simulation::{Tick, step_all},
+    wire::{self, Schema},
+    world::Column,
+};
+
+type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
+type Update<I> = Arc<dyn Fn(&mut World, &Tick<'_, I>) + Send + Sync>;
+
+/// One registered type of element.
+#[derive(Clone)]
+struct Registration<I> {
+    type_id: TypeId,
+    rust_name: &'static str,
+    role: &'static str,
+    /// Adds its column to a new world, which may track changes.
+    install: fn(&mut World, bool),
+    replicated: Option<(Arc<dyn Kind>, Schema)>,
+    update: Option<Update<I>>,
+}
+
+#[derive(Clone, Default)]
+struct TagSettings {
+    schema: Option<Schema>,
+    all: u64,
+    local: u64,
+    controlled: u64,
+}
+
+/// Everything that the server and its clients must agree on, for a game whose input is `I`.
+///
+/// Each tick runs three phases. The library sends whatever the last two change.
+///
+/// | Phase | May change | Runs on |
+/// |---|---|---|
+/// | [`Step`] | one actor, from its own state and input | the server and every client that sees the actor |
+/// | [`Interact`] | any actors | the server, and clients as a prediction |
+/// | [`Referee`] | anything | the server |
+///
+/// A mistake in the rules is reported when a server, a client or a simulation is made from them.
+#[derive(Clone)]
+#[must_use]
+pub struct Rules<I> {
+    name: String,
+    version: u32,
+    tick_rate: u32,
+    ticks_per_frame: u32,
+    /// The size of a cell, and how many cells a client sees on each side of its own.
+    grid: Option<(f32, u32)>,
+    wrap: Option<(u32, u32)>,
+    teleport_distance: f32,
+    elements: Vec<Registration<I>>,
+    tags: TagSettings,
+    fixed: Vec<(Arc<dyn Any + Send + Sync>, Schema, u64)>,
+    messages: Vec<(TypeId, Schema)>,
+    pub(crate) interactions: Vec<fn(&mut Interact<'_, I>)>,
+    pub(crate) hooks: Hooks<I>,
+}
+
+/// What only the server runs.
+#[derive(Clone, Default)]
+pub(crate) struct Hooks<I> {
+    pub(crate) start: Vec<Hook<I, ()>>,
+    pub(crate) tick: Vec<Hook<I, ()>>,
+    pub(crate) join: Vec<Hook<I, PlayerId>>,
+    pub(crate) leave: Vec<Hook<I, PlayerId>>,
+    pub(crate) cell_wake: Vec<Hook<I, Cell>>,
+    pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
+}
+
+/// How far a viewpoint may stray outside its cell before the view follows, in cells.
+pub(crate) const VIEW_HYSTERESIS: f32 = 0.125;
+
+impl<I: Input> Rules<I> {
+    /// Rules with nothing in them. Raise `version` whenever a step's results change.
+    pub fn new(name: &str, version: u32) -> Self {
+        Self {
+            name: name.into(),
+            version,
+            tick_rate: 60,
+            ticks_per_frame: 3,
+            grid: None,
+            wrap: None,
+            teleport_distance: 16.0,
+            elements: Vec::new(),
+            tags: TagSettings::default(),
+            fixed: Vec::new(),
+            messages: Vec::new(),
+            interactions: Vec::new(),
+            hooks: Hooks::default(),
+        }
+    }
+
+    /// Ticks a second, from 1 to 240, and how many go in each frame to the clients, from 1 to 16.
+    /// The default is 60 and 3: twenty frames a second.
+    pub fn tick_rate(self, tick_rate: u32, ticks_per_frame: u32) -> Self {
+        Self { tick_rate, ticks_per_frame, ..self }
+    }
+
+    /// Clients see at least this far from their actor, in metres, and nothing 2.5 times as far
+    /// along an axis. With neither this nor [`grid`](Self::grid), all see all.
+    pub fn view_distance(self, metres: f32) -> Self {
+        self.grid(metres / (1.0 - VIEW_HYSTERESIS), 1)
+    }
+
+    /// Clients see their own cell, and `radius` cells on each side of it, from 1 to 8.
+    pub fn grid(self, cell_size: f32, radius: u32) -> Self {
+        Self { grid: Some((cell_size, radius)), ..self }
+    }
+
+    /// Makes the grid a world of `columns` by `rows` cells from the origin, with opposite edges joined.
+    pub fn wrap(self, columns: u32, rows: u32) -> Self {
+        Self { wrap: Some((columns, rows)), ..self }
+    }
+
+    /// An actor that moves further than this at once is drawn as a jump, not a glide. The default is 16 m.
+    pub fn teleport_distance(self, metres: f32) -> Self {
+        Self { teleport_distance: metres, ..self }
+    }
+
+    /// Registers an element with its update. Components update in the order of these calls.
+    ///
+    /// `update` is a plain function, so that it can depend on nothing but its arguments.
+    pub fn component<T: Element + Wire>(self, update: fn(&mut T, &Step<'_, I>)) -> Self {
+        let order = self.elements.len() as u64;
+        let update: Update<I> = Arc::new(move |world, tick| step_all(world, tick, order, update));
+        self.replicate::<T>("component", Some(update), install::<T>)
+    }
+
+    /// Registers an element that is only data. It costs nothing per tick.
+    pub fn container<T: Element + Wire>(self) -> Self {
+        self.replicate::<T>("container", None, install::<T>)
+    }
+
+    /// Registers a value that the world has one of, and that every client sees.
+    pub fn global<T: Element + Wire + Default>(self) -> Self {
+        self.replicate::<T>("global", None, |world, tracked| {
+            install::<T>(world, tracked);
+            let mut value = T::default();
+            value.quantize();
+            world.globals().map(|globals| world.insert(globals, value));
+        })
+    }
+
+    /// Registers an element that never leaves the server, such as what an AI has in mind.
+    pub fn server_only<T: Element>(mut self) -> Self {
+        let install = |world: &mut World, _| _ = world.add_column(Column::<T>::new(false, false));
+        self.elements.push(Registration::of::<T>("server-only", install));
+        self
+    }
+
+    /// Registers the game's tags. They replicate, except those in `local`, which each machine sets for itself.
+    pub fn tags<F: FlagSet>(mut self, local: F) -> Self {
+        self.tags = TagSettings {
+            schema: Some(schema_of::<F>()),
+            all: all_bits::<F>(),
+            local: to_bits(&local),
+            ..self.tags
+        };
+        self
+    }
+
+    /// Has each client's [`View`](crate::View) keep this local tag on the actor that it controls.
+    pub fn controlled_tag(mut self, tag: impl FlagSet) -> Self {
+        self.tags.controlled = to_bits(&tag);
+        self
+    }
+
+    /// Gives every phase data that never changes, such as a level. It costs no bytes,
+    /// and builds whose data differ refuse each other.
+    pub fn fixed<T: Wire + Send + Sync + 'static>(mut self, mut data: T) -> Self {
+        data.quantize();
+        let hash = xxhash_rust::xxh3::xxh3_64(&wire::to_bytes(&data));
+        self.fixed.push((Arc::new(data), T::schema(), hash));
+        self
+    }
+
+    /// Registers a type of message, which [`Referee::send_near`] sends.
+    pub fn message<M: Wire + 'static>(mut self) -> Self {
+        self.messages.push((TypeId::of::<M>(), M::schema()));
+        self
+    }
+
+    /// Adds to the phase in which actors affect each other, as in collisions.
+    pub fn interact(mut self, interact: fn(&mut Interact<'_, I>)) -> Self {
+        self.interactions.push(interact);
+        self
+    }
+
+    /// Adds to the phase in which the server decides things, as with scores, spawns and AI.
+    /// What it returns is ignored, so it can give up early with `?`.
+    pub fn referee<R>(
+        mut self,
+        referee: impl Fn(&mut Referee<I>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.tick.push(Arc::new(move |world, ()| _ = referee(world)));
+        self
+    }
+
+    /// Runs on the server once, before the first tick.
+    pub fn on_start<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.start.push(Arc::new(move |world, ()| _ = hook(world)));
+        self
+    }
+
+    /// Runs on the server when a player joins. What it returns is ignored.
+    pub fn on_join<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.join.push(Arc::new(move |world, player| _ = hook(world, player)));
+        self
+    }
+
+    /// Runs on the server when a player leaves. An actor that the player still controls is then destroyed.
+    pub fn on_leave<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.leave.push(Arc::new(move |world, player| _ = hook(world, player)));
+        self
+    }
+
+    /// Runs on the server when a cell that no player saw comes into someone's view: the time to fill it.
+    pub fn on_cell_wake(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.cell_wake.push(Arc::new(hook));
+        self
+    }
+
+    /// Runs on the server when a cell leaves the last player's view: the time to clear it.
+    pub fn on_cell_sleep(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.cell_sleep.push(Arc::new(hook));
+        self
+    }
+
+    fn replicate<T: Element + Wire>(
+        mut self,
+        role: &'static str,
+        update: Option<Update<I>>,
+        install: fn(&mut World, bool),
+    ) -> Self {
+        let kind: Arc<dyn Kind> = Arc::new(ElementKind::<T>(PhantomData));
+        self.elements.push(Registration {
+            replicated: Some((kind, T::schema())),
+            update,
+            ..Registration::of::<T>(role, install)
+        });
+        self
+    }
+}
+
+fn install<T: Element>(world: &mut World, tracked: bool) {
+    world.add_column(Column::<T>::new(true, tracked));
+}
+
+impl<I> Registration<I> {
+    fn of<T: Element>(role: &'static str, install: fn(&mut World, bool)) -> Self {
+        Self {
+            type_id: TypeId::of::<T>(),
+            rust_name: type_name::<T>(),
+            role,
+            install,
+            replicated: None,
+            update: None,
+        }
+    }
+}
+
+impl<I> fmt::Debug for Rules<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rules")
+            .field("name", &self.name)
+            .field("version", &self.version)
+            .finish_non_exhaustive()
+    }
+}

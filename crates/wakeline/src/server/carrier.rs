@@ -1,0 +1,26 @@
+use crate::protocol::MIN_DATAGRAM_BYTES;
+
+/// A carrier's own name for the far end of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PeerId(pub u64);
+
+/// Takes the server's datagrams to its clients. It may lose, repeat and reorder them, but not alter them.
+pub trait Carrier {
+    /// Sends one datagram, without blocking.
+    fn send(&mut self, peer: PeerId, datagram: &[u8]);
+
+    /// Ends a connection. The client should receive `farewell` as its last datagram.
+    fn close(&mut self, peer: PeerId, farewell: &[u8]) {
+        self.send(peer, farewell);
+    }
+
+    /// How many bytes it can take for `peer` now. It should queue no more than a frame or two.
+    fn room(&self, _peer: PeerId) -> usize {
+        usize::MAX
+    }
+
+    /// The largest datagram that it takes: at least [`MIN_DATAGRAM_BYTES`].
+    fn max_datagram(&self) -> usize {
+        MIN_DATAGRAM_BYTES
+    }
+}

@@ -1,0 +1,422 @@
+//! The authority: it runs the simulation, and tells each client what it could not know.
+
+mod carrier;
+mod scopes;
+mod stream;
+mod uplink;
+mod viewer;
+
+use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
+
+pub use carrier::{Carrier, PeerId};
+use rustc_hash::FxHashMap;
+use scopes::Scopes;
+use stream::{Room, Stream};
+use uplink::Uplink;
+use viewer::{FrameContext, Viewer};
+
+use crate::{
+    Disconnect, Id, Input, PlayerId, Referee, Rules, RulesError, Simulation, StableVec, Wire,
+    grid::{Grid, Space},
+    protocol::{
+        MIN_DATAGRAM_BYTES, TIMEOUT,
+        packet::{Hello, Play, Up, farewell},
+    },
+    push_bounded,
+    rules::Rulebook,
+    wire::{BitReader, BitWriter, DecodeError},
+};
+
+/// How many events wait to be polled, and how many farewells to be sent. Beyond it the oldest go.
+const MAX_WAITING: usize = 4096;
+
+/// A server's own settings, on which clients need not agree.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ServerConfig {
+    /// The world's seed. The default is 0.
+    pub seed: u64,
+    /// How many players can be in the game at once. The default is 256.
+    pub max_players: usize,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self { seed: 0, max_players: 256 }
+    }
+}
+
+impl ServerConfig {
+    /// Sets [`seed`](Self::seed).
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets [`max_players`](Self::max_players).
+    #[must_use]
+    pub fn with_max_players(self, max_players: usize) -> Self {
+        Self { max_players, ..self }
+    }
+}
+
+/// Something that a host may want to log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields' names say it all")]
+pub enum ServerEvent {
+    /// A player joined.
+    Joined { peer: PeerId, player: PlayerId, name: String },
+    /// A player is gone.
+    Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
+    /// A peer was not let in.
+    Refused { peer: PeerId, reason: Disconnect },
+    /// A player's checksum failed, and their view is being sent again.
+    Desynced { player: PlayerId },
+}
+
+/// Counts since the server started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ServerStats {
+    /// Changes to elements and tags that clients could not work out.
+    pub corrections: u64,
+    /// Moves of an actor from one scope to another.
+    pub crossings: u64,
+    /// Failed checksums that clients reported.
+    pub desyncs: u64,
+    /// Times that a client fell so far behind that it got a baseline in place of its backlog.
+    pub restarts: u64,
+    /// The cells that hold an actor or are in view now.
+    pub live_cells: usize,
+}
+
+struct Connection<I> {
+    peer: PeerId,
+    uplink: Uplink<I>,
+    viewer: Viewer,
+    stream: Stream,
+}
+
+/// A game server with no sockets, clocks or threads.
+///
+/// Give it each datagram that arrives, and call [`tick`](Self::tick) at the rules' rate. Times are
+/// measured from any fixed moment. `wakeline-net` does all that over QUIC, and
+/// [`sim::Session`](crate::sim::Session) on a virtual clock.
+pub struct Server<I> {
+    rules: Arc<Rulebook<I>>,
+    max_players: usize,
+    simulation: Simulation<I>,
+    scopes: Scopes<I>,
+    connections: StableVec<Connection<I>>,
+    by_peer: FxHashMap<PeerId, Id>,
+    by_player: FxHashMap<PlayerId, Id>,
+    events: VecDeque<ServerEvent>,
+    farewells: VecDeque<(PeerId, Disconnect)>,
+    writer: BitWriter,
+    stats: ServerStats,
+}
+
+impl<I: Input> Server<I> {
+    /// Makes a world, and runs the rules' start hooks in it.
+    pub fn new(rules: Rules<I>, config: ServerConfig) -> Result<Self, RulesError> {
+        let simulation = Simulation::new(rules, config.seed)?;
+        let rules = simulation.world().rules.clone();
+        Ok(Self {
+            scopes: Scopes::new(rules.clone(), simulation.world()),
+            rules,
+            max_players: config.max_players,
+            simulation,
+            connections: StableVec::new(),
+            by_peer: FxHashMap::default(),
+            by_player: FxHashMap::default(),
+            events: VecDeque::new(),
+            farewells: VecDeque::new(),
+            writer: BitWriter::new(),
+            stats: ServerStats::default(),
+        })
+    }
+
+    /// The world.
+    pub fn world(&self) -> &Referee<I> {
+        self.simulation.world()
+    }
+
+    /// The world, to change between ticks. Clients get the changes as corrections.
+    pub fn world_mut(&mut self) -> &mut Referee<I> {
+        self.simulation.world_mut()
+    }
+
+    /// The time from one tick to the next.
+    pub fn tick_duration(&self) -> Duration {
+        self.rules.tick_duration()
+    }
+
+    /// Counts since the server started.
+    pub fn stats(&self) -> ServerStats {
+        let Scopes { corrections, crossings, .. } = self.scopes;
+        ServerStats { corrections, crossings, live_cells: self.scopes.len() - 1, ..self.stats }
+    }
+
+    /// Takes the oldest event. The last 4,096 are kept.
+    pub fn poll_event(&mut self) -> Option<ServerEvent> {
+        self.events.pop_front()
+    }
+
+    /// Takes a datagram that arrived at `now`. One that makes no sense is ignored.
+    pub fn receive(&mut self, now: Duration, peer: PeerId, datagram: &[u8]) {
+        _ = self.try_receive(now, peer, BitReader::new(datagram));
+    }
+
+    /// Removes a peer's player, as when its connection has broken. The next tick tells the peer why.
+    pub fn disconnect(&mut self, peer: PeerId, reason: Disconnect) {
+        let Some(mut connection) =
+            self.by_peer.remove(&peer).and_then(|id| self.connections.remove(id))
+        else {
+            return;
+        };
+        let player = connection.viewer.player;
+        let name = self.world().name(player).to_owned();
+        self.by_player.remove(&player);
+        connection.viewer.reset(&mut self.scopes);
+        self.simulation.leave(player);
+        push_bounded(&mut self.farewells, MAX_WAITING, (peer, reason.clone()));
+        push_bounded(
+            &mut self.events,
+            MAX_WAITING,
+            ServerEvent::Left { peer, player, name, reason },
+        );
+    }
+
+    /// Tells every client that the server is stopping, and removes their players.
+    pub fn shut_down(&mut self, carrier: &mut impl Carrier) {
+        while let Some(peer) = self.connections.as_slice().last().map(|connection| connection.peer)
+        {
+            self.disconnect(peer, Disconnect::ShutDown);
+            self.send_farewells(carrier);
+        }
+    }
+
+    /// Runs one tick, and sends what is due.
+    pub fn tick(&mut self, now: Duration, carrier: &mut impl Carrier) {
+        let tick = self.world().tick() + 1;
+        let frame_ticks = self.rules.frame_ticks() as u64;
+        self.scopes.tick = ((tick - 1) % frame_ticks) as usize;
+        if self.scopes.tick == 0 {
+            self.drop_silent(now);
+        }
+        self.send_farewells(carrier);
+        self.run_cell_hooks();
+        self.follow_control();
+        for connection in self.connections.as_mut_slice() {
+            let input = connection.uplink.take(now, tick);
+            if let Some(actor) = connection.viewer.actor {
+                self.simulation.world_mut().set_input(actor, input);
+            }
+        }
+        self.simulation.tick_observed(&mut self.scopes);
+
+        if tick.is_multiple_of(frame_ticks) {
+            self.send_frames(now, carrier);
+        } else {
+            for connection in
+                self.connections.as_mut_slice().iter_mut().filter(|it| it.stream.has_unsent())
+            {
+                let room = room_for(connection.peer, carrier);
+                connection.transmit(now, room, &mut self.writer, carrier);
+            }
+        }
+    }
+
+    fn try_receive(
+        &mut self,
+        now: Duration,
+        peer: PeerId,
+        mut reader: BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        match (Up::decode(&mut reader)?, self.by_peer.get(&peer)) {
+            (Up::Play, Some(&id)) => {
+                let packet = Play::<I>::decode(&mut reader)?;
+                reader.finish()?;
+                let (next_tick, connection) =
+                    (self.simulation.world().tick() + 1, &mut self.connections[id]);
+                if connection.uplink.is_newest(&packet) {
+                    connection.stream.acknowledge(now, packet.ack);
+                    if connection.uplink.receive(now, next_tick, packet)
+                        && !mem::replace(&mut connection.viewer.wants_healing, true)
+                    {
+                        self.stats.desyncs += 1;
+                        push_bounded(
+                            &mut self.events,
+                            MAX_WAITING,
+                            ServerEvent::Desynced { player: connection.viewer.player },
+                        );
+                    }
+                }
+            }
+            (Up::Hello, None) => {
+                if let Err(reason) = self.admit(now, peer, Hello::read(&mut reader)?) {
+                    push_bounded(&mut self.farewells, MAX_WAITING, (peer, reason.clone()));
+                    push_bounded(
+                        &mut self.events,
+                        MAX_WAITING,
+                        ServerEvent::Refused { peer, reason },
+                    );
+                }
+            }
+            (Up::Goodbye, Some(_)) => {
+                reader.finish()?;
+                self.disconnect(peer, Disconnect::Left);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn admit(
+        &mut self,
+        now: Duration,
+        peer: PeerId,
+        hello: Option<Hello>,
+    ) -> Result<(), Disconnect> {
+        let hello =
+            hello.ok_or_else(|| Disconnect::DifferentBuild("the network protocol".into()))?;
+        if let Some(what) = self.rules.first_difference(&hello.fingerprint) {
+            return Err(Disconnect::DifferentBuild(what.into()));
+        }
+        if self.connections.len() >= self.max_players {
+            return Err(Disconnect::Full);
+        }
+        let player = self.simulation.join(&hello.name);
+        let connection = Connection {
+            peer,
+            uplink: Uplink::new(now),
+            viewer: Viewer::new(player),
+            stream: Stream::new(),
+        };
+        let id = self.connections.insert(connection);
+        self.by_peer.insert(peer, id);
+        self.by_player.insert(player, id);
+        let name = self.world().name(player).to_owned();
+        push_bounded(&mut self.events, MAX_WAITING, ServerEvent::Joined { peer, player, name });
+        Ok(())
+    }
+
+    fn drop_silent(&mut self, now: Duration) {
+        let silent =
+            self.connections.as_slice().iter().filter(|it| it.uplink.silence(now) > TIMEOUT);
+        for peer in silent.map(|connection| connection.peer).collect::<Vec<_>>() {
+            self.disconnect(peer, Disconnect::TimedOut);
+        }
+    }
+
+    fn send_farewells(&mut self, carrier: &mut impl Carrier) {
+        self.farewells.drain(..).for_each(|(peer, reason)| carrier.close(peer, &farewell(&reason)));
+    }
+
+    fn run_cell_hooks(&mut self) {
+        for (cell, woke) in self.scopes.cell_changes.drain(..) {
+            let hooks =
+                if woke { &self.rules.hooks.cell_wake } else { &self.rules.hooks.cell_sleep };
+            hooks.iter().for_each(|hook| hook(self.simulation.world_mut(), cell));
+        }
+    }
+
+    fn follow_control(&mut self) {
+        let referee = self.simulation.world_mut();
+        while let Some(player) = referee.reassigned.pop() {
+            if let Some(&id) = self.by_player.get(&player) {
+                self.connections[id].viewer.actor = referee.actor_of(player);
+            }
+        }
+    }
+
+    fn address_messages(&mut self) {
+        let referee = self.simulation.world();
+        if referee.outbox.is_empty() {
+            return;
+        }
+        let mut listeners = Grid::new(self.rules.space.unwrap_or(Space::new(64.0)));
+        for (id, connection) in &mut self.connections {
+            connection
+                .viewer
+                .follow_actor(referee)
+                .map(|viewpoint| listeners.insert(viewpoint, id));
+        }
+        for (index, message) in referee.outbox.iter().enumerate() {
+            for listener in listeners.within(message.near, message.extent) {
+                let Connection { viewer, stream, .. } = &mut self.connections[*listener.value];
+                if message.except != Some(viewer.player) && !stream.is_restarting() {
+                    viewer.messages.push(index);
+                }
+            }
+        }
+    }
+
+    fn send_frames(&mut self, now: Duration, carrier: &mut impl Carrier) {
+        self.follow_control();
+        self.address_messages();
+        let referee = self.simulation.world();
+        self.scopes.reseat(referee);
+        let (tick, rate) = (referee.tick(), u64::from(self.rules.ticks_per_second()));
+        let has_checksum = tick % rate < self.rules.frame_ticks() as u64;
+        let made = Duration::from_millis(tick * 1000 / rate);
+        for connection in self.connections.as_mut_slice() {
+            let room = room_for(connection.peer, carrier);
+            if !connection.stream.is_restarting() {
+                let budget_bytes = connection.stream.budget_bytes(room);
+                self.writer.clear();
+                let context =
+                    FrameContext { referee, scopes: &mut self.scopes, has_checksum, budget_bytes };
+                connection.viewer.write_frame(context, &mut self.writer);
+                if !connection.stream.push(self.writer.finish(), made, room) {
+                    connection.viewer.reset(&mut self.scopes);
+                    self.stats.restarts += 1;
+                }
+            }
+            connection.transmit(now, room, &mut self.writer, carrier);
+        }
+        self.scopes.end_frame();
+        self.simulation.world_mut().outbox.clear();
+    }
+}
+
+impl<I: Input> Connection<I> {
+    fn transmit(
+        &mut self,
+        now: Duration,
+        mut room: Room,
+        writer: &mut BitWriter,
+        carrier: &mut impl Carrier,
+    ) {
+        loop {
+            writer.clear();
+            let (report, is_restarting) = (self.uplink.report(now), self.stream.is_restarting());
+            if is_restarting {
+                self.stream.write_restart(report, writer);
+            } else if !self.stream.write_datagram(now, room, report, writer) {
+                return;
+            }
+            let datagram = writer.finish();
+            carrier.send(self.peer, datagram);
+            self.uplink.mark_reported();
+            room.total_bytes = room.total_bytes.saturating_sub(datagram.len());
+            if is_restarting {
+                return;
+            }
+        }
+    }
+}
+
+fn room_for(peer: PeerId, carrier: &impl Carrier) -> Room {
+    Room {
+        datagram_bytes: carrier.max_datagram().max(MIN_DATAGRAM_BYTES),
+        total_bytes: carrier.room(peer),
+    }
+}
+
+impl<I> fmt::Debug for Server<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("players", &self.connections.len()).finish_non_exhaustive()
+    }
+}

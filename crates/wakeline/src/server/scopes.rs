@@ -1,0 +1,313 @@
+//! Groups actors into scopes, and encodes what happens in each once, whoever listens.
+
+use std::{mem, sync::Arc};
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    ActorId, Id, StableVec, Wire, World,
+    grid::Cell,
+    protocol::frame::{Event, vacate},
+    rules::Rulebook,
+    simulation::{Moment, Observer},
+    wire::BitWriter,
+    world::ActorMap,
+};
+
+/// A cell of the grid, or with no cell the actors that everyone sees.
+#[derive(Default)]
+pub(super) struct Scope {
+    pub(super) cell: Option<Cell>,
+    pub(super) seats: Vec<ActorId>,
+    /// This frame's events.
+    pub(super) block: BitWriter,
+    pub(super) arrivals: Vec<Arrival>,
+    pub(super) departures: usize,
+    vacated: Vec<usize>,
+    watchers: u32,
+    /// Kept for as long as nothing here can have changed.
+    hash: Option<u64>,
+    has_components: bool,
+    is_touched: bool,
+}
+
+pub(super) struct Arrival {
+    pub(super) from: Option<Departure>,
+    /// The whole actor, for those who did not know it.
+    pub(super) state: BitWriter,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Departure {
+    pub(super) scope: Id,
+    pub(super) seat: usize,
+    /// Its place among that scope's departures.
+    pub(super) index: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Seat {
+    pub(super) scope: Id,
+    pub(super) index: usize,
+    cell: Option<Cell>,
+}
+
+pub(super) struct Scopes<I> {
+    rules: Arc<Rulebook<I>>,
+    scopes: StableVec<Scope>,
+    scope_of: FxHashMap<Option<Cell>, Id>,
+    seats: ActorMap<Seat>,
+    /// The scopes that have something to clear when the frame ends.
+    touched: Vec<Id>,
+    /// The actors that may belong in another scope.
+    unsettled: Vec<ActorId>,
+    moving: Vec<(ActorId, Option<Departure>, Option<Cell>)>,
+    hashed: Vec<Id>,
+    scratch: BitWriter,
+    /// Which tick of the frame is running.
+    pub(super) tick: usize,
+    /// Cells that gained their first watcher (true) or lost their last.
+    pub(super) cell_changes: Vec<(Cell, bool)>,
+    pub(super) corrections: u64,
+    pub(super) crossings: u64,
+}
+
+impl<I> Scopes<I> {
+    pub(super) fn new(rules: Arc<Rulebook<I>>, world: &World) -> Self {
+        let mut scopes = Self {
+            rules,
+            scopes: StableVec::new(),
+            scope_of: FxHashMap::default(),
+            seats: ActorMap::default(),
+            touched: Vec::new(),
+            unsettled: Vec::new(),
+            moving: Vec::new(),
+            hashed: Vec::new(),
+            scratch: BitWriter::new(),
+            tick: 0,
+            cell_changes: Vec::new(),
+            corrections: 0,
+            crossings: 0,
+        };
+        world.globals().into_iter().for_each(|globals| scopes.arrive(world, globals, None, None));
+        scopes.end_frame();
+        scopes
+    }
+
+    #[inline]
+    pub(super) fn get(&self, scope: Id) -> &Scope {
+        &self.scopes[scope]
+    }
+
+    pub(super) fn seat(&self, actor: ActorId) -> Option<Seat> {
+        self.seats.get(actor).copied()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.scopes.len()
+    }
+
+    pub(super) fn watch(&mut self, cell: Option<Cell>) -> Id {
+        let id = self.find_or_add(cell);
+        self.scopes[id].watchers += 1;
+        self.cell_changes
+            .extend(cell.filter(|_| self.scopes[id].watchers == 1).map(|cell| (cell, true)));
+        id
+    }
+
+    pub(super) fn unwatch(&mut self, id: Id) {
+        let scope = self.touch(id);
+        scope.watchers -= 1;
+        let slept = scope.cell.filter(|_| scope.watchers == 0);
+        self.cell_changes.extend(slept.map(|cell| (cell, false)));
+    }
+
+    /// Writes an actor as a client that knows the scope's cell reads it.
+    pub(super) fn write_actor(
+        &self,
+        world: &World,
+        cell: Option<Cell>,
+        actor: ActorId,
+        writer: &mut BitWriter,
+    ) {
+        writer.area = self.rules.space.zip(cell).map(|(space, cell)| space.area(cell));
+        self.rules.write_actor(world, actor, writer);
+        writer.area = None;
+    }
+
+    pub(super) fn hash(&mut self, id: Id, world: &World) -> u64 {
+        let scope = &mut self.scopes[id];
+        *scope.hash.get_or_insert_with(|| {
+            let steps = |&actor: &ActorId| {
+                self.rules.components.iter().any(|kind| kind.is_on(world, actor))
+            };
+            scope.has_components = scope.seats.iter().any(steps);
+            self.hashed.push(id);
+            let hashes = scope
+                .seats
+                .iter()
+                .map(|&actor| self.rules.hash_actor(world, actor, &mut self.scratch));
+            hashes.fold(0, u64::wrapping_add)
+        })
+    }
+
+    /// Moves each actor to the scope where it now belongs. It runs after a frame's last tick.
+    pub(super) fn reseat(&mut self, world: &World) {
+        self.find_strays(world);
+        let mut unsettled = mem::take(&mut self.unsettled);
+        unsettled.sort_unstable();
+        unsettled.dedup();
+        for actor in
+            unsettled.drain(..).filter(|&actor| world.contains(actor) && !world.is_globals(actor))
+        {
+            let cell = self
+                .rules
+                .space
+                .and_then(|space| Some(space.cell_of(self.rules.position(world, actor)?)));
+            match self.seat(actor) {
+                Some(seat) if seat.cell == cell => {}
+                seat => {
+                    let from = seat.map(|seat| self.depart(seat));
+                    self.moving.push((actor, from, cell));
+                }
+            }
+        }
+        self.unsettled = unsettled;
+
+        for &id in &self.touched {
+            let scope = &mut self.scopes[id];
+            vacate(&mut scope.seats, &mut scope.vacated, |&actor, index| {
+                self.seats.get_mut(actor).into_iter().for_each(|seat| seat.index = index);
+            });
+        }
+        let mut moving = mem::take(&mut self.moving);
+        moving.drain(..).for_each(|(actor, from, cell)| self.arrive(world, actor, from, cell));
+        self.moving = moving;
+    }
+
+    /// Forgets the frame's events, and frees the scopes that nobody is in or looks at.
+    pub(super) fn end_frame(&mut self) {
+        for id in self.hashed.drain(..) {
+            self.scopes
+                .get_mut(id)
+                .into_iter()
+                .filter(|scope| scope.has_components)
+                .for_each(|scope| scope.hash = None);
+        }
+        for id in self.touched.drain(..) {
+            let scope = &mut self.scopes[id];
+            scope.block.clear();
+            scope.arrivals.clear();
+            (scope.departures, scope.is_touched) = (0, false);
+            if scope.seats.is_empty() && scope.watchers == 0 {
+                self.scope_of.remove(&scope.cell);
+                self.scopes.remove(id);
+            }
+        }
+    }
+
+    /// Step moves actors without a word, so components are the one thing that must be looked at.
+    fn find_strays(&mut self, world: &World) {
+        let Some(space) = self.rules.space else { return };
+        for kind in &self.rules.components {
+            kind.each_position(world, &mut |actor, position| {
+                let cell = self.seats.get(actor).and_then(|seat| seat.cell);
+                if !cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position)) {
+                    self.unsettled.push(actor);
+                }
+            });
+        }
+    }
+
+    fn depart(&mut self, seat: Seat) -> Departure {
+        self.crossings += 1;
+        self.record(seat, Event::Departed);
+        let scope = &mut self.scopes[seat.scope];
+        scope.vacated.push(seat.index);
+        scope.departures += 1;
+        Departure { scope: seat.scope, seat: seat.index, index: scope.departures - 1 }
+    }
+
+    fn arrive(
+        &mut self,
+        world: &World,
+        actor: ActorId,
+        from: Option<Departure>,
+        cell: Option<Cell>,
+    ) {
+        let id = self.find_or_add(cell);
+        if self.scopes[id].watchers > 0 {
+            let mut state = BitWriter::new();
+            self.write_actor(world, cell, actor, &mut state);
+            self.scopes[id].arrivals.push(Arrival { from, state });
+        }
+        let scope = self.touch(id);
+        scope.hash = None;
+        scope.seats.push(actor);
+        let index = scope.seats.len() - 1;
+        self.seats.insert(actor, Seat { scope: id, index, cell });
+    }
+
+    fn find_or_add(&mut self, cell: Option<Cell>) -> Id {
+        *self
+            .scope_of
+            .entry(cell)
+            .or_insert_with(|| self.scopes.insert(Scope { cell, ..Scope::default() }))
+    }
+
+    #[inline]
+    fn touch(&mut self, id: Id) -> &mut Scope {
+        let scope = &mut self.scopes[id];
+        if !mem::replace(&mut scope.is_touched, true) {
+            self.touched.push(id);
+        }
+        scope
+    }
+
+    /// Starts an event in the seat's block, and gives the block if anyone will read it.
+    #[inline]
+    fn record(&mut self, seat: Seat, event: Event) -> Option<&mut BitWriter> {
+        let ticks = self.rules.frame_ticks();
+        let scope = self.touch(seat.scope);
+        scope.hash = None;
+        (scope.watchers > 0).then(|| {
+            event.write(ticks, seat.index, scope.seats.len(), &mut scope.block);
+            &mut scope.block
+        })
+    }
+}
+
+/// An actor with no seat yet is left out: it will arrive whole when the frame ends.
+impl<I> Observer for Scopes<I> {
+    fn input(&mut self, actor: ActorId, input: &impl Wire) {
+        if let Some(block) =
+            self.seat(actor).and_then(|seat| self.record(seat, Event::Input { tick: self.tick }))
+        {
+            input.encode(block);
+        }
+    }
+
+    fn spawned(&mut self, actor: ActorId) {
+        self.unsettled.push(actor);
+    }
+
+    fn corrected(&mut self, moment: Moment, actor: ActorId, kind: usize, change: &BitWriter) {
+        let Some(seat) = self.seat(actor) else { return };
+        self.corrections += 1;
+        self.unsettled.push(actor);
+        let kinds = self.rules.kinds.len();
+        if let Some(block) = self.record(seat, Event::Corrected { tick: self.tick, moment }) {
+            block.write_choice(kind, kinds);
+            // The length lets a client skip an actor whose baseline it still waits for.
+            change.bit_len().encode(block);
+            block.append(change);
+        }
+    }
+
+    fn destroyed(&mut self, moment: Moment, actor: ActorId) {
+        if let Some(seat) = self.seats.remove(actor) {
+            self.record(seat, Event::Destroyed { tick: self.tick, moment });
+            self.scopes[seat.scope].vacated.push(seat.index);
+        }
+    }
+}

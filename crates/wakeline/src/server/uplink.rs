@@ -1,0 +1,91 @@
+//! Turns one client's packets into an input for every tick.
+
+use std::time::Duration;
+
+use crate::{
+    Input,
+    input::InputQueue,
+    protocol::{
+        Low,
+        packet::{PacketNumber, Play, Report},
+    },
+};
+
+/// Held fields last this long in silence.
+const HOLD: Duration = Duration::from_millis(500);
+/// An input for further ahead than this takes effect then.
+const MAX_LEAD_TICKS: u64 = 120;
+
+pub(super) struct Uplink<I> {
+    queue: InputQueue<I>,
+    newest_packet: u64,
+    next_change: u64,
+    desyncs: Low<2>,
+    last_heard: Duration,
+    /// By how many ticks the newest packet was early, until that has been reported.
+    unreported: Option<i64>,
+}
+
+impl<I: Input> Uplink<I> {
+    pub(super) fn new(now: Duration) -> Self {
+        Self {
+            queue: InputQueue::default(),
+            newest_packet: 0,
+            next_change: 0,
+            desyncs: Low::of(0),
+            last_heard: now,
+            unreported: None,
+        }
+    }
+
+    pub(super) fn silence(&self, now: Duration) -> Duration {
+        now.saturating_sub(self.last_heard)
+    }
+
+    /// Whether no later packet has overtaken this one.
+    pub(super) fn is_newest(&self, packet: &Play<I>) -> bool {
+        packet.number.near(self.newest_packet) > self.newest_packet
+    }
+
+    /// Takes the newest packet, and says whether it tells of a new desync.
+    pub(super) fn receive(&mut self, now: Duration, next_tick: u64, packet: Play<I>) -> bool {
+        let tick = packet.tick.map_or(0, |tick| tick.near(next_tick));
+        self.newest_packet = packet.number.near(self.newest_packet);
+        (self.last_heard, self.unreported) = (now, Some(tick as i64 - next_tick as i64));
+        if let Some(changes) = packet.changes {
+            for (number, (age, input)) in (changes.first.near(self.next_change)..).zip(changes.list)
+            {
+                if number >= self.next_change {
+                    self.next_change = number + 1;
+                    self.queue.push(
+                        tick.saturating_sub(age.into()).min(next_tick + MAX_LEAD_TICKS),
+                        input,
+                    );
+                }
+            }
+        }
+        std::mem::replace(&mut self.desyncs, packet.desyncs) != packet.desyncs
+    }
+
+    /// However many packets came, a tick gets one input.
+    pub(super) fn take(&mut self, now: Duration, tick: u64) -> I {
+        let mut input = self.queue.take(tick).clone();
+        if self.silence(now) > HOLD {
+            input.release();
+        }
+        input
+    }
+
+    pub(super) fn report(&self, now: Duration) -> Option<Report> {
+        let held = (self.silence(now).as_millis() as u32).min(60_000) / Report::HOLD_UNIT_MS;
+        Some(Report {
+            number: PacketNumber::of(self.newest_packet),
+            early_ticks: self.unreported?,
+            held,
+        })
+    }
+
+    pub(super) fn mark_reported(&mut self) {
+        self.unreported = None;
+    }
+}

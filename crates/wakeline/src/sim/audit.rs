@@ -1,0 +1,57 @@
+use std::collections::VecDeque;
+
+use crate::{Mismatch, World, rules::Rulebook};
+
+/// What comparing clients with the server has found so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Audit {
+    /// How many times an actor of a client, or its globals, was compared at a confirmed tick.
+    pub states_compared: u64,
+    /// How many of those differed from the server's in any bit.
+    pub mismatches: u64,
+    /// The first of them, with its tick.
+    pub first_mismatch: Option<(u64, Mismatch)>,
+}
+
+/// The server's world at each tick that some client has yet to confirm.
+#[derive(Default)]
+pub(super) struct Auditor {
+    pub(super) audit: Audit,
+    history: VecDeque<(u64, World)>,
+    spare: Option<World>,
+}
+
+impl Auditor {
+    /// Keeps a copy of the server's world, and drops those from before `oldest_needed`.
+    pub(super) fn record(&mut self, tick: u64, world: &World, oldest_needed: u64) {
+        while let Some((_, old)) = self.history.pop_front_if(|(tick, _)| *tick < oldest_needed) {
+            self.spare = Some(old);
+        }
+        let mut copy = self.spare.take().unwrap_or_else(|| world.clone());
+        copy.copy_from(world);
+        self.history.push_back((tick, copy));
+    }
+
+    pub(super) fn compare<I>(&mut self, rules: &Rulebook<I>, tick: u64, client: &World) {
+        let index = self.history.binary_search_by_key(&tick, |&(tick, _)| tick);
+        let server = index.ok().map(|index| &self.history[index].1);
+        for (actor, net_id) in
+            client.actors_and_globals().filter_map(|actor| Some((actor, client.net_id(actor)?)))
+        {
+            self.audit.states_compared += 1;
+            let mismatch = match server.and_then(|server| Some((server, server.resolve(net_id)?))) {
+                Some(original) => rules.compare((client, actor), original),
+                None => Some(Mismatch {
+                    actor: net_id,
+                    element: "an actor that the server lacks".into(),
+                    field: "",
+                }),
+            };
+            if let Some(mismatch) = mismatch {
+                self.audit.mismatches += 1;
+                self.audit.first_mismatch.get_or_insert((tick, mismatch));
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! A server and its clients on a simulated network, in virtual time. One seed repeats a run exactly.
+//!
+//! ```
+//! use std::time::Duration;
+//! use wakeline::{Client, Point, Rules, Server, ServerConfig, Step, Stick, Wire, sim::{Link, Session}};
+//!
+//! #[derive(Wire, Clone, Default)]
+//! struct Walker { #[wire(position)] at: Point }
+//!
+//! let rules = Rules::new("walk", 1)
+//!     .component(|me: &mut Walker, step: &Step<Stick>| me.at += step.input().direction())
+//!     .on_join(|world, player| world.spawn_for(player, Walker::default()));
+//! let link = Link::new(Duration::from_millis(150)).with_loss(0.05);
+//! let mut session = Session::new(Server::new(rules.clone(), ServerConfig::default())?, link);
+//! session.join(Client::new(rules, "Ada")?);
+//! session.run(Duration::from_secs(10), |_, _| Stick::new(1.0, 0.0));
+//! assert!(session.audit().states_compared > 1000);
+//! assert_eq!(session.audit().mismatches, 0);
+//! # Ok::<(), wakeline::RulesError>(())
+//! ```
+
+mod audit;
+mod network;
+
+use std::{fmt, ops::Range, time::Duration};
+
+pub use audit::Audit;
+use audit::Auditor;
+pub use network::Link;
+use network::{Datagram, Pipe};
+
+use crate::{Carrier, Client, Input, PeerId, Random, Server};
+
+/// A client is never further behind than this, unless the link is slower than any game can bear.
+const AUDITED_SECONDS: u64 = 30;
+
+struct Seat<I> {
+    client: Client<I>,
+    link: Link,
+}
+
+/// What the server sent in one tick. It is one buffer, so that collecting it costs the server little.
+#[derive(Default)]
+struct Outbox {
+    bytes: Vec<u8>,
+    datagrams: Vec<(PeerId, Range<usize>)>,
+}
+
+impl Carrier for Outbox {
+    fn send(&mut self, peer: PeerId, datagram: &[u8]) {
+        self.datagrams.push((peer, self.bytes.len()..self.bytes.len() + datagram.len()));
+        self.bytes.extend_from_slice(datagram);
+    }
+}
+
+/// Runs a server and its clients together, and compares every actor that a client sees with the
+/// server's at every confirmed tick. Clients are numbered from zero, as they join.
+pub struct Session<I> {
+    server: Server<I>,
+    seats: Vec<Seat<I>>,
+    link: Link,
+    up: Pipe,
+    down: Pipe,
+    arrived: Vec<Datagram>,
+    outbox: Outbox,
+    auditor: Auditor,
+    ticks: u64,
+}
+
+impl<I: Input> Session<I> {
+    /// A session whose clients will join over `link`. The server's seed also drives the network.
+    pub fn new(server: Server<I>, link: Link) -> Self {
+        let random = Random::new(server.world().seed()).keyed(u64::MAX - 1);
+        Self {
+            server,
+            seats: Vec::new(),
+            link,
+            up: Pipe::new(random.keyed(0)),
+            down: Pipe::new(random.keyed(1)),
+            arrived: Vec::new(),
+            outbox: Outbox::default(),
+            auditor: Auditor::default(),
+            ticks: 0,
+        }
+    }
+
+    /// Adds a client, which starts to join at the next tick, and gives its number.
+    pub fn join(&mut self, client: Client<I>) -> usize {
+        self.seats.push(Seat { client, link: self.link });
+        self.seats.len() - 1
+    }
+
+    /// Has a client say goodbye.
+    pub fn leave(&mut self, client: usize) {
+        let goodbye = self.seats[client].client.leave();
+        self.up.send(self.now(), self.seats[client].link, client, &goodbye);
+    }
+
+    /// Changes one client's link, for the datagrams sent from now on.
+    pub fn set_link(&mut self, client: usize, link: Link) {
+        self.seats[client].link = link;
+    }
+
+    /// The virtual time.
+    pub fn now(&self) -> Duration {
+        self.time_at(2 * self.ticks)
+    }
+
+    /// The server.
+    pub fn server(&self) -> &Server<I> {
+        &self.server
+    }
+
+    /// The server, to change.
+    pub fn server_mut(&mut self) -> &mut Server<I> {
+        &mut self.server
+    }
+
+    /// Every client, in the order in which they joined.
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = &Client<I>> {
+        self.seats.iter().map(|seat| &seat.client)
+    }
+
+    /// One client.
+    pub fn client(&mut self, client: usize) -> &mut Client<I> {
+        &mut self.seats[client].client
+    }
+
+    /// What comparing the clients with the server has found so far.
+    pub fn audit(&self) -> &Audit {
+        &self.auditor.audit
+    }
+
+    /// Runs ticks for `duration`. See [`tick`](Self::tick).
+    pub fn run(&mut self, duration: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
+        let end = self.now() + duration;
+        while self.now() < end {
+            self.tick(&mut input);
+        }
+    }
+
+    /// Runs one frame of each client, with the input that `input` gives for it, then one tick of the server.
+    pub fn tick(&mut self, input: impl FnMut(usize, &mut Client<I>) -> I) {
+        self.tick_timed(input, |server_work| server_work());
+    }
+
+    /// As [`tick`](Self::tick), but all the server's work is handed to `timer`, which must call it once.
+    pub fn tick_timed(
+        &mut self,
+        input: impl FnMut(usize, &mut Client<I>) -> I,
+        timer: impl FnOnce(&mut dyn FnMut()),
+    ) {
+        // Half a tick apart, because real clients are not in phase with their server.
+        self.run_clients(self.time_at(2 * self.ticks + 1), input);
+        self.ticks += 1;
+        let now = self.now();
+        self.arrived.clear();
+        self.arrived.extend(std::iter::from_fn(|| self.up.receive(now)));
+        timer(&mut || {
+            for Datagram { arrives, client, bytes, .. } in &self.arrived {
+                self.server.receive(*arrives, PeerId(*client as u64), bytes);
+            }
+            self.server.tick(now, &mut self.outbox);
+        });
+        for (PeerId(client), range) in self.outbox.datagrams.drain(..) {
+            if let Some(seat) = self.seats.get(client as usize) {
+                self.down.send(now, seat.link, client as usize, &self.outbox.bytes[range]);
+            }
+        }
+        self.outbox.bytes.clear();
+        self.record_server();
+    }
+
+    fn run_clients(&mut self, now: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
+        let rules = &self.server.world().rules;
+        while let Some(Datagram { arrives, client, bytes, .. }) = self.down.receive(now) {
+            let mut compare = |tick, world: &_| self.auditor.compare(rules, tick, world);
+            self.seats[client].client.receive_observed(arrives, &bytes, &mut compare);
+        }
+        for (index, Seat { client, link }) in self.seats.iter_mut().enumerate() {
+            let input = input(index, client);
+            client.update(now, input);
+            if let Some(datagram) = client.transmit() {
+                self.up.send(now, *link, index, datagram);
+            }
+        }
+    }
+
+    fn record_server(&mut self) {
+        let world = self.server.world();
+        let audited = self
+            .seats
+            .iter()
+            .map(|seat| &seat.client)
+            .filter(|client| !client.is_light() && client.ended().is_none());
+        let oldest_unconfirmed =
+            audited.map(|client| client.confirmed().tick() + 1).min().unwrap_or(u64::MAX);
+        let horizon = world
+            .tick()
+            .saturating_sub(AUDITED_SECONDS * u64::from(world.rules.ticks_per_second()));
+        self.auditor.record(world.tick(), world, oldest_unconfirmed.max(horizon));
+    }
+
+    fn time_at(&self, half_ticks: u64) -> Duration {
+        let half_ticks_per_second = 2 * self.server.world().rules.ticks_per_second();
+        Duration::from_secs(half_ticks) / half_ticks_per_second
+    }
+}
+
+impl<I> fmt::Debug for Session<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("clients", &self.seats.len())
+            .field("ticks", &self.ticks)
+            .finish_non_exhaustive()
+    }
+}

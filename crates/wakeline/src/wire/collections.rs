@@ -1,0 +1,261 @@
+//! `Wire` for strings and std's collections.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
+    hash::{BuildHasher, Hash},
+};
+
+use super::{
+    BitReader, BitWriter, Blend, DecodeError, Schema, SchemaRef, Wire,
+    formats::{Format, Native, decode_change, encode_change},
+};
+
+/// Every item takes at least one bit, so that a short input cannot claim a long list.
+#[inline]
+pub(super) fn encode_item<T: Wire>(value: &T, writer: &mut BitWriter) {
+    at_least_one_bit(writer, |writer| value.encode(writer));
+}
+
+#[inline]
+fn at_least_one_bit(writer: &mut BitWriter, write: impl FnOnce(&mut BitWriter)) {
+    let before = writer.bit_len();
+    write(writer);
+    if writer.bit_len() == before {
+        writer.write_bool(false);
+    }
+}
+
+#[inline]
+pub(super) fn decode_item<T: Wire>(reader: &mut BitReader<'_>) -> Result<T, DecodeError> {
+    let before = reader.remaining();
+    let value = T::decode(reader)?;
+    if reader.remaining() == before {
+        reader.read_bool()?;
+    }
+    Ok(value)
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    #[inline]
+    fn encode(&self, writer: &mut BitWriter) {
+        self.len().encode(writer);
+        T::encode_slice(self, writer);
+    }
+
+    #[inline]
+    fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let len = reader.read_len()?;
+        reader.nested(|reader| T::decode_vec(len, reader))
+    }
+
+    fn schema() -> Schema {
+        Schema::List(SchemaRef::of::<T>())
+    }
+
+    fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
+        encode_list_delta(self, base, writer);
+    }
+
+    fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        let len = reader.read_len()?;
+        self.truncate(len);
+        reader.nested(|reader| {
+            self.iter_mut().try_for_each(|value| decode_change(&Native, value, reader))?;
+            self.append(&mut T::decode_vec(len - self.len(), reader)?);
+            Ok(())
+        })
+    }
+
+    fn same(&self, other: &Self) -> bool {
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.same(b))
+    }
+
+    fn quantize(&mut self) {
+        self.iter_mut().for_each(T::quantize);
+    }
+
+    fn blend(&mut self, from: &Self, to: &Self, by: &Blend) {
+        // After an insertion or a removal, equal indices no longer mean the same thing.
+        if self.len() == from.len() && self.len() == to.len() {
+            for ((value, from), to) in self.iter_mut().zip(from).zip(to) {
+                value.blend(from, to, by);
+            }
+        }
+    }
+}
+
+impl Wire for String {
+    #[inline]
+    fn encode(&self, writer: &mut BitWriter) {
+        self.len().encode(writer);
+        writer.write_bytes(self.as_bytes());
+    }
+
+    #[inline]
+    fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        Self::from_utf8(Wire::decode(reader)?).or(Err(DecodeError::Invalid))
+    }
+
+    fn schema() -> Schema {
+        Schema::Named("String")
+    }
+
+    #[inline]
+    fn same(&self, other: &Self) -> bool {
+        self == other
+    }
+}
+
+/// `Wire` for a collection, as a count and then each item. `$order` lists the items in an
+/// order that every machine agrees on, and `$write` writes one.
+macro_rules! listed {
+    ([$($generics:tt)*] $type:ty, $item:ty, |$all:ident| $order:expr,
+     |$one:pat_param, $writer:ident| $write:expr, |$mine:ident| $quantize:expr) => {
+        impl<$($generics)*> Wire for $type {
+            fn encode(&self, writer: &mut BitWriter) {
+                self.len().encode(writer);
+                let $all = self;
+                for $one in $order {
+                    at_least_one_bit(writer, |$writer| $write);
+                }
+            }
+
+            fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                let len = reader.read_len()?;
+                reader.nested(|reader| (0..len).map(|_| decode_item::<$item>(reader)).collect())
+            }
+
+            fn schema() -> Schema {
+                Schema::List(SchemaRef::of::<$item>())
+            }
+
+            fn quantize(&mut self) {
+                let $mine = self;
+                *$mine = $quantize.map(|mut item: $item| { item.quantize(); item }).collect();
+            }
+        }
+    };
+}
+
+fn sorted<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    let mut items: Vec<T> = items.into_iter().collect();
+    items.sort_unstable_by_key(key);
+    items
+}
+
+fn encode_entry(key: &impl Wire, value: &impl Wire, writer: &mut BitWriter) {
+    key.encode(writer);
+    value.encode(writer);
+}
+
+listed!([T: Wire] VecDeque<T>, T, |all| all,
+    |item, writer| item.encode(writer), |all| all.drain(..));
+listed!([T: Wire + Ord] BTreeSet<T>, T, |all| all,
+    |item, writer| item.encode(writer), |all| std::mem::take(all).into_iter());
+listed!([K: Wire + Ord, V: Wire] BTreeMap<K, V>, (K, V), |all| all,
+    |(key, value), writer| encode_entry(key, value, writer), |all| std::mem::take(all).into_iter());
+listed!([T: Wire + Ord + Hash, S: BuildHasher + Default] HashSet<T, S>, T,
+    |all| sorted(all, |&item| item),
+    |item, writer| item.encode(writer), |all| std::mem::take(all).into_iter());
+listed!([K: Wire + Ord + Hash, V: Wire, S: BuildHasher + Default] HashMap<K, V, S>, (K, V),
+    |all| sorted(all, |&(key, _)| key),
+    |(key, value), writer| encode_entry(key, value, writer),
+    |all| std::mem::take(all).into_iter());
+
+/// `max_len` on a string or a vector. Longer values are cut, and longer input is refused.
+pub struct MaxLen(pub usize);
+
+impl MaxLen {
+    /// Checks the length that `reader` is about to give, before anything is allocated for it.
+    fn check(&self, reader: &BitReader<'_>) -> Result<(), DecodeError> {
+        if reader.clone().read_len()? <= self.0 { Ok(()) } else { Err(DecodeError::Invalid) }
+    }
+
+    fn of_text<'a>(&self, text: &'a str) -> &'a str {
+        &text[..text.floor_char_boundary(self.0)]
+    }
+
+    fn of_list<'a, T>(&self, list: &'a [T]) -> &'a [T] {
+        &list[..list.len().min(self.0)]
+    }
+}
+
+/// The methods of `Format<$type>` that strings and vectors share.
+macro_rules! capped {
+    ($type:ty) => {
+        #[inline]
+        fn decode(&self, reader: &mut BitReader<'_>) -> Result<$type, DecodeError> {
+            self.check(reader)?;
+            Wire::decode(reader)
+        }
+
+        fn schema(&self) -> Schema {
+            Schema::Capped { inner: <$type>::schema().into(), max_len: self.0 }
+        }
+
+        fn decode_delta(
+            &self,
+            value: &mut $type,
+            reader: &mut BitReader<'_>,
+        ) -> Result<(), DecodeError> {
+            self.check(reader)?;
+            value.decode_delta(reader)
+        }
+
+        #[inline]
+        fn same(&self, a: &$type, b: &$type) -> bool {
+            a.same(b)
+        }
+    };
+}
+
+impl Format<String> for MaxLen {
+    capped!(String);
+
+    #[inline]
+    fn encode(&self, value: &String, writer: &mut BitWriter) {
+        let text = self.of_text(value);
+        text.len().encode(writer);
+        writer.write_bytes(text.as_bytes());
+    }
+
+    fn encode_delta(&self, value: &String, _base: &String, writer: &mut BitWriter) {
+        self.encode(value, writer);
+    }
+
+    fn quantize(&self, value: &mut String) {
+        value.truncate(self.of_text(value).len());
+    }
+}
+
+impl<T: Wire> Format<Vec<T>> for MaxLen {
+    capped!(Vec<T>);
+
+    #[inline]
+    fn encode(&self, values: &Vec<T>, writer: &mut BitWriter) {
+        let values = self.of_list(values);
+        values.len().encode(writer);
+        T::encode_slice(values, writer);
+    }
+
+    fn encode_delta(&self, values: &Vec<T>, base: &Vec<T>, writer: &mut BitWriter) {
+        encode_list_delta(self.of_list(values), self.of_list(base), writer);
+    }
+
+    fn quantize(&self, values: &mut Vec<T>) {
+        values.truncate(self.0);
+        values.quantize();
+    }
+
+    fn blend(&self, values: &mut Vec<T>, from: &Vec<T>, to: &Vec<T>, by: &Blend) {
+        values.blend(from, to, by);
+    }
+}
+
+fn encode_list_delta<T: Wire>(values: &[T], bases: &[T], writer: &mut BitWriter) {
+    values.len().encode(writer);
+    for (value, base) in values.iter().zip(bases) {
+        encode_change(&Native, value, base, writer);
+    }
+    T::encode_slice(values.get(bases.len()..).unwrap_or_default(), writer);
+}

@@ -1,0 +1,160 @@
+//! A bit-packed serializer with deltas and a schema.
+//!
+//! ```
+//! use wakeline::{Wire, wire};
+//!
+//! #[derive(Wire, Debug, PartialEq)]
+//! struct Ship {
+//!     #[wire(range = 0..=100)]
+//!     health: u8,
+//!     #[wire(range = -16.0..=15.0, step = 0.25)]
+//!     speed: f32,
+//!     anchored: bool,
+//! }
+//!
+//! let ship = Ship { health: 80, speed: 3.5, anchored: false };
+//! let bytes = wire::to_bytes(&ship);
+//! assert_eq!(bytes.len(), 2);
+//! assert_eq!(wire::from_bytes(&bytes), Ok(ship));
+//! ```
+//!
+//! [`derive@Wire`] lists the attributes.
+
+mod collections;
+#[doc(hidden)]
+pub mod formats;
+#[cfg(feature = "glam")]
+mod glam;
+mod numbers;
+#[doc(hidden)]
+pub mod plain;
+mod quantized;
+mod reader;
+mod schema;
+mod wrappers;
+mod writer;
+
+pub use reader::{BitReader, DecodeError, MAX_DEPTH};
+pub use schema::{Field, Schema, SchemaRef, Variant};
+pub use wakeline_derive::Wire;
+pub use writer::BitWriter;
+pub(crate) use {quantized::nearest, writer::bit_width};
+
+use crate::{Point, grid::Space};
+
+/// A value that can cross the network. Derive it, or write `encode`, `decode` and `schema`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot go on the wire",
+    note = "add `#[derive(Wire)]` to `{Self}`, or implement `wakeline::Wire` for it"
+)]
+pub trait Wire: Sized {
+    /// Whether [`position`](Self::position) can give anything.
+    const HAS_POSITION: bool = false;
+
+    /// Writes the whole value.
+    fn encode(&self, writer: &mut BitWriter);
+
+    /// Reads what [`encode`](Self::encode) wrote. It must not panic, whatever the bits.
+    fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError>;
+
+    /// Describes the encoding. Builds whose schemas differ refuse each other.
+    fn schema() -> Schema;
+
+    /// Writes the value for a reader that already has `base`.
+    #[inline]
+    fn encode_delta(&self, _base: &Self, writer: &mut BitWriter) {
+        self.encode(writer);
+    }
+
+    /// Turns the base into the value whose delta is read. An error may leave it partly changed.
+    #[inline]
+    fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        *self = Self::decode(reader)?;
+        Ok(())
+    }
+
+    /// Whether the two are the same bit for bit. Unlike `==`, NaN is itself and −0 is not 0.
+    fn same(&self, other: &Self) -> bool {
+        to_bytes(self) == to_bytes(other)
+    }
+
+    /// The first field in which the two differ, for reports.
+    fn differing_field(&self, _other: &Self) -> Option<&'static str> {
+        None
+    }
+
+    /// Rounds and clamps the value to what encoding and decoding it would give.
+    #[inline]
+    fn quantize(&mut self) {}
+
+    /// Moves what is continuous in the value by a part of the way from `from` to `to`.
+    /// Only the picture is blended, never the simulation.
+    #[inline]
+    fn blend(&mut self, _from: &Self, _to: &Self, _by: &Blend) {}
+
+    /// Where the value puts its actor in the grid.
+    #[inline]
+    fn position(&self) -> Option<Point> {
+        None
+    }
+
+    /// The same point, so that a world that wraps can bring it back in.
+    #[inline]
+    fn position_mut(&mut self) -> Option<&mut Point> {
+        None
+    }
+
+    /// Writes many values, without their count. Plain data overrides it with one copy.
+    #[inline]
+    fn encode_slice(values: &[Self], writer: &mut BitWriter) {
+        for value in values {
+            collections::encode_item(value, writer);
+        }
+    }
+
+    /// Reads what [`encode_slice`](Self::encode_slice) wrote.
+    fn decode_vec(len: usize, reader: &mut BitReader<'_>) -> Result<Vec<Self>, DecodeError> {
+        // The count is only a claim, so reserve no more than the input's own size.
+        let justified = reader.remaining() / 8 / size_of::<Self>().max(1);
+        let mut values = Vec::with_capacity(len.min(justified));
+        for _ in 0..len {
+            values.push(collections::decode_item(reader)?);
+        }
+        Ok(values)
+    }
+}
+
+/// How far [`Wire::blend`] moves a value.
+#[derive(Clone, Copy, Debug)]
+pub struct Blend {
+    part: f32,
+    pub(crate) space: Option<Space>,
+}
+
+impl Blend {
+    /// A blend by `part` of the way: 0 for none of it, 1 for all.
+    pub fn new(part: f32) -> Self {
+        Self { part, space: None }
+    }
+
+    /// The part of the way to go.
+    pub fn part(&self) -> f32 {
+        self.part
+    }
+}
+
+/// Encodes one value. To reuse a buffer, keep a [`BitWriter`].
+pub fn to_bytes<T: Wire>(value: &T) -> Vec<u8> {
+    let mut writer = BitWriter::new();
+    value.encode(&mut writer);
+    writer.into_bytes()
+}
+
+/// Decodes one value, which must take up all of `bytes`.
+#[inline]
+pub fn from_bytes<T: Wire>(bytes: &[u8]) -> Result<T, DecodeError> {
+    let mut reader = BitReader::new(bytes);
+    let value = T::decode(&mut reader)?;
+    reader.finish()?;
+    Ok(value)
+}

@@ -1,0 +1,141 @@
+use crate::math::Area;
+
+/// Packs values into bytes, lowest bit first.
+#[derive(Clone, Debug, Default)]
+pub struct BitWriter {
+    bytes: Vec<u8>,
+    /// The bits that do not fill a word yet.
+    tail: u64,
+    tail_bits: u32,
+    /// Points within it are written relative to its corner.
+    pub(crate) area: Option<Area>,
+}
+
+impl BitWriter {
+    /// An empty writer.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many bits have been written.
+    #[inline]
+    pub fn bit_len(&self) -> usize {
+        self.bytes.len() * 8 + self.tail_bits as usize
+    }
+
+    /// Forgets what was written, and keeps the memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        (self.tail, self.tail_bits) = (0, 0);
+    }
+
+    /// Pads with zeros to a whole byte, and gives all that was written.
+    #[inline]
+    pub fn finish(&mut self) -> &[u8] {
+        let len = self.bit_len().div_ceil(8);
+        self.bytes.extend_from_slice(&self.tail.to_le_bytes());
+        self.bytes.truncate(len);
+        (self.tail, self.tail_bits) = (0, 0);
+        &self.bytes
+    }
+
+    /// As [`finish`](Self::finish), giving up the buffer.
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        self.finish();
+        self.bytes
+    }
+
+    /// Writes one bit.
+    #[inline]
+    pub fn write_bool(&mut self, value: bool) {
+        self.write_bits(value.into(), 1);
+    }
+
+    /// Writes the low `count` bits of `value`. `count` is at most 64.
+    #[inline]
+    pub fn write_bits(&mut self, value: u64, count: u32) {
+        debug_assert!(count <= 64);
+        let value = value & low_mask(count);
+        self.tail |= value << self.tail_bits;
+        let total = self.tail_bits + count;
+        if total >= 64 {
+            self.bytes.extend_from_slice(&self.tail.to_le_bytes());
+            self.tail = value.unbounded_shr(64 - self.tail_bits);
+        }
+        self.tail_bits = total % 64;
+    }
+
+    /// Writes one of `choices` values, in as few bits as that takes: none for a single choice.
+    #[inline]
+    pub fn write_choice(&mut self, value: usize, choices: usize) {
+        debug_assert!(value < choices);
+        let (bits, short_codes) = choice_code(choices);
+        match (value as u64).checked_sub(short_codes) {
+            None => self.write_bits(value as u64, bits),
+            Some(rest) => {
+                self.write_bits((short_codes + (rest >> 1)) | (rest & 1) << bits, bits + 1)
+            }
+        }
+    }
+
+    /// Writes a number in fewer bits the smaller it is: 3 for zero, 12 for 255, 74 at most.
+    #[inline]
+    pub fn write_varint(&mut self, value: u64) {
+        let width = bit_width(value);
+        // The width goes first, as an Exp-Golomb code of order 2.
+        let code = u64::from(width) + 4;
+        let code_bits = code.ilog2();
+        let zeros = code_bits - 2;
+        self.write_bits((code << 1 | 1) << zeros, zeros + 1 + code_bits);
+        self.write_bits(value, width.saturating_sub(1));
+    }
+
+    /// Writes a number in fewer bits the nearer it is to zero.
+    #[inline]
+    pub fn write_signed(&mut self, value: i64) {
+        self.write_varint(((value << 1) ^ (value >> 63)) as u64);
+    }
+
+    /// Writes bytes as they are, with no length and no padding.
+    pub fn write_bytes(&mut self, bytes: &[u8]) {
+        if self.tail_bits.is_multiple_of(8) {
+            self.finish();
+            self.bytes.extend_from_slice(bytes);
+            return;
+        }
+        self.bytes.reserve(bytes.len());
+        let (words, rest) = bytes.as_chunks();
+        for word in words {
+            self.write_bits(u64::from_le_bytes(*word), 64);
+        }
+        let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        self.write_bits(last, rest.len() as u32 * 8);
+    }
+
+    /// Writes all that `other` holds, with no padding.
+    #[inline]
+    pub fn append(&mut self, other: &Self) {
+        if !other.bytes.is_empty() {
+            self.write_bytes(&other.bytes);
+        }
+        self.write_bits(other.tail, other.tail_bits);
+    }
+}
+
+#[inline]
+pub(super) const fn low_mask(bits: u32) -> u64 {
+    !u64::MAX.unbounded_shl(bits)
+}
+
+#[inline]
+pub(crate) const fn bit_width(value: u64) -> u32 {
+    u64::BITS - value.leading_zeros()
+}
+
+/// Truncated binary: the length of the short codes, and how many values get one.
+#[inline]
+pub(super) fn choice_code(choices: usize) -> (u32, u64) {
+    let bits = choices.max(1).ilog2();
+    (bits, (2 << bits) - choices as u64)
+}

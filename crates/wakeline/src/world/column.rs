@@ -1,0 +1,124 @@
+use std::any::Any;
+
+use super::{ActorId, ActorMap, Element};
+
+/// Every element of one type.
+pub struct Column<T> {
+    pub(crate) elements: ActorMap<T>,
+    /// While changes are tracked: what each touched actor had before its first write.
+    pub(crate) before: Option<ActorMap<Option<T>>>,
+    /// Whether clients have these elements too, which Step needs of what it reads.
+    pub(crate) replicated: bool,
+    /// Counts changes to which actor is in which row.
+    layout: u64,
+}
+
+impl<T: Element> Column<T> {
+    pub(crate) fn new(replicated: bool, tracked: bool) -> Self {
+        Self {
+            elements: ActorMap::default(),
+            before: tracked.then(ActorMap::default),
+            replicated,
+            layout: 0,
+        }
+    }
+
+    #[inline]
+    pub(super) fn touch(&mut self, actor: ActorId) {
+        if let Some(before) = &mut self.before
+            && before.row(actor).is_none()
+        {
+            before.push(actor, self.elements.get(actor).cloned());
+        }
+    }
+
+    /// The first `rows` rows, all counted as written.
+    #[inline]
+    pub(super) fn rows_mut(&mut self, rows: usize) -> (&[ActorId], &mut [T]) {
+        if self.before.is_some() {
+            (0..rows).for_each(|row| self.touch(self.elements.actors()[row]));
+        }
+        let (actors, values) = self.elements.rows_mut();
+        (&actors[..rows], &mut values[..rows])
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, actor: ActorId) -> Option<&mut T> {
+        let row = self.elements.row(actor)?;
+        self.touch(actor);
+        self.elements.rows_mut().1.get_mut(row)
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, actor: ActorId, element: T) {
+        self.touch(actor);
+        self.layout += 1;
+        self.elements.push(actor, element);
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, actor: ActorId) -> Option<T> {
+        self.elements.row(actor)?;
+        self.touch(actor);
+        self.layout += 1;
+        self.elements.remove(actor)
+    }
+}
+
+/// What the world does to a column without knowing its type.
+pub trait AnyColumn: Any + Send + Sync {
+    fn actors(&self) -> &[ActorId];
+    fn layout(&self) -> u64;
+    /// Drops all that is kept for an actor that no longer exists.
+    fn forget(&mut self, actor: ActorId);
+    /// Puts these actors, which all have the element, in the first rows and in this order.
+    fn bring_to_front(&mut self, actors: &[ActorId]);
+    fn duplicate(&self) -> Box<dyn AnyColumn>;
+    /// Takes the elements of a column of the same type, and reuses this one's memory.
+    fn copy_from(&mut self, source: &dyn AnyColumn);
+}
+
+impl<T: Element> AnyColumn for Column<T> {
+    fn actors(&self) -> &[ActorId] {
+        self.elements.actors()
+    }
+
+    fn layout(&self) -> u64 {
+        self.layout
+    }
+
+    fn forget(&mut self, actor: ActorId) {
+        self.layout += 1;
+        self.elements.remove(actor);
+    }
+
+    fn bring_to_front(&mut self, actors: &[ActorId]) {
+        for (wanted, &actor) in actors.iter().enumerate() {
+            if let Some(row) = self.elements.row(actor).filter(|&row| row != wanted) {
+                self.elements.swap_rows(row, wanted);
+                self.layout += 1;
+            }
+        }
+    }
+
+    fn duplicate(&self) -> Box<dyn AnyColumn> {
+        Box::new(Self { elements: self.elements.clone(), before: None, ..*self })
+    }
+
+    fn copy_from(&mut self, source: &dyn AnyColumn) {
+        self.elements.clone_from(&typed::<T>(source).elements);
+        self.layout += 1;
+    }
+}
+
+const WRONG_TYPE: &str = "a column is filed under its own type";
+
+#[inline]
+pub(super) fn typed<T: Element>(column: &dyn AnyColumn) -> &Column<T> {
+    (column as &dyn Any).downcast_ref().expect(WRONG_TYPE)
+}
+
+#[inline]
+pub(super) fn typed_mut<T: Element>(column: &mut dyn AnyColumn) -> &mut Column<T> {
+    (column as &mut dyn Any).downcast_mut().expect(WRONG_TYPE)
+}

@@ -1,0 +1,153 @@
+//! What a world keeps for the network's sake: network ids, globals, and who came and went.
+
+use std::{any::type_name, fmt, num::NonZeroU64};
+
+use rustc_hash::FxHashMap;
+
+use super::{ActorId, ActorMap, Element, World};
+use crate::Wire;
+
+/// Names an actor on every machine. The server issues it, and never uses it again.
+///
+/// Replicated state refers to actors by this. [`World::resolve`] finds nothing for an actor that is
+/// out of view or destroyed. Ids rise with age, so they give an order that all machines agree on.
+#[derive(Wire, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NetId(NonZeroU64);
+
+impl NetId {
+    /// Globals are the elements of this hidden actor, so they replicate as any others do.
+    pub(crate) const GLOBALS: Self = Self(NonZeroU64::MIN);
+
+    /// The id as a number.
+    pub fn get(self) -> u64 {
+        self.0.get()
+    }
+}
+
+impl fmt::Debug for NetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "#{}", self.0)
+    }
+}
+
+pub(super) struct Ledger {
+    actor_of: FxHashMap<NetId, ActorId>,
+    last_issued: NetId,
+    globals: ActorId,
+    /// The tag bits that stay on this machine.
+    pub(super) local_tags: u64,
+    pub(super) journal: Option<Journal>,
+}
+
+/// Changes that no column records.
+#[derive(Default)]
+pub(crate) struct Journal {
+    pub(crate) spawned: Vec<ActorId>,
+    pub(crate) destroyed: Vec<ActorId>,
+    pub(crate) tags_before: ActorMap<u64>,
+}
+
+impl Ledger {
+    pub(super) fn issue(&mut self) -> NetId {
+        self.last_issued = NetId(self.last_issued.0.saturating_add(1));
+        self.last_issued
+    }
+
+    pub(super) fn note_destroyed(&mut self, actor: ActorId, net_id: NetId) {
+        self.actor_of.remove(&net_id);
+        if let Some(journal) = &mut self.journal {
+            journal.destroyed.push(actor);
+        }
+    }
+
+    pub(super) fn duplicate(&self) -> Self {
+        Self { actor_of: self.actor_of.clone(), journal: None, ..*self }
+    }
+
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.actor_of.clone_from(&source.actor_of);
+        self.last_issued = source.last_issued;
+    }
+}
+
+impl World {
+    /// A world that takes only the columns that are added to it.
+    pub(crate) fn networked(local_tags: u64, tracked: bool) -> Self {
+        let mut world = Self::new();
+        let globals = world.add_record(Some(NetId::GLOBALS));
+        world.ledger = Some(Ledger {
+            actor_of: FxHashMap::from_iter([(NetId::GLOBALS, globals)]),
+            last_issued: NetId::GLOBALS,
+            globals,
+            local_tags,
+            journal: tracked.then(Journal::default),
+        });
+        world
+    }
+
+    /// The actor's name on the network. Actors of a [`World::new`] have none.
+    #[inline]
+    pub fn net_id(&self, actor: ActorId) -> Option<NetId> {
+        self.actors.get(actor.0)?.net_id
+    }
+
+    /// The actor that a network id names, if it is here.
+    #[inline]
+    pub fn resolve(&self, net_id: NetId) -> Option<ActorId> {
+        self.ledger.as_ref()?.actor_of.get(&net_id).copied()
+    }
+
+    /// The one `T` that every client sees.
+    ///
+    /// # Panics
+    /// Unless the rules register `T` with [`Rules::global`](crate::Rules::global).
+    #[track_caller]
+    pub fn global<T: Element>(&self) -> &T {
+        let Some(global) = self.globals().and_then(|globals| self.get(globals)) else {
+            no_global::<T>()
+        };
+        global
+    }
+
+    /// The one `T` that every client sees, to change.
+    ///
+    /// # Panics
+    /// As [`global`](Self::global) does.
+    #[track_caller]
+    pub fn global_mut<T: Element>(&mut self) -> &mut T {
+        let Some(global) = self.globals().and_then(|globals| self.get_mut(globals)) else {
+            no_global::<T>()
+        };
+        global
+    }
+
+    #[inline]
+    pub(crate) fn globals(&self) -> Option<ActorId> {
+        self.ledger.as_ref().map(|ledger| ledger.globals)
+    }
+
+    #[inline]
+    pub(crate) fn is_globals(&self, actor: ActorId) -> bool {
+        self.globals() == Some(actor)
+    }
+
+    pub(crate) fn spawn_as(&mut self, net_id: NetId) -> ActorId {
+        let actor = self.add_record(Some(net_id));
+        if let Some(ledger) = &mut self.ledger {
+            ledger.actor_of.insert(net_id, actor);
+        }
+        if let Some(journal) = self.journal() {
+            journal.spawned.push(actor);
+        }
+        actor
+    }
+
+    pub(crate) fn journal(&mut self) -> Option<&mut Journal> {
+        self.ledger.as_mut()?.journal.as_mut()
+    }
+}
+
+#[track_caller]
+fn no_global<T>() -> ! {
+    panic!("`{}` is not a global in this game's rules: register it with `global`", type_name::<T>())
+}

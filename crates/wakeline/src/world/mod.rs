@@ -1,0 +1,330 @@
+//! Actors, and the world that owns them.
+
+mod actor_map;
+mod column;
+mod ledger;
+mod query;
+mod tags;
+
+use std::{
+    any::{TypeId, type_name},
+    fmt, iter, mem,
+};
+
+pub(crate) use actor_map::ActorMap;
+pub(crate) use column::Column;
+use column::{AnyColumn, typed, typed_mut};
+use ledger::Ledger;
+pub use ledger::NetId;
+pub use query::{Query, QueryMut};
+use rustc_hash::FxHashMap;
+
+use crate::{Id, StableVec};
+
+/// How many types of element one world can hold.
+pub(crate) const MAX_ELEMENT_TYPES: usize = u128::BITS as usize;
+
+/// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ActorId(Id);
+
+impl fmt::Debug for ActorId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ActorId({:?})", self.0)
+    }
+}
+
+/// A piece of an actor's state. Any type that can be cloned and shared is one.
+///
+/// [`Rules`](crate::Rules) make it a component, which has an update, or a container, which has none.
+pub trait Element: Clone + Send + Sync + 'static {}
+
+impl<T: Clone + Send + Sync + 'static> Element for T {}
+
+#[derive(Clone, Copy)]
+struct Record {
+    /// A bit for each column in which the actor has an element.
+    columns: [u64; 2],
+    tags: u64,
+    net_id: Option<NetId>,
+}
+
+impl Record {
+    #[inline]
+    fn columns(&self) -> u128 {
+        u128::from(self.columns[0]) | u128::from(self.columns[1]) << 64
+    }
+
+    #[inline]
+    fn toggle_column(&mut self, index: usize) {
+        self.columns[index / 64 % 2] ^= 1 << (index % 64);
+    }
+}
+
+/// Owns actors: each has tags, and at most one element of each type.
+///
+/// A stale id is harmless: it finds nothing and changes nothing.
+///
+/// ```
+/// #[derive(Clone)]
+/// struct Health(u32);
+/// #[derive(Clone)]
+/// struct Poison(u32);
+///
+/// let mut world = wakeline::World::new();
+/// let rat = world.spawn(Health(10));
+/// world.insert(rat, Poison(3));
+/// for (_, (health, poison)) in world.query_mut::<(&mut Health, &Poison)>() {
+///     health.0 -= poison.0;
+/// }
+/// assert_eq!(world.get::<Health>(rat).unwrap().0, 7);
+/// world.destroy(rat);
+/// assert!(world.get::<Health>(rat).is_none());
+/// ```
+#[derive(Default)]
+pub struct World {
+    actors: StableVec<Record>,
+    columns: Vec<Box<dyn AnyColumn>>,
+    column_of: FxHashMap<TypeId, usize>,
+    /// The actors that have each tag bit.
+    tagged: Vec<ActorMap<()>>,
+    aligned: query::Alignments,
+    /// Only a world made from rules has one.
+    ledger: Option<Ledger>,
+}
+
+impl World {
+    /// An empty world, for use without rules or a network.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many actors there are.
+    pub fn len(&self) -> usize {
+        self.actors.len() - usize::from(self.ledger.is_some())
+    }
+
+    /// Whether there are no actors.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Every actor, in no particular order.
+    pub fn actors(&self) -> impl Iterator<Item = ActorId> {
+        self.actors_and_globals().filter(|&actor| !self.is_globals(actor))
+    }
+
+    /// Whether the actor still exists.
+    #[inline]
+    pub fn contains(&self, actor: ActorId) -> bool {
+        self.actors.contains(actor.0)
+    }
+
+    /// Creates an actor with its first element.
+    ///
+    /// # Panics
+    /// As [`insert`](Self::insert) does.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<T: Element>(&mut self, element: T) -> ActorId {
+        let actor = self.spawn_empty();
+        self.insert(actor, element);
+        actor
+    }
+
+    /// Creates an actor with no elements.
+    #[inline]
+    pub fn spawn_empty(&mut self) -> ActorId {
+        match self.ledger.as_mut().map(Ledger::issue) {
+            Some(net_id) => self.spawn_as(net_id),
+            None => self.add_record(None),
+        }
+    }
+
+    #[inline]
+    fn add_record(&mut self, net_id: Option<NetId>) -> ActorId {
+        ActorId(self.actors.insert(Record { columns: [0; 2], tags: 0, net_id }))
+    }
+
+    /// Destroys an actor with all its elements, and says whether it existed.
+    #[inline]
+    pub fn destroy(&mut self, actor: ActorId) -> bool {
+        if self.is_globals(actor) {
+            return false;
+        }
+        let Some(record) = self.actors.remove(actor.0) else { return false };
+        set_bits(record.columns()).for_each(|index| self.columns[index].forget(actor));
+        for bit in set_bits(record.tags.into()) {
+            self.tagged[bit].remove(actor);
+        }
+        if let (Some(ledger), Some(net_id)) = (&mut self.ledger, record.net_id) {
+            ledger.note_destroyed(actor, net_id);
+        }
+        true
+    }
+
+    /// Gives an actor an element, and returns the one that it replaces.
+    ///
+    /// # Panics
+    /// If the world's rules do not register `T`, or if `T` would be the 129th type.
+    #[inline]
+    #[track_caller]
+    pub fn insert<T: Element>(&mut self, actor: ActorId, element: T) -> Option<T> {
+        let index = match self.index_of::<T>() {
+            Some(index) => index,
+            None => self.add_unregistered::<T>(),
+        };
+        let record = self.actors.get_mut(actor.0)?;
+        let column = typed_mut::<T>(&mut *self.columns[index]);
+        if record.columns() >> index & 1 == 1 {
+            return column.get_mut(actor).map(|present| mem::replace(present, element));
+        }
+        record.toggle_column(index);
+        column.push(actor, element);
+        None
+    }
+
+    /// Takes an element away from an actor.
+    #[inline]
+    pub fn remove<T: Element>(&mut self, actor: ActorId) -> Option<T> {
+        let index = self.index_of::<T>().filter(|_| !self.is_globals(actor))?;
+        let element = typed_mut::<T>(&mut *self.columns[index]).remove(actor)?;
+        self.actors[actor.0].toggle_column(index);
+        Some(element)
+    }
+
+    /// An actor's element, be it a component or a container.
+    #[inline]
+    pub fn get<T: Element>(&self, actor: ActorId) -> Option<&T> {
+        self.column::<T>()?.elements.get(actor)
+    }
+
+    /// An actor's element, to change.
+    #[inline]
+    pub fn get_mut<T: Element>(&mut self, actor: ActorId) -> Option<&mut T> {
+        self.column_mut::<T>()?.get_mut(actor)
+    }
+
+    /// The elements of several different actors, to change at once.
+    pub fn get_many_mut<T: Element, const N: usize>(
+        &mut self,
+        actors: [ActorId; N],
+    ) -> Option<[&mut T; N]> {
+        let column = self.column_mut::<T>()?;
+        let mut rows = [0; N];
+        for (row, actor) in rows.iter_mut().zip(actors) {
+            *row = column.elements.row(actor)?;
+            column.touch(actor);
+        }
+        column.elements.rows_mut().1.get_disjoint_mut(rows).ok()
+    }
+
+    /// Every element of one type, in an order that differs between machines.
+    #[inline]
+    pub fn iter<T: Element>(&self) -> impl Iterator<Item = (ActorId, &T)> {
+        let elements = self.column::<T>().map(|column| &column.elements);
+        let (actors, values) = elements.map(|all| (all.actors(), all.values())).unwrap_or_default();
+        actors.iter().copied().zip(values)
+    }
+
+    /// Every element of one type, to change.
+    #[inline]
+    pub fn iter_mut<T: Element>(&mut self) -> impl Iterator<Item = (ActorId, &mut T)> {
+        let rows =
+            self.column_mut::<T>().map(|column| column.rows_mut(column.elements.actors().len()));
+        let (actors, values) = rows.unwrap_or_default();
+        actors.iter().copied().zip(values)
+    }
+
+    /// The actors that have a `T` now, by network id if they have one. The list does not borrow
+    /// the world, so a loop over it may create and destroy actors.
+    pub fn actors_with<T: Element>(&self) -> Vec<ActorId> {
+        let mut actors: Vec<_> = self.iter::<T>().map(|(actor, _)| actor).collect();
+        actors.sort_by_cached_key(|&actor| self.net_id(actor));
+        actors
+    }
+
+    #[inline]
+    fn index_of<T: Element>(&self) -> Option<usize> {
+        self.column_of.get(&TypeId::of::<T>()).copied()
+    }
+
+    #[inline]
+    pub(crate) fn column<T: Element>(&self) -> Option<&Column<T>> {
+        Some(typed(&*self.columns[self.index_of::<T>()?]))
+    }
+
+    #[inline]
+    pub(crate) fn column_mut<T: Element>(&mut self) -> Option<&mut Column<T>> {
+        let index = self.index_of::<T>()?;
+        Some(typed_mut(&mut *self.columns[index]))
+    }
+
+    #[cold]
+    #[track_caller]
+    fn add_unregistered<T: Element>(&mut self) -> usize {
+        assert!(
+            self.ledger.is_none(),
+            "`{}` is not in this game's rules: register it with `component`, `container` or `server_only`",
+            type_name::<T>()
+        );
+        self.add_column(Column::<T>::new(false, false))
+    }
+
+    #[track_caller]
+    pub(crate) fn add_column<T: Element>(&mut self, column: Column<T>) -> usize {
+        let index = self.columns.len();
+        assert!(
+            index < MAX_ELEMENT_TYPES,
+            "a world holds at most {MAX_ELEMENT_TYPES} types of element"
+        );
+        self.columns.push(Box::new(column));
+        self.column_of.insert(TypeId::of::<T>(), index);
+        index
+    }
+
+    pub(crate) fn actors_and_globals(&self) -> impl Iterator<Item = ActorId> {
+        self.actors.ids().iter().copied().map(ActorId)
+    }
+
+    /// Becomes a copy of a world from the same rules, in the memory that it already has.
+    pub(crate) fn copy_from(&mut self, source: &Self) {
+        self.actors.clone_from(&source.actors);
+        self.tagged.clone_from(&source.tagged);
+        for (column, source) in self.columns.iter_mut().zip(&source.columns) {
+            column.copy_from(&**source);
+        }
+        if let (Some(ledger), Some(source)) = (&mut self.ledger, &source.ledger) {
+            ledger.copy_from(source);
+        }
+    }
+}
+
+/// The copy has the same ids. It tracks no changes.
+impl Clone for World {
+    fn clone(&self) -> Self {
+        Self {
+            actors: self.actors.clone(),
+            columns: self.columns.iter().map(|column| column.duplicate()).collect(),
+            column_of: self.column_of.clone(),
+            tagged: self.tagged.clone(),
+            aligned: query::Alignments::default(),
+            ledger: self.ledger.as_ref().map(Ledger::duplicate),
+        }
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("actors", &self.len()).finish_non_exhaustive()
+    }
+}
+
+#[inline]
+fn set_bits(mut bits: u128) -> impl Iterator<Item = usize> {
+    iter::from_fn(move || {
+        let index = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(index)
+    })
+}

@@ -3,7 +3,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::Vec2;
 use wakeline::{Interact, Point, Step, Stick, Wire, math};
 
-use crate::{Dock, Island, Terrain};
+use crate::{Island, Terrain};
 
 /// Metres a second, each second.
 const THRUST: f32 = 7.5;
@@ -100,7 +100,7 @@ struct Contact {
 impl Contact {
     fn of(island: &Island, at: Vec2) -> Self {
         const DIAGONAL: Vec2 = Vec2::splat(FRAC_1_SQRT_2);
-        if island.offshore(at) > Dock::LENGTH + 8.0 * Boat::RADIUS {
+        if !island.may_block_near(at, Boat::RADIUS) {
             return Self::default();
         }
         let rim =

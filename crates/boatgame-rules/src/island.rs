@@ -124,6 +124,15 @@ impl Island {
         self.is_solid(at.extend(-KEEL_DEPTH)) || self.dock().covers(at)
     }
 
+    /// A quick test that is true wherever anything within `radius` of `at` may block a keel.
+    pub(crate) fn may_block_near(&self, at: Vec2, radius: f32) -> bool {
+        // Distance offshore is measured from the centre, which a slanting coast makes an overestimate.
+        let (offshore, margin) = (self.offshore(at), 6.0 * radius);
+        let is_abreast_of_dock =
+            || at.perp_dot(math::direction(self.dock_bearing).into()).abs() < Dock::WIDTH + radius;
+        offshore < margin || (offshore < Dock::LENGTH + margin && is_abreast_of_dock())
+    }
+
     /// How far out to sea a place is, along the line from the centre. On land it is negative.
     pub(crate) fn offshore(&self, at: Vec2) -> f32 {
         at.length() - self.coast(at.normalize_or(Vec2::X))

@@ -276,3 +276,28 @@ fn bulk_copy() -> TokenStream {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_misused_attribute_says_how_to_mend_it() {
+        let cases = [
+            ("struct A(#[wire(rang = 0..=1)] u8);", "unknown option `rang`: a field takes `range`"),
+            ("struct A(#[wire(range = 0..9)] u8);", "write `MIN..=MAX`"),
+            ("struct A(#[wire(bits)] u8);", "as in `bits = 5`"),
+            ("struct A(#[wire(bits = 1, bits = 2)] u8);", "`bits` is given twice"),
+            ("struct A(#[wire(step = 0.1)] f32);", "`step` needs a range"),
+            ("struct A(#[wire(bits = 1, max_len = 2)] u8);", "only one of"),
+            ("struct A(#[wire(position)] Point, #[wire(position)] Point);", "only one field"),
+            ("#[wire(bits = 3)] struct A(u8);", "other options go on fields"),
+            ("#[wire(plain)] struct A(#[wire(bits = 3)] u8);", "cannot be packed"),
+            ("enum A { #[wire(bits = 3)] B(u8) }", "not on the variant"),
+            ("enum A {}", "no variants"),
+            ("union A { b: u8 }", "not unions"),
+        ];
+        for (source, advice) in cases {
+            let error = super::derive(&syn::parse_str(source).unwrap()).unwrap_err().to_string();
+            assert!(error.contains(advice), "{source}: {error}");
+        }
+    }
+}

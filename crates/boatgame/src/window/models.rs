@@ -99,10 +99,13 @@ pub fn dock() -> Mesh {
         }
     }
     mesh.block([8.0, 0.3, 1.12], [9.1, 1.4, 2.2], TIMBER);
-    mesh.block([-11.0, -2.4, 0.0], [-6.0, 2.4, 4.2], CREAM);
+    mesh.block([-11.0, -2.4, 0.0], [-6.0, 2.4, 4.1], CREAM);
     mesh.block([-6.1, -0.8, 1.1], [-5.95, 0.8, 3.4], TIMBER);
     let gable = |x| [vec3(x, -3.0, 4.1), vec3(x, 0.0, 6.0), vec3(x, 3.0, 4.1)];
-    mesh.band(&gable(-11.4), &gable(-5.6), ROOF);
+    let (back, front) = (gable(-11.4), gable(-5.6));
+    for eave in [0, 2] {
+        mesh.face(&[back[eave], front[eave], front[1], back[1]], ROOF);
+    }
     mesh.face(&gable(-6.0), CREAM);
     mesh.face(&gable(-11.0), CREAM);
     mesh

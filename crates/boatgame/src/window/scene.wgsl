@@ -91,8 +91,8 @@ fn solid(in: Surface) -> @location(0) vec4<f32> {
     let sight = in.position - frame.eye;
     let face = normalize(cross(dpdx(in.position), dpdy(in.position)));
     let normal = faceForward(face, sight, face);
-    let sunlight = max(dot(normal, SUN), 0.0) * vec3(0.44, 0.41, 0.33);
-    let lit = in.colour.rgb * (sunlight + vec3(0.60, 0.63, 0.70) + 0.08 * normal.z);
+    let sunlight = max(dot(normal, SUN), 0.0) * vec3(0.36, 0.33, 0.25);
+    let lit = in.colour.rgb * (sunlight + vec3(0.70, 0.71, 0.75) + 0.08 * normal.z);
     let depth = -in.position.z;
     if depth < 0.0 {
         return vec4(hazed(lit, length(sight)), 1.0);
@@ -100,7 +100,10 @@ fn solid(in: Surface) -> @location(0) vec4<f32> {
     let shallows = mix(lit, SHALLOW, 0.35 + 0.65 * smoothstep(0.0, 2.0, depth));
     let surf = 0.22 + 0.1 * sin(frame.time * 1.2 + 2.0 * ripples(in.position.xy));
     let foam = 0.8 * (1.0 - smoothstep(0.6 * surf, surf, depth));
-    return vec4(sea(normalize(sight), mix(mix(shallows, DEEP, smoothstep(1.0, 7.0, depth)), vec3(1.0), foam)), 1.0);
+    // A glancing ray goes through more water, which softens the shelf's outline.
+    let ray = normalize(sight);
+    let murk = smoothstep(0.5, 7.0, depth * (1.0 + 0.2 / max(-ray.z, 0.05)));
+    return vec4(sea(ray, mix(mix(shallows, DEEP, murk), vec3(1.0), foam)), 1.0);
 }
 
 @fragment

@@ -62,8 +62,7 @@ impl<I: Input> Inputs<I> {
 
     /// The input that the server will apply in `tick`, if the changes reach it in time.
     pub(super) fn at(&self, tick: u64) -> I {
-        let later = self.history.partition_point(|&(due, _)| due <= tick);
-        let Some((due, input)) = later.checked_sub(1).map(|index| &self.history[index]) else {
+        let Some((due, input)) = self.history.iter().rfind(|(due, _)| *due <= tick) else {
             return I::default();
         };
         let mut input = input.clone();

@@ -155,10 +155,9 @@ impl<I: Input> Rules<I> {
     /// Registers a value that the world has one of, and that every client sees.
     pub fn global<T: Element + Wire + Default>(self) -> Self {
         self.replicate::<T>("global", None, |world, tracked| {
-            install::<T>(world, tracked);
             let mut value = T::default();
             value.quantize();
-            world.globals().map(|globals| world.insert(globals, value));
+            world.add_global(value, tracked);
         })
     }
 

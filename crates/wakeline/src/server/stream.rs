@@ -29,11 +29,11 @@ const SMALL_BYTES: usize = 400;
 /// Baselines fill a frame up to this size, unless this much is still unacknowledged.
 const FRAME_BUDGET_BYTES: usize = 4096;
 const IN_FLIGHT_BUDGET_BYTES: usize = 64 * 1024;
-/// How many emptied buffers are kept for reuse.
-const SPARE_BUFFERS: usize = 4;
 
 struct Queued {
-    bytes: Vec<u8>,
+    /// Where its bytes start, counted from the first that the stream ever had.
+    start: usize,
+    len: usize,
     ends_frame: bool,
     /// When it was made, in the simulation's time, which stands still while the server stalls.
     made: Duration,
@@ -54,8 +54,9 @@ pub(super) struct Stream {
     first: u64,
     queue: VecDeque<Queued>,
     sent: usize,
-    queued_bytes: usize,
-    spare: Vec<Vec<u8>>,
+    /// Those of every segment in the queue, in one buffer: a server's time goes on cache misses.
+    bytes: Vec<u8>,
+    dropped_bytes: usize,
     /// The simulation's time of the newest frame, and of the last acknowledgement that was news.
     newest_frame: Duration,
     last_progress: Duration,
@@ -71,8 +72,8 @@ impl Stream {
             first: 0,
             queue: VecDeque::new(),
             sent: 0,
-            queued_bytes: 0,
-            spare: Vec::new(),
+            bytes: Vec::new(),
+            dropped_bytes: 0,
             newest_frame: Duration::ZERO,
             last_progress: Duration::ZERO,
             round_trip: Duration::from_millis(200),
@@ -90,7 +91,7 @@ impl Stream {
     /// How large the next frame may grow with data that could wait.
     pub(super) fn budget_bytes(&self, room: Room) -> usize {
         let is_backed_up =
-            self.sent < self.queue.len() || self.queued_bytes > IN_FLIGHT_BUDGET_BYTES;
+            self.sent < self.queue.len() || self.bytes.len() > IN_FLIGHT_BUDGET_BYTES;
         if is_backed_up { 0 } else { FRAME_BUDGET_BYTES.min(room.total_bytes / 2) }
     }
 
@@ -105,7 +106,7 @@ impl Stream {
         let is_too_far_behind = made - self.last_progress > MAX_SILENCE
             || self.queue.front().is_some_and(|oldest| made - oldest.made > MAX_LAG)
             || self.queue.len() + parts.len() > WINDOW_SEGMENTS
-            || self.queued_bytes + frame.len() > WINDOW_BYTES;
+            || self.bytes.len() + frame.len() > WINDOW_BYTES;
         if is_too_far_behind {
             // One number is skipped, so that acknowledging it can only mean the restart.
             *self = Self {
@@ -115,14 +116,14 @@ impl Stream {
             };
             return false;
         }
-        self.queued_bytes += frame.len();
         let last = parts.len() - 1;
         for (index, part) in parts.enumerate() {
-            let mut bytes = self.spare.pop().unwrap_or_default();
-            part.clone_into(&mut bytes);
+            let start = self.dropped_bytes.wrapping_add(self.bytes.len());
+            self.bytes.extend_from_slice(part);
             let ends_frame = index == last;
             self.queue.push_back(Queued {
-                bytes,
+                start,
+                len: part.len(),
                 ends_frame,
                 made,
                 sent: Duration::ZERO,
@@ -151,12 +152,9 @@ impl Stream {
         }
         self.first += arrived as u64;
         self.sent -= arrived;
-        for segment in self.queue.drain(..arrived) {
-            self.queued_bytes -= segment.bytes.len();
-            if self.spare.len() < SPARE_BUFFERS && segment.bytes.capacity() <= SMALL_BYTES {
-                self.spare.push(segment.bytes);
-            }
-        }
+        let arrived_bytes: usize = self.queue.drain(..arrived).map(|segment| segment.len).sum();
+        self.bytes.drain(..arrived_bytes);
+        self.dropped_bytes = self.dropped_bytes.wrapping_add(arrived_bytes);
         if let Some(later) = ack.later {
             for (bit, segment) in
                 self.queue.iter_mut().take(self.sent.min(ACKED_SPAN)).skip(1).enumerate()
@@ -181,14 +179,13 @@ impl Stream {
     ) -> bool {
         let mut overdue = self.overdue(now);
         let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
-        let is_small = |index: usize| self.queue[index].bytes.len() <= SMALL_BYTES;
+        let is_small = |index: usize| self.queue[index].len <= SMALL_BYTES;
         // A new segment goes first in its datagram, which is how the client notices a loss.
         let is_new = self.has_unsent()
             && oldest.is_none_or(|oldest| is_small(oldest) && is_small(self.sent));
         let Some(lead) = is_new.then_some(self.sent).or(oldest) else { return false };
         let capacity = room.datagram_bytes.min(room.total_bytes);
-        let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].bytes.len())
-        else {
+        let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].len) else {
             return false;
         };
         overdue &= !1_u64.unbounded_shl(lead as u32);
@@ -205,9 +202,7 @@ impl Stream {
             .take_while(|index| overdue >> index != 0)
             .filter(|index| overdue >> index & 1 == 1);
         for index in repeat.into_iter().chain(resends) {
-            if let Some(rest) =
-                left.checked_sub(self.queue[index].bytes.len() + SEGMENT_OVERHEAD_BYTES)
-            {
+            if let Some(rest) = left.checked_sub(self.queue[index].len + SEGMENT_OVERHEAD_BYTES) {
                 (chosen[count], count, left) = (index, count + 1, rest);
             }
         }
@@ -218,12 +213,9 @@ impl Stream {
 
         Down::Segments(report).encode(writer);
         let segment = |&index: &usize| {
-            let Queued { bytes, ends_frame, .. } = &self.queue[index];
-            Segment {
-                number: self.first + index as u64,
-                ends_frame: *ends_frame,
-                bytes: &bytes[..],
-            }
+            let Queued { start, len, ends_frame, .. } = self.queue[index];
+            let bytes = &self.bytes[start.wrapping_sub(self.dropped_bytes)..][..len];
+            Segment { number: self.first + index as u64, ends_frame, bytes }
         };
         write_segments(chosen[..count].iter().map(segment), writer);
         true

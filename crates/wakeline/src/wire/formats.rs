@@ -169,3 +169,29 @@ macro_rules! wire_by_format {
     };
 }
 pub(super) use wire_by_format;
+
+/// Mistakes that only the compiler can see, because they depend on a field's type.
+///
+/// ```compile_fail,E0080
+/// #[derive(wakeline::Wire)]
+/// struct TooWide(#[wire(range = 0..=256)] u8);
+/// ```
+/// ```compile_fail,E0277
+/// #[derive(wakeline::Wire)]
+/// struct NoStep(#[wire(range = 0.0..=1.0)] f32);
+/// ```
+/// ```compile_fail,E0277
+/// #[derive(wakeline::Wire)]
+/// struct NotAList(#[wire(max_len = 3)] u8);
+/// ```
+/// ```compile_fail,E0080
+/// #[derive(wakeline::Wire)]
+/// struct NotAPoint(#[wire(position)] [f32; 2]);
+/// ```
+/// ```compile_fail,E0277
+/// #[derive(wakeline::Wire)]
+/// #[wire(plain)]
+/// struct NotPod(bool);
+/// ```
+#[cfg(doctest)]
+struct MisusedAttributes;

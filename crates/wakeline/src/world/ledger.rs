@@ -4,7 +4,7 @@ use std::{any::type_name, fmt, num::NonZeroU64};
 
 use rustc_hash::FxHashMap;
 
-use super::{ActorId, ActorMap, Element, World};
+use super::{ActorId, ActorMap, Column, Element, World};
 use crate::Wire;
 
 /// Names an actor on every machine. The server issues it, and never uses it again.
@@ -83,6 +83,15 @@ impl World {
             journal: tracked.then(Journal::default),
         });
         world
+    }
+
+    /// Every machine starts with the same value, so it is no change.
+    pub(crate) fn add_global<T: Element>(&mut self, value: T, tracked: bool) {
+        self.add_column(Column::<T>::new(true, false));
+        self.globals().map(|globals| self.insert(globals, value));
+        self.column_mut::<T>()
+            .into_iter()
+            .for_each(|column| column.before = tracked.then(ActorMap::default));
     }
 
     /// The actor's name on the network. Actors of a [`World::new`] have none.

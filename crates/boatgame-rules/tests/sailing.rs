@@ -1,0 +1,135 @@
+//! How boats, land and pilots behave.
+
+use boatgame_rules::{Boat, Pilot, Setup, Terrain, rules};
+use glam::Vec2;
+use wakeline::{ActorId, Point, Random, Simulation, Stick, math};
+
+const FAR: Point = Point::new(1e6, -1e6);
+
+fn game(seed: u64, setup: Setup) -> Simulation<Stick> {
+    Simulation::new(rules(setup), seed).unwrap()
+}
+
+fn boat(game: &Simulation<Stick>, actor: ActorId) -> Boat {
+    game.world().get::<Boat>(actor).unwrap().clone()
+}
+
+fn sail(game: &mut Simulation<Stick>, actor: ActorId, stick: Stick, seconds: u32) -> Boat {
+    game.world_mut().set_input(actor, stick);
+    (0..seconds * 60).for_each(|_| game.tick());
+    boat(game, actor)
+}
+
+#[test]
+fn a_boat_gathers_way_coasts_stops_and_turns_as_steered() {
+    let mut game = game(1, Setup::default());
+    // Islands keep clear of the lines between their regions, such as the x axis.
+    let actor = game.world_mut().spawn(Boat::default());
+    let early = sail(&mut game, actor, Stick::new(0.0, 1.0), 1).velocity.x;
+    let full = sail(&mut game, actor, Stick::new(0.0, 1.0), 15);
+    assert!(
+        early < 0.5 * full.velocity.x && (full.velocity.x - Boat::TOP_SPEED).abs() < 0.5,
+        "{early} {full:?}"
+    );
+    let rested = sail(&mut game, actor, Stick::NEUTRAL, 15);
+    assert!(rested.velocity == Vec2::ZERO && rested.at.distance(full.at) > 15.0, "{rested:?}");
+    assert!(sail(&mut game, actor, Stick::new(1.0, 0.0), 1).heading < -0.4);
+}
+
+#[test]
+fn boats_bounce_and_keep_their_momentum() {
+    let mut game = game(1, Setup::default());
+    let rammer = game.world_mut().spawn(Boat { velocity: Vec2::X * 10.0, ..Boat::default() });
+    let target = game.world_mut().spawn(Boat { at: Point::new(4.1, 0.0), ..Boat::default() });
+    game.tick();
+    let (rammer, target) = (boat(&game, rammer).velocity.x, boat(&game, target).velocity.x);
+    assert!(target > 8.0 && (rammer + target - 10.0).abs() < 0.2, "{rammer} {target}");
+}
+
+#[test]
+fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
+    for (seed, start) in (0..8).zip([Point::ORIGIN, FAR].into_iter().cycle()) {
+        let (mut game, terrain, mut random) =
+            (game(seed, Setup::default()), Terrain::new(seed), Random::new(seed));
+        let island = terrain.nearest_island(start);
+        let dock_bearing = math::atan2(island.dock().outward.y, island.dock().outward.x);
+        let mut launch = |index: u8| {
+            let bearing = dock_bearing + f32::from(index) * std::f32::consts::TAU / 24.0;
+            let at =
+                island.centre() + Vec2::from(math::direction(bearing)) * (island.reach() - 1.0);
+            let actor = game.world_mut().spawn(Boat {
+                at,
+                heading: bearing + std::f32::consts::PI,
+                ..Boat::default()
+            });
+            game.world_mut().set_input(actor, Stick::new(0.0, 1.0));
+            actor
+        };
+        let actors: Vec<_> = (0..24).map(&mut launch).collect();
+        let mut was_stopped = false;
+        for tick in 0..1500 {
+            game.tick();
+            for &actor in &actors {
+                let boat = boat(&game, actor);
+                assert!(terrain.is_navigable(boat.at), "with seed {seed}: {boat:?}");
+                was_stopped |= tick == 700 && boat.velocity.length() < 2.0;
+                if tick > 700 && random.chance(0.02) {
+                    game.world_mut().set_input(actor, Stick::new(random.between(-1.0..1.0), 1.0));
+                }
+            }
+        }
+        assert!(was_stopped);
+        for actor in actors {
+            let before = boat(&game, actor).at;
+            let mut tries = [(0.0, -1.0), (1.0, 1.0), (-1.0, -1.0)]
+                .into_iter()
+                .map(|(x, y)| sail(&mut game, actor, Stick::new(x, y), 3));
+            assert!(
+                tries.any(|after| after.at.distance(before) > 3.0),
+                "with seed {seed}, stuck at {before:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_dock_stands_on_its_shore_and_faces_open_sea() {
+    for seed in 0..20 {
+        let terrain = Terrain::new(seed);
+        for island in terrain.islands_near(FAR, 800.0) {
+            let dock = island.dock();
+            assert!(island.is_solid((dock.root - dock.outward * 2.0).extend(0.0)));
+            assert!(
+                (17..50_u8).all(|metres| terrain.is_navigable(
+                    island.centre() + (dock.root + dock.outward * f32::from(metres))
+                ))
+            );
+        }
+    }
+}
+
+#[test]
+fn a_crowd_starts_afloat_apart_and_within_sight() {
+    let mut game = game(3, Setup { bots: 20, start: FAR });
+    (0..130).for_each(|_| _ = game.join(""));
+    let boats: Vec<Point> = game.world().iter::<Boat>().map(|(_, boat)| boat.at).collect();
+    assert_eq!(boats.len(), 150);
+    assert!(
+        boats.iter().all(|&at| Terrain::new(3).is_navigable(at) && at.distance(boats[0]) < 240.0)
+    );
+    assert_eq!(game.world_mut().pairs::<Boat>(2.0 * Boat::RADIUS), []);
+}
+
+#[test]
+fn bots_find_their_way_from_dock_to_dock() {
+    for seed in 0..10 {
+        let mut game = game(seed, Setup { bots: 6, ..Setup::default() });
+        (0..300 * 60).for_each(|_| game.tick());
+        let arrivals: Vec<u32> =
+            game.world().iter::<Pilot>().map(|(_, pilot)| pilot.arrivals()).collect();
+        assert!(
+            arrivals.len() == 6 && arrivals.iter().all(|&count| count >= 2),
+            "with seed {seed}: {arrivals:?}"
+        );
+    }
+}

@@ -1,0 +1,169 @@
+//! Real QUIC, on loopback only.
+
+use std::{
+    fs, thread,
+    time::{Duration, Instant},
+};
+
+use wakeline::{Disconnect, Point, Rules, ServerConfig, Step, Stick, View, Wire};
+use wakeline_net::{Error, Game, Host, HostConfig, Identity, Invite, JoinConfig};
+
+#[derive(Wire, Clone, Default)]
+struct Walker(#[wire(position)] Point);
+
+fn rules(version: u32) -> Rules<Stick> {
+    Rules::new("walk", version)
+        .component(|me: &mut Walker, step: &Step<Stick>| me.0 += step.input().direction())
+        .on_join(|world, player| world.spawn_for(player, Walker::default()))
+}
+
+fn host(config: HostConfig) -> Host<Stick> {
+    Host::start(rules(1), config.with_listen("127.0.0.1:0")).unwrap()
+}
+
+fn join(invite: &str, config: JoinConfig) -> Result<Game<Stick>, Error> {
+    let mut game = Game::join(rules(1), &invite.parse()?, config)?;
+    game.wait_until_joined().map(|()| game)
+}
+
+fn invite(host: &Host<Stick>) -> String {
+    host.invite().unwrap().to_string()
+}
+
+/// The limit only ends a test that has failed.
+#[track_caller]
+fn eventually(mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(12), "it never happened");
+        thread::sleep(Duration::from_millis(5));
+    }
+}
+
+#[test]
+fn a_host_and_a_guest_see_each_other_move_and_leave() {
+    let mut host = wakeline_net::host(rules(1), "127.0.0.1:0").unwrap();
+    let mut guest = wakeline_net::join(rules(1), &host.invite().unwrap().to_string()).unwrap();
+    let other = |view: View| {
+        view.iter::<Walker>()
+            .find(|&(actor, _)| Some(actor) != view.me())
+            .map(|(_, it)| it.0)
+            .unwrap_or_default()
+    };
+    eventually(|| {
+        let (guest_at, host_at) = (
+            other(host.frame(Stick::new(1.0, 0.0)).unwrap()),
+            other(guest.frame(Stick::new(0.0, 1.0)).unwrap()),
+        );
+        guest_at.y() > 20.0 && host_at.x() > 20.0 && guest.client().stats().checksums_verified > 0
+    });
+    assert_eq!(guest.client().stats().desyncs, 0);
+    drop(guest);
+    eventually(|| host.frame(Stick::NEUTRAL).unwrap().len() == 1);
+}
+
+#[test]
+fn refusals_and_shutdown_have_their_reasons() {
+    let host = host(HostConfig::default().with_server(ServerConfig::default().with_max_players(1)));
+    let mut first = join(&invite(&host), JoinConfig::default()).unwrap();
+    assert!(matches!(
+        join(&invite(&host), JoinConfig::default()),
+        Err(Error::Disconnected(Disconnect::Full))
+    ));
+    let other_build =
+        wakeline_net::join(rules(2), &invite(&host)).unwrap().wait_until_joined().unwrap_err();
+    assert_eq!(
+        other_build.to_string(),
+        "the server runs a different build of the game, which differs in the rules' version (1 there)"
+    );
+    let taken = Host::start(
+        rules(1),
+        HostConfig::default().with_listen(&host.address().unwrap().to_string()),
+    );
+    assert!(matches!(taken, Err(Error::PortInUse { .. })));
+
+    drop(host);
+    eventually(|| first.update(Stick::NEUTRAL).is_err());
+    assert!(matches!(first.frame(Stick::NEUTRAL), Err(Error::Disconnected(Disconnect::ShutDown))));
+}
+
+#[test]
+fn an_invite_admits_only_the_server_with_its_key() {
+    let host = host(HostConfig::default());
+    let forged = format!("{}/{}", host.address().unwrap(), Identity::generate().unwrap().key());
+    assert!(matches!(join(&forged, JoinConfig::default()), Err(Error::WrongServer { .. })));
+    assert_eq!(host.server().world().players().len(), 0);
+}
+
+#[test]
+fn a_bare_address_is_trusted_once_and_then_held_to_its_key() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, host) = (folder.path().join("new/known_servers"), host(HostConfig::default()));
+    let (address, config) = (
+        format!("localhost:{}", host.address().unwrap().port()),
+        JoinConfig::default().with_known_servers(&file),
+    );
+    let key = invite(&host).split_once('/').unwrap().1.to_owned();
+    (0..2).for_each(|_| drop(join(&address, config.clone()).unwrap()));
+    assert_eq!(fs::read_to_string(&file).unwrap(), format!("{address} {key}\n"));
+
+    // As Notepad would save it, and with no last line end.
+    fs::write(
+        &file,
+        format!("\u{feff}other:1 {key}\r\n{address} {}", Identity::generate().unwrap().key()),
+    )
+    .unwrap();
+    assert!(matches!(join(&address, config.clone()), Err(Error::WrongServer { .. })));
+    join(&format!("{address}/{key}"), config.clone()).unwrap();
+    join(&address, config.clone()).unwrap();
+
+    fs::write(&file, format!("{address} damaged\n")).unwrap();
+    assert!(matches!(join(&address, config), Err(Error::File { .. })));
+}
+
+#[test]
+fn an_identity_lasts_is_private_and_is_never_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("new/identity.key");
+    assert_eq!(
+        Identity::load_or_create(&file).unwrap().key(),
+        Identity::load_or_create(&file).unwrap().key()
+    );
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::PermissionsExt::mode(&fs::metadata(&file).unwrap().permissions())
+            & 0o077,
+        0
+    );
+    fs::write(&file, "damaged").unwrap();
+    assert!(Identity::load_or_create(&file).unwrap_err().to_string().contains("not a private key"));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "damaged");
+}
+
+#[test]
+fn addresses_are_read_as_people_write_them() {
+    let read = |text: &str| text.parse::<Invite>().map(|invite| invite.to_string()).ok();
+    for (text, meaning) in [
+        (" Example.org\n", "example.org:4770"),
+        ("127.0.0.1:9", "127.0.0.1:9"),
+        ("::1", "[::1]:4770"),
+        ("[::1]:9", "[::1]:9"),
+    ] {
+        assert_eq!(read(text).as_deref(), Some(meaning));
+    }
+    for text in [
+        "",
+        ":9",
+        "a:",
+        "a:0",
+        "a:65536",
+        "a b",
+        "a:b:9",
+        "[::1",
+        "http://a",
+        "a/short",
+        "a\u{1b}[2J",
+    ] {
+        assert_eq!(read(text), None, "{text:?}");
+    }
+}

@@ -1,0 +1,11 @@
+//! The parts that are of use without a network.
+
+mod grid;
+mod input;
+mod math;
+mod simulation;
+mod stable_vec;
+mod wire;
+mod wire_golden;
+mod wire_hostile;
+mod world;

@@ -36,7 +36,7 @@ pub struct Boat {
     #[wire(angle = 14)]
     pub heading: f32,
     /// Radians a second, anticlockwise.
-    #[wire(range = -1.5..=1.5, step = 1.0 / 64.0)]
+    #[wire(range = -TURN_AT_SPEED..=TURN_AT_SPEED, step = 0.02)]
     pub turn: f32,
 }
 

@@ -9,9 +9,12 @@ const ARRIVAL_DISTANCE: f32 = 14.0;
 /// It looks up this often, as a person would, which also keeps its inputs few.
 const TICKS_PER_LOOK: u64 = 15;
 /// How far ahead it checks the water, in metres, and how far to each side.
-const SOUNDINGS: [f32; 5] = [4.0, 9.0, 16.0, 25.0, 36.0];
+const SOUNDINGS: [f32; 7] = [3.0, 6.0, 9.0, 12.0, 18.0, 26.0, 36.0];
 const BERTH: f32 = 3.0;
 const DETOUR_STEP: f32 = 0.4;
+/// After this many looks at a standstill it backs off, for this many ticks.
+const PATIENCE: u32 = 6;
+const BACKING_TICKS: u64 = 100;
 
 /// Sails from dock to dock with the same stick that a player has.
 #[derive(Clone, Debug)]
@@ -22,6 +25,7 @@ pub struct Pilot {
     /// Which way round it goes when land is ahead. It keeps to one, or it would dither.
     detour_side: f32,
     next_look: u64,
+    looks_at_standstill: u32,
     stick: Stick,
     arrivals: u32,
 }
@@ -36,6 +40,7 @@ impl Pilot {
             destination: None,
             detour_side: 1.0,
             next_look: 0,
+            looks_at_standstill: 0,
             stick: Stick::NEUTRAL,
             arrivals: 0,
         }
@@ -51,6 +56,12 @@ impl Pilot {
         if tick >= self.next_look {
             self.next_look = tick + TICKS_PER_LOOK + u64::from(self.random.below(4));
             self.stick = self.look(&Terrain::new(seed), boat);
+            self.looks_at_standstill =
+                if boat.velocity.length() < 0.8 { self.looks_at_standstill + 1 } else { 0 };
+            if self.looks_at_standstill > PATIENCE {
+                (self.next_look, self.looks_at_standstill) = (tick + BACKING_TICKS, 0);
+                self.stick = Stick::new(self.random.between(-1.0..1.0), -1.0);
+            }
         }
         self.stick
     }
@@ -100,7 +111,7 @@ fn is_clear(terrain: &Terrain, from: Point, course: f32, range: f32) -> bool {
     SOUNDINGS
         .into_iter()
         .take_while(|&distance| distance < range)
-        .all(|distance| is_open(distance, BERTH) && is_open(distance, -BERTH))
+        .all(|distance| [-BERTH, 0.0, BERTH].into_iter().all(|side| is_open(distance, side)))
 }
 
 pub(crate) fn steer_bots(world: &mut Referee<Stick>) {

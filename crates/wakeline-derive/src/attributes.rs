@@ -99,7 +99,9 @@ impl FieldOptions {
             (None, None, None, Some(bits), None) => {
                 quote_spanned!(span=> #formats::Angle::new(#bits))
             }
-            (None, None, None, None, Some(len)) => quote_spanned!(span=> #formats::MaxLen(#len)),
+            (None, None, None, None, Some(len)) => {
+                quote_spanned!(span=> #formats::MaxLen::new(#len))
+            }
             (None, Some(step), None, None, None) => {
                 return Err(Error::new_spanned(
                     step,

@@ -126,6 +126,7 @@ impl<I: Input> Game<I> {
     /// Takes what the player is doing, and gives the world to draw. Call it once for each drawn frame.
     ///
     /// It never blocks. The view is empty until the server has answered. An error ends the game.
+    /// A remote server drops a player whose game has not called this for 15 seconds.
     pub fn frame(&mut self, input: I) -> Result<View<'_>, Error> {
         self.update(input)?;
         Ok(self.client.view())

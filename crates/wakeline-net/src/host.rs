@@ -2,13 +2,13 @@ use std::{
     fmt,
     net::{SocketAddr, ToSocketAddrs},
     ops::DerefMut,
-    sync::{Arc, atomic::Ordering},
+    sync::{Arc, Weak, atomic::Ordering},
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use quinn::Endpoint;
-use wakeline::{Input, Rules, Server, ServerConfig};
+use quinn::{AsyncUdpSocket, Endpoint};
+use wakeline::{Input, Rules, Server, ServerConfig, ServerEvent};
 
 use crate::{
     Error, Game, Identity, Invite,
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// How long a host that stops waits for its farewells to go out.
-const FAREWELL_TIMEOUT: Duration = Duration::from_secs(1);
+const FAREWELL_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// How to host. By default only this process can join.
 #[derive(Debug, Default)]
@@ -49,6 +49,7 @@ impl HostConfig {
 
 struct Listener {
     endpoint: Endpoint,
+    socket: Weak<dyn AsyncUdpSocket>,
     address: SocketAddr,
     invite: Invite,
 }
@@ -72,7 +73,11 @@ impl<I: Input> Host<I> {
         let listener =
             config.listen.map(|address| Listener::bind(&address, config.identity)).transpose()?;
         let (door, arrivals) = Door::new();
-        let shared = Arc::new(Shared { server: server.into(), should_stop: false.into() });
+        let shared = Arc::new(Shared {
+            server: server.into(),
+            events: Default::default(),
+            should_stop: false.into(),
+        });
         let in_thread = shared.clone();
         let builder = thread::Builder::new().name("wakeline-tick".into());
         let thread =
@@ -109,6 +114,12 @@ impl<I: Input> Host<I> {
         self.shared.server()
     }
 
+    /// Takes the oldest of the server's events, which come here and not from [`server`](Self::server).
+    /// The last 4,096 are kept.
+    pub fn poll_event(&self) -> Option<ServerEvent> {
+        self.shared.events().pop_front()
+    }
+
     /// False once the rules have panicked, which ends the server's thread.
     pub fn is_running(&self) -> bool {
         self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
@@ -129,9 +140,10 @@ impl Listener {
             .ok()
             .and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
         let identity = identity.map_or_else(Identity::generate, Ok)?;
-        let endpoint = quic::server_endpoint(found.ok_or(Error::UnknownHost { host })?, &identity)?;
+        let (endpoint, socket) =
+            quic::server_endpoint(found.ok_or(Error::UnknownHost { host })?, &identity)?;
         let address = endpoint.local_addr().map_err(Error::system)?;
-        Ok(Self { endpoint, address, invite: Invite::to(address, identity.key()) })
+        Ok(Self { endpoint, socket, address, invite: Invite::to(address, identity.key()) })
     }
 }
 
@@ -140,17 +152,14 @@ impl<I> Drop for Host<I> {
         self.shared.should_stop.store(true, Ordering::Relaxed);
         // A panic in the rules has already been printed.
         _ = self.thread.take().map(JoinHandle::join);
-        if let (Some(Listener { endpoint, .. }), Ok(runtime)) =
-            (self.listener.take(), quic::runtime())
-        {
-            // Not `block_on`, which would panic if the game itself runs in an async runtime.
-            let (done, wait) = std::sync::mpsc::channel();
-            runtime.spawn(async move {
-                endpoint.close(0_u32.into(), &[]);
-                endpoint.wait_idle().await;
-                _ = done.send(());
-            });
-            _ = wait.recv_timeout(FAREWELL_TIMEOUT);
+        if let Some(Listener { endpoint, socket, .. }) = self.listener.take() {
+            endpoint.close(0_u32.into(), &[]);
+            drop(endpoint);
+            // The socket lives until the farewells are out, and only then can its port be used again.
+            let since = Instant::now();
+            while socket.strong_count() > 0 && since.elapsed() < FAREWELL_TIMEOUT {
+                thread::sleep(Duration::from_millis(1));
+            }
         }
     }
 }

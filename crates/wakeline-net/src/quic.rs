@@ -4,7 +4,7 @@ use std::{
     io,
     net::{SocketAddr, UdpSocket},
     num::NonZero,
-    sync::{Arc, LazyLock, OnceLock},
+    sync::{Arc, LazyLock, OnceLock, Weak},
     thread,
     time::Duration,
 };
@@ -29,6 +29,9 @@ const RECEIVE_QUEUE_BYTES: usize = 64 * 1024;
 /// Longer than the core's own time-out, which has the better reason to give.
 const IDLE_TIMEOUT_MS: u32 = 20_000;
 const SERVER_SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
+/// An endpoint, and a way to tell when its socket has closed.
+type Bound = (Endpoint, Weak<dyn quinn::AsyncUdpSocket>);
 
 /// One for the whole process, so that a thousand bots do not start a thousand.
 pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
@@ -75,14 +78,18 @@ fn endpoint(
     socket: UdpSocket,
     id_bytes: usize,
     server: Option<ServerConfig>,
-) -> Result<Endpoint, Error> {
+) -> Result<Bound, Error> {
     let _inside = runtime()?.enter();
     let mut config = EndpointConfig::default();
     config.cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));
-    Endpoint::new(config, server, socket, Arc::new(TokioRuntime)).map_err(Error::system)
+    let socket = quinn::Runtime::wrap_udp_socket(&TokioRuntime, socket).map_err(Error::system)?;
+    let watched = Arc::downgrade(&socket);
+    let endpoint =
+        Endpoint::new_with_abstract_socket(config, server, socket, Arc::new(TokioRuntime));
+    Ok((endpoint.map_err(Error::system)?, watched))
 }
 
-pub(crate) fn server_endpoint(address: SocketAddr, identity: &Identity) -> Result<Endpoint, Error> {
+pub(crate) fn server_endpoint(address: SocketAddr, identity: &Identity) -> Result<Bound, Error> {
     let socket = bind_server(address).map_err(|cause| match cause.kind() {
         io::ErrorKind::AddrInUse => Error::PortInUse { address },
         _ => Error::Listen { address, cause },
@@ -139,7 +146,7 @@ pub(crate) fn client_endpoint(
     config.transport_config(transport());
     let any: SocketAddr =
         if server.is_ipv6() { ([0_u16; 8], 0).into() } else { ([0_u8; 4], 0).into() };
-    let mut endpoint = endpoint(UdpSocket::bind(any).map_err(Error::system)?, 0, None)?;
+    let (mut endpoint, _) = endpoint(UdpSocket::bind(any).map_err(Error::system)?, 0, None)?;
     endpoint.set_default_client_config(config);
     Ok((endpoint, verifier))
 }

@@ -1,7 +1,7 @@
 //! Runs a server in real time, on a thread of its own.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, AtomicU64, Ordering},
@@ -18,8 +18,9 @@ use crate::{game::Delivery, quic::DATAGRAM_BYTES};
 
 /// How many datagrams can wait for the next tick.
 const MAX_ARRIVALS: usize = 32 * 1024;
+const MAX_EVENTS: usize = 4096;
 /// A connection that has not joined by then is closed.
-const JOIN_TIMEOUT: Duration = Duration::from_secs(5);
+const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
 /// The loop makes up for this much lost time. After a longer stall the world just goes on from where it was.
 const MAX_CATCH_UP: Duration = Duration::from_millis(250);
 const WARNING_INTERVAL: Duration = Duration::from_secs(10);
@@ -56,10 +57,15 @@ impl Door {
 
 pub(crate) struct Shared<I> {
     pub(crate) server: Mutex<Server<I>>,
+    pub(crate) events: Mutex<VecDeque<ServerEvent>>,
     pub(crate) should_stop: AtomicBool,
 }
 
 impl<I> Shared<I> {
+    pub(crate) fn events(&self) -> MutexGuard<'_, VecDeque<ServerEvent>> {
+        self.events.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn server(&self) -> MutexGuard<'_, Server<I>> {
         self.server.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -102,8 +108,24 @@ impl Carrier for Peers {
         }
     }
 
+    fn is_local(&self, peer: PeerId) -> bool {
+        matches!(self.outlets.get(&peer), Some(Outlet::Memory(_)))
+    }
+
     fn max_datagram(&self) -> usize {
         DATAGRAM_BYTES
+    }
+}
+
+/// If the rules panic, the players hear of it now and not at their time-out.
+impl Drop for Peers {
+    fn drop(&mut self) {
+        self.outlets
+            .keys()
+            .copied()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|peer| self.close(peer, &[]));
     }
 }
 
@@ -118,7 +140,7 @@ impl Peers {
             match arrival {
                 Arrival::Opened(peer, outlet) => {
                     self.outlets.insert(peer, outlet);
-                    self.waiting.insert(peer, Instant::now());
+                    self.waiting.extend((!self.is_local(peer)).then(|| (peer, Instant::now())));
                 }
                 Arrival::Datagram(peer, at, datagram) if self.outlets.contains_key(&peer) => {
                     server.receive(at - start, peer, &datagram);
@@ -132,11 +154,11 @@ impl Peers {
         }
     }
 
-    fn take_events<I: Input>(&mut self, server: &mut Server<I>) {
+    fn take_events<I: Input>(&mut self, server: &mut Server<I>, kept: &mut VecDeque<ServerEvent>) {
         while let Some(event) = server.poll_event() {
-            match event {
+            match &event {
                 ServerEvent::Joined { peer, player, name } => {
-                    self.waiting.remove(&peer);
+                    self.waiting.remove(peer);
                     tracing::info!("player {player} ({name:?}) joined");
                 }
                 ServerEvent::Left { player, name, reason, .. } => {
@@ -148,7 +170,9 @@ impl Peers {
                 }
                 _ => {}
             }
+            kept.push_back(event);
         }
+        kept.drain(..kept.len().saturating_sub(MAX_EVENTS));
         let overdue = self.waiting.iter().filter(|(_, since)| since.elapsed() > JOIN_TIMEOUT);
         for peer in overdue.map(|(&peer, _)| peer).collect::<Vec<_>>() {
             self.close(peer, &[]);
@@ -175,7 +199,7 @@ pub(crate) fn run<I: Input>(shared: &Shared<I>, mut arrivals: Receiver<Arrival>)
         let mut server = shared.server();
         peers.take_arrivals(&mut arrivals, &mut server, start);
         server.tick(start.elapsed(), &mut peers);
-        peers.take_events(&mut server);
+        peers.take_events(&mut server, &mut shared.events());
     }
     shared.server().shut_down(&mut peers);
 }

@@ -167,3 +167,26 @@ fn addresses_are_read_as_people_write_them() {
         assert_eq!(read(text), None, "{text:?}");
     }
 }
+
+#[test]
+fn a_host_hears_who_joins_and_frees_its_port_when_it_stops() {
+    let mut address = String::from("127.0.0.1:0");
+    for _ in 0..3 {
+        let host = Host::start(rules(1), HostConfig::default().with_listen(&address)).unwrap();
+        address = host.address().unwrap().to_string();
+        let _guest = join(&invite(&host), JoinConfig::default().with_name("Ada")).unwrap();
+        eventually(
+            || matches!(host.poll_event(), Some(wakeline::ServerEvent::Joined { name, .. }) if name == "Ada"),
+        );
+    }
+}
+
+#[test]
+fn a_panic_in_the_rules_ends_the_guests_games_at_once() {
+    let fatal = rules(1)
+        .referee(|world| assert!(world.iter::<Walker>().all(|(_, walker)| walker.0.x() < 1.0)));
+    let host = Host::start(fatal, HostConfig::default().with_listen("127.0.0.1:0")).unwrap();
+    let mut guest = join(&invite(&host), JoinConfig::default()).unwrap();
+    eventually(|| matches!(guest.update(Stick::new(1.0, 0.0)), Err(Error::Broken { .. })));
+    eventually(|| !host.is_running());
+}

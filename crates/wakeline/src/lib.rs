@@ -60,7 +60,7 @@ pub use protocol::{Disconnect, MIN_DATAGRAM_BYTES, Mismatch};
 pub use rules::{Rules, RulesError};
 pub use server::{Carrier, PeerId, Server, ServerConfig, ServerEvent, ServerStats};
 pub use simulation::{Interact, Owner, Pair, PlayerId, Referee, SendError, Simulation, Step};
-pub use stable_vec::{Id, StableVec};
+pub use stable_vec::{Id, StableVec, WithIds};
 pub use wire::Wire;
 pub use world::{ActorId, Element, NetId, Query, QueryMut, World};
 

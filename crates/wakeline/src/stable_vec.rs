@@ -4,12 +4,18 @@ use std::{fmt, iter, num::NonZeroU32, ops, slice, vec};
 
 /// Names one item of a [`StableVec`]. Once the item is removed, the id finds nothing, for good.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C)]
 pub struct Id {
     slot: u32,
     generation: NonZeroU32,
 }
 
 impl Id {
+    #[inline]
+    pub(crate) fn bits(self) -> u64 {
+        u64::from(self.slot) | u64::from(self.generation.get()) << 32
+    }
+
     #[inline]
     pub(crate) fn slot(self) -> usize {
         self.slot as usize
@@ -263,30 +269,60 @@ impl<T> FromIterator<T> for StableVec<T> {
 
 impl<T> IntoIterator for StableVec<T> {
     type Item = (Id, T);
-    type IntoIter = iter::Zip<vec::IntoIter<Id>, vec::IntoIter<T>>;
+    type IntoIter = WithIds<vec::IntoIter<Id>, vec::IntoIter<T>>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.ids.into_iter().zip(self.values)
+        WithIds { ids: self.ids.into_iter(), values: self.values.into_iter() }
     }
 }
 
 impl<'a, T> IntoIterator for &'a StableVec<T> {
     type Item = (Id, &'a T);
-    type IntoIter = iter::Zip<iter::Copied<slice::Iter<'a, Id>>, slice::Iter<'a, T>>;
+    type IntoIter = WithIds<iter::Copied<slice::Iter<'a, Id>>, slice::Iter<'a, T>>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.ids.iter().copied().zip(&self.values)
+        WithIds { ids: self.ids.iter().copied(), values: self.values.iter() }
     }
 }
 
 impl<'a, T> IntoIterator for &'a mut StableVec<T> {
     type Item = (Id, &'a mut T);
-    type IntoIter = iter::Zip<iter::Copied<slice::Iter<'a, Id>>, slice::IterMut<'a, T>>;
+    type IntoIter = WithIds<iter::Copied<slice::Iter<'a, Id>>, slice::IterMut<'a, T>>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.ids.iter().copied().zip(&mut self.values)
+        WithIds { ids: self.ids.iter().copied(), values: self.values.iter_mut() }
     }
 }
+
+/// The iterator of a [`StableVec`]. It is not std's `Zip`, whose loops the compiler vectorises less often.
+#[derive(Clone, Debug)]
+pub struct WithIds<Ids, Values> {
+    ids: Ids,
+    values: Values,
+}
+
+impl<Ids: Iterator, Values: Iterator> Iterator for WithIds<Ids, Values> {
+    type Item = (Ids::Item, Values::Item);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some((self.ids.next()?, self.values.next()?))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.values.size_hint()
+    }
+}
+
+impl<Ids: DoubleEndedIterator, Values: DoubleEndedIterator> DoubleEndedIterator
+    for WithIds<Ids, Values>
+{
+    fn next_back(&mut self) -> Option<Self::Item> {
+        Some((self.ids.next_back()?, self.values.next_back()?))
+    }
+}
+
+impl<Ids: Iterator, Values: ExactSizeIterator> ExactSizeIterator for WithIds<Ids, Values> {}
 
 #[cfg(test)]
 mod tests {

@@ -30,6 +30,7 @@ use crate::{
 };
 
 const HELLO_INTERVAL: Duration = Duration::from_millis(100);
+const LONGEST_FRAME: Duration = Duration::from_secs(1);
 
 /// Counts since the client was made. Bytes are payload: what the library hands to the carrier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +56,9 @@ pub struct ClientStats {
     pub checksums_verified: u64,
     /// Checksums that did not. Each is healed by a fresh baseline.
     pub desyncs: u64,
+    /// Times that the client fell so far behind that the server sent a baseline in place of the
+    /// backlog. Messages of that time are lost, and actors may come back under new handles.
+    pub restarts: u64,
 }
 
 /// A game client with no sockets, clocks or threads.
@@ -73,7 +77,7 @@ pub struct Client<I> {
     has_joined: bool,
     ended: Option<Disconnect>,
     now: Duration,
-    last_heard: Option<Duration>,
+    silence: Duration,
     last_hello: Option<Duration>,
     writer: BitWriter,
     stats: ClientStats,
@@ -93,7 +97,7 @@ impl<I: Input> Client<I> {
             has_joined: false,
             ended: None,
             now: Duration::ZERO,
-            last_heard: None,
+            silence: Duration::ZERO,
             last_hello: None,
             writer: BitWriter::new(),
             stats: ClientStats::default(),
@@ -128,8 +132,10 @@ impl<I: Input> Client<I> {
 
     /// Moves the clock on, and takes what the player is doing.
     pub fn update(&mut self, now: Duration, input: I) {
+        // A game that was paused has not been listening, which is no fault of the server's.
+        self.silence += now.saturating_sub(self.now).min(LONGEST_FRAME);
         self.now = now;
-        if now.saturating_sub(*self.last_heard.get_or_insert(now)) > TIMEOUT {
+        if self.silence > TIMEOUT {
             self.ended.get_or_insert(Disconnect::TimedOut);
         }
         if self.is_playing() {
@@ -221,7 +227,7 @@ impl<I: Input> Client<I> {
         if self.ended.is_some() || self.read_datagram(now, BitReader::new(datagram)).is_err() {
             return;
         }
-        self.last_heard = Some(now);
+        self.silence = Duration::ZERO;
         self.stats.datagrams_down += 1;
         self.stats.bytes_down += datagram.len() as u64;
         while self.ended.is_none()

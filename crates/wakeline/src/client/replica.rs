@@ -97,7 +97,10 @@ impl<I: Input> Replica<I> {
         let mut reader = BitReader::new(frame);
         self.frames += 1;
         match Option::<Fresh>::decode(&mut reader)? {
-            Some(fresh) => self.start_afresh(&fresh),
+            Some(fresh) => {
+                stats.restarts += u64::from(self.player.is_some());
+                self.start_afresh(&fresh);
+            }
             None => {
                 let changes = self.read_blocks(&mut reader)?;
                 self.run_ticks(changes, stats, observer);
@@ -226,6 +229,10 @@ impl<I: Input> Replica<I> {
             }
             Op::Baseline => self.read_baseline(reader)?,
             Op::Watch => self.read_watch(reader)?,
+            Op::Extend => {
+                let (scope, seats) = (reader.read_choice(scopes)?, self.read_seat_count(reader)?);
+                self.scopes[scope].seats.splice(..0, std::iter::repeat_n(None, seats));
+            }
             Op::Unwatch => self.unwatch(reader.read_choice(scopes)?),
             Op::Checksum => *checksum = Some(reader.read_bits(32)? as u32),
             Op::Control => self.controlled = Wire::decode(reader)?,
@@ -261,14 +268,20 @@ impl<I: Input> Replica<I> {
     fn read_watch(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let mut cell = Some(self.last_cell_named);
         cell.decode_delta(reader)?;
-        let seats = usize::decode(reader)?;
-        let taken: usize = self.scopes.iter().map(|scope| scope.seats.len()).sum();
-        if self.scopes.len() == MAX_SCOPES || seats > MAX_SEATS.saturating_sub(taken) {
+        let seats = self.read_seat_count(reader)?;
+        if self.scopes.len() == MAX_SCOPES {
             return Err(DecodeError::Invalid);
         }
         self.last_cell_named = cell.unwrap_or(self.last_cell_named);
         self.scopes.push(Scope { cell, seats: vec![None; seats], ..Scope::default() });
         Ok(())
+    }
+
+    fn read_seat_count(&self, reader: &mut BitReader<'_>) -> Result<usize, DecodeError> {
+        let taken: usize = self.scopes.iter().map(|scope| scope.seats.len()).sum();
+        Some(usize::decode(reader)?)
+            .filter(|&seats| seats <= MAX_SEATS.saturating_sub(taken))
+            .ok_or(DecodeError::Invalid)
     }
 
     fn unwatch(&mut self, scope: usize) {

@@ -5,7 +5,8 @@ use crate::{ActorId, PlayerId, Point, World, grid::Space};
 /// The world to draw: predicted to the present and smoothed. It derefs to a [`World`].
 ///
 /// Floats, points and angles are blended between ticks, and errors fade out of them. Everything
-/// else is as the latest predicted tick has it. An actor keeps its handle while it stays in view.
+/// else is as the latest predicted tick has it. An actor keeps its handle while it stays in view,
+/// unless the client [restarts](crate::ClientStats::restarts).
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub(super) world: &'a World,

@@ -10,7 +10,8 @@ use crate::{
 /// A game's buttons, as `bitflags`: which are down, and which went down in this tick.
 ///
 /// Keep one for as long as the player plays, and [`update`](Self::update) it every drawn frame.
-/// A press then counts in exactly one tick, however short it was.
+/// A press then counts in exactly one tick, however short it was. Only an outage of over
+/// half a second can lose one.
 pub struct Buttons<F> {
     down: u64,
     pressed: u64,

@@ -1,6 +1,8 @@
 use std::{fmt, ops};
 
-use crate::wire::{BitReader, BitWriter, Blend, DecodeError, Schema, Wire, bit_width, nearest};
+use crate::wire::{
+    BitReader, BitWriter, Blend, DecodeError, Schema, Wire, bit_width, nearest, unzigzag, zigzag,
+};
 
 /// A place on the world's plane, held in 1/1024ths of a metre.
 ///
@@ -74,8 +76,13 @@ impl Point {
 
     #[inline]
     fn moved_within_limit(self, units: [i64; 2]) -> Result<Self, DecodeError> {
-        let moved = self.moved(units);
-        if self.units_to(moved) == units { Ok(moved) } else { Err(DecodeError::Invalid) }
+        let units =
+            [self.units[0].saturating_add(units[0]), self.units[1].saturating_add(units[1])];
+        if units.iter().all(|units| units.unsigned_abs() <= Self::LIMIT_UNITS as u64) {
+            Ok(Self { units })
+        } else {
+            Err(DecodeError::Invalid)
+        }
     }
 }
 
@@ -147,7 +154,8 @@ impl Wire for Point {
             let offset = [reader.read_bits(bits)? as i64, reader.read_bits(bits)? as i64];
             return corner.moved_within_limit(offset);
         }
-        Self::ORIGIN.moved_within_limit(Wire::decode(reader)?)
+        let mut point = Self::ORIGIN;
+        point.decode_delta(reader).map(|()| point)
     }
 
     fn schema() -> Schema {
@@ -156,12 +164,21 @@ impl Wire for Point {
 
     #[inline]
     fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
-        base.units_to(*self).encode(writer);
+        // The two axes are mostly of a size, so they share one width.
+        let [x, y] = base.units_to(*self).map(zigzag);
+        let width = bit_width(x | y);
+        writer.write_width(width);
+        writer.write_bits(x, width);
+        writer.write_bits(y, width);
     }
 
     #[inline]
     fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        *self = self.moved_within_limit(Wire::decode(reader)?)?;
+        let width = reader.read_width()?;
+        *self = self.moved_within_limit([
+            unzigzag(reader.read_bits(width)?),
+            unzigzag(reader.read_bits(width)?),
+        ])?;
         Ok(())
     }
 

@@ -113,6 +113,8 @@ pub(crate) enum Op {
     Heal,
     /// The index of a type of message, and its bytes.
     Message,
+    /// Empty seats go in front of the others, for a baseline to fill: the scope, and how many.
+    Extend,
 }
 
 impl Op {

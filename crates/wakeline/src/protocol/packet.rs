@@ -44,7 +44,7 @@ impl Hello {
     }
 }
 
-/// Each one holds all that the server has not confirmed, so only the newest matters.
+/// Each one holds the changes that the server has not confirmed, up to a limit, so only the newest matters.
 #[derive(Wire)]
 pub(crate) struct Play<I> {
     pub(crate) number: PacketNumber,

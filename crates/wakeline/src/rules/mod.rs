@@ -142,7 +142,9 @@ impl<I: Input> Rules<I> {
     ///
     /// `update` is a plain function, so that it can depend on nothing but its arguments.
     pub fn component<T: Element + Wire>(self, update: fn(&mut T, &Step<'_, I>)) -> Self {
-        let order = self.elements.len() as u64;
+        // It keys random numbers, so it counts only what the fingerprint covers.
+        let order =
+            self.elements.iter().filter(|element| element.replicated.is_some()).count() as u64;
         let update: Update<I> = Arc::new(move |world, tick| step_all(world, tick, order, update));
         self.replicate::<T>("component", Some(update), install::<T>)
     }

@@ -19,6 +19,11 @@ pub trait Carrier {
         usize::MAX
     }
 
+    /// Whether `peer` is in the server's own process. Such a player never times out.
+    fn is_local(&self, _peer: PeerId) -> bool {
+        false
+    }
+
     /// The largest datagram that it takes: at least [`MIN_DATAGRAM_BYTES`].
     fn max_datagram(&self) -> usize {
         MIN_DATAGRAM_BYTES

@@ -203,7 +203,7 @@ impl<I: Input> Server<I> {
         let frame_ticks = self.rules.frame_ticks() as u64;
         self.scopes.tick = ((tick - 1) % frame_ticks) as usize;
         if self.scopes.tick == 0 {
-            self.drop_silent(now);
+            self.drop_silent(now, carrier);
         }
         self.send_farewells(carrier);
         self.run_cell_hooks();
@@ -302,9 +302,12 @@ impl<I: Input> Server<I> {
         Ok(())
     }
 
-    fn drop_silent(&mut self, now: Duration) {
-        let silent =
-            self.connections.as_slice().iter().filter(|it| it.uplink.silence(now) > TIMEOUT);
+    fn drop_silent(&mut self, now: Duration, carrier: &impl Carrier) {
+        let silent = self
+            .connections
+            .as_slice()
+            .iter()
+            .filter(|it| it.uplink.silence(now) > TIMEOUT && !carrier.is_local(it.peer));
         for peer in silent.map(|connection| connection.peer).collect::<Vec<_>>() {
             self.disconnect(peer, Disconnect::TimedOut);
         }

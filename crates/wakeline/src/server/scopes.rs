@@ -14,6 +14,9 @@ use crate::{
     world::ActorMap,
 };
 
+/// Past this size in one scope and frame, newly spawned actors wait for the paced baseline.
+const MAX_ARRIVAL_BYTES: usize = 1024;
+
 /// A cell of the grid, or with no cell the actors that everyone sees.
 #[derive(Default)]
 pub(super) struct Scope {
@@ -22,6 +25,9 @@ pub(super) struct Scope {
     /// This frame's events.
     pub(super) block: BitWriter,
     pub(super) arrivals: Vec<Arrival>,
+    arrival_bits: usize,
+    /// How many new actors did not fit among the arrivals. They have the first seats.
+    pub(super) overflow: usize,
     pub(super) departures: usize,
     vacated: Vec<usize>,
     watchers: u32,
@@ -29,6 +35,18 @@ pub(super) struct Scope {
     hash: Option<u64>,
     has_components: bool,
     is_touched: bool,
+}
+
+impl Scope {
+    /// The front is where a watcher's unknown seats are.
+    fn move_overflow_to_front(&mut self, seats: &mut ActorMap<Seat>) {
+        if self.overflow > 0 {
+            self.seats.rotate_right(self.overflow);
+            for (index, &actor) in self.seats.iter().enumerate() {
+                seats.get_mut(actor).into_iter().for_each(|seat| seat.index = index);
+            }
+        }
+    }
 }
 
 pub(super) struct Arrival {
@@ -181,8 +199,11 @@ impl<I> Scopes<I> {
             });
         }
         let mut moving = mem::take(&mut self.moving);
+        // Spawns go last, so that any which overflow are together at the end.
+        moving.sort_by_key(|(_, from, _)| from.is_none());
         moving.drain(..).for_each(|(actor, from, cell)| self.arrive(world, actor, from, cell));
         self.moving = moving;
+        self.touched.iter().for_each(|&id| self.scopes[id].move_overflow_to_front(&mut self.seats));
     }
 
     /// Forgets the frame's events, and frees the scopes that nobody is in or looks at.
@@ -198,7 +219,8 @@ impl<I> Scopes<I> {
             let scope = &mut self.scopes[id];
             scope.block.clear();
             scope.arrivals.clear();
-            (scope.departures, scope.is_touched) = (0, false);
+            (scope.arrival_bits, scope.overflow, scope.departures, scope.is_touched) =
+                (0, 0, 0, false);
             if scope.seats.is_empty() && scope.watchers == 0 {
                 self.scope_of.remove(&scope.cell);
                 self.scopes.remove(id);
@@ -236,9 +258,12 @@ impl<I> Scopes<I> {
         cell: Option<Cell>,
     ) {
         let id = self.find_or_add(cell);
-        if self.scopes[id].watchers > 0 {
+        if from.is_none() && self.scopes[id].arrival_bits > MAX_ARRIVAL_BYTES * 8 {
+            self.scopes[id].overflow += 1;
+        } else if self.scopes[id].watchers > 0 {
             let mut state = BitWriter::new();
             self.write_actor(world, cell, actor, &mut state);
+            self.scopes[id].arrival_bits += state.bit_len();
             self.scopes[id].arrivals.push(Arrival { from, state });
         }
         let scope = self.touch(id);

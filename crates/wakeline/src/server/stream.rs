@@ -37,8 +37,8 @@ struct Queued {
     ends_frame: bool,
     /// When it was made, in the simulation's time, which stands still while the server stalls.
     made: Duration,
+    first_sent: Duration,
     sent: Duration,
-    is_resent: bool,
     is_acked: bool,
 }
 
@@ -112,6 +112,7 @@ impl Stream {
             *self = Self {
                 first: self.first + self.queue.len() as u64 + 1,
                 is_restarting: true,
+                round_trip: self.round_trip,
                 ..Self::new()
             };
             return false;
@@ -127,7 +128,7 @@ impl Stream {
                 ends_frame,
                 made,
                 sent: Duration::ZERO,
-                is_resent: false,
+                first_sent: Duration::ZERO,
                 is_acked: false,
             });
         }
@@ -142,12 +143,15 @@ impl Stream {
         else {
             return;
         };
+        let had_gap = self.has_gap;
         (self.is_restarting, self.is_lossy, self.has_gap) = (false, ack.lossy, ack.later.is_some());
         if let Some(newest) = arrived.checked_sub(1).map(|index| &self.queue[index]) {
             self.last_progress = self.newest_frame;
-            if !newest.is_resent && !newest.is_acked {
-                self.round_trip =
-                    (self.round_trip * 7 + now.saturating_sub(newest.sent).min(MAX_SILENCE)) / 8;
+            // From the first sending, or a link slower than the first guess would never be learnt.
+            if !had_gap {
+                self.round_trip = (self.round_trip * 7
+                    + now.saturating_sub(newest.first_sent).min(MAX_SILENCE))
+                    / 8;
             }
         }
         self.first += arrived as u64;
@@ -207,9 +211,12 @@ impl Stream {
             }
         }
         for &index in chosen[..count].iter().filter(|&&index| Some(index) != repeat) {
-            (self.queue[index].sent, self.queue[index].is_resent) = (now, index < self.sent);
+            self.queue[index].sent = now;
         }
-        self.sent += usize::from(is_new);
+        if is_new {
+            self.queue[lead].first_sent = now;
+            self.sent += 1;
+        }
 
         Down::Segments(report).encode(writer);
         let segment = |&index: &usize| {

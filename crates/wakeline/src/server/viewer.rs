@@ -143,8 +143,19 @@ impl Viewer {
                 }
             }
         }
-        for watch in self.watches.iter_mut().filter(|watch| watch.unknown > 0) {
-            watch.unknown = watch.unknown.min(scopes.get(watch.scope).seats.len());
+        for (index, watch) in self
+            .watches
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, watch)| any_arrivals || watch.unknown > 0)
+        {
+            let scope = scopes.get(watch.scope);
+            if scope.overflow > 0 {
+                Op::Extend.write(frame);
+                frame.write_choice(index, count);
+                scope.overflow.encode(frame);
+            }
+            watch.unknown = (watch.unknown + scope.overflow).min(scope.seats.len());
         }
     }
 

@@ -155,6 +155,7 @@ impl<I: Input> Simulation<I> {
     pub(crate) fn tick_observed(&mut self, observer: &mut impl Observer) {
         let (rules, referee) = (&*self.rules, &mut self.referee);
         referee.tick += 1;
+        assert_own_world(&mut referee.world);
         settle(rules, &mut referee.world, Moment::BeforeStep, &mut self.scratch, observer);
         for (actor, input) in referee.next_inputs.drain() {
             if referee.world.contains(actor) && !input.same(&Held::of(&referee.world, actor)) {
@@ -174,10 +175,19 @@ impl<I: Input> Simulation<I> {
         tick.interact(&mut referee.world, &mut referee.finder);
         mem::take(self.deferred.get_mut()).into_iter().for_each(|action| action(referee));
         rules.hooks.tick.iter().for_each(|hook| hook(referee, ()));
+        assert_own_world(&mut referee.world);
 
         settle(rules, &mut referee.world, Moment::AfterStep, &mut self.scratch, observer);
         self.steered.drain(..).for_each(|actor| Held::<I>::end_tick(&mut referee.world, actor));
     }
+}
+
+/// A copy of a world tracks no changes, so nothing would replicate from it.
+fn assert_own_world(world: &mut World) {
+    assert!(
+        world.journal().is_some(),
+        "the server's world was replaced: destroy and spawn actors instead"
+    );
 }
 
 impl<I> fmt::Debug for Simulation<I> {

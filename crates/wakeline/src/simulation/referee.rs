@@ -68,6 +68,8 @@ struct Player {
 }
 
 /// The server's world, with its players. It derefs to a [`World`], and plain edits replicate.
+///
+/// Change the world, but do not replace it with another: the next tick would panic.
 pub struct Referee<I> {
     pub(crate) world: World,
     pub(crate) rules: Arc<Rulebook<I>>,
@@ -199,7 +201,8 @@ impl<I: Input> Referee<I> {
     }
 
     /// Sends a message to the players whose actors are within `extent` metres of `actor`.
-    /// It goes with the next frame, reliably and in order.
+    /// It goes with the next frame, and arrives once and in order. But a client that falls seconds
+    /// behind skips its backlog, messages too: see [`ClientStats::restarts`](crate::ClientStats::restarts).
     ///
     /// # Panics
     /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).

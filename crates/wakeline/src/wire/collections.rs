@@ -163,9 +163,15 @@ listed!([K: Wire + Ord + Hash, V: Wire, S: BuildHasher + Default] HashMap<K, V, 
     |all| std::mem::take(all).into_iter());
 
 /// `max_len` on a string or a vector. Longer values are cut, and longer input is refused.
-pub struct MaxLen(pub usize);
+pub struct MaxLen(usize);
 
 impl MaxLen {
+    /// From `max_len = len`.
+    pub const fn new(len: usize) -> Self {
+        assert!(len <= 1 << 30, "`max_len` must be at most 2^30");
+        Self(len)
+    }
+
     /// Checks the length that `reader` is about to give, before anything is allocated for it.
     fn check(&self, reader: &BitReader<'_>) -> Result<(), DecodeError> {
         if reader.clone().read_len()? <= self.0 { Ok(()) } else { Err(DecodeError::Invalid) }
@@ -180,47 +186,41 @@ impl MaxLen {
     }
 }
 
-/// The methods of `Format<$type>` that strings and vectors share.
-macro_rules! capped {
-    ($type:ty) => {
-        #[inline]
-        fn decode(&self, reader: &mut BitReader<'_>) -> Result<$type, DecodeError> {
-            self.check(reader)?;
-            Wire::decode(reader)
-        }
-
-        fn schema(&self) -> Schema {
-            Schema::Capped { inner: <$type>::schema().into(), max_len: self.0 }
-        }
-
-        fn decode_delta(
-            &self,
-            value: &mut $type,
-            reader: &mut BitReader<'_>,
-        ) -> Result<(), DecodeError> {
-            self.check(reader)?;
-            value.decode_delta(reader)
-        }
-
-        #[inline]
-        fn same(&self, a: &$type, b: &$type) -> bool {
-            a.same(b)
-        }
-    };
-}
-
+/// The cap makes the length one of a few choices.
 impl Format<String> for MaxLen {
-    capped!(String);
-
     #[inline]
     fn encode(&self, value: &String, writer: &mut BitWriter) {
         let text = self.of_text(value);
-        text.len().encode(writer);
+        writer.write_choice(text.len(), self.0 + 1);
         writer.write_bytes(text.as_bytes());
+    }
+
+    #[inline]
+    fn decode(&self, reader: &mut BitReader<'_>) -> Result<String, DecodeError> {
+        let len = reader.read_choice(self.0 + 1)?;
+        String::from_utf8(u8::decode_vec(len, reader)?).or(Err(DecodeError::Invalid))
+    }
+
+    fn schema(&self) -> Schema {
+        Schema::Capped { inner: String::schema().into(), max_len: self.0 }
     }
 
     fn encode_delta(&self, value: &String, _base: &String, writer: &mut BitWriter) {
         self.encode(value, writer);
+    }
+
+    fn decode_delta(
+        &self,
+        value: &mut String,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        *value = self.decode(reader)?;
+        Ok(())
+    }
+
+    #[inline]
+    fn same(&self, a: &String, b: &String) -> bool {
+        a == b
     }
 
     fn quantize(&self, value: &mut String) {
@@ -229,7 +229,29 @@ impl Format<String> for MaxLen {
 }
 
 impl<T: Wire> Format<Vec<T>> for MaxLen {
-    capped!(Vec<T>);
+    #[inline]
+    fn decode(&self, reader: &mut BitReader<'_>) -> Result<Vec<T>, DecodeError> {
+        self.check(reader)?;
+        Wire::decode(reader)
+    }
+
+    fn schema(&self) -> Schema {
+        Schema::Capped { inner: Vec::<T>::schema().into(), max_len: self.0 }
+    }
+
+    fn decode_delta(
+        &self,
+        values: &mut Vec<T>,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        self.check(reader)?;
+        values.decode_delta(reader)
+    }
+
+    #[inline]
+    fn same(&self, a: &Vec<T>, b: &Vec<T>) -> bool {
+        a.same(b)
+    }
 
     #[inline]
     fn encode(&self, values: &Vec<T>, writer: &mut BitWriter) {

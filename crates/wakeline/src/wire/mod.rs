@@ -38,7 +38,11 @@ pub use reader::{BitReader, DecodeError, MAX_DEPTH};
 pub use schema::{Field, Schema, SchemaRef, Variant};
 pub use wakeline_derive::Wire;
 pub use writer::BitWriter;
-pub(crate) use {quantized::nearest, writer::bit_width};
+pub(crate) use {
+    quantized::nearest,
+    reader::unzigzag,
+    writer::{bit_width, zigzag},
+};
 
 use crate::{Point, grid::Space};
 

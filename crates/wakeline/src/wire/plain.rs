@@ -17,7 +17,9 @@ pub fn decode_vec<T: Pod>(len: usize, reader: &mut BitReader<'_>) -> Result<Vec<
     if len > reader.remaining() / 8 / size_of::<T>().max(1) {
         return Err(DecodeError::Truncated);
     }
-    let mut values = vec![T::zeroed(); len];
+    // Not `vec!`, whose zeroed allocation is the slower one for short lists.
+    let mut values = Vec::with_capacity(len);
+    values.resize(len, T::zeroed());
     reader.read_bytes(bytemuck::cast_slice_mut(&mut values))?;
     Ok(values)
 }

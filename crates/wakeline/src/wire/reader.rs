@@ -1,8 +1,11 @@
-use super::writer::{choice_code, low_mask};
+use super::writer::choice_code;
 use crate::math::Area;
 
 /// How deeply boxes and collections may nest in a value that is decoded.
 pub const MAX_DEPTH: u32 = 64;
+
+/// What one load of eight bytes holds, wherever in a byte it starts.
+const WINDOW_BITS: u32 = 56;
 
 /// Why bytes are not a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,7 +29,11 @@ pub enum DecodeError {
 #[derive(Clone, Debug)]
 pub struct BitReader<'a> {
     bytes: &'a [u8],
-    position: usize,
+    /// The next few bits, so that most reads are a mask and a shift.
+    window: u64,
+    window_bits: u32,
+    /// The position of the first bit after the window, and after the data.
+    loaded: usize,
     end: usize,
     depth: u32,
     pub(crate) area: Option<Area>,
@@ -36,13 +43,21 @@ impl<'a> BitReader<'a> {
     /// A reader at the start of `bytes`.
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0, end: bytes.len().saturating_mul(8), depth: 0, area: None }
+        Self {
+            bytes,
+            window: 0,
+            window_bits: 0,
+            loaded: 0,
+            end: bytes.len().saturating_mul(8),
+            depth: 0,
+            area: None,
+        }
     }
 
     /// How many bits are left.
     #[inline]
     pub fn remaining(&self) -> usize {
-        self.end - self.position
+        self.end - self.position()
     }
 
     /// Checks that only a last byte's zero padding is left.
@@ -65,16 +80,24 @@ impl<'a> BitReader<'a> {
     /// Reads `count` bits, at most 64.
     #[inline]
     pub fn read_bits(&mut self, count: u32) -> Result<u64, DecodeError> {
-        if count as usize > self.remaining() {
-            return Err(DecodeError::Truncated);
+        if count > WINDOW_BITS {
+            return Ok(self.read_short(32)? | self.read_short(count - 32)? << 32);
         }
-        let mut value = self.peek();
-        if count > 56 {
-            let ninth_byte = self.bytes.get(self.position / 8 + 8).copied().unwrap_or(0);
-            value |= u64::from(ninth_byte).unbounded_shl(64 - (self.position % 8) as u32);
+        self.read_short(count)
+    }
+
+    #[inline(always)]
+    fn read_short(&mut self, count: u32) -> Result<u64, DecodeError> {
+        if count > self.window_bits {
+            self.load_window();
+            if count > self.window_bits {
+                return Err(DecodeError::Truncated);
+            }
         }
-        self.position += count as usize;
-        Ok(value & low_mask(count))
+        let value = self.window & ((1 << count) - 1);
+        self.window >>= count;
+        self.window_bits -= count;
+        Ok(value)
     }
 
     /// Reads a value below `choices`.
@@ -94,20 +117,27 @@ impl<'a> BitReader<'a> {
     /// Reads what `write_varint` wrote.
     #[inline]
     pub fn read_varint(&mut self) -> Result<u64, DecodeError> {
-        let zeros = self.peek().trailing_zeros().min(5);
-        let code = self.read_bits(2 * zeros + 3)? >> (zeros + 1) | 4 << zeros;
-        match code as u32 - 4 {
+        match self.read_width()? {
             0 => Ok(0),
-            width @ 1..=64 => Ok(self.read_bits(width - 1)? | 1 << (width - 1)),
-            _ => Err(DecodeError::Invalid),
+            width => Ok(self.read_bits(width - 1)? | 1 << (width - 1)),
         }
+    }
+
+    /// Reads a number of bits, from 0 to 64.
+    #[inline]
+    pub(crate) fn read_width(&mut self) -> Result<u32, DecodeError> {
+        if self.window_bits < 6 {
+            self.load_window();
+        }
+        let zeros = self.window.trailing_zeros().min(5);
+        let width = (self.read_short(2 * zeros + 3)? >> (zeros + 1) | 4 << zeros) as u32 - 4;
+        if width <= 64 { Ok(width) } else { Err(DecodeError::Invalid) }
     }
 
     /// Reads what `write_signed` wrote.
     #[inline]
     pub fn read_signed(&mut self) -> Result<i64, DecodeError> {
-        let zigzag = self.read_varint()?;
-        Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+        self.read_varint().map(unzigzag)
     }
 
     /// Reads a varint that counts things of at least one bit each, which must all be there.
@@ -118,19 +148,17 @@ impl<'a> BitReader<'a> {
     }
 
     /// Fills `bytes`.
+    #[inline]
     pub fn read_bytes(&mut self, bytes: &mut [u8]) -> Result<(), DecodeError> {
-        let mut source = self.split(bytes.len().saturating_mul(8))?;
-        if source.position.is_multiple_of(8) {
-            bytes.copy_from_slice(&source.bytes[source.position / 8..source.end / 8]);
-            return Ok(());
-        }
-        let (words, rest) = bytes.as_chunks_mut();
-        for word in words {
-            *word = source.read_bits(64)?.to_le_bytes();
-        }
-        let last = source.read_bits(rest.len() as u32 * 8)?;
-        for (byte, read) in rest.iter_mut().zip(last.to_le_bytes()) {
-            *byte = read;
+        let start = self.position();
+        self.skip(bytes.len().saturating_mul(8))?;
+        let (source, shift) = (&self.bytes[start / 8..], start % 8);
+        if shift == 0 {
+            bytes.copy_from_slice(&source[..bytes.len()]);
+        } else {
+            for ((byte, low), high) in bytes.iter_mut().zip(source).zip(&source[1..]) {
+                *byte = low >> shift | high << (8 - shift);
+            }
         }
         Ok(())
     }
@@ -153,25 +181,46 @@ impl<'a> BitReader<'a> {
     /// Skips `bits` bits, and gives a reader of just those.
     #[inline]
     pub(crate) fn split(&mut self, bits: usize) -> Result<Self, DecodeError> {
+        let start = self.position();
+        self.skip(bits)?;
+        Ok(Self { loaded: start, end: start + bits, ..*self })
+    }
+
+    #[inline]
+    fn skip(&mut self, bits: usize) -> Result<(), DecodeError> {
         if bits > self.remaining() {
             return Err(DecodeError::Truncated);
         }
-        let part = Self { end: self.position + bits, ..*self };
-        self.position += bits;
-        Ok(part)
+        (self.loaded, self.window_bits) = (self.position() + bits, 0);
+        Ok(())
     }
 
-    /// At least the next 57 bits, with zeros past the last byte.
     #[inline]
-    fn peek(&self) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let word = match (rest.first_chunk(), self.bytes.last_chunk()) {
-            (Some(word), _) => u64::from_le_bytes(*word),
-            (None, Some(last)) => {
-                u64::from_le_bytes(*last).unbounded_shr(64 - 8 * rest.len() as u32)
-            }
-            (None, None) => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-        };
-        word >> (self.position % 8)
+    fn position(&self) -> usize {
+        self.loaded - self.window_bits as usize
     }
+
+    #[inline]
+    fn load_window(&mut self) {
+        let position = self.position();
+        self.window = word_at(self.bytes, position / 8) >> (position % 8);
+        self.window_bits = self.remaining().min(WINDOW_BITS as usize) as u32;
+        self.loaded = position + self.window_bits as usize;
+    }
+}
+
+/// Eight bytes from `index`, with zeros past the last.
+#[inline]
+fn word_at(bytes: &[u8], index: usize) -> u64 {
+    let rest = bytes.get(index..).unwrap_or_default();
+    match (rest.first_chunk(), bytes.last_chunk()) {
+        (Some(word), _) => u64::from_le_bytes(*word),
+        (None, Some(last)) => u64::from_le_bytes(*last).unbounded_shr(64 - 8 * rest.len() as u32),
+        (None, None) => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+#[inline]
+pub(crate) fn unzigzag(code: u64) -> i64 {
+    (code >> 1) as i64 ^ -((code & 1) as i64)
 }

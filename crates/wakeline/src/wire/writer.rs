@@ -83,18 +83,23 @@ impl BitWriter {
     #[inline]
     pub fn write_varint(&mut self, value: u64) {
         let width = bit_width(value);
-        // The width goes first, as an Exp-Golomb code of order 2.
+        self.write_width(width);
+        self.write_bits(value, width.saturating_sub(1));
+    }
+
+    /// Writes a number of bits, as an Exp-Golomb code of order 2.
+    #[inline]
+    pub(crate) fn write_width(&mut self, width: u32) {
         let code = u64::from(width) + 4;
         let code_bits = code.ilog2();
         let zeros = code_bits - 2;
         self.write_bits((code << 1 | 1) << zeros, zeros + 1 + code_bits);
-        self.write_bits(value, width.saturating_sub(1));
     }
 
     /// Writes a number in fewer bits the nearer it is to zero.
     #[inline]
     pub fn write_signed(&mut self, value: i64) {
-        self.write_varint(((value << 1) ^ (value >> 63)) as u64);
+        self.write_varint(zigzag(value));
     }
 
     /// Writes bytes as they are, with no length and no padding.
@@ -131,6 +136,12 @@ pub(super) const fn low_mask(bits: u32) -> u64 {
 #[inline]
 pub(crate) const fn bit_width(value: u64) -> u32 {
     u64::BITS - value.leading_zeros()
+}
+
+/// 0, −1, 1, −2 and so on become 0, 1, 2, 3.
+#[inline]
+pub(crate) fn zigzag(value: i64) -> u64 {
+    ((value << 1) ^ (value >> 63)) as u64
 }
 
 /// Truncated binary: the length of the short codes, and how many values get one.

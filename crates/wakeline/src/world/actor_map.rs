@@ -71,12 +71,19 @@ impl<T> ActorMap<T> {
 
     #[inline]
     pub(crate) fn remove(&mut self, actor: ActorId) -> Option<T> {
-        let row = self.row(actor)?;
+        self.row(actor)?;
+        Some(self.take(actor))
+    }
+
+    /// As [`remove`](Self::remove), for an actor that is known to be present.
+    #[inline]
+    pub(crate) fn take(&mut self, actor: ActorId) -> T {
+        let row = self.row_of_slot[actor.0.slot()] as usize;
         self.actors.swap_remove(row);
         if let Some(moved) = self.actors.get(row) {
             self.row_of_slot[moved.0.slot()] = row as u32;
         }
-        Some(self.values.swap_remove(row))
+        self.values.swap_remove(row)
     }
 
     pub(crate) fn swap_rows(&mut self, a: usize, b: usize) {

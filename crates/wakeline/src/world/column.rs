@@ -69,7 +69,7 @@ impl<T: Element> Column<T> {
 pub trait AnyColumn: Any + Send + Sync {
     fn actors(&self) -> &[ActorId];
     fn layout(&self) -> u64;
-    /// Drops all that is kept for an actor that no longer exists.
+    /// Drops the element of an actor that had one, and no longer exists.
     fn forget(&mut self, actor: ActorId);
     /// Puts these actors, which all have the element, in the first rows and in this order.
     fn bring_to_front(&mut self, actors: &[ActorId]);
@@ -89,7 +89,7 @@ impl<T: Element> AnyColumn for Column<T> {
 
     fn forget(&mut self, actor: ActorId) {
         self.layout += 1;
-        self.elements.remove(actor);
+        self.elements.take(actor);
     }
 
     fn bring_to_front(&mut self, actors: &[ActorId]) {

@@ -22,7 +22,7 @@ use rustc_hash::FxHashMap;
 use crate::{Id, StableVec};
 
 /// How many types of element one world can hold.
-pub(crate) const MAX_ELEMENT_TYPES: usize = u128::BITS as usize;
+pub(crate) const MAX_ELEMENT_TYPES: usize = 128;
 
 /// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,8 +51,8 @@ struct Record {
 
 impl Record {
     #[inline]
-    fn columns(&self) -> u128 {
-        u128::from(self.columns[0]) | u128::from(self.columns[1]) << 64
+    fn has_column(&self, index: usize) -> bool {
+        self.columns[index / 64 % 2] >> (index % 64) & 1 == 1
     }
 
     #[inline]
@@ -153,8 +153,10 @@ impl World {
             return false;
         }
         let Some(record) = self.actors.remove(actor.0) else { return false };
-        set_bits(record.columns()).for_each(|index| self.columns[index].forget(actor));
-        for bit in set_bits(record.tags.into()) {
+        for (word, bits) in record.columns.into_iter().enumerate() {
+            set_bits(bits).for_each(|bit| self.columns[64 * word + bit].forget(actor));
+        }
+        for bit in set_bits(record.tags) {
             self.tagged[bit].remove(actor);
         }
         if let (Some(ledger), Some(net_id)) = (&mut self.ledger, record.net_id) {
@@ -176,7 +178,7 @@ impl World {
         };
         let record = self.actors.get_mut(actor.0)?;
         let column = typed_mut::<T>(&mut *self.columns[index]);
-        if record.columns() >> index & 1 == 1 {
+        if record.has_column(index) {
             return column.get_mut(actor).map(|present| mem::replace(present, element));
         }
         record.toggle_column(index);
@@ -321,7 +323,7 @@ impl fmt::Debug for World {
 }
 
 #[inline]
-fn set_bits(mut bits: u128) -> impl Iterator<Item = usize> {
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     iter::from_fn(move || {
         let index = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
         bits &= bits - 1;

@@ -5,7 +5,6 @@ use std::{any::type_name, slice};
 use super::{
     ActorId, Column, Element, World,
     column::{AnyColumn, typed_mut},
-    set_bits,
 };
 
 /// A tuple of two to five `&T`, for [`World::query`].
@@ -45,22 +44,21 @@ impl World {
     }
 
     /// Brings the actors that are in all these columns to the front of each, and counts them.
-    fn align(&mut self, columns: u128) -> usize {
-        let layout =
-            |world: &Self| set_bits(columns).map(|index| world.columns[index].layout()).sum();
+    fn align(&mut self, indices: &[usize]) -> usize {
+        let columns = indices.iter().fold(0, |columns, index| columns | 1 << index);
+        let each = || indices.iter().copied();
+        let layout = |world: &Self| each().map(|index| world.columns[index].layout()).sum();
         let known = self.aligned.known.iter().position(|known| known.columns == columns);
         if let Some(known) =
             known.map(|at| self.aligned.known[at]).filter(|known| known.layout == layout(self))
         {
             return known.rows;
         }
-        let shortest =
-            set_bits(columns).map(|index| self.columns[index].actors()).min_by_key(|all| all.len());
-        let matches = |actor: &&ActorId| self.actors[actor.0].columns() & columns == columns;
+        let shortest = each().map(|index| self.columns[index].actors()).min_by_key(|all| all.len());
+        let matches = |actor: &&ActorId| each().all(|index| self.actors[actor.0].has_column(index));
         self.aligned.matching.clear();
         self.aligned.matching.extend(shortest.unwrap_or_default().iter().filter(matches));
-        set_bits(columns)
-            .for_each(|index| self.columns[index].bring_to_front(&self.aligned.matching));
+        each().for_each(|index| self.columns[index].bring_to_front(&self.aligned.matching));
         let alignment =
             Alignment { columns, layout: layout(self), rows: self.aligned.matching.len() };
         match known {
@@ -79,7 +77,7 @@ impl World {
             return (0, [const { None }; N]);
         }
         let indices = indices.map(Option::unwrap_or_default);
-        let rows = self.align(indices.iter().fold(0, |columns, index| columns | 1 << index));
+        let rows = self.align(&indices);
         let Ok(columns) = self.columns.get_disjoint_mut(indices) else {
             panic!("the query `{}` names one type twice", type_name::<Q>())
         };
@@ -100,6 +98,23 @@ struct Alignment {
     /// The sum of the columns' layout counters, which only rise.
     layout: u64,
     rows: usize,
+}
+
+/// How many rows at the front of `shorter`, in whole chunks, `longer` has too.
+fn agreeing_rows(shorter: &[ActorId], longer: &[ActorId]) -> usize {
+    if std::ptr::eq(shorter.as_ptr(), longer.as_ptr()) {
+        return shorter.len();
+    }
+    // With no early exit within a chunk, so that it vectorises.
+    let agree = |(a, b): &(&[ActorId], &[ActorId])| {
+        a.iter().zip(*b).fold(0, |differing, (a, b)| differing | a.0.bits() ^ b.0.bits()) == 0
+    };
+    shorter
+        .chunks(256)
+        .zip(longer.chunks(256))
+        .take_while(agree)
+        .map(|(chunk, _)| chunk.len())
+        .sum()
 }
 
 /// `&T` or `&mut T`.
@@ -151,7 +166,11 @@ macro_rules! queries {
                 $(let $name = world.column::<$type>().map(|column| &column.elements);)+
                 let each = [$($name.map(|elements| elements.actors()).unwrap_or_default()),+];
                 let shortest = each.into_iter().min_by_key(|actors| actors.len()).unwrap_or_default();
-                shortest.iter().filter_map(move |&actor| Some((actor, ($($name?.get(actor)?,)+))))
+                // Columns that were filled together, or aligned, agree row by row and need no lookups.
+                let rows = each.into_iter().fold(shortest.len(), |rows, actors| agreeing_rows(&shortest[..rows], actors));
+                let front = shortest[..rows].iter().copied()$(.zip($name.map_or(&[][..], |all| all.values())))+;
+                let rest = shortest[rows..].iter().filter_map(move |&actor| Some((actor, ($($name?.get(actor)?,)+))));
+                front.map(|$zipped| ($actor, ($($name,)+))).chain(rest)
             }
         }
 

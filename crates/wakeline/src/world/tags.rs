@@ -36,8 +36,7 @@ impl World {
     /// The actors that have every one of `tags`. It visits only those with the rarest of them.
     pub fn with_all(&self, tags: impl FlagSet) -> impl Iterator<Item = ActorId> {
         let wanted = to_bits(&tags);
-        let rarest =
-            set_bits(wanted.into()).map(|bit| self.with_bit(bit)).min_by_key(|all| all.len());
+        let rarest = set_bits(wanted).map(|bit| self.with_bit(bit)).min_by_key(|all| all.len());
         let everyone = self.actors().take(if wanted == 0 { self.len() } else { 0 });
         let candidates = rarest.unwrap_or_default().iter().copied();
         candidates.filter(move |&actor| self.tag_bits(actor) & wanted == wanted).chain(everyone)
@@ -46,7 +45,7 @@ impl World {
     /// The actors that have at least one of `tags`, once each. It visits no others.
     pub fn with_any(&self, tags: impl FlagSet) -> impl Iterator<Item = ActorId> {
         let wanted = to_bits(&tags);
-        set_bits(wanted.into()).flat_map(move |bit| {
+        set_bits(wanted).flat_map(move |bit| {
             let first_here = move |&actor: &ActorId| {
                 (self.tag_bits(actor) & wanted).trailing_zeros() == bit as u32
             };
@@ -74,7 +73,7 @@ impl World {
         let shared_before = self.shared_tag_bits(actor);
         let Some(record) = self.actors.get_mut(actor.0) else { return };
         let changed = std::mem::replace(&mut record.tags, tags) ^ tags;
-        for bit in set_bits(changed.into()) {
+        for bit in set_bits(changed) {
             if bit >= self.tagged.len() {
                 self.tagged.resize_with(bit + 1, ActorMap::default);
             }

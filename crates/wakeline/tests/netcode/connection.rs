@@ -96,6 +96,7 @@ fn after_an_outage_a_client_gets_a_baseline_and_not_the_backlog() {
     table.session.set_link(0, bad_link());
     table.run(ms(1000));
     assert!(table.session.client(0).stats().confirmed_ticks - before < 60);
+    assert_eq!(table.session.client(0).stats().restarts, 1);
     assert!(table.seen_by(0, rock).is_some());
     assert_eq!(
         (table.session.client(0).view().me(), table.world().input(actor).stick),
@@ -126,4 +127,49 @@ fn play_goes_on_after_every_counter_on_the_wire_has_wrapped() {
     assert_eq!(table.world().input(actor).stick, Stick::new(1.0, 1.0));
     assert!(table.session.client(0).stats().checksums_verified >= 1200);
     table.assert_exact();
+}
+
+#[test]
+fn a_slow_link_that_loses_nothing_gets_nothing_twice() {
+    let bytes_in_five_seconds = |round_trip| {
+        let mut table = Table::new(rules(), wakeline::sim::Link::new(ms(round_trip)), 1, 1);
+        table.run(ms(3000));
+        let before = table.session.client(0).stats().bytes_down;
+        table.run(ms(5000));
+        table.session.client(0).stats().bytes_down - before
+    };
+    assert!(bytes_in_five_seconds(900) < bytes_in_five_seconds(100) * 11 / 10);
+}
+
+#[test]
+fn a_player_in_the_servers_own_process_may_pause_for_any_time() {
+    struct Memory(Vec<Vec<u8>>);
+    impl wakeline::Carrier for Memory {
+        fn send(&mut self, _: wakeline::PeerId, datagram: &[u8]) {
+            self.0.push(datagram.into());
+        }
+        fn is_local(&self, _: wakeline::PeerId) -> bool {
+            true
+        }
+    }
+    let (mut server, mut memory) =
+        (Server::new(rules(), ServerConfig::default()).unwrap(), Memory(Vec::new()));
+    let mut client = wakeline::Client::new(rules(), "").unwrap();
+    for tick in 0..4000 {
+        let now = ms(tick * 1000 / 60);
+        if !(60..3600).contains(&tick) {
+            client.update(now, Controls::default());
+            client
+                .transmit()
+                .into_iter()
+                .for_each(|datagram| server.receive(now, wakeline::PeerId(0), datagram));
+            memory.0.drain(..).for_each(|datagram| client.receive(now, &datagram));
+        }
+        server.tick(now, &mut memory);
+    }
+    assert!(
+        client.is_playing()
+            && client.confirmed().tick() > 3990
+            && client.confirmed().me().is_some()
+    );
 }

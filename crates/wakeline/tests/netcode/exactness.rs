@@ -11,6 +11,7 @@ fn meddle(world: &mut Referee<Controls>) {
     let at = Point::ORIGIN + [(); 2].map(|()| world.random().between(-70.0..70.0));
     let (bits, Some(&actor)) = (world.random().bits(), actors.get(pick as usize)) else { return };
     match choice {
+        0 if bits % 32 == 0 => (0..150).for_each(|_| _ = world.spawn(Rock(at))),
         0 => _ = world.spawn(Puck { at, shots: 0 }),
         1 => _ = world.spawn(Rock(at)),
         2 => _ = world.spawn(Cargo(vec![1; bits as usize % 1500])),
@@ -183,5 +184,18 @@ fn elements_of_every_size_around_a_datagram_arrive() {
                 .any(|(_, cargo)| cargo.0.len() == len)
         });
     }
+    table.assert_exact();
+}
+
+#[test]
+fn what_only_the_server_registers_does_not_change_a_steps_random_numbers() {
+    let rules = |base: wakeline::Rules<Controls>| {
+        base.component(|shout: &mut Shout, step| shout.0 = step.random().below(1000))
+            .on_start(|world| world.spawn(Shout(0)))
+    };
+    let mut table =
+        Table::new(rules(crate::game::rules().server_only::<String>()), clean_link(), 0, 1);
+    table.join_with(rules(crate::game::rules()));
+    table.run(ms(2000));
     table.assert_exact();
 }

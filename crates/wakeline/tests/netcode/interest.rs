@@ -68,24 +68,30 @@ fn the_view_wraps_with_the_world() {
 
 #[test]
 fn a_crowd_comes_in_paced_frames_but_the_own_actor_at_once() {
-    let rules = rules()
-        .grid(64.0, 1)
-        .on_start(|world| (0..10_000).for_each(|_| _ = world.spawn(Rock(Point::new(9.0, 9.0)))));
-    let mut table = Table::new(rules, clean_link(), 0, 1);
-    let client = table.join();
-    table.run_until(ms(1000), |table| table.session.client(client).is_playing());
-    let first = table.session.client(client).confirmed();
-    assert!(first.me().is_some() && first.len() < 1000);
-    let mut received = table.session.client(client).stats().bytes_down;
-    table.run_until(ms(3000), |table| {
-        let client = table.session.client(client);
-        assert!(
-            client.stats().bytes_down - std::mem::replace(&mut received, client.stats().bytes_down)
-                < 4300
-        );
-        client.confirmed().len() == 10_001
+    fn crowd(world: &mut wakeline::Referee<Controls>) {
+        (0..10_000).for_each(|_| _ = world.spawn(Rock(Point::new(9.0, 9.0))));
+    }
+    let on_waking = rules().on_cell_wake(|world, cell| {
+        (cell == Cell::default()).then(|| crowd(world)).unwrap_or_default()
     });
-    table.assert_exact();
+    for rules in [rules().on_start(crowd), on_waking] {
+        let mut table = Table::new(rules.grid(64.0, 1), clean_link(), 0, 1);
+        let client = table.join();
+        table.run_until(ms(1000), |table| table.session.client(client).is_playing());
+        let first = table.session.client(client).confirmed();
+        assert!(first.me().is_some() && first.len() < 1000);
+        let mut received = table.session.client(client).stats().bytes_down;
+        table.run_until(ms(3000), |table| {
+            let client = table.session.client(client);
+            assert!(
+                client.stats().bytes_down
+                    - std::mem::replace(&mut received, client.stats().bytes_down)
+                    < 4300
+            );
+            client.confirmed().len() == 10_001
+        });
+        table.assert_exact();
+    }
 }
 
 #[test]

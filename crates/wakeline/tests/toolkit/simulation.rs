@@ -203,3 +203,14 @@ fn an_unregistered_element_is_named() {
 fn a_step_cannot_read_what_clients_lack() {
     after_three_ticks(rules().server_only::<First>().component(copy_first));
 }
+
+#[test]
+#[should_panic(expected = "world was replaced")]
+fn the_world_cannot_be_swapped_for_a_copy() {
+    after_three_ticks(
+        rules()
+            .container::<First>()
+            .container::<Second>()
+            .referee(|world| **world = wakeline::World::clone(world)),
+    );
+}

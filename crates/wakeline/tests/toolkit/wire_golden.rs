@@ -72,7 +72,7 @@ fn attributes_count_from_the_bottom_of_their_range() {
     };
     golden(
         value.clone(),
-        "11101 110  1000000000000  01000  110000000000 000010111110  000000000011  1 0010  100  100",
+        "111 011 100   1000000000000  01000  110000000000 000010111110  000000000011  1 0010  00  100",
     );
     let changed = Packed { score: -1000, charge: None, ..value.clone() };
     assert_eq!(

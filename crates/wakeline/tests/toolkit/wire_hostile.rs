@@ -48,7 +48,7 @@ fn values_outside_their_type_are_refused() {
     #[derive(Wire, Debug, PartialEq)]
     struct Die(#[wire(range = 1..=6)] u8);
     #[derive(Wire, Debug, PartialEq)]
-    struct Initials(#[wire(max_len = 2)] String);
+    struct Initials(#[wire(max_len = 2)] Vec<u8>);
     assert_eq!(wire::from_bytes::<Die>(&[6]), Err(DecodeError::Invalid));
     assert_eq!(
         wire::from_bytes::<Initials>(&wire::to_bytes(&String::from("abc"))),
@@ -60,7 +60,7 @@ fn values_outside_their_type_are_refused() {
     );
     assert_eq!(wire::from_bytes::<u32>(&wire::to_bytes(&u64::MAX)), Err(DecodeError::Invalid));
     assert_eq!(
-        wire::from_bytes::<Point>(&wire::to_bytes(&[i64::MAX, 0])),
+        wire::from_bytes::<Point>(&[&[0b1001_0000, 0][..], &[255; 16]].concat()),
         Err(DecodeError::Invalid)
     );
 }

@@ -3,6 +3,7 @@
 mod bots;
 mod cli;
 mod hosting;
+mod logbook;
 mod meter;
 mod play;
 mod soak;

@@ -1,9 +1,6 @@
 //! Plays with no window: an autopilot steers, and a text map shows it.
 
-use std::{
-    io::{self, IsTerminal, Write},
-    time::Instant,
-};
+use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 use boatgame_rules::{Boat, Pilot, Tag, Terrain};
@@ -12,6 +9,7 @@ use wakeline_net::Game;
 
 use crate::{
     bots::autopilot,
+    logbook::Logbook,
     meter::{Meter, Rates},
     stop::Stop,
 };
@@ -26,12 +24,14 @@ const FRAMES_PER_MAP: usize = 15;
 const LINES_PER_MAP: u32 = 30;
 
 pub fn run(mut game: Game<Stick>, stop: &Stop) -> Result<()> {
-    let (start, first) = (Instant::now(), game.client().stats());
+    let first = game.client().stats();
+    let mut logbook = Logbook::new(first);
     let (mut pilot, mut meter) = (Pilot::new(std::process::id().into()), Meter::new(first));
     let (mut out, mut lines) = (io::stdout(), 0_u32);
     let (mut is_drawn, redraws) =
         (false, out.is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb"));
     for (frame, ()) in stop.frames().enumerate() {
+        logbook.update(game.client());
         let (stick, stats) =
             (autopilot(&mut pilot, &game.client().confirmed()), game.client().stats());
         let (view, is_new_second) = (game.frame(stick)?, meter.update(stats));
@@ -48,18 +48,7 @@ pub fn run(mut game: Game<Stick>, stop: &Stop) -> Result<()> {
             writeln!(out, "{}", status(&view, &stats, meter.rates))?;
         }
     }
-    let (last, time) = (game.client().stats(), start.elapsed());
-    let Rates { bytes_down, bytes_up, corrections } = Rates::between(&first, &last, time);
-    writeln!(
-        out,
-        "Sailed for {:.0} s, at {bytes_down:.0} B/s down, {bytes_up:.0} B/s up and {corrections:.1} corrections a second.\n\
-         {} ticks confirmed, {} checksums verified, {} desyncs.",
-        time.as_secs_f64(),
-        last.confirmed_ticks,
-        last.checksums_verified,
-        last.desyncs,
-    )?;
-    Ok(())
+    Ok(logbook.print()?)
 }
 
 /// Short enough not to wrap in 80 columns, which would throw the redrawing off.

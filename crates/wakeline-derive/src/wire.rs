@@ -114,13 +114,16 @@ fn whole_codec(variants: &[Variant]) -> TokenStream {
         quote!(#tag #fields)
     });
     let (tag, decode) = (read_tag(variants.len()), decode_variant(variants));
+    // Returning a small value through memory takes as long as decoding it.
+    let is_small = variants.iter().map(|variant| variant.fields.len()).sum::<usize>() <= 6;
+    let inline = if is_small { quote!(#[inline(always)]) } else { quote!(#[inline]) };
     quote! {
         #[inline]
         fn encode(&self, writer: &mut __wire::BitWriter) {
             match (self,) { #encode }
         }
 
-        #[inline]
+        #inline
         fn decode(reader: &mut __wire::BitReader<'_>) -> __Result<Self, __wire::DecodeError> {
             let tag = #tag;
             __Result::Ok(#decode)

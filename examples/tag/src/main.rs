@@ -95,9 +95,10 @@ async fn play() -> Result<(), wakeline_net::Error> {
         .referee(tag)
         .on_join(join)
         .on_leave(leave);
+    let listen = std::env::var("TAG_LISTEN").unwrap_or("[::]".into());
     let mut game = match std::env::args().nth(1) {
         Some(invite) => wakeline_net::join(rules, &invite)?,
-        None => wakeline_net::host(rules, "[::]")?,
+        None => wakeline_net::host(rules, &listen)?,
     };
     game.invite().inspect(|invite| println!("Invite: {invite}"));
     loop {

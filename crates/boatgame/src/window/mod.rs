@@ -17,7 +17,7 @@ use scene::Stage;
 use wakeline::Stick;
 use wakeline_net::Game;
 
-use crate::stop::Stop;
+use crate::{logbook::Logbook, stop::Stop};
 
 /// How often a hidden window reads its game, which keeps the connection alive.
 const HIDDEN_FRAME: Duration = Duration::from_millis(50);
@@ -40,7 +40,7 @@ pub fn run(game: Game<Stick>, stop: Stop) -> Result<bool> {
         depth_buffer: renderer::DEPTH_BITS,
         ..Default::default()
     };
-    let mut failure = None;
+    let (mut failure, mut logbook) = (None, Logbook::new(game.client().stats()));
     let outcome = eframe::run_native(
         "boatgame",
         options,
@@ -49,11 +49,22 @@ pub fn run(game: Game<Stick>, stop: Stop) -> Result<bool> {
                 context.wgpu_render_state.as_ref().ok_or("the window has no renderer")?,
             );
             let overlay = Overlay::new(&game);
-            Ok(Box::new(App { game, stop, stage: Stage::new()?, overlay, failure: &mut failure }))
+            Ok(Box::new(App {
+                game,
+                stop,
+                stage: Stage::new()?,
+                overlay,
+                logbook: &mut logbook,
+                failure: &mut failure,
+            }))
         }),
     );
     match outcome {
-        Ok(()) => failure.map_or(Ok(true), |error| Err(error.into())),
+        Ok(()) => {
+            failure.map_or(Ok(()), Err)?;
+            logbook.print()?;
+            Ok(true)
+        }
         Err(eframe::Error::WinitEventLoop(cause)) => {
             tracing::info!("cannot reach the display: {cause}");
             Ok(false)
@@ -73,6 +84,7 @@ struct App<'a> {
     stop: Stop,
     stage: Stage,
     overlay: Overlay,
+    logbook: &'a mut Logbook,
     failure: &'a mut Option<wakeline_net::Error>,
 }
 
@@ -81,6 +93,7 @@ impl eframe::App for App<'_> {
         if let Err(error) = self.game.update(context.input(stick)) {
             self.failure.get_or_insert(error);
         }
+        self.logbook.update(self.game.client());
         if self.failure.is_some() || self.stop.is_due() {
             context.send_viewport_cmd(ViewportCommand::Close);
         }

@@ -74,7 +74,7 @@ impl Point {
         Self { units: [axis(0), axis(1)] }
     }
 
-    #[inline]
+    #[inline(always)]
     fn moved_within_limit(self, units: [i64; 2]) -> Result<Self, DecodeError> {
         let units =
             [self.units[0].saturating_add(units[0]), self.units[1].saturating_add(units[1])];
@@ -146,7 +146,7 @@ impl Wire for Point {
         self.encode_delta(&Self::ORIGIN, writer);
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
         if let Some(Area { corner, bits }) = reader.area
             && reader.read_bool()?
@@ -172,7 +172,7 @@ impl Wire for Point {
         writer.write_bits(y, width);
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         let width = reader.read_width()?;
         *self = self.moved_within_limit([

@@ -1,5 +1,10 @@
 //! `Wire` for strings and std's collections.
 
+#![allow(
+    clippy::disallowed_types,
+    reason = "hashed collections are sorted before they are written"
+)]
+
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
     hash::{BuildHasher, Hash},
@@ -195,10 +200,10 @@ impl Format<String> for MaxLen {
         writer.write_bytes(text.as_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, reader: &mut BitReader<'_>) -> Result<String, DecodeError> {
         let len = reader.read_choice(self.0 + 1)?;
-        String::from_utf8(u8::decode_vec(len, reader)?).or(Err(DecodeError::Invalid))
+        String::from_utf8(super::plain::decode_vec(len, reader)?).or(Err(DecodeError::Invalid))
     }
 
     fn schema(&self) -> Schema {

@@ -29,12 +29,15 @@ pub trait Format<T> {
         values.iter().for_each(|value| self.encode(value, writer));
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_array<const N: usize>(
         &self,
         reader: &mut BitReader<'_>,
     ) -> Result<[T; N], DecodeError> {
-        try_array(|| self.decode(reader))
+        try_array(
+            #[inline(always)]
+            || self.decode(reader),
+        )
     }
 }
 
@@ -50,7 +53,7 @@ impl<T: Wire> Format<T> for Native {
         value.encode(writer);
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, reader: &mut BitReader<'_>) -> Result<T, DecodeError> {
         T::decode(reader)
     }
@@ -93,7 +96,7 @@ impl<T: Wire> Format<T> for Native {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode_array<const N: usize>(
         &self,
         reader: &mut BitReader<'_>,
@@ -101,7 +104,10 @@ impl<T: Wire> Format<T> for Native {
         if N > LONGEST_SHORT_ARRAY {
             T::decode_vec(N, reader)?.try_into().or(Err(DecodeError::Invalid))
         } else {
-            try_array(|| T::decode(reader))
+            try_array(
+                #[inline(always)]
+                || T::decode(reader),
+            )
         }
     }
 }
@@ -133,7 +139,7 @@ macro_rules! wire_by_format {
             Format::<Self>::encode(&$format, self, writer);
         }
 
-        #[inline]
+        #[inline(always)]
         fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
             Format::<Self>::decode(&$format, reader)
         }

@@ -22,7 +22,7 @@ macro_rules! format_as_array {
                 $each.encode(&value.to_array(), writer);
             }
 
-            #[inline]
+            #[inline(always)]
             fn decode(&$this, reader: &mut BitReader<'_>) -> Result<$type, DecodeError> {
                 $each.decode(reader).map(<$type>::from_array)
             }
@@ -108,6 +108,7 @@ macro_rules! linear {
 linear!(Vec2, Vec3, Vec3A, Vec4, DVec2, DVec3, DVec4, IVec2, IVec3, IVec4, UVec2, UVec3, UVec4);
 
 impl BlendComponents for Quat {
+    #[allow(clippy::disallowed_methods, reason = "only the picture is blended")]
     fn blend_components(&mut self, from: &Self, to: &Self, by: &Blend) {
         let turn = (*to * from.conjugate()).normalize();
         if turn.is_finite() {

@@ -12,7 +12,7 @@ pub fn encode_slice<T: Pod>(values: &[T], writer: &mut BitWriter) {
     writer.write_bytes(bytemuck::cast_slice(values));
 }
 
-#[inline]
+#[inline(always)]
 pub fn decode_vec<T: Pod>(len: usize, reader: &mut BitReader<'_>) -> Result<Vec<T>, DecodeError> {
     if len > reader.remaining() / 8 / size_of::<T>().max(1) {
         return Err(DecodeError::Truncated);
@@ -32,7 +32,7 @@ macro_rules! copied_in_bulk {
             $crate::wire::plain::encode_slice(values, writer);
         }
 
-        #[inline]
+        #[inline(always)]
         fn decode_vec(len: usize, reader: &mut BitReader<'_>) -> Result<Vec<Self>, DecodeError> {
             $crate::wire::plain::decode_vec(len, reader)
         }

@@ -24,7 +24,7 @@ impl Codes {
         writer.write_bits(code, self.bits);
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(self, reader: &mut BitReader<'_>) -> Result<u64, DecodeError> {
         self.check(reader.read_bits(self.bits)?)
     }
@@ -67,7 +67,7 @@ macro_rules! coded {
                 self.codes.write(self.code(*value as _), writer);
             }
 
-            #[inline]
+            #[inline(always)]
             fn decode(&self, reader: &mut BitReader<'_>) -> Result<$type, DecodeError> {
                 Ok(self.value(self.codes.read(reader)?) as $type)
             }

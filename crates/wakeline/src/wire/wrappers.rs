@@ -17,7 +17,7 @@ impl<T, F: Format<T>> Format<Option<T>> for Each<F> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, reader: &mut BitReader<'_>) -> Result<Option<T>, DecodeError> {
         reader.read_bool()?.then(|| self.0.decode(reader)).transpose()
     }
@@ -93,7 +93,7 @@ impl<T, F: Format<T>, const N: usize> Format<[T; N]> for Each<F> {
         self.0.encode_array(values, writer);
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, reader: &mut BitReader<'_>) -> Result<[T; N], DecodeError> {
         self.0.decode_array(reader)
     }
@@ -156,7 +156,7 @@ impl<T: Wire, const N: usize> Wire for [T; N] {
 }
 
 /// An array of what `next` gives, or its first error.
-#[inline]
+#[inline(always)]
 pub(super) fn try_array<T, const N: usize>(
     mut next: impl FnMut() -> Result<T, DecodeError>,
 ) -> Result<[T; N], DecodeError> {
@@ -164,7 +164,7 @@ pub(super) fn try_array<T, const N: usize>(
     for item in &mut items {
         *item = Some(next()?);
     }
-    Ok(items.map(|item| item.expect("the loop filled every item")))
+    Ok(std::array::from_fn(|index| items[index].take().expect("the loop filled every item")))
 }
 
 impl<T: Wire> Wire for Box<T> {
@@ -210,7 +210,7 @@ macro_rules! tuples {
                 $(self.$index.encode(writer);)*
             }
 
-            #[inline]
+            #[inline(always)]
             fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
                 Ok(($($type::decode(reader)?,)*))
             }

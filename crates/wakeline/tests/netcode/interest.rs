@@ -72,7 +72,9 @@ fn a_crowd_comes_in_paced_frames_but_the_own_actor_at_once() {
         (0..10_000).for_each(|_| _ = world.spawn(Rock(Point::new(9.0, 9.0))));
     }
     let on_waking = rules().on_cell_wake(|world, cell| {
-        (cell == Cell::default()).then(|| crowd(world)).unwrap_or_default()
+        if cell == Cell::default() {
+            crowd(world);
+        }
     });
     for rules in [rules().on_start(crowd), on_waking] {
         let mut table = Table::new(rules.grid(64.0, 1), clean_link(), 0, 1);

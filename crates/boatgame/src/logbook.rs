@@ -1,0 +1,49 @@
+//! What a session came to, for the lines that close it.
+
+use std::{
+    io::{self, Write},
+    time::Instant,
+};
+
+use boatgame_rules::Boat;
+use wakeline::{Client, ClientStats, Point, Stick};
+
+use crate::meter::Rates;
+
+pub struct Logbook {
+    start: Instant,
+    first: ClientStats,
+    last: ClientStats,
+    position: Option<Point>,
+    metres: f64,
+}
+
+impl Logbook {
+    pub fn new(stats: ClientStats) -> Self {
+        Self { start: Instant::now(), first: stats, last: stats, position: None, metres: 0.0 }
+    }
+
+    /// It goes by the confirmed world, so it counts what the server agrees to.
+    pub fn update(&mut self, client: &Client<Stick>) {
+        let view = client.confirmed();
+        let position = view.me().and_then(|me| view.get::<Boat>(me)).map(|boat| boat.at);
+        let way = self.position.zip(position).map(|(from, to)| from.distance(to));
+        self.metres += f64::from(way.unwrap_or(0.0));
+        (self.position, self.last) = (position, client.stats());
+    }
+
+    pub fn print(&self) -> io::Result<()> {
+        let (last, time) = (&self.last, self.start.elapsed());
+        let Rates { bytes_down, bytes_up, corrections } = Rates::between(&self.first, last, time);
+        writeln!(
+            io::stdout(),
+            "Sailed {:.0} m in {:.0} s, at {bytes_down:.0} B/s down, {bytes_up:.0} B/s up and {corrections:.1} corrections a second.\n\
+             {} ticks confirmed, {} checksums verified, {} desyncs.",
+            self.metres,
+            time.as_secs_f64(),
+            last.confirmed_ticks,
+            last.checksums_verified,
+            last.desyncs,
+        )
+    }
+}

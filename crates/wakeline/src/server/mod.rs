@@ -91,9 +91,8 @@ pub struct ServerStats {
     pub live_cells: usize,
 }
 
-struct Connection<I> {
+struct Connection {
     peer: PeerId,
-    uplink: Uplink<I>,
     viewer: Viewer,
     stream: Stream,
 }
@@ -108,11 +107,16 @@ pub struct Server<I> {
     max_players: usize,
     simulation: Simulation<I>,
     scopes: Scopes<I>,
-    connections: StableVec<Connection<I>>,
+    connections: StableVec<Connection>,
+    /// In the same order and under the same ids. They are apart because every packet and every tick
+    /// visits them, and a large server's time goes on cache misses.
+    uplinks: StableVec<Uplink<I>>,
     by_peer: FxHashMap<PeerId, Id>,
     by_player: FxHashMap<PlayerId, Id>,
     events: VecDeque<ServerEvent>,
     farewells: VecDeque<(PeerId, Disconnect)>,
+    /// Whether the last frame left anything to send, which spares most ticks a visit to every connection.
+    has_backlog: bool,
     writer: BitWriter,
     stats: ServerStats,
 }
@@ -128,10 +132,12 @@ impl<I: Input> Server<I> {
             max_players: config.max_players,
             simulation,
             connections: StableVec::new(),
+            uplinks: StableVec::new(),
             by_peer: FxHashMap::default(),
             by_player: FxHashMap::default(),
             events: VecDeque::new(),
             farewells: VecDeque::new(),
+            has_backlog: false,
             writer: BitWriter::new(),
             stats: ServerStats::default(),
         })
@@ -170,8 +176,10 @@ impl<I: Input> Server<I> {
 
     /// Removes a peer's player, as when its connection has broken. The next tick tells the peer why.
     pub fn disconnect(&mut self, peer: PeerId, reason: Disconnect) {
-        let Some(mut connection) =
-            self.by_peer.remove(&peer).and_then(|id| self.connections.remove(id))
+        let Some(mut connection) = self
+            .by_peer
+            .remove(&peer)
+            .and_then(|id| self.uplinks.remove(id).and(self.connections.remove(id)))
         else {
             return;
         };
@@ -208,9 +216,9 @@ impl<I: Input> Server<I> {
         self.send_farewells(carrier);
         self.run_cell_hooks();
         self.follow_control();
-        for connection in self.connections.as_mut_slice() {
-            let input = connection.uplink.take(now, tick);
-            if let Some(actor) = connection.viewer.actor {
+        for uplink in self.uplinks.as_mut_slice() {
+            let input = uplink.take(now, tick);
+            if let Some(actor) = uplink.actor {
                 self.simulation.world_mut().set_input(actor, input);
             }
         }
@@ -218,12 +226,12 @@ impl<I: Input> Server<I> {
 
         if tick.is_multiple_of(frame_ticks) {
             self.send_frames(now, carrier);
-        } else {
-            for connection in
-                self.connections.as_mut_slice().iter_mut().filter(|it| it.stream.has_unsent())
-            {
+        } else if self.has_backlog {
+            let all = self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice());
+            for (connection, uplink) in all.filter(|(it, _)| it.stream.has_unsent()) {
                 let room = room_for(connection.peer, carrier);
-                connection.transmit(now, room, &mut self.writer, carrier);
+                connection.acknowledge(uplink);
+                connection.transmit(now, room, uplink, &mut self.writer, carrier);
             }
         }
     }
@@ -238,19 +246,13 @@ impl<I: Input> Server<I> {
             (Up::Play, Some(&id)) => {
                 let packet = Play::<I>::decode(&mut reader)?;
                 reader.finish()?;
-                let (next_tick, connection) =
-                    (self.simulation.world().tick() + 1, &mut self.connections[id]);
-                if connection.uplink.is_newest(&packet) {
-                    connection.stream.acknowledge(now, packet.ack);
-                    if connection.uplink.receive(now, next_tick, packet)
-                        && !mem::replace(&mut connection.viewer.wants_healing, true)
-                    {
+                let next_tick = self.simulation.world().tick() + 1;
+                if self.uplinks[id].receive(now, next_tick, packet) {
+                    let viewer = &mut self.connections[id].viewer;
+                    if !mem::replace(&mut viewer.wants_healing, true) {
                         self.stats.desyncs += 1;
-                        push_bounded(
-                            &mut self.events,
-                            MAX_WAITING,
-                            ServerEvent::Desynced { player: connection.viewer.player },
-                        );
+                        let event = ServerEvent::Desynced { player: viewer.player };
+                        push_bounded(&mut self.events, MAX_WAITING, event);
                     }
                 }
             }
@@ -288,13 +290,9 @@ impl<I: Input> Server<I> {
             return Err(Disconnect::Full);
         }
         let player = self.simulation.join(&hello.name);
-        let connection = Connection {
-            peer,
-            uplink: Uplink::new(now),
-            viewer: Viewer::new(player),
-            stream: Stream::new(),
-        };
+        let connection = Connection { peer, viewer: Viewer::new(player), stream: Stream::new() };
         let id = self.connections.insert(connection);
+        self.uplinks.insert(Uplink::new(now));
         self.by_peer.insert(peer, id);
         self.by_player.insert(player, id);
         let name = self.world().name(player).to_owned();
@@ -303,12 +301,9 @@ impl<I: Input> Server<I> {
     }
 
     fn drop_silent(&mut self, now: Duration, carrier: &impl Carrier) {
-        let silent = self
-            .connections
-            .as_slice()
-            .iter()
-            .filter(|it| it.uplink.silence(now) > TIMEOUT && !carrier.is_local(it.peer));
-        for peer in silent.map(|connection| connection.peer).collect::<Vec<_>>() {
+        let silent = self.uplinks.iter().filter(|(_, uplink)| uplink.silence(now) > TIMEOUT);
+        let peers = silent.map(|(id, _)| self.connections[id].peer);
+        for peer in peers.filter(|&peer| !carrier.is_local(peer)).collect::<Vec<_>>() {
             self.disconnect(peer, Disconnect::TimedOut);
         }
     }
@@ -330,6 +325,7 @@ impl<I: Input> Server<I> {
         while let Some(player) = referee.reassigned.pop() {
             if let Some(&id) = self.by_player.get(&player) {
                 self.connections[id].viewer.actor = referee.actor_of(player);
+                self.uplinks[id].actor = referee.actor_of(player);
             }
         }
     }
@@ -363,9 +359,13 @@ impl<I: Input> Server<I> {
         self.scopes.reseat(referee);
         let (tick, rate) = (referee.tick(), u64::from(self.rules.ticks_per_second()));
         let has_checksum = tick % rate < self.rules.frame_ticks() as u64;
+        self.has_backlog = false;
         let made = Duration::from_millis(tick * 1000 / rate);
-        for connection in self.connections.as_mut_slice() {
+        for (connection, uplink) in
+            self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice())
+        {
             let room = room_for(connection.peer, carrier);
+            connection.acknowledge(uplink);
             if !connection.stream.is_restarting() {
                 let budget_bytes = connection.stream.budget_bytes(room);
                 self.writer.clear();
@@ -377,24 +377,32 @@ impl<I: Input> Server<I> {
                     self.stats.restarts += 1;
                 }
             }
-            connection.transmit(now, room, &mut self.writer, carrier);
+            connection.transmit(now, room, uplink, &mut self.writer, carrier);
+            self.has_backlog |= connection.stream.has_unsent();
         }
         self.scopes.end_frame();
         self.simulation.world_mut().outbox.clear();
     }
 }
 
-impl<I: Input> Connection<I> {
-    fn transmit(
+impl Connection {
+    fn acknowledge<I: Input>(&mut self, uplink: &mut Uplink<I>) {
+        if let Some((heard, ack)) = uplink.take_ack() {
+            self.stream.acknowledge(heard, ack);
+        }
+    }
+
+    fn transmit<I: Input>(
         &mut self,
         now: Duration,
         mut room: Room,
+        uplink: &mut Uplink<I>,
         writer: &mut BitWriter,
         carrier: &mut impl Carrier,
     ) {
         loop {
             writer.clear();
-            let (report, is_restarting) = (self.uplink.report(now), self.stream.is_restarting());
+            let (report, is_restarting) = (uplink.report(now), self.stream.is_restarting());
             if is_restarting {
                 self.stream.write_restart(report, writer);
             } else if !self.stream.write_datagram(now, room, report, writer) {
@@ -402,7 +410,7 @@ impl<I: Input> Connection<I> {
             }
             let datagram = writer.finish();
             carrier.send(self.peer, datagram);
-            self.uplink.mark_reported();
+            uplink.mark_reported();
             room.total_bytes = room.total_bytes.saturating_sub(datagram.len());
             if is_restarting {
                 return;
@@ -413,7 +421,7 @@ impl<I: Input> Connection<I> {
 
 fn room_for(peer: PeerId, carrier: &impl Carrier) -> Room {
     Room {
-        datagram_bytes: carrier.max_datagram().max(MIN_DATAGRAM_BYTES),
+        datagram_bytes: carrier.max_datagram().clamp(MIN_DATAGRAM_BYTES, u16::MAX.into()),
         total_bytes: carrier.room(peer),
     }
 }

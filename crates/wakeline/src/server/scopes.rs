@@ -23,7 +23,7 @@ pub(super) struct Scope {
     pub(super) cell: Option<Cell>,
     pub(super) seats: Vec<ActorId>,
     /// This frame's events.
-    pub(super) block: BitWriter,
+    block: BitWriter,
     pub(super) arrivals: Vec<Arrival>,
     arrival_bits: usize,
     /// How many new actors did not fit among the arrivals. They have the first seats.
@@ -47,6 +47,15 @@ impl Scope {
             }
         }
     }
+}
+
+/// Most blocks are a few bits. These copies lie together, so that joining a frame stays in the cache.
+#[derive(Clone, Copy, Default)]
+struct Digest {
+    bits: u32,
+    len: u16,
+    is_long: bool,
+    has_arrivals: bool,
 }
 
 pub(super) struct Arrival {
@@ -75,6 +84,8 @@ pub(super) struct Scopes<I> {
     scopes: StableVec<Scope>,
     scope_of: FxHashMap<Option<Cell>, Id>,
     seats: ActorMap<Seat>,
+    /// By the slot of the scope's id.
+    digests: Vec<Digest>,
     /// The scopes that have something to clear when the frame ends.
     touched: Vec<Id>,
     /// The actors that may belong in another scope.
@@ -97,6 +108,7 @@ impl<I> Scopes<I> {
             scopes: StableVec::new(),
             scope_of: FxHashMap::default(),
             seats: ActorMap::default(),
+            digests: Vec::new(),
             touched: Vec::new(),
             unsettled: Vec::new(),
             moving: Vec::new(),
@@ -115,6 +127,22 @@ impl<I> Scopes<I> {
     #[inline]
     pub(super) fn get(&self, scope: Id) -> &Scope {
         &self.scopes[scope]
+    }
+
+    /// Writes a scope's block with its end, and says whether the scope has arrivals.
+    #[inline]
+    pub(super) fn write_block(&self, scope: Id, frame: &mut BitWriter) -> bool {
+        let digest = self.digests[scope.slot()];
+        if digest.is_long {
+            frame.append(&self.scopes[scope].block);
+        }
+        frame.write_bits(digest.bits.into(), u32::from(digest.len) + 1);
+        digest.has_arrivals
+    }
+
+    #[inline]
+    pub(super) fn has_arrivals(&self, scope: Id) -> bool {
+        self.digests[scope.slot()].has_arrivals
     }
 
     pub(super) fn seat(&self, actor: ActorId) -> Option<Seat> {
@@ -203,7 +231,18 @@ impl<I> Scopes<I> {
         moving.sort_by_key(|(_, from, _)| from.is_none());
         moving.drain(..).for_each(|(actor, from, cell)| self.arrive(world, actor, from, cell));
         self.moving = moving;
-        self.touched.iter().for_each(|&id| self.scopes[id].move_overflow_to_front(&mut self.seats));
+        for &id in &self.touched {
+            let scope = &mut self.scopes[id];
+            scope.move_overflow_to_front(&mut self.seats);
+            let short = scope.block.as_short();
+            let (bits, len) = short.unwrap_or_default();
+            self.digests[id.slot()] = Digest {
+                bits,
+                len,
+                is_long: short.is_none(),
+                has_arrivals: !scope.arrivals.is_empty(),
+            };
+        }
     }
 
     /// Forgets the frame's events, and frees the scopes that nobody is in or looks at.
@@ -217,6 +256,7 @@ impl<I> Scopes<I> {
         }
         for id in self.touched.drain(..) {
             let scope = &mut self.scopes[id];
+            self.digests[id.slot()] = Digest::default();
             scope.block.clear();
             scope.arrivals.clear();
             (scope.arrival_bits, scope.overflow, scope.departures, scope.is_touched) =
@@ -274,10 +314,11 @@ impl<I> Scopes<I> {
     }
 
     fn find_or_add(&mut self, cell: Option<Cell>) -> Id {
-        *self
-            .scope_of
-            .entry(cell)
-            .or_insert_with(|| self.scopes.insert(Scope { cell, ..Scope::default() }))
+        *self.scope_of.entry(cell).or_insert_with(|| {
+            let id = self.scopes.insert(Scope { cell, ..Scope::default() });
+            self.digests.resize(self.digests.len().max(id.slot() + 1), Digest::default());
+            id
+        })
     }
 
     #[inline]

@@ -3,7 +3,9 @@
 //! Frames are tiny beside a packet's headers. So on a link that loses packets each datagram also
 //! carries the frame before, and only a second loss in a row costs a round trip.
 
-use std::{collections::VecDeque, time::Duration};
+use std::time::Duration;
+
+use smallvec::SmallVec;
 
 use crate::{
     Wire,
@@ -30,16 +32,36 @@ const SMALL_BYTES: usize = 400;
 const FRAME_BUDGET_BYTES: usize = 4096;
 const IN_FLIGHT_BUDGET_BYTES: usize = 64 * 1024;
 
+/// A time in half the size of a `Duration`.
+#[derive(Clone, Copy, Default)]
+struct Stamp(u64);
+
+impl Stamp {
+    fn of(time: Duration) -> Self {
+        Self(time.as_secs().saturating_mul(1_000_000).saturating_add(time.subsec_micros().into()))
+    }
+
+    fn until(self, now: Duration) -> Duration {
+        Duration::from_micros(Self::of(now).0.saturating_sub(self.0))
+    }
+}
+
 struct Queued {
     /// Where its bytes start, counted from the first that the stream ever had.
-    start: usize,
-    len: usize,
+    start: u32,
+    len: u16,
     ends_frame: bool,
     /// When it was made, in the simulation's time, which stands still while the server stalls.
-    made: Duration,
-    first_sent: Duration,
-    sent: Duration,
+    made: Stamp,
+    first_sent: Stamp,
+    sent: Stamp,
     is_acked: bool,
+}
+
+impl Queued {
+    fn len(&self) -> usize {
+        self.len.into()
+    }
 }
 
 /// The datagrams that the carrier will take.
@@ -49,14 +71,15 @@ pub(super) struct Room {
     pub(super) total_bytes: usize,
 }
 
+/// The usual backlog is held in place, because a large server's time goes on cache misses.
 pub(super) struct Stream {
     /// The number of the first segment in the queue.
     first: u64,
-    queue: VecDeque<Queued>,
+    queue: SmallVec<[Queued; 6]>,
     sent: usize,
-    /// Those of every segment in the queue, in one buffer: a server's time goes on cache misses.
-    bytes: Vec<u8>,
-    dropped_bytes: usize,
+    /// Those of every segment in the queue, in one buffer.
+    bytes: SmallVec<[u8; 192]>,
+    dropped_bytes: u32,
     /// The simulation's time of the newest frame, and of the last acknowledgement that was news.
     newest_frame: Duration,
     last_progress: Duration,
@@ -70,9 +93,9 @@ impl Stream {
     pub(super) fn new() -> Self {
         Self {
             first: 0,
-            queue: VecDeque::new(),
+            queue: SmallVec::new(),
             sent: 0,
-            bytes: Vec::new(),
+            bytes: SmallVec::new(),
             dropped_bytes: 0,
             newest_frame: Duration::ZERO,
             last_progress: Duration::ZERO,
@@ -104,7 +127,7 @@ impl Stream {
         }
         self.newest_frame = made;
         let is_too_far_behind = made - self.last_progress > MAX_SILENCE
-            || self.queue.front().is_some_and(|oldest| made - oldest.made > MAX_LAG)
+            || self.queue.first().is_some_and(|oldest| oldest.made.until(made) > MAX_LAG)
             || self.queue.len() + parts.len() > WINDOW_SEGMENTS
             || self.bytes.len() + frame.len() > WINDOW_BYTES;
         if is_too_far_behind {
@@ -119,16 +142,16 @@ impl Stream {
         }
         let last = parts.len() - 1;
         for (index, part) in parts.enumerate() {
-            let start = self.dropped_bytes.wrapping_add(self.bytes.len());
+            let start = self.dropped_bytes.wrapping_add(self.bytes.len() as u32);
             self.bytes.extend_from_slice(part);
             let ends_frame = index == last;
-            self.queue.push_back(Queued {
+            self.queue.push(Queued {
                 start,
-                len: part.len(),
+                len: part.len() as u16,
                 ends_frame,
-                made,
-                sent: Duration::ZERO,
-                first_sent: Duration::ZERO,
+                made: Stamp::of(made),
+                sent: Stamp::default(),
+                first_sent: Stamp::default(),
                 is_acked: false,
             });
         }
@@ -149,16 +172,15 @@ impl Stream {
             self.last_progress = self.newest_frame;
             // From the first sending, or a link slower than the first guess would never be learnt.
             if !had_gap {
-                self.round_trip = (self.round_trip * 7
-                    + now.saturating_sub(newest.first_sent).min(MAX_SILENCE))
-                    / 8;
+                self.round_trip =
+                    (self.round_trip * 7 + newest.first_sent.until(now).min(MAX_SILENCE)) / 8;
             }
         }
         self.first += arrived as u64;
         self.sent -= arrived;
-        let arrived_bytes: usize = self.queue.drain(..arrived).map(|segment| segment.len).sum();
+        let arrived_bytes: usize = self.queue.drain(..arrived).map(|segment| segment.len()).sum();
         self.bytes.drain(..arrived_bytes);
-        self.dropped_bytes = self.dropped_bytes.wrapping_add(arrived_bytes);
+        self.dropped_bytes = self.dropped_bytes.wrapping_add(arrived_bytes as u32);
         if let Some(later) = ack.later {
             for (bit, segment) in
                 self.queue.iter_mut().take(self.sent.min(ACKED_SPAN)).skip(1).enumerate()
@@ -183,13 +205,13 @@ impl Stream {
     ) -> bool {
         let mut overdue = self.overdue(now);
         let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
-        let is_small = |index: usize| self.queue[index].len <= SMALL_BYTES;
+        let is_small = |index: usize| self.queue[index].len() <= SMALL_BYTES;
         // A new segment goes first in its datagram, which is how the client notices a loss.
         let is_new = self.has_unsent()
             && oldest.is_none_or(|oldest| is_small(oldest) && is_small(self.sent));
         let Some(lead) = is_new.then_some(self.sent).or(oldest) else { return false };
         let capacity = room.datagram_bytes.min(room.total_bytes);
-        let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].len) else {
+        let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].len()) else {
             return false;
         };
         overdue &= !1_u64.unbounded_shl(lead as u32);
@@ -206,22 +228,23 @@ impl Stream {
             .take_while(|index| overdue >> index != 0)
             .filter(|index| overdue >> index & 1 == 1);
         for index in repeat.into_iter().chain(resends) {
-            if let Some(rest) = left.checked_sub(self.queue[index].len + SEGMENT_OVERHEAD_BYTES) {
+            if let Some(rest) = left.checked_sub(self.queue[index].len() + SEGMENT_OVERHEAD_BYTES) {
                 (chosen[count], count, left) = (index, count + 1, rest);
             }
         }
         for &index in chosen[..count].iter().filter(|&&index| Some(index) != repeat) {
-            self.queue[index].sent = now;
+            self.queue[index].sent = Stamp::of(now);
         }
         if is_new {
-            self.queue[lead].first_sent = now;
+            self.queue[lead].first_sent = Stamp::of(now);
             self.sent += 1;
         }
 
         Down::Segments(report).encode(writer);
         let segment = |&index: &usize| {
             let Queued { start, len, ends_frame, .. } = self.queue[index];
-            let bytes = &self.bytes[start.wrapping_sub(self.dropped_bytes)..][..len];
+            let bytes =
+                &self.bytes[start.wrapping_sub(self.dropped_bytes) as usize..][..len.into()];
             Segment { number: self.first + index as u64, ends_frame, bytes }
         };
         write_segments(chosen[..count].iter().map(segment), writer);
@@ -236,8 +259,7 @@ impl Stream {
     fn overdue(&self, now: Duration) -> u64 {
         let (mut overdue, mut is_overtaken) = (0, false);
         let timeout = self.round_trip + ACK_ALLOWANCE;
-        if !self.has_gap
-            && self.queue.front().is_none_or(|oldest| now.saturating_sub(oldest.sent) < timeout)
+        if !self.has_gap && self.queue.first().is_none_or(|oldest| oldest.sent.until(now) < timeout)
         {
             return 0;
         }
@@ -246,8 +268,7 @@ impl Stream {
             is_overtaken |= segment.is_acked;
             // One that a later segment overtook is surely lost, and everything waits for it.
             let patience = if is_overtaken { self.round_trip / 2 } else { timeout };
-            overdue |= u64::from(!segment.is_acked && now.saturating_sub(segment.sent) > patience)
-                << index;
+            overdue |= u64::from(!segment.is_acked && segment.sent.until(now) > patience) << index;
         }
         overdue
     }

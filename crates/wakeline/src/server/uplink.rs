@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use crate::{
-    Input,
+    ActorId, Input,
     input::InputQueue,
     protocol::{
         Low,
-        packet::{PacketNumber, Play, Report},
+        packet::{Ack, PacketNumber, Play, Report},
     },
 };
 
@@ -17,6 +17,8 @@ const HOLD: Duration = Duration::from_millis(500);
 const MAX_LEAD_TICKS: u64 = 120;
 
 pub(super) struct Uplink<I> {
+    /// Whom the inputs steer.
+    pub(super) actor: Option<ActorId>,
     queue: InputQueue<I>,
     newest_packet: u64,
     next_change: u64,
@@ -24,6 +26,8 @@ pub(super) struct Uplink<I> {
     last_heard: Duration,
     /// By how many ticks the newest packet was early, until that has been reported.
     unreported: Option<i64>,
+    /// The newest, which waits until there is something to send.
+    ack: Option<Ack>,
 }
 
 impl<I: Input> Uplink<I> {
@@ -35,6 +39,8 @@ impl<I: Input> Uplink<I> {
             desyncs: Low::of(0),
             last_heard: now,
             unreported: None,
+            actor: None,
+            ack: None,
         }
     }
 
@@ -42,13 +48,16 @@ impl<I: Input> Uplink<I> {
         now.saturating_sub(self.last_heard)
     }
 
-    /// Whether no later packet has overtaken this one.
-    pub(super) fn is_newest(&self, packet: &Play<I>) -> bool {
-        packet.number.near(self.newest_packet) > self.newest_packet
+    pub(super) fn take_ack(&mut self) -> Option<(Duration, Ack)> {
+        Some((self.last_heard, self.ack.take()?))
     }
 
-    /// Takes the newest packet, and says whether it tells of a new desync.
+    /// Takes a packet unless a later one overtook it, and says whether it tells of a new desync.
     pub(super) fn receive(&mut self, now: Duration, next_tick: u64, packet: Play<I>) -> bool {
+        if packet.number.near(self.newest_packet) <= self.newest_packet {
+            return false;
+        }
+        self.ack = Some(packet.ack);
         let tick = packet.tick.map_or(0, |tick| tick.near(next_tick));
         self.newest_packet = packet.number.near(self.newest_packet);
         (self.last_heard, self.unreported) = (now, Some(tick as i64 - next_tick as i64));

@@ -2,6 +2,8 @@
 
 use std::mem;
 
+use smallvec::SmallVec;
+
 use super::scopes::Scopes;
 use crate::{
     ActorId, Id, Input, NetId, PlayerId, Point, Referee, Wire, World,
@@ -27,7 +29,7 @@ pub(super) struct Viewer {
     pub(super) messages: Vec<usize>,
     pub(super) wants_healing: bool,
     /// Empty until the first frame, and after a restart.
-    watches: Vec<Watch>,
+    watches: SmallVec<[Watch; 10]>,
     centre: Option<Cell>,
     last_cell_named: Cell,
     announced_actor: Option<NetId>,
@@ -49,7 +51,7 @@ impl Viewer {
             viewpoint: None,
             messages: Vec::new(),
             wants_healing: false,
-            watches: Vec::new(),
+            watches: SmallVec::new(),
             centre: None,
             last_cell_named: Cell::default(),
             announced_actor: None,
@@ -121,13 +123,15 @@ impl Viewer {
     fn write_blocks<I>(&mut self, scopes: &Scopes<I>, frame: &mut BitWriter) {
         let mut any_arrivals = false;
         for watch in &self.watches {
-            let scope = scopes.get(watch.scope);
-            frame.append(&scope.block);
-            frame.write_bool(false);
-            any_arrivals |= !scope.arrivals.is_empty();
+            any_arrivals |= scopes.write_block(watch.scope, frame);
         }
         let count = self.watches.len();
-        for (index, watch) in self.watches.iter().enumerate().filter(|_| any_arrivals) {
+        for (index, watch) in self
+            .watches
+            .iter()
+            .enumerate()
+            .filter(|(_, watch)| any_arrivals && scopes.has_arrivals(watch.scope))
+        {
             for arrival in &scopes.get(watch.scope).arrivals {
                 let known = arrival.from.and_then(|from| {
                     let source = self.index_of(from.scope)?;
@@ -147,7 +151,7 @@ impl Viewer {
             .watches
             .iter_mut()
             .enumerate()
-            .filter(|(_, watch)| any_arrivals || watch.unknown > 0)
+            .filter(|(_, watch)| watch.unknown > 0 || scopes.has_arrivals(watch.scope))
         {
             let scope = scopes.get(watch.scope);
             if scope.overflow > 0 {

@@ -39,14 +39,15 @@ struct Seat<I> {
     link: Link,
 }
 
-/// What the server sent in one tick. It is one buffer, so that collecting it costs the server little.
+/// What the server gets or sends in one tick. It is one buffer, as a socket's is, so that the
+/// server's time does not include fetching the simulated network's scattered memory.
 #[derive(Default)]
-struct Outbox {
+struct Batch {
     bytes: Vec<u8>,
     datagrams: Vec<(PeerId, Range<usize>)>,
 }
 
-impl Carrier for Outbox {
+impl Carrier for Batch {
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {
         self.datagrams.push((peer, self.bytes.len()..self.bytes.len() + datagram.len()));
         self.bytes.extend_from_slice(datagram);
@@ -61,8 +62,9 @@ pub struct Session<I> {
     link: Link,
     up: Pipe,
     down: Pipe,
-    arrived: Vec<Datagram>,
-    outbox: Outbox,
+    inbox: Batch,
+    arrival_times: Vec<Duration>,
+    outbox: Batch,
     auditor: Auditor,
     ticks: u64,
 }
@@ -77,8 +79,9 @@ impl<I: Input> Session<I> {
             link,
             up: Pipe::new(random.keyed(0)),
             down: Pipe::new(random.keyed(1)),
-            arrived: Vec::new(),
-            outbox: Outbox::default(),
+            inbox: Batch::default(),
+            arrival_times: Vec::new(),
+            outbox: Batch::default(),
             auditor: Auditor::default(),
             ticks: 0,
         }
@@ -154,11 +157,16 @@ impl<I: Input> Session<I> {
         self.run_clients(self.time_at(2 * self.ticks + 1), input);
         self.ticks += 1;
         let now = self.now();
-        self.arrived.clear();
-        self.arrived.extend(std::iter::from_fn(|| self.up.receive(now)));
+        self.inbox.bytes.clear();
+        while let Some(Datagram { arrives, client, bytes, .. }) = self.up.receive(now) {
+            self.inbox.send(PeerId(client as u64), &bytes);
+            self.arrival_times.push(arrives);
+        }
         timer(&mut || {
-            for Datagram { arrives, client, bytes, .. } in &self.arrived {
-                self.server.receive(*arrives, PeerId(*client as u64), bytes);
+            for ((peer, range), at) in
+                self.inbox.datagrams.drain(..).zip(self.arrival_times.drain(..))
+            {
+                self.server.receive(at, peer, &self.inbox.bytes[range]);
             }
             self.server.tick(now, &mut self.outbox);
         });

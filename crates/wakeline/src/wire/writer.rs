@@ -23,6 +23,12 @@ impl BitWriter {
         self.bytes.len() * 8 + self.tail_bits as usize
     }
 
+    /// The bits and their count, if there are at most 32.
+    pub(crate) fn as_short(&self) -> Option<(u32, u16)> {
+        (self.bit_len() <= 32 && self.bytes.is_empty())
+            .then_some((self.tail as u32, self.tail_bits as u16))
+    }
+
     /// Forgets what was written, and keeps the memory.
     #[inline]
     pub fn clear(&mut self) {

@@ -1,9 +1,9 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use glam::Vec2;
-use wakeline::{Interact, Point, Step, Stick, Wire, math};
+use wakeline::{Interact, Point, Step, Wire, math};
 
-use crate::{Island, Terrain};
+use crate::{Cannon, Chart, Controls, Health, Island, Tag, crew};
 
 /// Metres a second, each second.
 const THRUST: f32 = 7.5;
@@ -13,6 +13,8 @@ const FRICTION: f32 = 0.3;
 /// The share of its speed that a boat loses in a second, along the keel and across it.
 const DRAG: f32 = 0.5;
 const SIDE_DRAG: f32 = 2.2;
+/// What an anchor adds to the friction.
+const ANCHOR: f32 = 6.0;
 /// Radians a second, at rest and at speed, and how fast the rudder changes that.
 const TURN_AT_REST: f32 = 0.7;
 const TURN_AT_SPEED: f32 = 1.2;
@@ -43,6 +45,8 @@ pub struct Boat {
 impl Boat {
     /// Boats collide as circles of this radius, in metres.
     pub const RADIUS: f32 = 2.0;
+    /// How deep the water must be, in metres.
+    pub const DRAUGHT: f32 = 0.5;
     /// Metres a second, at full throttle in open water.
     pub const TOP_SPEED: f32 = (THRUST - FRICTION) / DRAG;
 
@@ -52,8 +56,12 @@ impl Boat {
     }
 }
 
-pub(crate) fn sail(boat: &mut Boat, step: &Step<Stick>) {
-    let ([rudder, throttle], dt) = (step.input().axes(), step.dt());
+pub(crate) fn sail(boat: &mut Boat, step: &Step<Controls>) {
+    let is_afloat = step.get::<Health>().is_none_or(Health::is_alive);
+    let ([rudder, throttle], dt) =
+        (if is_afloat { step.input().stick.axes() } else { [0.0; 2] }, step.dt());
+    let friction = FRICTION
+        + if is_afloat && !step.tags::<Tag>().contains(Tag::MOORED) { 0.0 } else { ANCHOR };
     let forward = boat.forward();
     let (ahead, aside) = (boat.velocity.dot(forward), boat.velocity.dot(forward.perp()));
 
@@ -63,18 +71,27 @@ pub(crate) fn sail(boat: &mut Boat, step: &Step<Stick>) {
 
     let thrust = throttle * if throttle > 0.0 { THRUST } else { REVERSE_THRUST };
     boat.velocity += (forward * (thrust - ahead * DRAG) - forward.perp() * aside * SIDE_DRAG) * dt;
-    boat.velocity = boat.velocity.move_towards(Vec2::ZERO, FRICTION * dt);
+    boat.velocity = boat.velocity.move_towards(Vec2::ZERO, friction * dt);
 
-    match Terrain::new(step.seed()).island_at(boat.at) {
-        Some(island) => move_near(boat, &island, dt),
+    let chart = Chart::new(step.seed(), step.ground());
+    match chart.terrain().island_at(boat.at) {
+        Some(island) => move_near(boat, &chart, &island, dt),
         None => boat.at += boat.velocity * dt,
+    }
+
+    let is_still =
+        boat.velocity == Vec2::ZERO && boat.turn == 0.0 && [rudder, throttle] == [0.0; 2];
+    if is_afloat {
+        crew::heed(step);
+        if is_still && step.get::<Cannon>().is_none_or(Cannon::is_loaded) {
+            step.sleep();
+        }
     }
 }
 
 /// No move may put more of the hull aground, so a boat never enters land, and can always leave it.
-fn move_near(boat: &mut Boat, island: &Island, dt: f32) {
-    let contact =
-        |boat: &Boat, dt: f32| Contact::of(island, island.local(boat.at + boat.velocity * dt));
+fn move_near(boat: &mut Boat, chart: &Chart, island: &Island, dt: f32) {
+    let contact = |boat: &Boat, dt: f32| Contact::of(chart, island, boat.at + boat.velocity * dt);
     let ahead = contact(boat, dt);
     if ahead.points > 0 {
         let allowed = contact(boat, 0.0).points;
@@ -90,6 +107,13 @@ fn move_near(boat: &mut Boat, island: &Island, dt: f32) {
     boat.at += boat.velocity * dt;
 }
 
+/// Whether a whole hull floats at a point.
+pub(crate) fn floats_at(chart: &Chart, at: Point) -> bool {
+    let touches =
+        |island: Island| !chart.is_navigable(at) || Contact::of(chart, &island, at).points > 0;
+    !chart.terrain().island_at(at).is_some_and(touches)
+}
+
 /// How a hull touches an island.
 #[derive(Default)]
 struct Contact {
@@ -98,14 +122,18 @@ struct Contact {
 }
 
 impl Contact {
-    fn of(island: &Island, at: Vec2) -> Self {
+    fn of(chart: &Chart, island: &Island, at: Point) -> Self {
         const DIAGONAL: Vec2 = Vec2::splat(FRAC_1_SQRT_2);
-        if !island.may_block_near(at, Boat::RADIUS) {
+        let mut dug = chart.is_dug_near(at, Boat::RADIUS + 1.0).then(|| chart.field(at));
+        if dug.is_none() && !island.may_block_near(island.local(at), Boat::RADIUS) {
             return Self::default();
         }
         let rim =
             [Vec2::X, Vec2::Y, DIAGONAL, DIAGONAL.perp()].into_iter().flat_map(|way| [way, -way]);
-        let aground = rim.filter(|&way| island.blocks(at + way * Boat::RADIUS));
+        let aground = rim.filter(|&way| match &mut dug {
+            Some(field) => field.blocks_keel(at + way * Boat::RADIUS),
+            None => island.blocks(island.local(at) + way * Boat::RADIUS),
+        });
         let (points, sum) =
             aground.fold((0, Vec2::ZERO), |(points, sum), way| (points + 1, sum + way));
         Self { points, toward_land: sum.normalize_or_zero() }
@@ -113,7 +141,7 @@ impl Contact {
 }
 
 /// Only velocities change, so one boat cannot shove another into land.
-pub(crate) fn bounce(world: &mut Interact<Stick>) {
+pub(crate) fn bounce(world: &mut Interact<Controls>) {
     for pair in world.pairs::<Boat>(2.0 * Boat::RADIUS) {
         let Some([a, b]) = world.get_many_mut::<Boat, 2>([pair.a, pair.b]) else { continue };
         let offset = Vec2::from(pair.offset);
@@ -124,5 +152,8 @@ pub(crate) fn bounce(world: &mut Interact<Stick>) {
         let impulse = across * (wanted - parting).max(0.0) / 2.0;
         a.velocity -= impulse;
         b.velocity += impulse;
+        if impulse != Vec2::ZERO {
+            [pair.a, pair.b].into_iter().for_each(|boat| world.wake(boat));
+        }
     }
 }

@@ -7,6 +7,8 @@ use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::{Vec2, Vec3};
 use wakeline::{Point, Random, math};
 
+use crate::{Boat, Dock};
+
 /// How far the coast strays from a circle, as a share of the radius.
 const RAGGEDNESS: f32 = 0.32;
 /// How far out from the coast the sea floor can be seen, and how it falls.
@@ -17,7 +19,6 @@ const BEACH_SLOPE: f32 = 0.13;
 const CLIFF_HEIGHT: f32 = 9.0;
 /// How far rock bulges from the smooth hill, which is what makes overhangs.
 const CRAG_DEPTH: f32 = 3.5;
-const KEEL_DEPTH: f32 = 0.5;
 
 /// An island with one dock.
 #[derive(Clone, Debug)]
@@ -29,30 +30,30 @@ pub struct Island {
     noise_seed: i32,
 }
 
-/// A pier, in its island's coordinates.
-#[derive(Clone, Copy, Debug)]
-pub struct Dock {
-    /// Where it meets the shore.
-    pub root: Vec2,
-    /// The unit vector along it, out to sea.
-    pub outward: Vec2,
+/// An island's field along one vertical line.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Column {
+    at: Vec2,
+    height: f32,
+    cragginess: f32,
+    noise_seed: i32,
 }
 
-impl Dock {
-    /// How far it reaches from the shore, in metres.
-    pub const LENGTH: f32 = 16.0;
-    /// How wide it is, in metres.
-    pub const WIDTH: f32 = 3.6;
-
-    /// The open water off its end.
-    pub fn approach(&self) -> Vec2 {
-        self.root + self.outward * (Self::LENGTH + 14.0)
+impl Column {
+    /// Positive in the ground, and roughly in metres. Beyond `exact_within` of zero only its sign is exact.
+    pub fn density(&self, z: f32, exact_within: f32) -> f32 {
+        let depth = self.height - z;
+        if self.cragginess == 0.0 || depth.abs() > exact_within + self.cragginess {
+            return depth;
+        }
+        depth
+            + self.cragginess
+                * noise(self.noise_seed, 3, 0.06, 1).get_noise_3d(self.at.x, self.at.y, z)
     }
 
-    fn covers(&self, at: Vec2) -> bool {
-        let offset = at - self.root;
-        (0.0..Self::LENGTH).contains(&offset.dot(self.outward))
-            && offset.perp_dot(self.outward).abs() < Self::WIDTH / 2.0
+    /// The heights between which its surface lies.
+    pub fn heights(&self) -> [f32; 2] {
+        [self.height - self.cragginess, self.height + self.cragginess]
     }
 }
 
@@ -82,14 +83,6 @@ impl Island {
         self.radius * (1.0 + RAGGEDNESS) + SHELF_WIDTH
     }
 
-    /// The heights between which its surface is worth drawing.
-    pub fn heights(&self) -> [f32; 2] {
-        [
-            -SHELF_WIDTH * SHELF_SLOPE,
-            BEACH_WIDTH * BEACH_SLOPE + CLIFF_HEIGHT + self.peak + CRAG_DEPTH,
-        ]
-    }
-
     /// A point in the island's coordinates.
     pub fn local(&self, point: Point) -> Vec2 {
         (point - self.centre).into()
@@ -101,27 +94,25 @@ impl Island {
         Dock { root: outward * self.coast(outward), outward }
     }
 
-    /// The field above and below one place, by height: positive in the ground, and roughly in metres.
-    pub fn column(&self, at: Vec2) -> impl Fn(f32) -> f32 {
+    /// The untouched field above and below one place.
+    pub fn column(&self, at: Vec2) -> Column {
         let height = self.height(at);
-        let (cragginess, crags) =
-            (CRAG_DEPTH * smoothstep(2.0, 9.0, height), self.noise(3, 0.06, 1));
-        move |z| {
-            let depth = height - z;
-            // Deeper or higher than the crags reach, only the sign matters.
-            let is_craggy = cragginess > 0.0 && depth.abs() < 3.0 * CRAG_DEPTH;
-            if is_craggy { depth + cragginess * crags.get_noise_3d(at.x, at.y, z) } else { depth }
+        Column {
+            at,
+            height,
+            cragginess: CRAG_DEPTH * smoothstep(2.0, 9.0, height),
+            noise_seed: self.noise_seed,
         }
     }
 
-    /// Whether a point is in the ground.
+    /// Whether a point was in the ground before anyone dug.
     pub fn is_solid(&self, at: Vec3) -> bool {
-        self.column(at.truncate())(at.z) > 0.0
+        self.column(at.truncate()).density(at.z, 0.0) > 0.0
     }
 
-    /// Whether ground or dock is in a keel's way.
+    /// Whether untouched ground or the dock is in a keel's way.
     pub(crate) fn blocks(&self, at: Vec2) -> bool {
-        self.is_solid(at.extend(-KEEL_DEPTH)) || self.dock().covers(at)
+        self.is_solid(at.extend(-Boat::DRAUGHT)) || self.dock().covers(at)
     }
 
     /// A quick test that is true wherever anything within `radius` of `at` may block a keel.
@@ -139,7 +130,10 @@ impl Island {
     }
 
     fn coast(&self, outward: Vec2) -> f32 {
-        self.radius * (1.0 + RAGGEDNESS * self.noise(0, 0.55, 3).get_noise_2d(outward.x, outward.y))
+        self.radius
+            * (1.0
+                + RAGGEDNESS
+                    * noise(self.noise_seed, 0, 0.55, 3).get_noise_2d(outward.x, outward.y))
     }
 
     fn height(&self, at: Vec2) -> f32 {
@@ -148,23 +142,25 @@ impl Island {
             return inland * SHELF_SLOPE;
         }
         let clear_of_dock = smoothstep(14.0, 40.0, at.distance(self.dock().root));
-        let steepness = smoothstep(0.05, 0.45, self.noise(1, 0.009, 1).get_noise_2d(at.x, at.y));
+        let steepness =
+            smoothstep(0.05, 0.45, noise(self.noise_seed, 1, 0.009, 1).get_noise_2d(at.x, at.y));
         let cliff = CLIFF_HEIGHT * steepness * smoothstep(0.0, 6.0, inland);
-        let hills = self.peak * (0.62 + 0.38 * self.noise(2, 0.012, 2).get_noise_2d(at.x, at.y));
+        let hills = self.peak
+            * (0.62 + 0.38 * noise(self.noise_seed, 2, 0.012, 2).get_noise_2d(at.x, at.y));
         inland.min(BEACH_WIDTH) * BEACH_SLOPE
             + cliff * clear_of_dock
             + hills * smoothstep(6.0, 0.66 * self.radius, inland)
     }
+}
 
-    fn noise(&self, layer: i32, frequency: f32, octaves: i32) -> FastNoiseLite {
-        let mut noise = FastNoiseLite::with_seed(self.noise_seed + 16 * layer);
-        noise.set_frequency(Some(frequency));
-        if octaves > 1 {
-            noise.set_fractal_type(Some(FractalType::FBm));
-            noise.set_fractal_octaves(Some(octaves));
-        }
-        noise
+fn noise(seed: i32, layer: i32, frequency: f32, octaves: i32) -> FastNoiseLite {
+    let mut noise = FastNoiseLite::with_seed(seed + 16 * layer);
+    noise.set_frequency(Some(frequency));
+    if octaves > 1 {
+        noise.set_fractal_type(Some(FractalType::FBm));
+        noise.set_fractal_octaves(Some(octaves));
     }
+    noise
 }
 
 fn smoothstep(low: f32, high: f32, value: f32) -> f32 {

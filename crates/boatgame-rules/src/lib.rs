@@ -1,68 +1,157 @@
-//! Boat Game's rules: boats, islands and bots. There is no netcode here, and no graphics.
+//! Boat Game's rules: boats, people on foot, the land and what flies over it. There is no netcode here, and no graphics.
 
+mod autopilot;
 mod boat;
+mod chart;
+mod controls;
+mod crew;
+mod dock;
+mod field;
 mod harbour;
+mod health;
 mod island;
+mod land;
 mod pilot;
+mod prop;
+mod requests;
+mod shot;
+mod spot;
 mod terrain;
+mod tools;
+mod walker;
 
+pub use autopilot::Autopilot;
 pub use boat::Boat;
-pub use island::{Dock, Island};
+pub use chart::Chart;
+pub use controls::{Button, Controls};
+pub use crew::{Berth, boat_in_reach, landing};
+pub use dock::Dock;
+pub use field::Field;
+pub use harbour::roads;
+pub use health::{Health, is_safe};
+pub use island::{Column, Island};
+pub use land::{Land, Stroke};
 pub use pilot::Pilot;
+pub use prop::{Prop, PropKind};
+pub use requests::{Greeting, Newcomer, Notice, Request, Roster};
+pub use shot::{Ammo, Shot};
+pub use spot::Spot;
 pub use terrain::Terrain;
-use wakeline::{Point, Rules, Stick, Wire};
+pub use tools::{Cannon, Tool, shovel_target};
+use wakeline::{Point, Rules, Wire};
+pub use walker::Walker;
 
 /// Raise it whenever a step or the terrain gives other results.
 const VERSION: u32 = 1;
 const CELL_SIZE: f32 = 128.0;
 const VIEW_RADIUS_CELLS: u32 = 2;
+/// A hull's radius or a body's height, and a frame of a cannonball's flight.
+const GROUND_REACH: f32 = 8.0;
+/// Metres a second, each second.
+const GRAVITY: f32 = 16.0;
 
 bitflags::bitflags! {
     /// What kind of actor this is.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Tag: u8 {
-        /// Someone steers it over a connection.
+        /// A player: on foot, or else the boat that they are in.
         const PLAYER = 1;
         /// The server steers it.
         const BOT = 1 << 1;
-        /// The player at this machine steers it.
-        const LOCAL = 1 << 2;
+        /// It has a [`Boat`].
+        const BOAT = 1 << 2;
+        /// A boat whose captain is ashore.
+        const MOORED = 1 << 3;
+        /// It has a [`Walker`].
+        const WALKER = 1 << 4;
+        /// It has a [`Shot`].
+        const SHOT = 1 << 5;
+        /// It has a [`Prop`].
+        const PROP = 1 << 6;
+        /// The player at this machine controls it.
+        const LOCAL = 1 << 7;
     }
 }
 
-/// Who sails a boat.
+/// Whose a boat is, or who is on foot.
 #[derive(Wire, Clone, Debug, PartialEq, Eq)]
 pub struct Captain {
-    /// Shown above the boat.
+    /// Shown overhead.
     #[wire(max_len = 32)]
     pub name: String,
-    /// Which of eight colours the boat has.
+    /// Which of eight colours they have.
     #[wire(bits = 3)]
     pub colour: u8,
 }
 
+/// Something to see for a moment. Each client gets it once.
+#[derive(Wire, Clone, Debug, PartialEq)]
+pub struct Puff {
+    /// What it is of.
+    pub kind: PuffKind,
+    /// Where it is.
+    pub at: Spot,
+}
+
+/// What a [`Puff`] is of.
+#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PuffKind {
+    /// A cannon fired.
+    Smoke,
+    /// A shot fell in the sea.
+    Spray,
+    /// A shot fell on land.
+    Dust,
+    /// A shot struck someone or something.
+    Hit,
+    /// A prop broke.
+    Splinters,
+}
+
 /// What a server chooses. Clients need not know it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Setup {
     /// How many boats the server sails itself.
     pub bots: u32,
     /// Everyone starts at the dock nearest to this.
     pub start: Point,
+    /// Whether anyone may spectate, and not only admins.
+    pub allows_spectators: bool,
+    /// Whoever joins with it is an admin.
+    pub admin_key: Option<String>,
 }
 
-/// The rules of the game. The stick's x is the rudder, and its y the throttle.
-pub fn rules(setup: Setup) -> Rules<Stick> {
+/// The rules of the game.
+pub fn rules(setup: Setup) -> Rules<Controls> {
+    let (bots, start, door) = (setup.bots, setup.start, setup.clone());
     Rules::new("boatgame", VERSION)
         .grid(CELL_SIZE, VIEW_RADIUS_CELLS)
+        .ground::<Land>(Land::WIDTH as f32, GROUND_REACH)
         .tags(Tag::LOCAL)
         .controlled_tag(Tag::LOCAL)
+        .component(health::recover)
+        .component(tools::reload)
         .component(boat::sail)
+        .component(walker::walk)
+        .component(shot::fly)
+        .component(prop::drift)
         .container::<Captain>()
+        .container::<Berth>()
         .server_only::<Pilot>()
+        .server_only::<prop::Home>()
+        .shown_late::<Walker>()
+        .message::<Puff>()
+        .message::<Notice>()
+        .message::<Roster>()
         .interact(boat::bounce)
+        .interact(tools::work)
+        .interact(shot::strike)
+        .interact(prop::jostle)
         .referee(pilot::steer_bots)
-        .on_start(move |world| {
-            (0..setup.bots).for_each(|bot| harbour::launch_bot(world, setup.start, bot))
-        })
-        .on_join(move |world, player| harbour::launch_player(world, setup.start, player))
+        .on_start(move |world| (0..bots).for_each(|bot| harbour::launch_bot(world, start, bot)))
+        .on_join(move |world, player| requests::welcome(world, &door, player))
+        .on_leave(|world, player| world.actor_of(player).map(|actor| crew::remove(world, actor)))
+        .on_message(move |world, player, request| requests::answer(world, &setup, player, request))
+        .on_cell_wake(prop::stock)
+        .on_cell_sleep(prop::clear)
 }

@@ -1,7 +1,7 @@
 use glam::Vec2;
 use wakeline::{Point, Random, Referee, Stick, math};
 
-use crate::{Boat, Terrain};
+use crate::{Boat, Chart, Controls, Terrain};
 
 /// A pilot tours the docks within this distance of home, so that there is company near the start.
 const TOUR_DISTANCE: f32 = 480.0;
@@ -51,11 +51,11 @@ impl Pilot {
         self.arrivals
     }
 
-    /// The stick for `boat` at `tick`, in the world of `seed`.
-    pub fn steer(&mut self, seed: u64, tick: u64, boat: &Boat) -> Stick {
+    /// The stick for `boat` at `tick`.
+    pub fn steer(&mut self, chart: &Chart, tick: u64, boat: &Boat) -> Stick {
         if tick >= self.next_look {
             self.next_look = tick + TICKS_PER_LOOK + u64::from(self.random.below(4));
-            self.stick = self.look(&Terrain::new(seed), boat);
+            self.stick = self.look(chart, boat);
             self.looks_at_standstill =
                 if boat.velocity.length() < 0.8 { self.looks_at_standstill + 1 } else { 0 };
             if self.looks_at_standstill > PATIENCE {
@@ -66,27 +66,24 @@ impl Pilot {
         self.stick
     }
 
-    fn look(&mut self, terrain: &Terrain, boat: &Boat) -> Stick {
+    fn look(&mut self, chart: &Chart, boat: &Boat) -> Stick {
         let destination = match self.destination {
             Some(destination) if destination.distance(boat.at) > ARRIVAL_DISTANCE => destination,
             reached => {
                 self.arrivals += u32::from(reached.is_some());
-                self.choose_destination(terrain, boat.at)
+                self.choose_destination(chart.terrain(), boat.at)
             }
         };
         let [x, y] = destination - boat.at;
         let (direct, range) = (math::atan2(y, x), destination.distance(boat.at));
         let mut courses =
             (0..16_u8).map(|step| direct + self.detour_side * DETOUR_STEP * f32::from(step));
-        let course = courses.find(|&course| is_clear(terrain, boat.at, course, range));
+        let course = courses.find(|&course| is_clear(chart, boat.at, course, range));
         let course = course.unwrap_or_else(|| {
-            let [x, y] = boat.at - terrain.nearest_island(boat.at).centre();
+            let [x, y] = boat.at - chart.terrain().nearest_island(boat.at).centre();
             math::atan2(y, x)
         });
-        // Less the turn that is already under way, so that it does not overshoot.
-        let error = math::wrap_angle(course - boat.heading - boat.turn * 0.45);
-        let throttle = if error.abs() < 0.6 { 1.0 } else { 0.3 };
-        Stick::new(if error.abs() < 0.08 { 0.0 } else { -error * 1.5 }, throttle)
+        stick_for(boat, course)
     }
 
     fn choose_destination(&mut self, terrain: &Terrain, from: Point) -> Point {
@@ -103,10 +100,10 @@ impl Pilot {
     }
 }
 
-fn is_clear(terrain: &Terrain, from: Point, course: f32, range: f32) -> bool {
+fn is_clear(chart: &Chart, from: Point, course: f32, range: f32) -> bool {
     let ahead = Vec2::from(math::direction(course));
     let is_open = |distance: f32, side: f32| {
-        terrain.is_navigable(from + (ahead * distance + ahead.perp() * side))
+        chart.is_navigable(from + (ahead * distance + ahead.perp() * side))
     };
     SOUNDINGS
         .into_iter()
@@ -114,10 +111,21 @@ fn is_clear(terrain: &Terrain, from: Point, course: f32, range: f32) -> bool {
         .all(|distance| [-BERTH, 0.0, BERTH].into_iter().all(|side| is_open(distance, side)))
 }
 
-pub(crate) fn steer_bots(world: &mut Referee<Stick>) {
-    let (seed, tick) = (world.seed(), world.tick());
-    let bots = world.query_mut::<(&mut Pilot, &Boat)>();
-    let sticks: Vec<_> =
-        bots.map(|(bot, (pilot, boat))| (bot, pilot.steer(seed, tick, boat))).collect();
-    sticks.into_iter().for_each(|(bot, stick)| world.set_input(bot, stick));
+/// The stick that brings a boat onto a course.
+pub(crate) fn stick_for(boat: &Boat, course: f32) -> Stick {
+    // Less the turn that is already under way, so that it does not overshoot.
+    let error = math::wrap_angle(course - boat.heading - boat.turn * 0.45);
+    let throttle = if error.abs() < 0.6 { 1.0 } else { 0.3 };
+    Stick::new(if error.abs() < 0.08 { 0.0 } else { -error * 1.5 }, throttle)
+}
+
+pub(crate) fn steer_bots(world: &mut Referee<Controls>) {
+    let tick = world.tick();
+    let due = world.iter::<Pilot>().filter(|(_, pilot)| tick >= pilot.next_look);
+    for (bot, mut pilot) in due.map(|(bot, pilot)| (bot, pilot.clone())).collect::<Vec<_>>() {
+        let Some(boat) = world.get::<Boat>(bot) else { continue };
+        let stick = pilot.steer(&Chart::new(world.seed(), world.ground()), tick, boat);
+        world.insert(bot, pilot);
+        world.set_input(bot, Controls { stick, ..Controls::default() });
+    }
 }

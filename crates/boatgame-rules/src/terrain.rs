@@ -9,7 +9,7 @@ use crate::Island;
 const REGION_SIZE: f32 = 320.0;
 const ISLAND_CHANCE: f32 = 0.6;
 
-/// The endless archipelago that a seed grows. It is worked out where it is needed, and costs no bytes.
+/// The endless archipelago that a seed grows, before anyone digs. It is worked out where it is needed, and costs no bytes.
 #[derive(Clone, Debug)]
 pub struct Terrain {
     random: Random,
@@ -27,8 +27,13 @@ impl Terrain {
 
     /// The island whose land or shallows may reach `point`.
     pub fn island_at(&self, point: Point) -> Option<Island> {
+        self.island_by(point, 0.0)
+    }
+
+    /// The island that comes within `margin` of `point`, if the point is in its region.
+    pub(crate) fn island_by(&self, point: Point, margin: f32) -> Option<Island> {
         self.island_in(self.regions.cell_of(point))
-            .filter(|island| island.centre().distance(point) < island.reach())
+            .filter(|island| island.centre().distance(point) < island.reach() + margin)
     }
 
     /// The islands whose centres are within `distance` of `point`.
@@ -48,11 +53,6 @@ impl Terrain {
             .islands_near(point, 3.0 * REGION_SIZE)
             .min_by(|a, b| distance(a).total_cmp(&distance(b)));
         nearest.expect("every other region of every other row has an island")
-    }
-
-    /// Whether a boat's keel clears the ground and the docks at `point`.
-    pub fn is_navigable(&self, point: Point) -> bool {
-        self.island_at(point).is_none_or(|island| !island.blocks(island.local(point)))
     }
 
     fn island_in(&self, region: Cell) -> Option<Island> {

@@ -1,21 +1,29 @@
 //! How boats, land and pilots behave.
 
-use boatgame_rules::{Boat, Pilot, Setup, Terrain, rules};
+use boatgame_rules::{Boat, Chart, Controls, Pilot, Setup, Terrain, rules};
 use glam::Vec2;
 use wakeline::{ActorId, Point, Random, Simulation, Stick, math};
 
 const FAR: Point = Point::new(1e6, -1e6);
 
-fn game(seed: u64, setup: Setup) -> Simulation<Stick> {
+fn game(seed: u64, setup: Setup) -> Simulation<Controls> {
     Simulation::new(rules(setup), seed).unwrap()
 }
 
-fn boat(game: &Simulation<Stick>, actor: ActorId) -> Boat {
+fn helm(stick: Stick) -> Controls {
+    Controls { stick, ..Controls::default() }
+}
+
+fn chart(game: &Simulation<Controls>) -> Chart<'_> {
+    Chart::new(game.world().seed(), game.world().ground())
+}
+
+fn boat(game: &Simulation<Controls>, actor: ActorId) -> Boat {
     game.world().get::<Boat>(actor).unwrap().clone()
 }
 
-fn sail(game: &mut Simulation<Stick>, actor: ActorId, stick: Stick, seconds: u32) -> Boat {
-    game.world_mut().set_input(actor, stick);
+fn sail(game: &mut Simulation<Controls>, actor: ActorId, stick: Stick, seconds: u32) -> Boat {
+    game.world_mut().set_input(actor, helm(stick));
     (0..seconds * 60).for_each(|_| game.tick());
     boat(game, actor)
 }
@@ -62,7 +70,7 @@ fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
                 heading: bearing + std::f32::consts::PI,
                 ..Boat::default()
             });
-            game.world_mut().set_input(actor, Stick::new(0.0, 1.0));
+            game.world_mut().set_input(actor, helm(Stick::new(0.0, 1.0)));
             actor
         };
         let actors: Vec<_> = (0..24).map(&mut launch).collect();
@@ -71,10 +79,11 @@ fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
             game.tick();
             for &actor in &actors {
                 let boat = boat(&game, actor);
-                assert!(terrain.is_navigable(boat.at), "with seed {seed}: {boat:?}");
+                assert!(chart(&game).is_navigable(boat.at), "with seed {seed}: {boat:?}");
                 was_stopped |= tick == 700 && boat.velocity.length() < 2.0;
                 if tick > 700 && random.chance(0.02) {
-                    game.world_mut().set_input(actor, Stick::new(random.between(-1.0..1.0), 1.0));
+                    game.world_mut()
+                        .set_input(actor, helm(Stick::new(random.between(-1.0..1.0), 1.0)));
                 }
             }
         }
@@ -95,12 +104,12 @@ fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
 #[test]
 fn every_dock_stands_on_its_shore_and_faces_open_sea() {
     for seed in 0..20 {
-        let terrain = Terrain::new(seed);
+        let (game, terrain) = (game(seed, Setup::default()), Terrain::new(seed));
         for island in terrain.islands_near(FAR, 800.0) {
             let dock = island.dock();
             assert!(island.is_solid((dock.root - dock.outward * 2.0).extend(0.0)));
             assert!(
-                (17..50_u8).all(|metres| terrain.is_navigable(
+                (17..50_u8).all(|metres| chart(&game).is_navigable(
                     island.centre() + (dock.root + dock.outward * f32::from(metres))
                 ))
             );
@@ -110,13 +119,11 @@ fn every_dock_stands_on_its_shore_and_faces_open_sea() {
 
 #[test]
 fn a_crowd_starts_afloat_apart_and_within_sight() {
-    let mut game = game(3, Setup { bots: 20, start: FAR });
+    let mut game = game(3, Setup { bots: 20, start: FAR, ..Setup::default() });
     (0..130).for_each(|_| _ = game.join(""));
     let boats: Vec<Point> = game.world().iter::<Boat>().map(|(_, boat)| boat.at).collect();
     assert_eq!(boats.len(), 150);
-    assert!(
-        boats.iter().all(|&at| Terrain::new(3).is_navigable(at) && at.distance(boats[0]) < 240.0)
-    );
+    assert!(boats.iter().all(|&at| chart(&game).is_navigable(at) && at.distance(boats[0]) < 240.0));
     assert_eq!(game.world_mut().pairs::<Boat>(2.0 * Boat::RADIUS), []);
 }
 

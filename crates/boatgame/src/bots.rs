@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
-use boatgame_rules::{Boat, Pilot};
+use boatgame_rules::{Autopilot, Controls};
 use serde::Serialize;
-use wakeline::{ClientStats, Stick, View};
+use wakeline::ClientStats;
 use wakeline_net::{Error, Game};
 
 use crate::{
@@ -17,12 +17,6 @@ use crate::{
 /// How many connect at once, so that handshakes do not crowd out those who already play.
 const MAX_JOINING: usize = 32;
 
-/// What `pilot` does with the client's own boat.
-pub fn autopilot(pilot: &mut Pilot, view: &View) -> Stick {
-    let boat = view.me().and_then(|me| view.get::<Boat>(me));
-    boat.map_or(Stick::NEUTRAL, |boat| pilot.steer(view.seed(), view.tick(), boat))
-}
-
 #[derive(Serialize)]
 struct Report {
     connected: usize,
@@ -33,7 +27,7 @@ struct Report {
 
 #[derive(Default)]
 struct Fleet {
-    sailing: Vec<(Game<Stick>, Pilot)>,
+    sailing: Vec<(Game<Controls>, Autopilot)>,
     /// The last figures of those that are gone.
     lost: Vec<ClientStats>,
     first_error: Option<Error>,
@@ -42,8 +36,8 @@ struct Fleet {
 impl Fleet {
     fn update(&mut self) {
         self.sailing.retain_mut(|(game, pilot)| {
-            let stick = autopilot(pilot, &game.client().confirmed());
-            let Err(error) = game.update(stick) else { return true };
+            let controls = pilot.play(&game.client().confirmed());
+            let Err(error) = game.update(controls) else { return true };
             self.lost.push(game.client().stats());
             self.first_error.get_or_insert(error);
             false
@@ -80,7 +74,7 @@ pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -
         } else {
             0
         }) {
-            let pilot = Pilot::new(u64::from(std::process::id()) << 32 | u64::from(number));
+            let pilot = Autopilot::new(u64::from(std::process::id()) << 32 | u64::from(number));
             fleet.sailing.push((play::dial(&invite, &format!("Bot {number}"), shared)?, pilot));
         }
         if fleet.sailing.len() == fleet.connected() {

@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use boatgame_rules::Greeting;
 use clap::{Args, Parser, Subcommand, value_parser};
 
 /// Sail an endless archipelago. With no command, it plays.
@@ -58,6 +59,9 @@ pub struct Player {
     /// Sail on autopilot with a text map, even if there is a display
     #[arg(long)]
     pub no_window: bool,
+    /// Start with a free camera, and no boat
+    #[arg(long)]
+    pub spectate: bool,
 }
 
 #[derive(Args)]
@@ -68,6 +72,12 @@ pub struct WorldOptions {
     /// How many players can be in the game at once
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = value_parser!(u32).range(1..=100_000))]
     pub max_players: u32,
+    /// Let anyone spectate, and not only admins
+    #[arg(long)]
+    pub allow_spectators: bool,
+    /// Whoever joins with this key may change the world in the inspector
+    #[arg(long, value_name = "KEY", env = "BOATGAME_ADMIN_KEY", hide_env_values = true)]
+    pub admin_key: Option<String>,
 }
 
 #[derive(Args)]
@@ -88,6 +98,9 @@ pub struct Play {
 pub struct Join {
     /// An invite, a host, or host:port
     pub address: String,
+    /// The server's admin key. It goes to that server, so it is never taken from the environment
+    #[arg(long, value_name = "KEY")]
+    pub admin_key: Option<String>,
     #[command(flatten)]
     pub player: Player,
 }
@@ -155,4 +168,11 @@ fn percent(text: &str) -> Result<f64, String> {
 fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
     number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
+}
+
+/// Not a parser of clap's, whose errors would repeat the key.
+pub fn checked_key(key: Option<&String>) -> anyhow::Result<Option<String>> {
+    let fits = key.is_none_or(|key| (8..=Greeting::MAX_KEY_BYTES).contains(&key.len()));
+    anyhow::ensure!(fits, "an admin key must be from 8 to {} bytes long", Greeting::MAX_KEY_BYTES);
+    Ok(key.cloned())
 }

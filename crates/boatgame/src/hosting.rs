@@ -6,12 +6,12 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use boatgame_rules::{Setup, rules};
-use wakeline::{ServerConfig, Stick};
+use boatgame_rules::{Controls, Setup, rules};
+use wakeline::ServerConfig;
 use wakeline_net::{Host, HostConfig, Identity};
 
 use crate::{
-    cli::{Serve, Shared, WorldOptions},
+    cli::{Serve, Shared, WorldOptions, checked_key},
     stop::Stop,
 };
 
@@ -27,15 +27,20 @@ pub fn listening(address: &str, shared: &Shared) -> Result<HostConfig> {
     Ok(config.with_identity(Identity::load_or_create(&path)?))
 }
 
-pub fn start(config: HostConfig, world: &WorldOptions, bots: u32) -> Result<Host<Stick>> {
+pub fn start(config: HostConfig, world: &WorldOptions, bots: u32) -> Result<Host<Controls>> {
     let seed = world.seed.unwrap_or_else(|| RandomState::new().hash_one(()) % 1_000_000);
     let server =
         ServerConfig::default().with_seed(seed).with_max_players(world.max_players as usize);
-    Ok(Host::start(rules(Setup { bots, ..Setup::default() }), config.with_server(server))?)
+    let (allows_spectators, admin_key) =
+        (world.allow_spectators, checked_key(world.admin_key.as_ref())?);
+    Ok(Host::start(
+        rules(Setup { bots, allows_spectators, admin_key, ..Setup::default() }),
+        config.with_server(server),
+    )?)
 }
 
 /// Says where a host listens, if it does, and how to join it.
-pub fn announce(host: &Host<Stick>) -> io::Result<()> {
+pub fn announce(host: &Host<Controls>) -> io::Result<()> {
     let Some((address, invite)) = host.address().zip(host.invite()) else { return Ok(()) };
     let (seed, mut out) = (host.server().world().seed(), io::stdout());
     writeln!(out, "listening on {address}")?;

@@ -5,8 +5,8 @@ use std::{
     time::Instant,
 };
 
-use boatgame_rules::Boat;
-use wakeline::{Client, ClientStats, Point, Stick};
+use boatgame_rules::{Boat, Controls, Health};
+use wakeline::{Client, ClientStats, Point};
 
 use crate::meter::Rates;
 
@@ -15,20 +15,31 @@ pub struct Logbook {
     first: ClientStats,
     last: ClientStats,
     position: Option<Point>,
+    /// The way from a wreck back to a dock is not sailed.
+    was_down: bool,
     metres: f64,
 }
 
 impl Logbook {
     pub fn new(stats: ClientStats) -> Self {
-        Self { start: Instant::now(), first: stats, last: stats, position: None, metres: 0.0 }
+        Self {
+            start: Instant::now(),
+            first: stats,
+            last: stats,
+            position: None,
+            was_down: false,
+            metres: 0.0,
+        }
     }
 
     /// It goes by the confirmed world, so it counts what the server agrees to.
-    pub fn update(&mut self, client: &Client<Stick>) {
+    pub fn update(&mut self, client: &Client<Controls>) {
         let view = client.confirmed();
         let position = view.me().and_then(|me| view.get::<Boat>(me)).map(|boat| boat.at);
         let way = self.position.zip(position).map(|(from, to)| from.distance(to));
-        self.metres += f64::from(way.unwrap_or(0.0));
+        self.metres += f64::from(way.filter(|_| !self.was_down).unwrap_or(0.0));
+        self.was_down =
+            view.me().and_then(|me| view.get::<Health>(me)).is_some_and(|it| !it.is_alive());
         (self.position, self.last) = (position, client.stats());
     }
 

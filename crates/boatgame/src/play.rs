@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use boatgame_rules::{Setup, rules};
-use wakeline::Stick;
+use boatgame_rules::{Controls, Greeting, Setup, rules};
 use wakeline_net::{Game, HostConfig, Invite, JoinConfig};
 
 use crate::{
-    cli::{Join, Play, Player, Shared},
+    cli::{Join, Play, Player, Shared, checked_key},
     hosting,
     stop::Stop,
     terminal,
@@ -21,7 +20,7 @@ pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
     let in_memory = || {
         let host = hosting::start(listening()?.unwrap_or_default(), world, *bots)?;
         hosting::announce(&host)?;
-        joined(host.play(player.name.as_deref().unwrap_or_default())?, stop)
+        joined(host.play(player.name.as_deref().unwrap_or_default())?, player, None, stop)
     };
     if try_window(player, shared, stop, in_memory)? {
         return Ok(());
@@ -33,18 +32,34 @@ pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
     if listen.is_none() {
         writeln!(io::stdout(), "To let other machines join, add --listen 4770.")?;
     }
-    let invite = host.invite().expect("the host was told to listen");
-    let config = JoinConfig::default().with_name(player.name.as_deref().unwrap_or("Autopilot"));
-    terminal::run(
-        joined(Game::join(rules(Setup::default()), invite, config)?, stop)?,
-        &stop.after(shared.seconds),
-    )
+    let name = player.name.as_deref().unwrap_or("Autopilot");
+    // Only in memory is a player the host, who may always spectate.
+    let (game, _host) = if player.spectate {
+        (host.play(name)?, None)
+    } else {
+        let invite = host.invite().expect("the host was told to listen");
+        (
+            Game::join(rules(Setup::default()), invite, JoinConfig::default().with_name(name))?,
+            Some(host),
+        )
+    };
+    terminal::run(joined(game, player, None, stop)?, &stop.after(shared.seconds))
 }
 
-pub fn join(Join { address, player }: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
-    let invite = address.parse()?;
-    let connect =
-        || joined(dial(&invite, player.name.as_deref().unwrap_or_default(), shared)?, stop);
+pub fn join(
+    Join { address, admin_key, player }: &Join,
+    shared: &Shared,
+    stop: &Stop,
+) -> Result<()> {
+    let (invite, admin_key) = (address.parse()?, checked_key(admin_key.as_ref())?);
+    let connect = || {
+        joined(
+            dial(&invite, player.name.as_deref().unwrap_or_default(), shared)?,
+            player,
+            admin_key.clone(),
+            stop,
+        )
+    };
     if try_window(player, shared, stop, connect)? {
         return Ok(());
     }
@@ -56,7 +71,7 @@ pub fn dial(
     invite: &Invite,
     name: &str,
     shared: &Shared,
-) -> Result<Game<Stick>, wakeline_net::Error> {
+) -> Result<Game<Controls>, wakeline_net::Error> {
     let config = JoinConfig::default().with_name(name);
     let config =
         shared.data_file("known_servers").into_iter().fold(config, JoinConfig::with_known_servers);
@@ -64,9 +79,15 @@ pub fn dial(
 }
 
 /// Waits for the server's answer, so that a refusal is one sentence and not a window that vanishes.
-fn joined(mut game: Game<Stick>, stop: &Stop) -> Result<Game<Stick>> {
+fn joined(
+    mut game: Game<Controls>,
+    player: &Player,
+    admin_key: Option<String>,
+    stop: &Stop,
+) -> Result<Game<Controls>> {
+    game.client_mut().set_greeting(&Greeting { spectates: player.spectate, admin_key })?;
     for () in stop.frames() {
-        game.update(Stick::NEUTRAL)?;
+        game.update(Controls::default())?;
         if game.client().is_playing() {
             break;
         }
@@ -80,7 +101,7 @@ fn try_window(
     player: &Player,
     shared: &Shared,
     stop: &Stop,
-    connect: impl FnOnce() -> Result<Game<Stick>>,
+    connect: impl FnOnce() -> Result<Game<Controls>>,
 ) -> Result<bool> {
     if player.no_window {
         return Ok(false);
@@ -96,6 +117,11 @@ fn try_window(
     } else {
         "This build has no graphics and uses no display"
     };
-    writeln!(io::stdout(), "{why}, so an autopilot sails while you watch. Ctrl-C stops it.")?;
+    let instead = if player.spectate {
+        "a map shows the harbour"
+    } else {
+        "an autopilot plays while you watch"
+    };
+    writeln!(io::stdout(), "{why}, so {instead}. Ctrl-C stops it.")?;
     Ok(false)
 }

@@ -3,12 +3,11 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
-use boatgame_rules::{Boat, Pilot, Tag, Terrain};
-use wakeline::{ClientStats, Stick, View};
+use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, Walker, roads};
+use wakeline::{ClientStats, Point, View};
 use wakeline_net::Game;
 
 use crate::{
-    bots::autopilot,
     logbook::Logbook,
     meter::{Meter, Rates},
     stop::Stop,
@@ -18,23 +17,22 @@ const COLUMNS: usize = 72;
 const ROWS: usize = 15;
 /// Metres to a character, which is about twice as tall as it is wide.
 const SCALE: [f32; 2] = [6.0, 12.0];
-const LEGEND: &str = "@ you   P player   b bot   # land   = dock";
+const LEGEND: &str = "@ you   P player   b bot   m moored boat   # land   = dock";
 /// How many frames pass between maps on a terminal, and how many status lines in a pipe.
 const FRAMES_PER_MAP: usize = 15;
 const LINES_PER_MAP: u32 = 30;
 
-pub fn run(mut game: Game<Stick>, stop: &Stop) -> Result<()> {
+pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
     let first = game.client().stats();
     let mut logbook = Logbook::new(first);
-    let (mut pilot, mut meter) = (Pilot::new(std::process::id().into()), Meter::new(first));
+    let (mut pilot, mut meter) = (Autopilot::new(std::process::id().into()), Meter::new(first));
     let (mut out, mut lines) = (io::stdout(), 0_u32);
     let (mut is_drawn, redraws) =
         (false, out.is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb"));
     for (frame, ()) in stop.frames().enumerate() {
         logbook.update(game.client());
-        let (stick, stats) =
-            (autopilot(&mut pilot, &game.client().confirmed()), game.client().stats());
-        let (view, is_new_second) = (game.frame(stick)?, meter.update(stats));
+        let (controls, stats) = (pilot.play(&game.client().confirmed()), game.client().stats());
+        let (view, is_new_second) = (game.frame(controls)?, meter.update(stats));
         if redraws && frame % FRAMES_PER_MAP == 0 {
             if std::mem::replace(&mut is_drawn, true) {
                 write!(out, "\x1b[{}F\x1b[J", ROWS + 2)?;
@@ -63,16 +61,21 @@ fn status(view: &View, stats: &ClientStats, rates: Rates) -> String {
     )
 }
 
-/// The waters around the player's boat, north up, with a legend as its last line.
+/// The waters around the player, north up, with a legend as its last line.
 fn map(view: &View) -> String {
-    let centre =
-        view.me().and_then(|me| view.get::<Boat>(me)).map(|boat| boat.at).unwrap_or_default();
-    let (terrain, middle) = (Terrain::new(view.seed()), [(COLUMNS / 2) as f32, (ROWS / 2) as f32]);
+    let position = |actor| {
+        view.get::<Boat>(actor)
+            .map(|boat| boat.at)
+            .or(view.get::<Walker>(actor).map(|walker| walker.at.point))
+    };
+    let centre = view.me().and_then(position).unwrap_or_else(|| roads(view.seed(), Point::ORIGIN));
+    let (chart, middle) =
+        (Chart::new(view.seed(), view.ground()), [(COLUMNS / 2) as f32, (ROWS / 2) as f32]);
     let mut cells: [[char; COLUMNS]; ROWS] = std::array::from_fn(|row| {
         std::array::from_fn(|column| {
             let offset =
                 [(column as f32 - middle[0]) * SCALE[0], (middle[1] - row as f32) * SCALE[1]];
-            if terrain.is_navigable(centre + offset) { '.' } else { '#' }
+            if chart.is_navigable(centre + offset) { '.' } else { '#' }
         })
     });
     let mut mark = |[x, y]: [f32; 2], symbol| {
@@ -82,13 +85,13 @@ fn map(view: &View) -> String {
             cells[row as usize][column as usize] = symbol;
         }
     };
-    for island in terrain.islands_near(centre, COLUMNS as f32 * SCALE[0]) {
+    for island in chart.terrain().islands_near(centre, COLUMNS as f32 * SCALE[0]) {
         mark(island.centre() + island.dock().root - centre, '=');
     }
-    for (tag, symbol) in [(Tag::BOT, 'b'), (Tag::PLAYER, 'P'), (Tag::LOCAL, '@')] {
-        view.with_all(tag)
-            .filter_map(|actor| view.get::<Boat>(actor))
-            .for_each(|boat| mark(boat.at - centre, symbol));
+    for (tag, symbol) in
+        [(Tag::MOORED, 'm'), (Tag::BOT, 'b'), (Tag::PLAYER, 'P'), (Tag::LOCAL, '@')]
+    {
+        view.with_all(tag).filter_map(position).for_each(|at| mark(at - centre, symbol));
     }
     cells.iter().flat_map(|row| row.iter().copied().chain(['\n'])).chain(LEGEND.chars()).collect()
 }

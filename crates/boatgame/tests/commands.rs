@@ -81,10 +81,10 @@ impl Drop for Server {
 }
 
 #[test]
-fn soak_is_exact_through_collisions_and_crossings_at_the_origin_and_far_out() {
+fn soak_is_exact_at_sea_and_ashore_at_the_origin_and_far_out() {
     for distance in [0, 1000] {
         let report = User::new().json(&format!(
-            "soak --players 32 --rtt 150 --loss 5 --seconds 12 --distance-km {distance}"
+            "soak --players 32 --rtt 150 --loss 5 --seconds 30 --distance-km {distance}"
         ));
         let count = |name: &str| report[name].as_u64().unwrap();
         assert_eq!(
@@ -98,6 +98,9 @@ fn soak_is_exact_through_collisions_and_crossings_at_the_origin_and_far_out() {
                 && count("cell_crossings") > 10,
             "{report}"
         );
+        for name in ["shots", "ground_edits", "landings", "reboardings", "chunks_compared"] {
+            assert!(count(name) > 0, "{report}");
+        }
     }
 }
 
@@ -157,6 +160,24 @@ fn each_way_of_failing_to_connect_is_one_sentence() {
     user.fails(&format!("join {} --seconds 1", silent.local_addr().unwrap()), "no server answered");
 }
 
+#[test]
+fn spectating_is_the_operators_to_allow_and_admins_need_the_key() {
+    let user = User::new();
+    let (closed, open) =
+        (user.serve("--admin-key correct-horse"), user.serve("--allow-spectators"));
+    let join = |server: &Server, options: &str| {
+        format!("join {} --no-window --seconds 1 --spectate{options}", server.invite)
+    };
+    user.fails(&join(&closed, ""), "does not allow spectators");
+    user.fails(&join(&closed, " --admin-key wrong-horse"), "not this server's admin key");
+    user.fails(&join(&open, " --admin-key correct-horse"), "not this server's admin key");
+    user.fails("server --listen 127.0.0.1:0 --seconds 1 --admin-key short", "from 8 to 64 bytes");
+    for line in [join(&open, ""), join(&closed, " --admin-key correct-horse")] {
+        assert!(user.stdout(&line).contains(" 0 desyncs"));
+    }
+    assert!(user.stdout("--no-window --spectate --bots 0 --seconds 2").contains("\n0 boats |"));
+}
+
 #[cfg(unix)]
 #[test]
 fn signals_end_a_server_cleanly() {
@@ -175,8 +196,9 @@ fn signals_end_a_server_cleanly() {
         );
         let started = std::time::Instant::now();
         assert!(server.process.wait().unwrap().success() && started.elapsed().as_secs() < 30);
-        let error =
-            std::iter::repeat_with(|| guest.update(Stick::NEUTRAL)).find_map(Result::err).unwrap();
+        let error = std::iter::repeat_with(|| guest.update(Default::default()))
+            .find_map(Result::err)
+            .unwrap();
         assert_eq!(error.to_string(), "the server shut down");
     }
 }

@@ -7,10 +7,11 @@ use std::{
 
 use bytes::Bytes;
 use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
-use wakeline::{Client, Disconnect, Input, PeerId, Rules, View};
+use wakeline::{Client, Disconnect, Input, PeerId, Rules, View, sim::Link};
 
 use crate::{
     Error, Host, Invite,
+    detour::Detour,
     dial::Dial,
     quic,
     tick_loop::{Arrival, Door, Outlet},
@@ -71,6 +72,9 @@ pub struct Game<I> {
     client: Client<I>,
     route: Route,
     deliveries: Receiver<Delivery>,
+    added_link: Link,
+    up: Detour,
+    down: Detour,
     start: Instant,
     has_failed: bool,
     invite: Option<Invite>,
@@ -120,7 +124,18 @@ impl<I: Input> Game<I> {
         invite: Option<Invite>,
         host: Option<Host<I>>,
     ) -> Self {
-        Self { client, route, deliveries, start: Instant::now(), has_failed: false, invite, host }
+        Self {
+            client,
+            route,
+            deliveries,
+            added_link: Link::default(),
+            up: Detour::new(1),
+            down: Detour::new(2),
+            start: Instant::now(),
+            has_failed: false,
+            invite,
+            host,
+        }
     }
 
     /// Takes what the player is doing, and gives the world to draw. Call it once for each drawn frame.
@@ -135,15 +150,23 @@ impl<I: Input> Game<I> {
     /// As [`frame`](Self::frame), but with nothing to draw it spares the work of predicting.
     pub fn update(&mut self, input: I) -> Result<(), Error> {
         self.take_deliveries().inspect_err(|_| self.has_failed = true)?;
+        while let Some((at, datagram)) = self.down.leave() {
+            self.client.receive(at - self.start, &datagram);
+        }
         if !matches!(self.route, Route::Dialling) {
             self.client.update(self.start.elapsed(), input);
+            if let Some(datagram) = self.client.transmit() {
+                self.up.enter(self.added_link, Instant::now(), Bytes::copy_from_slice(datagram));
+            }
+        }
+        while let Some((_, datagram)) = self.up.leave() {
             // A datagram may be lost, and a broken connection is reported by its reader.
-            match (&self.route, self.client.transmit().map(Bytes::copy_from_slice)) {
-                (Route::Quic(connection), Some(datagram)) => _ = connection.send_datagram(datagram),
-                (Route::Memory(door, peer), Some(datagram)) => {
-                    _ = door.arrivals.try_send(Arrival::Datagram(*peer, Instant::now(), datagram));
+            match &self.route {
+                Route::Quic(connection) => _ = connection.send_datagram(datagram),
+                Route::Memory(door, peer) => {
+                    _ = door.arrivals.try_send(Arrival::Datagram(*peer, Instant::now(), datagram))
                 }
-                _ => {}
+                Route::Dialling => {}
             }
         }
         while let Some(mismatch) = self.client.poll_mismatch() {
@@ -159,6 +182,12 @@ impl<I: Input> Game<I> {
             thread::sleep(POLL);
         }
         Ok(())
+    }
+
+    /// Adds latency, jitter and loss to this player's own connection, to see how the game bears them.
+    /// Delayed datagrams move on only as frames are drawn.
+    pub fn set_added_link(&mut self, link: Link) {
+        self.added_link = link;
     }
 
     /// The client, for its statistics and its confirmed world.
@@ -190,7 +219,7 @@ impl<I: Input> Game<I> {
             match self.deliveries.try_recv() {
                 Ok(Delivery::Connected(connection)) => self.route = Route::Quic(connection),
                 Ok(Delivery::Datagram(at, datagram)) => {
-                    self.client.receive(at - self.start, &datagram)
+                    self.down.enter(self.added_link, at, datagram)
                 }
                 Ok(Delivery::Farewell(datagram)) => {
                     self.client.receive(self.start.elapsed(), &datagram)

@@ -93,7 +93,7 @@ impl<I: Input> Host<I> {
         Ok(host)
     }
 
-    /// Joins in memory, as the player at this machine. The game then owns the host.
+    /// Joins in memory, as the player at this machine, who is an admin. The game then owns the host.
     pub fn play(self, name: &str) -> Result<Game<I>, Error> {
         let (rules, door) = (self.rules.clone(), self.door.clone());
         Game::in_memory(rules, name, door, self)

@@ -16,6 +16,7 @@
 //! [`Identity`], a player's name. The sockets run on threads of this crate's own, so a game needs
 //! no async runtime.
 
+mod detour;
 mod dial;
 mod error;
 mod game;

@@ -140,7 +140,11 @@ impl Peers {
             match arrival {
                 Arrival::Opened(peer, outlet) => {
                     self.outlets.insert(peer, outlet);
-                    self.waiting.extend((!self.is_local(peer)).then(|| (peer, Instant::now())));
+                    if self.is_local(peer) {
+                        server.trust(peer);
+                    } else {
+                        self.waiting.insert(peer, Instant::now());
+                    }
                 }
                 Arrival::Datagram(peer, at, datagram) if self.outlets.contains_key(&peer) => {
                     server.receive(at - start, peer, &datagram);

@@ -187,6 +187,29 @@ impl<T> StableVec<T> {
         (slot.generation == id.generation.get()).then_some(slot.link as usize)
     }
 
+    /// An id that finds nothing until it is filled, and that no insertion takes.
+    pub(crate) fn reserve(&mut self, filler: T) -> Id {
+        let id = self.insert(filler);
+        self.values.pop();
+        self.ids.pop();
+        self.slots[id.slot()].generation -= 1;
+        id
+    }
+
+    /// Puts a value under a reserved id, in the vector that reserved it or in a later copy.
+    pub(crate) fn fill(&mut self, id: Id, value: T) {
+        self.slots[id.slot()] =
+            Slot { generation: id.generation.get(), link: self.values.len() as u32 };
+        self.values.push(value);
+        self.ids.push(id);
+    }
+
+    /// Gives up a reserved id for good.
+    pub(crate) fn release(&mut self, id: Id) {
+        self.slots[id.slot()].generation = id.generation.get();
+        self.vacate(id);
+    }
+
     #[inline]
     fn vacate(&mut self, id: Id) {
         let slot = &mut self.slots[id.slot()];

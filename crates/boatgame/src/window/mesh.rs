@@ -1,7 +1,9 @@
 //! Triangles with a colour at each corner. The shader lights each face flat, so they need no normals.
 
+use std::f32::consts::FRAC_PI_4;
+
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec3};
+use glam::{Vec2, Vec3};
 
 /// sRGB, and opacity.
 pub type Colour = [u8; 4];
@@ -42,7 +44,7 @@ impl Mesh {
         }
     }
 
-    /// Adds a box, without the underside that nobody sees.
+    /// Adds a box.
     pub fn block(&mut self, min: [f32; 3], max: [f32; 3], colour: Colour) {
         let level = |z| {
             [(min[0], min[1]), (max[0], min[1]), (max[0], max[1]), (min[0], max[1])]
@@ -50,15 +52,23 @@ impl Mesh {
         };
         self.band(&level(min[2]), &level(max[2]), colour);
         self.face(&level(max[2]), colour);
+        self.face(&level(min[2]), colour);
     }
 
-    pub fn append(&mut self, other: &Self, transform: Affine3A) {
-        let first = self.vertices.len() as u32;
-        let moved = |vertex: &Vertex| Vertex {
-            position: transform.transform_point3(vertex.position.into()).into(),
-            ..*vertex
+    /// Adds a closed shape that is round about the z axis. Each ring is a height, a radius, and the colour below it.
+    pub fn lathe(&mut self, rings: &[(f32, f32, Colour)]) {
+        let circle = |&(z, radius, _): &(f32, f32, Colour)| -> [Vec3; 8] {
+            std::array::from_fn(|corner| {
+                (Vec2::from_angle(corner as f32 * FRAC_PI_4) * radius).extend(z)
+            })
         };
-        self.vertices.extend(other.vertices.iter().map(moved));
-        self.indices.extend(other.indices.iter().map(|index| first + index));
+        rings
+            .windows(2)
+            .for_each(|pair| self.band(&circle(&pair[0]), &circle(&pair[1]), pair[1].2));
+        rings
+            .first()
+            .into_iter()
+            .chain(rings.last())
+            .for_each(|end| self.face(&circle(end), end.2));
     }
 }

@@ -1,20 +1,27 @@
 //! The game in a window.
 
 mod camera;
+mod hands;
+mod inspector;
 mod islands;
 mod mesh;
+mod mesher;
 mod models;
 mod overlay;
+mod prompts;
+mod puffs;
 mod renderer;
 mod scene;
 
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use eframe::egui::{self, Key, ViewportBuilder, ViewportCommand};
+use boatgame_rules::{Controls, Notice};
+use eframe::egui::{self, ViewportBuilder, ViewportCommand};
+use hands::Hands;
+use inspector::Inspector;
 use overlay::Overlay;
 use scene::Stage;
-use wakeline::Stick;
 use wakeline_net::Game;
 
 use crate::{logbook::Logbook, stop::Stop};
@@ -30,7 +37,7 @@ pub fn may_have_display() -> bool {
 }
 
 /// Plays until the window closes. Gives false if there turns out to be no display.
-pub fn run(game: Game<Stick>, stop: Stop) -> Result<bool> {
+pub fn run(game: Game<Controls>, stop: Stop) -> Result<bool> {
     let viewport = ViewportBuilder::default()
         .with_title("Boat Game")
         .with_inner_size([1280.0, 720.0])
@@ -48,11 +55,13 @@ pub fn run(game: Game<Stick>, stop: Stop) -> Result<bool> {
             renderer::install(
                 context.wgpu_render_state.as_ref().ok_or("the window has no renderer")?,
             );
-            let overlay = Overlay::new(&game);
+            let (overlay, inspector) = (Overlay::new(&game), Inspector::new(game.client().stats()));
             Ok(Box::new(App {
                 game,
                 stop,
                 stage: Stage::new()?,
+                hands: Hands::default(),
+                inspector,
                 overlay,
                 logbook: &mut logbook,
                 failure: &mut failure,
@@ -80,17 +89,25 @@ pub fn run(game: Game<Stick>, stop: Stop) -> Result<bool> {
 }
 
 struct App<'a> {
-    game: Game<Stick>,
+    game: Game<Controls>,
     stop: Stop,
     stage: Stage,
+    hands: Hands,
     overlay: Overlay,
+    inspector: Inspector,
     logbook: &'a mut Logbook,
     failure: &'a mut Option<wakeline_net::Error>,
 }
 
 impl eframe::App for App<'_> {
     fn logic(&mut self, context: &egui::Context, _frame: &mut eframe::Frame) {
-        if let Err(error) = self.game.update(context.input(stick)) {
+        let controls = self.hands.read(
+            context,
+            self.game.client_mut(),
+            self.stage.camera(),
+            self.inspector.is_open,
+        );
+        if let Err(error) = self.game.update(controls) {
             self.failure.get_or_insert(error);
         }
         self.logbook.update(self.game.client());
@@ -101,24 +118,31 @@ impl eframe::App for App<'_> {
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _frame: &mut eframe::Frame) {
-        let (rect, stats) = (ui.max_rect(), self.game.client().stats());
-        let view = self.game.client_mut().view();
-        let scene = self.stage.scene(&view, rect.aspect_ratio(), ui.input(|input| input.time));
+        let (client, rect, time) =
+            (self.game.client_mut(), ui.max_rect(), ui.input(|input| input.time));
+        let (stats, ghosts) = (
+            client.stats(),
+            self.inspector.shows_ghosts.then(|| scene::ghosts(&client.confirmed())),
+        );
+        self.stage.puffs.add(client.take_messages(), time);
+        client
+            .take_messages()
+            .into_iter()
+            .for_each(|Notice(text)| self.overlay.notify(&text, time));
+
+        let view = client.view();
+        let scene = self.stage.scene(
+            &view,
+            &self.hands,
+            &ghosts.unwrap_or_default(),
+            rect.aspect_ratio(),
+            time,
+        );
         ui.painter().add(eframe::egui_wgpu::Callback::new_paint_callback(rect, scene));
-        self.overlay.show(ui, &view, self.stage.camera(), stats);
+        self.overlay.show(ui, &view, self.stage.camera(), stats, self.hands.has_mouse);
+        self.hands.offer_capture(ui);
+        self.inspector.show(ui, client, self.stage.camera().pose(), !self.hands.has_mouse);
+        self.game.set_added_link(self.inspector.added_link());
         ui.ctx().request_repaint();
     }
-}
-
-fn stick(input: &egui::InputState) -> Stick {
-    let keys = [
-        [Key::A, Key::ArrowLeft],
-        [Key::D, Key::ArrowRight],
-        [Key::S, Key::ArrowDown],
-        [Key::W, Key::ArrowUp],
-    ];
-    // A tap that began and ended within one slow frame counts for that frame.
-    let [left, right, down, up] =
-        keys.map(|keys| keys.iter().any(|&key| input.key_down(key) || input.key_pressed(key)));
-    Stick::from_keys(left, right, down, up)
 }

@@ -1,6 +1,6 @@
 //! The models, made in code. Each faces along x, with z up from the waterline.
 
-use boatgame_rules::Dock;
+use boatgame_rules::{Dock, PropKind, Tool};
 use glam::{Vec3, vec3};
 
 use super::mesh::{Colour, Mesh};
@@ -21,6 +21,9 @@ const DECK: Colour = [206, 164, 112, 255];
 const PLANK: Colour = [168, 122, 80, 255];
 const TIMBER: Colour = [104, 74, 52, 255];
 const GLASS: Colour = [48, 78, 104, 255];
+pub const IRON: Colour = [58, 62, 70, 255];
+const STEEL: Colour = [176, 184, 194, 255];
+const SKIN: Colour = [226, 178, 142, 255];
 const ROOF: Colour = [196, 76, 58, 255];
 
 /// The hull's outline at one height, scaled about its middle.
@@ -59,6 +62,7 @@ pub fn boat_trim() -> Mesh {
     mesh.block([-0.4, -0.56, 0.55], [0.8, 0.56, 1.75], CREAM);
     mesh.block([-0.42, -0.42, 1.25], [0.82, 0.42, 1.62], GLASS);
     mesh.block([-0.25, -0.58, 1.25], [0.65, 0.58, 1.62], GLASS);
+    mesh.block([1.1, -0.14, 0.85], [2.2, 0.14, 1.13], IRON);
     mesh.block([-0.34, -0.04, 1.87], [-0.26, 0.04, 3.05], TIMBER);
     mesh
 }
@@ -87,19 +91,19 @@ pub fn wake() -> Mesh {
 /// A pier from the shore at the origin, and a shed on the beach behind it.
 pub fn dock() -> Mesh {
     let (mut mesh, half) = (Mesh::default(), Dock::WIDTH / 2.0);
-    for plank in -6..Dock::LENGTH as i8 {
+    let [low, high] = Dock::DECK;
+    for plank in low.x as i8..high.x as i8 {
         let x = f32::from(plank);
         mesh.block(
-            [x + 0.04, -half, 0.95],
-            [x + 0.96, half, 1.12],
+            [x + 0.04, -half, low.z],
+            [x + 0.96, half, high.z],
             if plank % 2 == 0 { PLANK } else { DECK },
         );
         for y in [-half, half].into_iter().filter(|_| plank % 5 == 0) {
             mesh.block([x + 0.3, y - 0.2, -4.5], [x + 0.7, y + 0.2, 1.75], TIMBER);
         }
     }
-    mesh.block([8.0, 0.3, 1.12], [9.1, 1.4, 2.2], TIMBER);
-    mesh.block([-11.0, -2.4, 0.0], [-6.0, 2.4, 4.1], CREAM);
+    mesh.block(Dock::SHED[0].into(), Dock::SHED[1].into(), CREAM);
     mesh.block([-6.1, -0.8, 1.1], [-5.95, 0.8, 3.4], TIMBER);
     let gable = |x| [vec3(x, -3.0, 4.1), vec3(x, 0.0, 6.0), vec3(x, 3.0, 4.1)];
     let (back, front) = (gable(-11.4), gable(-5.6));
@@ -108,5 +112,102 @@ pub fn dock() -> Mesh {
     }
     mesh.face(&gable(-6.0), CREAM);
     mesh.face(&gable(-11.0), CREAM);
+    mesh
+}
+
+/// The parts of a person that take their colour. The feet are at the origin.
+pub fn person_paint() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.block([-0.16, -0.26, 0.72], [0.16, 0.26, 1.32], WHITE);
+    mesh.block([-0.09, -0.39, 0.85], [0.09, 0.39, 1.3], WHITE);
+    mesh.lathe(&[(1.64, 0.3, WHITE), (1.68, 0.2, WHITE), (1.8, 0.17, WHITE)]);
+    mesh
+}
+
+pub fn person_trim() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.block([-0.15, -0.15, 1.32], [0.17, 0.15, 1.64], SKIN);
+    for side in [-1.0, 1.0] {
+        mesh.block([-0.11, 0.13 * side - 0.1, 0.0], [0.13, 0.13 * side + 0.1, 0.72], GLASS);
+        mesh.block([-0.06, 0.33 * side - 0.06, 0.72], [0.08, 0.33 * side + 0.06, 0.85], SKIN);
+        mesh.block([0.16, 0.07 * side - 0.025, 1.5], [0.18, 0.07 * side + 0.025, 1.55], IRON);
+    }
+    mesh
+}
+
+/// The hand is at the origin.
+pub fn tool(tool: Tool) -> Mesh {
+    let mut mesh = Mesh::default();
+    match tool {
+        Tool::Shovel => {
+            mesh.block([-0.25, -0.015, -0.015], [0.45, 0.015, 0.015], PLANK);
+            for side in [-0.09, 0.09] {
+                mesh.face(
+                    &[
+                        vec3(0.42, 0.0, 0.0),
+                        vec3(0.42, side, 0.04),
+                        vec3(0.62, side, 0.06),
+                        vec3(0.74, 0.0, 0.05),
+                    ],
+                    STEEL,
+                );
+            }
+        }
+        Tool::Sling => {
+            mesh.block([0.19, -0.012, -0.12], [0.215, 0.012, 0.03], PLANK);
+            mesh.block([0.19, -0.05, 0.03], [0.215, 0.05, 0.05], PLANK);
+            for side in [-0.04, 0.04] {
+                mesh.block([0.19, side - 0.01, 0.05], [0.215, side + 0.01, 0.13], PLANK);
+                mesh.face(
+                    &[
+                        vec3(0.19, side, 0.125),
+                        vec3(0.19, side, 0.11),
+                        vec3(0.04, 0.0, 0.09),
+                        vec3(0.04, 0.0, 0.105),
+                    ],
+                    ROOF,
+                );
+            }
+        }
+    }
+    mesh
+}
+
+/// Its middle is at the origin.
+pub fn prop(kind: PropKind) -> Mesh {
+    let mut mesh = Mesh::default();
+    match kind {
+        PropKind::Crate => {
+            mesh.block([-0.44, -0.44, -0.5], [0.44, 0.44, 0.38], DECK);
+            for z in [-0.5, 0.28] {
+                mesh.block([-0.46, -0.46, z], [0.46, 0.46, z + 0.09], PLANK);
+            }
+        }
+        PropKind::Barrel => mesh.lathe(&[
+            (-0.5, 0.33, PLANK),
+            (-0.25, 0.41, PLANK),
+            (-0.17, 0.42, IRON),
+            (0.17, 0.42, PLANK),
+            (0.25, 0.41, IRON),
+            (0.5, 0.33, PLANK),
+        ]),
+        PropKind::Buoy => mesh.lathe(&[
+            (-0.4, 0.3, ROOF),
+            (0.2, 0.55, ROOF),
+            (0.6, 0.3, ROOF),
+            (1.0, 0.2, CREAM),
+            (1.5, 0.06, ROOF),
+        ]),
+    }
+    mesh
+}
+
+/// Of radius 1.
+pub fn ball() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.lathe(
+        &[(-0.95, 0.35), (-0.4, 0.92), (0.4, 0.92), (0.95, 0.35)]
+            .map(|(z, radius)| (z, radius, WHITE)),
+    );
     mesh
 }

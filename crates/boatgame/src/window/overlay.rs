@@ -1,11 +1,11 @@
 //! The text over the scene: the network's figures, the keys, and who is who.
 
-use boatgame_rules::{Boat, Captain, Tag};
+use boatgame_rules::{Boat, Captain, Controls, Health, Spot, Tag, Walker};
 use eframe::egui::{self, Align2, Color32, FontId, Ui, vec2};
-use wakeline::{ClientStats, Stick, View};
+use wakeline::{ClientStats, View, plain_text};
 use wakeline_net::{Game, Invite};
 
-use super::camera::Camera;
+use super::{camera::Camera, prompts::Prompts};
 use crate::meter::Meter;
 
 const MARGIN: f32 = 12.0;
@@ -14,20 +14,34 @@ const LABEL: Color32 = Color32::from_rgb(170, 196, 216);
 /// The nearest boats within this many metres have their names shown.
 const NAME_DISTANCE: f32 = 70.0;
 const MAX_NAMES: usize = 10;
-const KNOTS_PER_METRE_A_SECOND: f32 = 1.944;
+const NOTICE_SECONDS: f64 = 5.0;
+const GOLD: Color32 = Color32::from_rgb(255, 232, 140);
 
 pub struct Overlay {
     meter: Meter,
     invite: Option<String>,
+    /// The server's last refusal, and when it came.
+    notice: Option<(String, f64)>,
 }
 
 impl Overlay {
-    pub fn new(game: &Game<Stick>) -> Self {
+    pub fn new(game: &Game<Controls>) -> Self {
         let invite = game.invite().filter(|_| game.host().is_some()).map(Invite::to_string);
-        Self { meter: Meter::new(game.client().stats()), invite }
+        Self { meter: Meter::new(game.client().stats()), invite, notice: None }
     }
 
-    pub fn show(&mut self, ui: &Ui, view: &View, camera: &Camera, stats: ClientStats) {
+    pub fn notify(&mut self, text: &str, time: f64) {
+        self.notice = Some((format!("Refused: {}", plain_text(text, 100)), time));
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        view: &View,
+        camera: &Camera,
+        stats: ClientStats,
+        has_mouse: bool,
+    ) {
         self.meter.update(stats);
         show_names(ui, view, camera);
         let rates = self.meter.rates;
@@ -48,19 +62,7 @@ impl Overlay {
                 }
             });
         });
-        let speed = view
-            .me()
-            .and_then(|me| view.get::<Boat>(me))
-            .map_or(0.0, |boat| boat.velocity.length());
-        panel(ui, Align2::CENTER_BOTTOM, |ui| {
-            ui.horizontal(|ui| {
-                ui.colored_label(
-                    Color32::WHITE,
-                    format!("{:.0} knots", speed * KNOTS_PER_METRE_A_SECOND),
-                );
-                ui.colored_label(LABEL, "Sail with W A S D or the arrow keys");
-            });
-        });
+        self.show_prompts(ui, view, has_mouse);
         if let Some(invite) = &self.invite {
             panel(ui, Align2::RIGHT_TOP, |ui| {
                 if ui.button("Copy invite").on_hover_text(invite).clicked() {
@@ -68,6 +70,44 @@ impl Overlay {
                 }
             });
         }
+    }
+
+    fn show_prompts(&self, ui: &Ui, view: &View, has_mouse: bool) {
+        let Prompts { status, keys, urgent } = Prompts::of(view, has_mouse);
+        panel(ui, Align2::CENTER_BOTTOM, |ui| {
+            ui.horizontal(|ui| {
+                if let Some(health) = view.me().and_then(|me| view.get::<Health>(me)) {
+                    let bar = egui::ProgressBar::new(f32::from(health.points) / 100.0);
+                    ui.add(
+                        bar.desired_width(70.0)
+                            .desired_height(10.0)
+                            .fill(Color32::from_rgb(96, 200, 120)),
+                    );
+                }
+                ui.colored_label(Color32::WHITE, status);
+            });
+            ui.colored_label(LABEL, keys);
+        });
+        let (centre, now) = (ui.max_rect().center(), ui.input(|input| input.time));
+        let notice = self.notice.as_ref().filter(|(_, since)| now - since < NOTICE_SECONDS);
+        if let Some(text) = notice.map(|(text, _)| &**text).or(urgent) {
+            shadowed(ui, centre + vec2(0.0, ui.max_rect().height() / 2.0 - 80.0), text, 20.0, GOLD);
+        }
+        if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {
+            ui.painter().circle(centre, 2.5, Color32::WHITE, egui::Stroke::new(1.0, PANEL));
+        }
+    }
+}
+
+fn shadowed(ui: &Ui, position: egui::Pos2, text: &str, size: f32, colour: Color32) {
+    for (offset, colour) in [(1.0, PANEL), (0.0, colour)] {
+        ui.painter().text(
+            position + vec2(offset, offset),
+            Align2::CENTER_BOTTOM,
+            text,
+            FontId::proportional(size),
+            colour,
+        );
     }
 }
 
@@ -81,9 +121,17 @@ fn panel(ui: &Ui, corner: Align2, contents: impl FnOnce(&mut Ui)) {
 
 fn show_names(ui: &Ui, view: &View, camera: &Camera) {
     let others =
-        view.query::<(&Boat, &Captain)>().filter(|&(actor, _)| !view.has_any(actor, Tag::LOCAL));
-    let placed = others.map(|(actor, (boat, captain))| {
-        (camera.place(boat.at, 3.6), captain, view.has_any(actor, Tag::PLAYER))
+        view.with_any(Tag::PLAYER | Tag::BOT).filter(|&actor| !view.has_any(actor, Tag::LOCAL));
+    let placed = others.filter_map(|actor| {
+        let over_walker =
+            || view.get::<Walker>(actor).map(|walker| walker.eye() + walker.axes()[2] * 0.6);
+        let overhead =
+            view.get::<Boat>(actor).map(|boat| Spot::new(boat.at, 3.6)).or_else(over_walker)?;
+        Some((
+            camera.place(overhead),
+            view.get::<Captain>(actor)?,
+            view.has_any(actor, Tag::PLAYER),
+        ))
     });
     let mut near: Vec<_> =
         placed.filter(|(at, ..)| at.length() < NAME_DISTANCE && camera.sees(*at, 0.0)).collect();
@@ -92,15 +140,12 @@ fn show_names(ui: &Ui, view: &View, camera: &Camera) {
     for (at, captain, is_player) in near.into_iter().take(MAX_NAMES) {
         let on_screen = camera.clip_from_world.project_point3(at);
         let position = rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0;
-        let colour = if is_player { Color32::from_rgb(255, 232, 140) } else { Color32::WHITE };
-        for (offset, colour) in [(1.0, PANEL), (0.0, colour)] {
-            ui.painter().text(
-                position + vec2(offset, offset),
-                Align2::CENTER_BOTTOM,
-                &captain.name,
-                FontId::proportional(14.0),
-                colour,
-            );
-        }
+        shadowed(
+            ui,
+            position,
+            &plain_text(&captain.name, 32),
+            14.0,
+            if is_player { GOLD } else { Color32::WHITE },
+        );
     }
 }

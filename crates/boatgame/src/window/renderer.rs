@@ -1,6 +1,7 @@
 //! Draws a scene with wgpu, beneath egui.
 
 use std::{
+    collections::HashMap,
     ops::Range,
     sync::{Arc, Weak},
 };
@@ -95,7 +96,7 @@ impl Scene {
         self.instances.extend(
             copies.map(|(transform, tint)| Instance { transform: transform.to_cols_array(), tint }),
         );
-        if self.instances.len() > first {
+        if self.instances.len() > first && !mesh.indices.is_empty() {
             self.batches.push(Batch {
                 mesh: mesh.clone(),
                 instances: first as u32..self.instances.len() as u32,
@@ -119,12 +120,13 @@ struct Renderer {
     frame: wgpu::Buffer,
     bindings: wgpu::BindGroup,
     instances: wgpu::Buffer,
-    uploaded: Vec<Uploaded>,
+    /// By the mesh's address, which the weak pointer keeps from being used again.
+    uploaded: HashMap<usize, Uploaded>,
 }
 
 impl Renderer {
     fn find(&self, mesh: &Arc<Mesh>) -> Option<&Uploaded> {
-        self.uploaded.iter().find(|uploaded| uploaded.mesh.as_ptr() == Arc::as_ptr(mesh))
+        self.uploaded.get(&Arc::as_ptr(mesh).addr())
     }
 }
 
@@ -161,8 +163,15 @@ pub fn install(state: &RenderState) {
     });
     let [backdrop, solid, translucent] = pipelines(state, &layout);
     let instances = buffer(MAX_INSTANCES * size_of::<Instance>(), BufferUsages::VERTEX);
-    let renderer =
-        Renderer { backdrop, solid, translucent, frame, bindings, instances, uploaded: Vec::new() };
+    let renderer = Renderer {
+        backdrop,
+        solid,
+        translucent,
+        frame,
+        bindings,
+        instances,
+        uploaded: HashMap::new(),
+    };
     state.renderer.write().callback_resources.insert(renderer);
 }
 
@@ -238,7 +247,7 @@ impl CallbackTrait for Scene {
         let Some(renderer) = resources.get_mut::<Renderer>() else { return Vec::new() };
         queue.write_buffer(&renderer.frame, 0, bytemuck::bytes_of(&self.frame));
         queue.write_buffer(&renderer.instances, 0, bytemuck::cast_slice(&self.instances));
-        renderer.uploaded.retain(|uploaded| uploaded.mesh.strong_count() > 0);
+        renderer.uploaded.retain(|_, uploaded| uploaded.mesh.strong_count() > 0);
         let upload = |contents, usage| {
             device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
         };
@@ -246,7 +255,10 @@ impl CallbackTrait for Scene {
             if renderer.find(mesh).is_none() {
                 let vertices = upload(bytemuck::cast_slice(&mesh.vertices), BufferUsages::VERTEX);
                 let indices = upload(bytemuck::cast_slice(&mesh.indices), BufferUsages::INDEX);
-                renderer.uploaded.push(Uploaded { mesh: Arc::downgrade(mesh), vertices, indices });
+                renderer.uploaded.insert(
+                    Arc::as_ptr(mesh).addr(),
+                    Uploaded { mesh: Arc::downgrade(mesh), vertices, indices },
+                );
             }
         }
         Vec::new()

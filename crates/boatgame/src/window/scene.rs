@@ -1,16 +1,20 @@
 //! Turns the view into a list of things to draw.
 
-use std::{f64::consts::TAU, io, sync::Arc};
+use std::{f32::consts::FRAC_PI_2, f64::consts::TAU, io, sync::Arc};
 
-use boatgame_rules::{Boat, Captain, Terrain};
+use boatgame_rules::{
+    Boat, Captain, Chart, Health, Prop, PropKind, Shot, Spot, Tool, Walker, shovel_target,
+};
 use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
-use wakeline::{View, math};
+use wakeline::{ActorId, View, math};
 
 use super::{
     camera::Camera,
+    hands::Hands,
     islands::Islands,
     mesh::{Colour, Mesh},
-    models::{self, BOAT_COLOURS, WHITE},
+    models::{self, BOAT_COLOURS, IRON, WHITE},
+    puffs::Puffs,
     renderer::{Frame, Scene},
 };
 
@@ -19,25 +23,50 @@ const WAVE_TILE: f64 = 256.0;
 const WAVE_PERIOD: f64 = 100.0 * TAU;
 /// Boats shrink away between these distances, inside the edge of what the server tells of.
 const BOAT_FADE: [f32; 2] = [205.0, 235.0];
+const GHOST: Colour = [255, 90, 220, 90];
+const PROPS: [PropKind; 3] = [PropKind::Crate, PropKind::Barrel, PropKind::Buoy];
+const TOOLS: [Tool; 2] = [Tool::Shovel, Tool::Sling];
+
+/// Where the server last had the boats and the walkers.
+#[derive(Default)]
+pub struct Ghosts(Vec<Boat>, Vec<Walker>);
+
+pub fn ghosts(confirmed: &View) -> Ghosts {
+    Ghosts(
+        confirmed.iter::<Boat>().map(|(_, boat)| boat.clone()).collect(),
+        confirmed.iter::<Walker>().map(|(_, walker)| walker.clone()).collect(),
+    )
+}
 
 /// All that lasts from one drawn frame to the next.
 pub struct Stage {
+    pub puffs: Puffs,
     camera: Camera,
     islands: Islands,
-    boat_paint: Arc<Mesh>,
-    boat_trim: Arc<Mesh>,
+    /// What takes the captain's colour, then the rest.
+    boat: [Arc<Mesh>; 2],
+    person: [Arc<Mesh>; 2],
+    props: [Arc<Mesh>; 3],
+    tools: [Arc<Mesh>; 2],
+    dock: Arc<Mesh>,
     wake: Arc<Mesh>,
+    ball: Arc<Mesh>,
     last_time: f64,
 }
 
 impl Stage {
     pub fn new() -> io::Result<Self> {
         Ok(Self {
+            puffs: Puffs::default(),
             camera: Camera::default(),
             islands: Islands::new()?,
-            boat_paint: models::boat_paint().into(),
-            boat_trim: models::boat_trim().into(),
+            boat: [models::boat_paint().into(), models::boat_trim().into()],
+            person: [models::person_paint().into(), models::person_trim().into()],
+            props: PROPS.map(|kind| models::prop(kind).into()),
+            tools: TOOLS.map(|tool| models::tool(tool).into()),
+            dock: models::dock().into(),
             wake: models::wake().into(),
+            ball: models::ball().into(),
             last_time: 0.0,
         })
     }
@@ -46,74 +75,228 @@ impl Stage {
         &self.camera
     }
 
-    pub fn scene(&mut self, view: &View, aspect: f32, time: f64) -> Scene {
-        let (terrain, dt) = (
-            Terrain::new(view.seed()),
+    pub fn scene(
+        &mut self,
+        view: &View,
+        hands: &Hands,
+        ghosts: &Ghosts,
+        aspect: f32,
+        time: f64,
+    ) -> Scene {
+        let (chart, dt) = (
+            Chart::new(view.seed(), view.ground()),
             (time - std::mem::replace(&mut self.last_time, time)) as f32,
         );
+        // The view turns at every drawn frame, and not only at every tick.
+        let [yaw, pitch] = hands.look.angles();
+        let own = view.me().and_then(|me| view.get::<Walker>(me)).map(|it| Walker {
+            yaw,
+            pitch,
+            ..it.clone()
+        });
+        let flying = hands.flying.map(|eye| {
+            let upright = Walker { yaw, pitch, ..Walker::default() };
+            Walker { at: eye + (upright.at - upright.eye()), ..upright }
+        });
+        self.camera.aspect = aspect;
         if let Some(boat) = view.me().and_then(|me| view.get::<Boat>(me)) {
-            self.camera.follow(boat, &terrain, aspect, dt);
+            self.camera.chase(boat, [yaw, pitch], &chart, dt);
+        } else if let Some(eyes) = own.as_ref().or(flying.as_ref()) {
+            self.camera.look_as(eyes);
         }
-        let (camera, time) = (&self.camera, (time % WAVE_PERIOD) as f32);
+        let (camera, waves) = (&self.camera, (time % WAVE_PERIOD) as f32);
         let tile =
             [camera.focus.x(), camera.focus.y()].map(|metres| metres.rem_euclid(WAVE_TILE) as f32);
-        let mut scene = Scene::new(Frame::new(camera.clip_from_world, camera.eye, tile, time));
+        let mut scene = Scene::new(Frame::new(camera.clip_from_world, camera.eye, tile, waves));
 
-        for meshed in self.islands.around(&terrain, camera.focus) {
-            let centre = camera.place(meshed.island.centre(), 0.0);
-            if camera.sees(centre, meshed.island.reach()) {
-                scene.draw(&meshed.mesh, [(Affine3A::from_translation(centre), WHITE)]);
+        self.draw_islands(&mut scene, view);
+        self.draw_people(&mut scene, view, own.as_ref());
+        self.draw_things(&mut scene, view, waves);
+        self.draw_boats(&mut scene, view, waves);
+        let target =
+            own.filter(|own| own.tool == Tool::Shovel).and_then(|own| shovel_target(&chart, &own));
+        let marker = target.map(|at| (ball(self.camera.place(at), 0.12), [255, 255, 255, 110]));
+        scene.draw_translucent(&self.ball, self.puffs.balls(&self.camera, time).chain(marker));
+        self.draw_ghosts(&mut scene, ghosts, waves);
+        scene
+    }
+
+    fn draw_islands(&mut self, scene: &mut Scene, view: &View) {
+        for meshed in self.islands.around(view, self.camera.focus) {
+            let (centre, dock) =
+                (self.camera.place(Spot::new(meshed.island.centre(), 0.0)), meshed.island.dock());
+            for tile in
+                meshed.tiles.values().filter(|it| self.camera.sees(centre + it.centre, it.radius))
+            {
+                scene.draw(&tile.mesh, [(Affine3A::from_translation(centre), WHITE)]);
             }
+            let root = centre + dock.root.extend(0.0);
+            let placed = Affine3A::from_rotation_translation(
+                Quat::from_rotation_z(dock.outward.to_angle()),
+                root,
+            );
+            scene.draw(&self.dock, self.camera.sees(root, 20.0).then_some((placed, WHITE)));
         }
-        let boats = view.query::<(&Boat, &Captain)>().map(|(actor, (boat, captain))| {
-            let phase = view.net_id(actor).map_or(0, |net_id| net_id.get() % 97) as f32;
-            Pose::of(
+    }
+
+    fn draw_boats(&self, scene: &mut Scene, view: &View, time: f32) {
+        let boats = view.iter::<Boat>().map(|(actor, boat)| {
+            Hull::of(
                 boat,
-                camera,
+                &self.camera,
                 time,
-                phase,
-                BOAT_COLOURS[usize::from(captain.colour) % BOAT_COLOURS.len()],
+                phase(view, actor),
+                sunk(view, actor),
+                colour(view, actor),
             )
         });
-        let boats: Vec<Pose> =
-            boats.filter(|pose| camera.sees(pose.hull.translation.into(), 15.0)).collect();
-        scene.draw(&self.boat_paint, boats.iter().map(|pose| (pose.hull, pose.colour)));
-        scene.draw(&self.boat_trim, boats.iter().map(|pose| (pose.hull, WHITE)));
+        let boats: Vec<Hull> =
+            boats.filter(|hull| self.camera.sees(hull.body.translation.into(), 15.0)).collect();
+        scene.draw(&self.boat[0], boats.iter().map(|hull| (hull.body, hull.colour)));
+        scene.draw(&self.boat[1], boats.iter().map(|hull| (hull.body, WHITE)));
         scene.draw_translucent(
             &self.wake,
-            boats.iter().map(|pose| (pose.wake, [255, 255, 255, pose.foam])),
+            boats.iter().map(|hull| (hull.wake, [255, 255, 255, hull.foam])),
         );
-        scene
+    }
+
+    fn draw_people(&self, scene: &mut Scene, view: &View, own: Option<&Walker>) {
+        let others = || view.iter::<Walker>().filter(|(actor, _)| Some(*actor) != view.me());
+        let fallen =
+            |actor| Affine3A::from_rotation_y(-FRAC_PI_2 * (8.0 * sunk(view, actor)).min(1.0));
+        let bodies = || {
+            others().map(|(actor, walker)| (self.body(walker) * fallen(actor), colour(view, actor)))
+        };
+        scene.draw(&self.person[0], bodies());
+        scene.draw(&self.person[1], bodies().map(|(body, _)| (body, WHITE)));
+        for (tool, mesh) in TOOLS.into_iter().zip(&self.tools) {
+            let theirs = others()
+                .filter(|(actor, _)| sunk(view, *actor) == 0.0)
+                .map(|(_, walker)| (walker, vec3(0.15, -0.36, -0.55)));
+            let holders = theirs.chain(own.map(|own| (own, vec3(0.3, -0.22, -0.22))));
+            scene.draw(
+                mesh,
+                holders.filter(|(walker, _)| walker.tool == tool).map(|(walker, hand)| {
+                    let (forward, left) = (walker.look(), walker.facing()[1]);
+                    let eye = Affine3A::from_cols(
+                        forward.into(),
+                        left.into(),
+                        forward.cross(left).into(),
+                        self.camera.place(walker.eye()).into(),
+                    );
+                    let thrust = Vec3::X * 0.012 * f32::from(walker.rest_ticks.min(6));
+                    (eye * Affine3A::from_translation(hand + thrust), WHITE)
+                }),
+            );
+        }
+    }
+
+    fn draw_things(&self, scene: &mut Scene, view: &View, time: f32) {
+        for (kind, mesh) in PROPS.into_iter().zip(&self.props) {
+            let props = view.iter::<Prop>().filter(|(_, prop)| {
+                prop.kind == kind && self.camera.sees(self.camera.place(prop.at), 2.0)
+            });
+            scene.draw(
+                mesh,
+                props.map(|(actor, prop)| {
+                    let phase = phase(view, actor);
+                    let bob =
+                        if prop.at.z < 0.3 { 0.08 * math::sin(time * 1.7 + phase) } else { 0.0 };
+                    (
+                        Affine3A::from_rotation_translation(
+                            Quat::from_euler(EulerRot::ZYX, phase, bob, 0.0),
+                            self.camera.place(prop.at) + Vec3::Z * bob,
+                        ),
+                        WHITE,
+                    )
+                }),
+            );
+        }
+        // A shot starts at its shooter's eye, where it would fill the picture.
+        let shots =
+            view.iter::<Shot>().map(|(_, shot)| (self.camera.place(shot.at), shot.ammo.radius()));
+        scene.draw(
+            &self.ball,
+            shots
+                .filter(|(at, _)| at.distance(self.camera.eye) > 1.0)
+                .map(|(at, radius)| (ball(at, radius), IRON)),
+        );
+    }
+
+    fn draw_ghosts(&self, scene: &mut Scene, Ghosts(boats, walkers): &Ghosts, time: f32) {
+        let hulls = boats.iter().map(|boat| {
+            (
+                Hull::of(boat, &self.camera, time, 0.0, 0.0, GHOST).body
+                    * Affine3A::from_scale(Vec3::splat(1.05)),
+                GHOST,
+            )
+        });
+        scene.draw_translucent(&self.boat[0], hulls);
+        let apart = walkers
+            .iter()
+            .filter(|walker| self.camera.place(walker.eye()).distance(self.camera.eye) > 0.6);
+        scene.draw_translucent(&self.person[0], apart.map(|walker| (self.body(walker), GHOST)));
+    }
+
+    fn body(&self, walker: &Walker) -> Affine3A {
+        let ([forward, left, up], stoop) =
+            (walker.facing(), walker.height() / Walker::default().height());
+        Affine3A::from_cols(
+            forward.into(),
+            left.into(),
+            (up * stoop).into(),
+            self.camera.place(walker.at).into(),
+        )
     }
 }
 
-struct Pose {
-    hull: Affine3A,
+fn ball(at: Vec3, radius: f32) -> Affine3A {
+    Affine3A::from_scale_rotation_translation(Vec3::splat(radius), Quat::IDENTITY, at)
+}
+
+fn colour(view: &View, actor: ActorId) -> Colour {
+    view.get::<Captain>(actor)
+        .map_or(WHITE, |it| BOAT_COLOURS[usize::from(it.colour) % BOAT_COLOURS.len()])
+}
+
+fn sunk(view: &View, actor: ActorId) -> f32 {
+    view.get::<Health>(actor).map_or(0.0, Health::sunk)
+}
+
+/// Keeps things from bobbing in step.
+fn phase(view: &View, actor: ActorId) -> f32 {
+    view.net_id(actor).map_or(0, |net_id| net_id.get() % 97) as f32
+}
+
+struct Hull {
+    body: Affine3A,
     wake: Affine3A,
     colour: Colour,
     foam: u8,
 }
 
-impl Pose {
+impl Hull {
     /// Bobbing and leaning are only in the picture.
-    fn of(boat: &Boat, camera: &Camera, time: f32, phase: f32, colour: Colour) -> Self {
+    fn of(boat: &Boat, camera: &Camera, time: f32, phase: f32, sunk: f32, colour: Colour) -> Self {
         let (at, pace) = (
-            camera.place(boat.at, 0.0),
+            camera.place(Spot::new(boat.at, 0.0)),
             (boat.velocity.dot(boat.forward()) / Boat::TOP_SPEED).clamp(0.0, 1.0),
         );
         let size = ((BOAT_FADE[1] - at.length()) / (BOAT_FADE[1] - BOAT_FADE[0])).clamp(0.0, 1.0);
         let swell = |rate: f32| math::sin(time * rate + phase);
-        let (pitch, roll) =
-            (0.025 * swell(1.3) - 0.09 * pace, 0.035 * swell(1.7) - 0.22 * boat.turn * pace);
+        let (pitch, roll) = (
+            0.025 * swell(1.3) - 0.09 * pace - 0.9 * sunk,
+            0.035 * swell(1.7) - 0.22 * boat.turn * pace,
+        );
         let rotation = Quat::from_euler(EulerRot::ZYX, boat.heading, pitch, roll);
         let course =
             Quat::from_rotation_z(math::atan2(boat.velocity.y, boat.velocity.x) - 0.25 * boat.turn);
         let bow = at + (boat.forward() * 1.9 * size).extend(0.0);
         Self {
-            hull: Affine3A::from_scale_rotation_translation(
+            body: Affine3A::from_scale_rotation_translation(
                 Vec3::splat(size),
                 rotation,
-                at + Vec3::Z * 0.06 * swell(2.1),
+                at + Vec3::Z * (0.06 * swell(2.1) - 5.0 * sunk * sunk),
             ),
             wake: Affine3A::from_scale_rotation_translation(
                 vec3(0.3 + 0.7 * pace, 1.0, 1.0) * size,

@@ -1,5 +1,5 @@
 // The sea is no mesh: the backdrop finds it by ray, and whatever lies under it fades into the same colour.
-// Colours are sRGB throughout, as egui's are. Positions are metres from the player's boat, with z up.
+// Colours are sRGB throughout, as egui's are. Positions are metres from the camera's focus, with z up.
 
 struct Frame {
     clip_from_world: mat4x4<f32>,

@@ -13,7 +13,7 @@ use wakeline::{
     wire::{self, BitWriter},
 };
 
-/// What the messages are about: a boat's input, its state and its captain.
+/// What the messages are about: a boat's stick, its state and its captain.
 type Sailor = (Stick, Boat, Captain);
 
 /// Bots in a real game, after a minute's sailing.
@@ -23,7 +23,9 @@ static FLEET: LazyLock<Vec<Sailor>> = LazyLock::new(|| {
     (0..3600).for_each(|_| game.tick());
     let boats = game.world().query::<(&Boat, &Captain)>();
     boats
-        .map(|(actor, (boat, captain))| (game.world().input(actor), boat.clone(), captain.clone()))
+        .map(|(actor, (boat, captain))| {
+            (game.world().input(actor).stick, boat.clone(), captain.clone())
+        })
         .collect()
 });
 

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::{clock::Clock, inbox::Inbox, inputs::Inputs};
+use super::{clock::Clock, inbox::Inbox, inputs::Inputs, outbox::Outbox};
 use crate::{
     Input, Wire,
     protocol::{
@@ -26,11 +26,13 @@ struct Sent {
     at: Duration,
     tick: u64,
     changes: u64,
+    letters: u64,
 }
 
 pub(super) struct Link<I> {
     pub(super) inbox: Inbox,
     pub(super) inputs: Inputs<I>,
+    pub(super) outbox: Outbox,
     clock: Clock,
     /// What the clock showed at the last update.
     pub(super) present: Option<f64>,
@@ -46,11 +48,12 @@ impl<I: Input> Link<I> {
         Self {
             inbox: Inbox::default(),
             inputs: Inputs::default(),
+            outbox: Outbox::default(),
             clock: Clock::new(tick_rate),
             present: None,
             round_trip: None,
             unanswered: VecDeque::new(),
-            last: Sent { number: 0, at: Duration::ZERO, tick: 0, changes: 0 },
+            last: Sent { number: 0, at: Duration::ZERO, tick: 0, changes: 0, letters: 0 },
             sends_of_change: 0,
         }
     }
@@ -67,6 +70,7 @@ impl<I: Input> Link<I> {
         };
         let Some(sent) = self.unanswered.drain(..=index).next_back() else { return };
         self.inputs.acknowledge(sent.changes);
+        self.outbox.acknowledge(sent.letters);
         self.clock.sample(sent.at, sent.tick as f64 - report.early_ticks as f64);
         let held = Duration::from_millis(u64::from(report.held) * u64::from(Report::HOLD_UNIT_MS));
         let measured = now.saturating_sub(sent.at + held);
@@ -79,6 +83,7 @@ impl<I: Input> Link<I> {
         &mut self,
         now: Duration,
         desyncs: u64,
+        lag: Option<u32>,
         writer: &mut BitWriter,
     ) -> bool {
         if !self.is_due(now) {
@@ -94,6 +99,8 @@ impl<I: Input> Link<I> {
                 desyncs: Low::of(desyncs),
                 tick: tick.map(Low::of),
                 changes,
+                lag,
+                letters: self.outbox.letters(),
             };
             writer.clear();
             (Up::Play, packet).encode(writer);
@@ -105,7 +112,13 @@ impl<I: Input> Link<I> {
         let changes = self.inputs.count();
         self.sends_of_change =
             if changes == self.last.changes { self.sends_of_change.saturating_add(1) } else { 1 };
-        self.last = Sent { number, at: now, tick: tick.unwrap_or(0), changes };
+        self.last = Sent {
+            number,
+            at: now,
+            tick: tick.unwrap_or(0),
+            changes,
+            letters: self.outbox.reach(),
+        };
         crate::push_bounded(&mut self.unanswered, MAX_UNANSWERED, self.last);
         true
     }
@@ -115,12 +128,16 @@ impl<I: Input> Link<I> {
             (self.inbox.is_lossy(now), self.inputs.unacknowledged() > 0);
         let is_new_tick = self.inputs.tick().is_some_and(|tick| tick != self.last.tick);
         let is_eager = is_lossy && is_unacknowledged && self.sends_of_change < EAGER_SENDS;
-        let is_worried =
-            is_lossy || is_unacknowledged || self.inbox.has_gap() || self.present.is_none();
+        let is_worried = is_lossy
+            || is_unacknowledged
+            || self.inbox.has_gap()
+            || self.present.is_none()
+            || !self.outbox.is_empty();
         // A little under the interval, so that a frame which comes a hair early does not miss it.
         let interval = if is_worried { REPEAT } else { HEARTBEAT } - Duration::from_millis(2);
         self.last.number == 0
             || self.inputs.count() != self.last.changes
+            || self.outbox.reach() != self.last.letters
             || (is_eager && is_new_tick)
             || now.saturating_sub(self.last.at) >= interval
     }

@@ -1,65 +1,47 @@
 //! A player's end: it sends inputs, follows the server exactly, and predicts the rest.
 
 mod clock;
+mod delay;
 mod inbox;
 mod inputs;
 mod link;
+mod mailbox;
+mod outbox;
 mod picture;
 mod prediction;
+mod presence;
+mod provisional;
 mod replica;
+mod stats;
 mod view;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+use delay::Delay;
 use link::Link;
 use picture::Picture;
+pub use presence::{ActorEvent, Reason};
 use replica::{Replica, TickObserver};
+pub use stats::{ClientStats, Traffic};
 pub use view::View;
 
 use crate::{
-    ActorId, Disconnect, FlagSet, Input, Mismatch, Rules, RulesError, Wire, World,
+    ActorId, Disconnect, FlagSet, Input, Inspected, Mismatch, Rules, RulesError, SendError, Wire,
+    World,
     flags::to_bits,
+    grid::Cell,
     protocol::{
         TIMEOUT,
-        packet::{Down, Hello, Up, read_farewell, read_segments},
+        packet::{Down, Hello, MAX_GREETING_BYTES, Up, read_farewell, read_segments},
         plain_text,
     },
     rules::Rulebook,
     simulation::MAX_NAME_BYTES,
-    wire::{self, BitReader, BitWriter, DecodeError},
+    wire::{self, BitReader, BitWriter, DecodeError, Value},
 };
 
 const HELLO_INTERVAL: Duration = Duration::from_millis(100);
 const LONGEST_FRAME: Duration = Duration::from_secs(1);
-
-/// Counts since the client was made. Bytes are payload: what the library hands to the carrier.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ClientStats {
-    /// The time to the server and back, smoothed.
-    pub round_trip: Duration,
-    /// Bytes received.
-    pub bytes_down: u64,
-    /// Bytes sent.
-    pub bytes_up: u64,
-    /// Datagrams received.
-    pub datagrams_down: u64,
-    /// Datagrams sent.
-    pub datagrams_up: u64,
-    /// Ticks replayed from the server's frames.
-    pub confirmed_ticks: u64,
-    /// Changes to actors in view that the client could not work out.
-    pub corrections: u64,
-    /// Frames after which the controlled actor was not as predicted.
-    pub mispredictions: u64,
-    /// Checksums that matched.
-    pub checksums_verified: u64,
-    /// Checksums that did not. Each is healed by a fresh baseline.
-    pub desyncs: u64,
-    /// Times that the client fell so far behind that the server sent a baseline in place of the
-    /// backlog. Messages of that time are lost, and actors may come back under new handles.
-    pub restarts: u64,
-}
 
 /// A game client with no sockets, clocks or threads.
 ///
@@ -69,7 +51,9 @@ pub struct ClientStats {
 pub struct Client<I> {
     rules: Arc<Rulebook<I>>,
     name: String,
+    greeting: Vec<u8>,
     link: Link<I>,
+    delay: Delay,
     replica: Replica<I>,
     /// Made by the first view, so that a client that draws nothing predicts nothing.
     picture: Option<Box<Picture<I>>>,
@@ -92,6 +76,8 @@ impl<I: Input> Client<I> {
             link: Link::new(rules.ticks_per_second()),
             replica: Replica::new(rules.clone()),
             rules,
+            greeting: Vec::new(),
+            delay: Delay::default(),
             picture: None,
             is_light: false,
             has_joined: false,
@@ -108,6 +94,15 @@ impl<I: Input> Client<I> {
     #[must_use]
     pub fn light(self) -> Self {
         Self { is_light: true, ..self }
+    }
+
+    /// Has the client join with up to 80 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
+    /// a password or a wish to spectate. Call it before the first [`update`](Self::update).
+    pub fn set_greeting(&mut self, greeting: &impl Wire) -> Result<(), SendError> {
+        let greeting =
+            Some(wire::to_bytes(greeting)).filter(|bytes| bytes.len() <= MAX_GREETING_BYTES);
+        self.greeting = greeting.ok_or(SendError::TooLarge)?;
+        Ok(())
     }
 
     /// Whether the first frame has arrived, and the connection has not ended since.
@@ -140,6 +135,9 @@ impl<I: Input> Client<I> {
         }
         if self.is_playing() {
             self.link.update(now, input);
+            if let Some(present) = self.link.present.filter(|_| !self.rules.late.is_empty()) {
+                self.delay.update(present, self.replica.tick, self.rules.ticks_per_second());
+            }
         }
     }
 
@@ -148,13 +146,20 @@ impl<I: Input> Client<I> {
         self.writer.clear();
         // As soon as the server answers, because even the first frame may need acknowledging in parts.
         if self.ended.is_none() && self.stats.datagrams_down > 0 {
-            self.link.write_packet(self.now, self.stats.desyncs, &mut self.writer).then_some(())?;
+            let lag = (!self.rules.late.is_empty()).then(|| self.delay.ticks.round() as u32);
+            self.link
+                .write_packet(self.now, self.stats.desyncs, lag, &mut self.writer)
+                .then_some(())?;
         } else if self.ended.is_none()
             && self.last_hello.is_none_or(|sent| self.now >= sent + HELLO_INTERVAL)
         {
             self.last_hello = Some(self.now);
-            Hello { fingerprint: self.rules.fingerprint.clone(), name: self.name.clone() }
-                .write(&mut self.writer);
+            Hello {
+                fingerprint: self.rules.fingerprint.clone(),
+                name: self.name.clone(),
+                greeting: self.greeting.clone(),
+            }
+            .write(&mut self.writer);
         } else {
             return None;
         }
@@ -174,8 +179,13 @@ impl<I: Input> Client<I> {
     pub fn view(&mut self) -> View<'_> {
         let picture =
             self.picture.get_or_insert_with(|| Box::new(Picture::new(self.rules.clone())));
-        self.stats.mispredictions +=
-            u64::from(picture.draw(self.now, self.link.present, &self.replica, &self.link.inputs));
+        self.stats.mispredictions += u64::from(picture.draw(
+            self.now,
+            self.link.present,
+            self.delay.ticks,
+            &mut self.replica,
+            &self.link.inputs,
+        ));
         view_of(&picture.shown, picture.tick(), &self.replica, &self.rules)
     }
 
@@ -195,14 +205,58 @@ impl<I: Input> Client<I> {
         );
     }
 
-    /// Takes the messages of one type that have arrived, oldest first. The last 4,096 of all types are kept.
+    /// Sends a message of up to 512 bytes to the rules' [`on_message`](Rules::on_message), once and in order.
+    ///
+    /// # Panics
+    /// Unless the rules register `M`.
+    #[track_caller]
+    pub fn send<M: Wire + 'static>(&mut self, message: &M) -> Result<(), SendError> {
+        self.link.outbox.push(self.rules.message_type::<M>(), wire::to_bytes(message))
+    }
+
+    /// Takes the oldest news of an actor that came into the [`view`](Self::view) or went from it. The last 65,536 are kept.
+    pub fn poll_actor_event(&mut self) -> Option<ActorEvent> {
+        self.replica.presence.events.pop_front()
+    }
+
+    /// The cells of the grid that the client watches.
+    pub fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.replica.cells()
+    }
+
+    /// Whether the server would make this client's [edits](Self::edit).
+    pub fn is_admin(&self) -> bool {
+        self.replica.is_admin
+    }
+
+    /// An actor's confirmed elements, taken apart by their schemas.
+    pub fn inspect(&self, actor: ActorId) -> Vec<Inspected> {
+        self.rules.inspect(&self.replica.world, actor)
+    }
+
+    /// Asks the server to set an [inspected](Self::inspect) element, or one field of it if it is a
+    /// struct, and to wake the actor. The server ignores anyone but an admin.
+    pub fn edit(
+        &mut self,
+        actor: ActorId,
+        element: &str,
+        field: Option<usize>,
+        value: &Value,
+    ) -> Result<(), SendError> {
+        let edit = self.rules.plan_field_edit(&self.replica.world, actor, element, field, value);
+        self.link
+            .outbox
+            .push(self.rules.message_types(), wire::to_bytes(&edit.ok_or(SendError::Misfit)?))
+    }
+
+    /// Takes the messages and effects of one type that have arrived, oldest first. The last 4,096 of all types are kept.
     ///
     /// # Panics
     /// Unless the rules register `M` with [`Rules::message`].
     #[track_caller]
     pub fn take_messages<M: Wire + 'static>(&mut self) -> Vec<M> {
         let (wanted, mut taken) = (self.rules.message_type::<M>(), Vec::new());
-        self.replica.messages.retain(|(message_type, bytes)| {
+        self.replica.mailbox.messages.retain(|(message_type, bytes)| {
             taken.extend((*message_type == wanted).then(|| wire::from_bytes(bytes).ok()).flatten());
             *message_type != wanted
         });

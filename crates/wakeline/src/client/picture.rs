@@ -3,7 +3,11 @@
 use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
 use super::{inputs::Inputs, prediction::Prediction, replica::Replica};
-use crate::{ActorId, Input, World, math, rules::Rulebook, wire::Blend};
+use crate::{
+    ActorId, Input, World, math,
+    rules::{Past, Rulebook},
+    wire::Blend,
+};
 
 /// An error shrinks to 1/e in this many seconds.
 const FADE_SECONDS: f32 = 0.1;
@@ -55,14 +59,15 @@ impl<I: Input> Picture<I> {
         &mut self,
         now: Duration,
         present: Option<f64>,
-        replica: &Replica<I>,
+        delay_ticks: f64,
+        replica: &mut Replica<I>,
         inputs: &Inputs<I>,
     ) -> bool {
         let elapsed = now.saturating_sub(mem::replace(&mut self.last_drawn, now));
         self.weight *= math::exp(-elapsed.as_secs_f32() / FADE_SECONDS);
         let present = present.unwrap_or(0.0);
         let target = self.prediction.reachable(replica, present as u64);
-        let was_mispredicted = self.predict(target, replica, inputs);
+        let was_mispredicted = self.predict(target, delay_ticks.round() as u32, replica, inputs);
 
         let Prediction { world, previous, .. } = &self.prediction;
         let behind = if target == present as u64 { 1.0 - present.fract() as f32 } else { 0.0 };
@@ -75,6 +80,8 @@ impl<I: Input> Picture<I> {
             behind,
         );
         self.add_error();
+        self.show_late((present - 1.0 - delay_ticks).max(0.0), replica);
+        replica.presence.show(&self.shown);
 
         self.local_tags.retain(|&actor, _| self.shown.contains(actor));
         let controlled = replica.controlled().map(|actor| (actor, self.rules.controlled_tags()));
@@ -86,10 +93,27 @@ impl<I: Input> Picture<I> {
         was_mispredicted
     }
 
-    fn predict(&mut self, target: u64, replica: &Replica<I>, inputs: &Inputs<I>) -> bool {
+    fn show_late(&mut self, time: f64, replica: &Replica<I>) {
+        let mut by = Blend::new(time.fract() as f32);
+        by.space = self.rules.space;
+        let is_teleport = &|from, to| self.rules.is_teleport(from, to);
+        let past = Past { history: &replica.history, tick: time as u64, by, is_teleport };
+        self.rules
+            .late
+            .iter()
+            .for_each(|kind| kind.show_past(&mut self.shown, self.prediction.late.actors(), &past));
+    }
+
+    fn predict(
+        &mut self,
+        target: u64,
+        lag: u32,
+        replica: &mut Replica<I>,
+        inputs: &Inputs<I>,
+    ) -> bool {
         let is_continuous = self.prediction.leads_to(target);
         if is_continuous {
-            self.prediction.run_to(target, inputs);
+            self.prediction.run_to(target, inputs, lag, replica);
             if self.prediction.is_based_on(replica) {
                 return false;
             }
@@ -100,7 +124,8 @@ impl<I: Input> Picture<I> {
             self.right.copy_from(&self.prediction.world);
         }
         self.prediction.rewind(replica);
-        self.prediction.run_to(target, inputs);
+        self.prediction.run_to(target, inputs, lag, replica);
+        replica.drop_wrong_guesses();
         self.weight = if is_continuous { 1.0 } else { 0.0 };
         if !is_continuous {
             return false;
@@ -139,13 +164,12 @@ fn blend<I>(rules: &Rulebook<I>, world: &mut World, way: &Way<'_>, part: f32) {
 fn find_teleports<I>(rules: &Rulebook<I>, from: &World, to: &World, teleported: &mut Vec<ActorId>) {
     teleported.clear();
     for kind in &rules.kinds {
-        kind.each_position(from, &mut |actor, here| {
-            let Some([x, y]) =
-                here.zip(kind.position(to, actor)).map(|(here, there)| rules.offset(here, there))
-            else {
-                return;
-            };
-            if (x * x + y * y).sqrt() > rules.longest_glide() {
+        kind.actors(from).iter().for_each(|&actor| {
+            let here = kind.position(from, actor);
+            if here
+                .zip(kind.position(to, actor))
+                .is_some_and(|(here, there)| rules.is_teleport(here, there))
+            {
                 teleported.push(actor);
             }
         });

@@ -1,17 +1,49 @@
 //! Runs the confirmed world ahead to the present, and starts over whenever a frame arrives.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
-use super::{inputs::Inputs, replica::Replica};
+use super::{inputs::Inputs, provisional::Provisional, replica::Replica};
 use crate::{
     ActorId, Input, World,
     rules::Rulebook,
-    simulation::{Held, Moment, PairFinder, Tick, settle},
+    simulation::{Finder, Held, Moment, Notes, Side, Tick, settle},
     wire::BitWriter,
+    world::ActorMap,
 };
 
 /// The picture stands still once it is this many seconds ahead of the server's last word.
 const MAX_AHEAD_SECONDS: u64 = 2;
+
+/// Interact as a client runs it.
+struct Guessing<'a> {
+    controlled: Option<ActorId>,
+    late: &'a ActorMap<()>,
+    provisional: &'a mut Provisional,
+    tick: u64,
+    lag: u32,
+}
+
+impl Side for Guessing<'_> {
+    fn is_server(&self) -> bool {
+        false
+    }
+
+    fn acts_for(&self, cause: ActorId) -> bool {
+        self.controlled == Some(cause)
+    }
+
+    fn spawn(&mut self, world: &mut World, _cause: ActorId, kind: usize) -> Option<ActorId> {
+        self.provisional.spawn(world, kind, self.tick)
+    }
+
+    fn lag(&self, actor: ActorId) -> u32 {
+        if self.acts_for(actor) { self.lag } else { 0 }
+    }
+
+    fn is_read_only(&self, actor: ActorId) -> bool {
+        self.late.row(actor).is_some()
+    }
+}
 
 pub(super) struct Prediction<I> {
     rules: Arc<Rulebook<I>>,
@@ -23,7 +55,10 @@ pub(super) struct Prediction<I> {
     controlled: Option<ActorId>,
     /// How many frames the replica had applied when this was copied from it.
     basis: Option<u64>,
-    finder: PairFinder,
+    /// The actors that are shown late, which stay as they were confirmed.
+    pub(super) late: ActorMap<()>,
+    notes: RefCell<Notes<I>>,
+    finder: Finder,
     scratch: BitWriter,
 }
 
@@ -37,7 +72,9 @@ impl<I: Input> Prediction<I> {
             seed: 0,
             controlled: None,
             basis: None,
-            finder: PairFinder::default(),
+            finder: Finder::default(),
+            late: ActorMap::default(),
+            notes: RefCell::default(),
             scratch: BitWriter::new(),
         }
     }
@@ -60,28 +97,68 @@ impl<I: Input> Prediction<I> {
         self.basis.is_some() && (self.tick..=self.tick + half_a_second).contains(&tick)
     }
 
-    pub(super) fn rewind(&mut self, replica: &Replica<I>) {
+    pub(super) fn rewind(&mut self, replica: &mut Replica<I>) {
+        replica.rewind();
         self.world.copy_from(&replica.world);
         self.previous.copy_from(&replica.world);
         (self.tick, self.seed, self.controlled) =
             (replica.tick, replica.seed, replica.controlled());
         self.basis = Some(replica.frames);
+        self.finder.forget();
+        self.late.retain(|_| false);
+        for &actor in self.rules.late.iter().flat_map(|kind| kind.actors(&replica.world)) {
+            if Some(actor) != self.controlled {
+                self.late.insert(actor, ());
+                self.world.set_updating(actor, false);
+            }
+        }
     }
 
     /// Other actors keep the input that they were last known to hold.
-    pub(super) fn run_to(&mut self, target: u64, inputs: &Inputs<I>) {
+    pub(super) fn run_to(
+        &mut self,
+        target: u64,
+        inputs: &Inputs<I>,
+        lag: u32,
+        replica: &mut Replica<I>,
+    ) {
+        // A run that a frame has outdated only shows what would have been drawn, and must leave no trace.
+        let is_current = self.is_based_on(replica);
         while self.tick < target {
             self.tick += 1;
             if self.tick == target {
                 self.previous.copy_from(&self.world);
             }
-            if let Some(actor) = self.controlled {
-                self.world.insert(actor, Held(inputs.at(self.tick)));
+            self.controlled
+                .map(|actor| Held::change(&mut self.world, actor, &inputs.at(self.tick)));
+            let tick = Tick::replayed(&self.rules, self.tick, self.seed, &self.notes);
+            tick.step(&mut self.world, |actor| self.finder.note(actor));
+            let mut side = Guessing {
+                controlled: self.controlled.filter(|_| is_current),
+                late: &self.late,
+                provisional: &mut replica.provisional,
+                tick: self.tick,
+                lag,
+            };
+            tick.interact(&mut self.world, &mut self.finder, &replica.history, &mut side);
+            if !self.late.actors().is_empty() {
+                self.rules.kinds.iter().for_each(|kind| kind.revert(&mut self.world, &self.late));
             }
-            let tick = Tick::replayed(&self.rules, self.tick, self.seed);
-            tick.step(&mut self.world);
-            tick.interact(&mut self.world, &mut self.finder);
-            settle(&self.rules, &mut self.world, Moment::AfterStep, &mut self.scratch, &mut ());
+            settle(
+                &self.rules,
+                &mut self.world,
+                Moment::AfterStep,
+                &mut self.scratch,
+                &mut self.finder,
+                &mut (),
+            );
+            let notes = self.notes.get_mut();
+            notes
+                .edits
+                .drain(..)
+                .for_each(|edit| self.world.chunks.apply(&edit, self.seed, |_, _| {}));
+            let effects = notes.effects.drain(..).filter(|_| is_current);
+            effects.for_each(|effect| replica.mailbox.predict(effect, self.tick));
         }
     }
 }

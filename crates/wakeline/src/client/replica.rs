@@ -1,14 +1,17 @@
 //! The confirmed world: each frame replayed on what the client sees, to the same bits as the server's.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{cell::RefCell, collections::VecDeque, sync::Arc};
 
-use super::ClientStats;
+use super::{
+    ActorEvent, ClientStats, Reason, Traffic, mailbox::Mailbox, presence::Presence,
+    provisional::Provisional,
+};
 use crate::{
     ActorId, Input, Mismatch, NetId, PlayerId, Wire, World,
     grid::Cell,
-    protocol::frame::{Event, Fresh, Op, vacate},
+    protocol::frame::{ChunkEdit, Event, Fresh, Op, Raised, vacate},
     rules::Rulebook,
-    simulation::{Held, MAX_MESSAGE_BYTES, Tick},
+    simulation::{Effect, Held, History, MAX_MESSAGE_BYTES, Notes, Tick},
     wire::{BitReader, DecodeError},
     world::ActorMap,
 };
@@ -17,9 +20,10 @@ use crate::{
 const MAX_SCOPES: usize = 17 * 17 + 1;
 /// The most actors in one client's view.
 const MAX_SEATS: usize = 1 << 22;
-/// How many reports and messages wait for the game to take them. Beyond it the oldest go.
+/// The most chunks of ground that a client holds.
+const MAX_CHUNKS: usize = 1 << 16;
+/// How many reports wait for the game to take them. Beyond it the oldest go.
 const MAX_MISMATCHES: usize = 64;
-const MAX_MESSAGES: usize = 4096;
 
 /// Sees the world after each confirmed tick.
 pub(crate) type TickObserver<'a> = &'a mut dyn FnMut(u64, &World);
@@ -62,7 +66,12 @@ pub(super) struct Replica<I> {
     unseated: ActorMap<()>,
     health: Health,
     pub(super) mismatches: VecDeque<Mismatch>,
-    pub(super) messages: VecDeque<(usize, Vec<u8>)>,
+    pub(super) is_admin: bool,
+    pub(super) mailbox: Mailbox,
+    pub(super) presence: Presence,
+    pub(super) provisional: Provisional,
+    pub(super) history: History,
+    notes: RefCell<Notes<I>>,
 }
 
 impl<I: Input> Replica<I> {
@@ -80,12 +89,34 @@ impl<I: Input> Replica<I> {
             unseated: ActorMap::default(),
             health: Health::Sound,
             mismatches: VecDeque::new(),
-            messages: VecDeque::new(),
+            is_admin: false,
+            mailbox: Mailbox::default(),
+            presence: Presence::default(),
+            provisional: Provisional::default(),
+            history: History::default(),
+            notes: RefCell::default(),
         }
     }
 
     pub(super) fn controlled(&self) -> Option<ActorId> {
         self.world.resolve(self.controlled?)
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.scopes.iter().filter_map(|scope| scope.cell)
+    }
+
+    /// Prediction is about to start over from this world.
+    pub(super) fn rewind(&mut self) {
+        self.provisional.rewind(&mut self.world);
+        self.mailbox.rewind(self.tick);
+    }
+
+    pub(super) fn drop_wrong_guesses(&mut self) {
+        for actor in self.provisional.take_wrong(self.tick) {
+            self.world.release(actor);
+            self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
+        }
     }
 
     pub(super) fn apply(
@@ -102,16 +133,29 @@ impl<I: Input> Replica<I> {
                 self.start_afresh(&fresh);
             }
             None => {
-                let changes = self.read_blocks(&mut reader)?;
-                self.run_ticks(changes, stats, observer);
+                let changes = self.read_blocks(&mut reader, &mut stats.traffic)?;
+                let before = reader.remaining();
+                let edits = self.read_edits(&mut reader)?;
+                stats.traffic.ground += (before - reader.remaining()).saturating_sub(1) as u64;
+                self.run_ticks(changes, edits, stats, observer);
             }
         }
         let mut checksum = None;
         while let Some(op) = Option::<Op>::decode(&mut reader)? {
+            let before = reader.remaining();
             self.run_op(op, &mut reader, &mut checksum)?;
+            stats
+                .traffic
+                .of_op(op)
+                .into_iter()
+                .for_each(|bits| *bits += (before - reader.remaining()) as u64);
         }
         reader.finish()?;
-        self.unseated.drain().for_each(|(actor, ())| _ = self.world.destroy(actor));
+        if self.world.chunks.len() > MAX_CHUNKS {
+            return Err(DecodeError::Invalid);
+        }
+        self.see_off();
+        self.history.record(&self.rules, self.tick, &self.world);
         observer(self.tick, &self.world);
         if let Some(checksum) = checksum.filter(|_| self.health != Health::Desynced) {
             let is_sound = self.rules.hash_world(&self.world) as u32 == checksum;
@@ -121,7 +165,22 @@ impl<I: Input> Replica<I> {
         Ok(())
     }
 
+    /// Removes the actors that the frame has left without a seat, and the guesses that it has overtaken.
+    fn see_off(&mut self) {
+        for (actor, ()) in self.unseated.drain().filter(|&(actor, ())| self.world.destroy(actor)) {
+            self.presence.note(ActorEvent::Went(actor, Reason::LeftView));
+        }
+        // These were spawned as predicted, and did not last to the end of the frame.
+        while let Some(actor) = self.world.take_promised(None) {
+            self.world.release(actor);
+            self.presence.note(ActorEvent::Went(actor, Reason::Destroyed));
+        }
+        self.drop_wrong_guesses();
+    }
+
     fn start_afresh(&mut self, fresh: &Fresh) {
+        self.world.chunks.retain(|_| false);
+        self.is_admin = false;
         while !self.scopes.is_empty() {
             self.unwatch(self.scopes.len() - 1);
         }
@@ -134,10 +193,12 @@ impl<I: Input> Replica<I> {
     fn read_blocks<'a>(
         &mut self,
         reader: &mut BitReader<'a>,
+        traffic: &mut Traffic,
     ) -> Result<Vec<(Event, ActorId, Change<'a, I>)>, DecodeError> {
         let mut changes = Vec::new();
         for scope in &mut self.scopes {
             scope.departed.clear();
+            let mut before = reader.remaining();
             while let Some((event, seat)) =
                 Event::read(self.rules.frame_ticks(), scope.seats.len(), reader)?
             {
@@ -157,9 +218,13 @@ impl<I: Input> Replica<I> {
                         scope.vacated.push(seat);
                         scope.departed.push(actor);
                         actor.map(|actor| self.unseated.insert(actor, ()));
+                        traffic.actors +=
+                            (std::mem::replace(&mut before, reader.remaining()) - before) as u64;
                         continue;
                     }
                 };
+                *traffic.of_event(event) +=
+                    (std::mem::replace(&mut before, reader.remaining()) - before) as u64;
                 changes.extend(actor.map(|actor| (event, actor, change)));
             }
             vacate(&mut scope.seats, &mut scope.vacated, |_, _| {});
@@ -168,9 +233,18 @@ impl<I: Input> Replica<I> {
         Ok(changes)
     }
 
+    fn read_edits(&self, reader: &mut BitReader<'_>) -> Result<Vec<ChunkEdit>, DecodeError> {
+        let mut edits = Vec::new();
+        while self.rules.ground.is_some() && reader.read_bool()? {
+            edits.push(ChunkEdit::decode(reader)?);
+        }
+        Ok(edits)
+    }
+
     fn run_ticks(
         &mut self,
         changes: Vec<(Event, ActorId, Change<'_, I>)>,
+        edits: Vec<ChunkEdit>,
         stats: &mut ClientStats,
         observer: TickObserver<'_>,
     ) {
@@ -179,19 +253,26 @@ impl<I: Input> Replica<I> {
             if offset > 0 {
                 // The last tick is observed once its arrivals are in.
                 observer(self.tick, &self.world);
+                self.history.record(&self.rules, self.tick, &self.world);
             }
             self.tick += 1;
             stats.confirmed_ticks += 1;
             for phase in 0..3 {
                 if phase == 2 {
-                    Tick::replayed(&self.rules, self.tick, self.seed).step(&mut self.world);
+                    Tick::replayed(&self.rules, self.tick, self.seed, &self.notes)
+                        .step(&mut self.world, |_| {});
+                    self.notes
+                        .get_mut()
+                        .effects
+                        .drain(..)
+                        .for_each(|effect| self.mailbox.confirm(effect, self.tick));
                 }
                 while let Some((_, actor, change)) =
                     changes.next_if(|(event, ..)| event.tick_and_phase() == (offset, phase))
                 {
                     match change {
                         Change::Input(input) => {
-                            self.world.insert(actor, Held(input));
+                            Held::change(&mut self.world, actor, &input);
                             steered.push(actor);
                         }
                         Change::Correction { kind, mut bits } => {
@@ -199,8 +280,16 @@ impl<I: Input> Replica<I> {
                             // It fails only against a base that is already wrong, which the checksum heals.
                             _ = self.rules.kinds[kind].correct(&mut self.world, actor, &mut bits);
                         }
-                        Change::Destruction => _ = self.world.destroy(actor),
+                        Change::Destruction => {
+                            self.world.destroy(actor);
+                            self.presence.note(ActorEvent::Went(actor, Reason::Destroyed));
+                        }
                     }
+                }
+            }
+            for edit in edits.iter().filter(|edit| edit.tick == offset) {
+                if edit.is_first || self.world.chunks.get(edit.cell).is_some() {
+                    self.world.chunks.apply_to(edit.cell, &edit.bytes, self.seed);
                 }
             }
             steered.drain(..).for_each(|actor| Held::<I>::end_tick(&mut self.world, actor));
@@ -220,12 +309,32 @@ impl<I: Input> Replica<I> {
                 let departed = &self.scopes[source].departed;
                 let actor =
                     departed[reader.read_choice(departed.len())?].ok_or(DecodeError::Invalid)?;
-                self.add_seat(scope, actor)?;
+                self.add_seat(scope, Some(actor))?;
             }
-            Op::Arrived => {
+            Op::Arrived | Op::Spawned => {
                 let scope = reader.read_choice(scopes)?;
-                let actor = self.read_actor(scope, reader)?;
-                self.add_seat(scope, actor)?;
+                let reason =
+                    if matches!(op, Op::Spawned) { Reason::Spawned } else { Reason::EnteredView };
+                let actor = self.read_actor(scope, reason, reader)?;
+                self.add_seat(scope, Some(actor))?;
+            }
+            Op::Skipped => self.add_seat(reader.read_choice(scopes)?, None)?,
+            Op::Caused => {
+                let (kind, net_id) = Wire::decode(reader)?;
+                if let Some((actor, provisional)) = self.provisional.confirm(kind, self.tick) {
+                    self.world.promise(net_id, actor);
+                    self.mailbox.rename(provisional, net_id);
+                }
+            }
+            Op::Effect => {
+                let Raised { ticks_ago, cause, message_type, bytes } = Wire::decode(reader)?;
+                let tick = self.tick.saturating_sub(ticks_ago.into());
+                self.mailbox.confirm(Effect { cause, near: None, message_type, bytes }, tick);
+            }
+            Op::Chunk => self.read_chunk(reader)?,
+            Op::Forget => {
+                let region = Wire::decode(reader)?;
+                self.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region);
             }
             Op::Baseline => self.read_baseline(reader)?,
             Op::Watch => self.read_watch(reader)?,
@@ -235,7 +344,7 @@ impl<I: Input> Replica<I> {
             }
             Op::Unwatch => self.unwatch(reader.read_choice(scopes)?),
             Op::Checksum => *checksum = Some(reader.read_bits(32)? as u32),
-            Op::Control => self.controlled = Wire::decode(reader)?,
+            Op::Control => (self.controlled, self.is_admin) = Wire::decode(reader)?,
             Op::Heal => self.health = Health::Healing,
             Op::Message => {
                 let (message_type, bytes) =
@@ -243,7 +352,7 @@ impl<I: Input> Replica<I> {
                 if bytes.len() > MAX_MESSAGE_BYTES {
                     return Err(DecodeError::Invalid);
                 }
-                crate::push_bounded(&mut self.messages, MAX_MESSAGES, (message_type, bytes));
+                self.mailbox.post(message_type, bytes);
             }
         }
         Ok(())
@@ -253,7 +362,7 @@ impl<I: Input> Replica<I> {
         let scope = reader.read_choice(self.scopes.len())?;
         let top = reader.read_choice(self.scopes[scope].seats.len())?;
         for seat in (0..=top).rev() {
-            let actor = self.read_actor(scope, reader)?;
+            let actor = self.read_actor(scope, Reason::EnteredView, reader)?;
             if let Some(ousted) = self.scopes[scope].seats[seat].replace(actor) {
                 self.unseated.insert(ousted, ());
             }
@@ -263,6 +372,16 @@ impl<I: Input> Replica<I> {
             }
         }
         Err(DecodeError::Invalid)
+    }
+
+    fn read_chunk(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        let (cell, packed): (Cell, Vec<u8>) = Wire::decode(reader)?;
+        let before = (self.health == Health::Healing).then(|| self.world.chunks.hash(cell));
+        self.world.chunks.unpack(cell, &packed)?;
+        if before.is_some_and(|before| before != self.world.chunks.hash(cell)) {
+            crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, Mismatch::of_ground(cell));
+        }
+        Ok(())
     }
 
     fn read_watch(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
@@ -290,23 +409,29 @@ impl<I: Input> Replica<I> {
         }
     }
 
-    fn add_seat(&mut self, scope: usize, actor: ActorId) -> Result<(), DecodeError> {
+    fn add_seat(&mut self, scope: usize, actor: Option<ActorId>) -> Result<(), DecodeError> {
         if self.scopes[scope].seats.len() >= MAX_SEATS || self.world.len() > MAX_SEATS {
             return Err(DecodeError::Invalid);
         }
-        self.unseated.remove(actor);
-        self.scopes[scope].seats.push(Some(actor));
+        actor.map(|actor| self.unseated.remove(actor));
+        self.scopes[scope].seats.push(actor);
         Ok(())
     }
 
     fn read_actor(
         &mut self,
         scope: usize,
+        reason: Reason,
         reader: &mut BitReader<'_>,
     ) -> Result<ActorId, DecodeError> {
         reader.area =
             self.rules.space.zip(self.scopes[scope].cell).map(|(space, cell)| space.area(cell));
-        let (actor, mismatch) = self.rules.read_actor(&mut self.world, reader)?;
+        let net_id = NetId::decode(reader)?;
+        let is_new = self.world.resolve(net_id).is_none() && !self.world.is_promised(net_id);
+        let (actor, mismatch) = self.rules.read_actor(&mut self.world, net_id, reader)?;
+        if is_new {
+            self.presence.note(ActorEvent::Came(actor, reason));
+        }
         reader.area = None;
         if let Some(mismatch) = mismatch.filter(|_| self.health == Health::Healing) {
             crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, mismatch);

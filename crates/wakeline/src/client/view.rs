@@ -38,6 +38,11 @@ impl View<'_> {
         self.seed
     }
 
+    /// The rules' grid, if they have one.
+    pub fn space(&self) -> Option<Space> {
+        self.space
+    }
+
     /// The shortest way from one point to another, across an edge if the world wraps.
     /// Draw with offsets from the camera, and the picture is steady however far out it is.
     pub fn offset(&self, from: Point, to: Point) -> [f32; 2] {

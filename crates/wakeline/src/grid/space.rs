@@ -152,13 +152,22 @@ impl Space {
     }
 
     #[inline]
-    fn corner(&self, cell: Cell) -> Point {
+    pub(crate) fn corner(&self, cell: Cell) -> Point {
         Point { units: [cell.x, cell.y].map(|axis| i64::from(axis) * self.cell_units) }
     }
 
     #[inline]
     fn world_units(&self) -> Option<[i64; 2]> {
         self.wrap_cells.map(|cells| cells.map(|count| i64::from(count) * self.cell_units))
+    }
+
+    /// The same world in cells of `cell_size`, if a whole number of those make one of these.
+    pub(crate) fn divided(self, cell_size: f32) -> Option<Self> {
+        let cell_units =
+            Self::is_cell_size(cell_size).then(|| Point::to_units(cell_size.into()))?;
+        let parts = (self.cell_units % cell_units == 0).then_some(self.cell_units / cell_units)?;
+        let wrap_cells = self.wrap_cells.map(|cells| cells.map(|count| count * parts as i32));
+        Some(Self { cell_units, wrap_cells })
     }
 
     pub(crate) fn describe(&self) -> String {

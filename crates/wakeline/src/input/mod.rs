@@ -52,6 +52,21 @@ pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
     }
 }
 
+/// An input that is only sometimes there, and costs one bit otherwise.
+impl<I: Input> Input for Option<I> {
+    fn end_tick(&mut self) {
+        self.iter_mut().for_each(I::end_tick);
+    }
+
+    fn absorb(&mut self, earlier: &Self) {
+        self.iter_mut().zip(earlier).for_each(|(input, earlier)| input.absorb(earlier));
+    }
+
+    fn release(&mut self) {
+        self.iter_mut().for_each(I::release);
+    }
+}
+
 impl Input for () {}
 impl Input for bool {}
 impl Input for u8 {}

@@ -4,8 +4,9 @@
 //! are named by short indices. Seats change only between frames.
 
 use crate::{
-    PlayerId, Wire,
-    simulation::Moment,
+    NetId, PlayerId, Wire,
+    grid::Cell,
+    simulation::{MAX_EFFECT_BYTES, Moment},
     wire::{BitReader, BitWriter, DecodeError},
 };
 
@@ -17,6 +18,27 @@ pub(crate) struct Fresh {
     pub(crate) tick: u64,
     pub(crate) seed: u64,
     pub(crate) player: PlayerId,
+}
+
+/// One chunk's share of an edit to the ground.
+#[derive(Wire)]
+pub(crate) struct ChunkEdit {
+    /// It applies as this tick of the frame ends.
+    pub(crate) tick: usize,
+    pub(crate) cell: Cell,
+    /// Whether the chunk was untouched. If not, a client that lacks it waits for its state.
+    pub(crate) is_first: bool,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// An effect that clients could not raise themselves.
+#[derive(Wire)]
+pub(crate) struct Raised {
+    pub(crate) ticks_ago: u32,
+    pub(crate) cause: NetId,
+    pub(crate) message_type: usize,
+    #[wire(max_len = MAX_EFFECT_BYTES)]
+    pub(crate) bytes: Vec<u8>,
 }
 
 /// Something that happened to one seat. Ticks count from the frame's first.
@@ -107,7 +129,7 @@ pub(crate) enum Op {
     Unwatch,
     /// The low 32 bits of the hash of all that the client has.
     Checksum,
-    /// The network id of the actor that the client controls, if any.
+    /// The network id of the actor that the client controls, if any, and whether it is an admin.
     Control,
     /// Every seat will come again, as the client asked.
     Heal,
@@ -115,6 +137,18 @@ pub(crate) enum Op {
     Message,
     /// Empty seats go in front of the others, for a baseline to fill: the scope, and how many.
     Extend,
+    /// As `Arrived`, for an actor that is new.
+    Spawned,
+    /// An actor takes a new seat that stays empty for now, because the client lacks its ground: the scope.
+    Skipped,
+    /// The controlled actor spawned one: the kind of its first element, and its network id.
+    Caused,
+    /// A [`Raised`].
+    Effect,
+    /// A chunk of the ground: its cell, and its compressed state.
+    Chunk,
+    /// The client no longer hears of a region of the ground: its cell.
+    Forget,
 }
 
 impl Op {

@@ -5,7 +5,7 @@ pub(crate) mod packet;
 
 use std::{fmt, time::Duration};
 
-use crate::{NetId, Wire};
+use crate::{NetId, Wire, grid::Cell};
 
 /// Rises whenever the bits change.
 pub(crate) const VERSION: u32 = 1;
@@ -17,7 +17,7 @@ pub(crate) const WINDOW_BYTES: usize = 2 << 20;
 /// The size of datagram that every carrier must take.
 pub const MIN_DATAGRAM_BYTES: usize = 1000;
 
-const MAX_REASON_BYTES: usize = 300;
+pub(crate) const MAX_REASON_BYTES: usize = 300;
 
 /// Why a connection ended. It displays as a sentence for the player.
 #[derive(Wire, Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,18 +41,31 @@ pub enum Disconnect {
     /// The server sent a frame that could not be read.
     #[error("the server sent something that this build cannot read")]
     Unreadable,
+    /// The game's rules put the player out, for the reason given.
+    #[error("{0}")]
+    Kicked(#[wire(max_len = MAX_REASON_BYTES)] String),
 }
 
 /// Where a client's copy of an actor differed from the server's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mismatch {
-    /// The actor.
+    /// The actor. The globals and the ground count as the one with id 1.
     pub actor: NetId,
     /// The name of the element's type.
     pub element: String,
     /// The first field that differed. It is empty for an element that has no fields.
     pub field: &'static str,
+}
+
+impl Mismatch {
+    pub(crate) fn of_ground(Cell { x, y }: Cell) -> Self {
+        Self {
+            actor: NetId::GLOBALS,
+            element: format!("the ground at chunk ({x}, {y})"),
+            field: "",
+        }
+    }
 }
 
 impl fmt::Display for Mismatch {
@@ -63,7 +76,7 @@ impl fmt::Display for Mismatch {
 }
 
 /// A peer's text, cut to `max_bytes`, without the characters that steer a terminal or reorder a line.
-pub(crate) fn plain_text(text: &str, max_bytes: usize) -> String {
+pub fn plain_text(text: &str, max_bytes: usize) -> String {
     let steers =
         |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let plain: String = text.chars().filter(|&c| !steers(c)).collect();

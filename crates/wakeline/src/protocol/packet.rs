@@ -13,6 +13,11 @@ pub(crate) type SegmentNumber = Low<14>;
 
 /// The most changes of input in one packet.
 pub(crate) const MAX_CHANGES: usize = 32;
+/// The most messages that a client may have unacknowledged, and the most bytes of them in a packet.
+pub(crate) const MAX_LETTERS: usize = 8;
+pub(crate) const MAX_LETTER_BYTES: usize = 512;
+/// What is left of a datagram beside the longest fingerprint and name.
+pub(crate) const MAX_GREETING_BYTES: usize = 80;
 /// The most that a datagram adds to the one segment in it.
 pub(crate) const HEADER_BYTES: usize = 32;
 
@@ -30,6 +35,8 @@ pub(crate) struct Hello {
     pub(crate) fingerprint: Fingerprint,
     #[wire(max_len = MAX_NAME_BYTES)]
     pub(crate) name: String,
+    #[wire(max_len = MAX_GREETING_BYTES)]
+    pub(crate) greeting: Vec<u8>,
 }
 
 impl Hello {
@@ -54,6 +61,26 @@ pub(crate) struct Play<I> {
     /// The client's tick, once it has a clock.
     pub(crate) tick: Option<Low<16>>,
     pub(crate) changes: Option<Changes<I>>,
+    /// How many ticks in the past the client shows the actors that are shown late, if there can be any.
+    #[wire(bits = 9)]
+    pub(crate) lag: Option<u32>,
+    pub(crate) letters: Option<Letters>,
+}
+
+#[derive(Wire)]
+pub(crate) struct Letters {
+    /// The number of the first in the list.
+    pub(crate) first: Low<12>,
+    #[wire(max_len = MAX_LETTERS)]
+    pub(crate) list: Vec<Letter>,
+}
+
+/// A message from a client.
+#[derive(Wire, Clone)]
+pub(crate) struct Letter {
+    pub(crate) message_type: u8,
+    #[wire(max_len = MAX_LETTER_BYTES)]
+    pub(crate) bytes: Vec<u8>,
 }
 
 #[derive(Wire)]
@@ -124,6 +151,7 @@ pub(crate) fn read_farewell(reader: &mut BitReader<'_>) -> Result<Disconnect, De
         Disconnect::DifferentBuild(what) => {
             Disconnect::DifferentBuild(plain_text(&what, MAX_REASON_BYTES))
         }
+        Disconnect::Kicked(why) => Disconnect::Kicked(plain_text(&why, MAX_REASON_BYTES)),
         other => other,
     })
 }

@@ -11,20 +11,25 @@ use std::{
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Rules, Update,
-    kind::{ElementKind, Kind, TagsKind},
+    GroundSettings, Rules, Update,
+    kind::{ElementKind, Kind},
+    marks::{SleepKind, TagsKind},
 };
 use crate::{
-    ActorId, Input, Point, Wire, World,
-    grid::Space,
+    ActorId, Input, NetId, Point, Wire, World,
+    grid::{Cell, Space},
+    ground::{Chunks, Layout},
     protocol::Mismatch,
     simulation::Held,
-    wire::{BitReader, BitWriter, DecodeError, bit_width},
+    wire::{BitReader, BitWriter, DecodeError, Schema, bit_width},
     world::{Column, MAX_ELEMENT_TYPES},
 };
 
 const MAX_MESSAGE_TYPES: usize = 64;
 const MAX_FIXED_TYPES: usize = 16;
+const MAX_REWIND: Duration = Duration::from_secs(2);
+/// Held input and tags come before the elements.
+const FIRST_ELEMENT_KIND: usize = 2;
 
 /// A mistake in a game's [`Rules`], with what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,8 +42,11 @@ pub(crate) struct Fingerprint(#[wire(max_len = 224)] Vec<u32>);
 
 pub(crate) struct Rulebook<I> {
     rules: Rules<I>,
-    /// Held input first, then tags, then the elements.
+    /// Held input first, then tags, then the elements, then sleep.
     pub(crate) kinds: Vec<Arc<dyn Kind>>,
+    /// The kinds that are shown late.
+    pub(crate) late: Vec<Arc<dyn Kind>>,
+    pub(crate) ground: Option<Arc<Layout>>,
     /// The kinds that have an update, so that their actors change without a word on the wire.
     pub(crate) components: Vec<Arc<dyn Kind>>,
     pub(crate) updates: Vec<Update<I>>,
@@ -60,15 +68,21 @@ impl<I: Input> Rulebook<I> {
             Arc::new(ElementKind::<Held<I>>(PhantomData)),
             Arc::new(TagsKind { bits: bit_width(shared_tags) }),
         ];
-        let (mut components, mut updates) = (Vec::new(), Vec::new());
+        let (mut components, mut updates, mut late) = (Vec::new(), Vec::new(), Vec::new());
         for element in &rules.elements {
             let Some((kind, _)) = &element.replicated else { continue };
             kinds.push(kind.clone());
+            late.extend(is_late(&rules, element.type_id).then(|| kind.clone()));
             if let Some(update) = &element.update {
                 components.push(kind.clone());
                 updates.push(update.clone());
             }
         }
+        kinds.push(Arc::new(SleepKind));
+        let ground = rules.ground.as_ref().map(|ground| {
+            let chunks = space.and_then(|space| space.divided(ground.chunk_size));
+            Arc::new((ground.layout)(chunks.unwrap_or(Space::new(ground.chunk_size)), ground.reach))
+        });
         let (parts, texts): (Vec<_>, Vec<_>) = agreed_parts(&rules, space).into_iter().unzip();
         let fingerprint =
             Fingerprint(texts.iter().map(|text| xxh3_64(text.as_bytes()) as u32).collect());
@@ -77,6 +91,8 @@ impl<I: Input> Rulebook<I> {
             rules,
             kinds,
             components,
+            late,
+            ground,
             updates,
             space,
             view_radius,
@@ -88,6 +104,7 @@ impl<I: Input> Rulebook<I> {
     pub(crate) fn new_world(&self, tracked: bool) -> World {
         // Bits that the rules do not name as shared never go on the wire.
         let mut world = World::networked(!self.rules.tags.all | self.rules.tags.local, tracked);
+        world.chunks = Chunks::new(self.ground.clone());
         world.add_column(Column::<Held<I>>::new(true, false));
         self.rules.elements.iter().for_each(|element| (element.install)(&mut world, tracked));
         world
@@ -107,8 +124,64 @@ impl<I> Rulebook<I> {
         self.rules.ticks_per_frame as usize
     }
 
-    pub(crate) fn longest_glide(&self) -> f32 {
-        self.rules.teleport_distance
+    pub(crate) fn is_teleport(&self, from: Point, to: Point) -> bool {
+        let [x, y] = self.offset(from, to);
+        (x * x + y * y).sqrt() > self.rules.teleport_distance
+    }
+
+    pub(crate) fn rewind_ticks(&self) -> u32 {
+        (self.rules.max_rewind * self.rules.tick_rate).as_secs() as u32
+    }
+
+    /// A client also draws from its history, up to about half a second back.
+    pub(crate) fn history_ticks(&self) -> usize {
+        self.rewind_ticks().max(self.rules.tick_rate / 2) as usize
+    }
+
+    /// The cell of the grid that holds a chunk of the ground.
+    pub(crate) fn region_of(&self, chunk: Cell) -> Option<Cell> {
+        Some(self.space?.cell_of(self.ground.as_ref()?.space.centre(chunk)))
+    }
+
+    pub(crate) fn kind_of<T: 'static>(&self) -> Option<usize> {
+        let mut replicated =
+            self.rules.elements.iter().filter(|element| element.replicated.is_some());
+        replicated
+            .position(|element| element.type_id == TypeId::of::<T>())
+            .map(|index| FIRST_ELEMENT_KIND + index)
+    }
+
+    /// The kind and schema of each element that replicates.
+    pub(crate) fn schemas(&self) -> impl Iterator<Item = (usize, &Schema)> {
+        (FIRST_ELEMENT_KIND..).zip(
+            self.rules.elements.iter().filter_map(|element| Some(&element.replicated.as_ref()?.1)),
+        )
+    }
+
+    /// Gives the corrections that make an actor's components and sleep right, whatever a client has.
+    pub(crate) fn overwrite(
+        &self,
+        world: &World,
+        actor: ActorId,
+        scratch: &mut BitWriter,
+        mut sink: impl FnMut(usize, &BitWriter),
+    ) {
+        let is_component =
+            |kind| self.components.iter().any(|component| Arc::ptr_eq(component, kind));
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let steps = is_component(kind) && kind.is_on(world, actor);
+            if steps {
+                // Once the element is removed, the next correction is a whole value and not a delta.
+                scratch.clear();
+                scratch.write_bool(false);
+                sink(index, scratch);
+            }
+            if steps || index == self.kinds.len() - 1 {
+                scratch.clear();
+                kind.write(world, actor, scratch);
+                sink(index, scratch);
+            }
+        }
     }
 
     pub(crate) fn local_tags(&self) -> u64 {
@@ -166,13 +239,13 @@ impl<I> Rulebook<I> {
         self.kinds.iter().for_each(|kind| kind.write(world, actor, writer));
     }
 
-    /// Creates or overwrites the actor that was written. For one that was here, it says what changed.
+    /// Creates or overwrites the actor that was written, whose id has been read. For one that was here, it says what changed.
     pub(crate) fn read_actor(
         &self,
         world: &mut World,
+        net_id: NetId,
         reader: &mut BitReader<'_>,
     ) -> Result<(ActorId, Option<Mismatch>), DecodeError> {
-        let net_id = Wire::decode(reader)?;
         let known = world.resolve(net_id);
         let (actor, mut mismatch) = (known.unwrap_or_else(|| world.spawn_as(net_id)), None);
         for kind in &self.kinds {
@@ -204,7 +277,7 @@ impl<I> Rulebook<I> {
         let mut scratch = BitWriter::new();
         let hashes =
             world.actors_and_globals().map(|actor| self.hash_actor(world, actor, &mut scratch));
-        hashes.fold(0, u64::wrapping_add)
+        hashes.fold(world.chunks.hash_all(), u64::wrapping_add)
     }
 }
 
@@ -226,13 +299,22 @@ fn agreed_parts<I: Input>(rules: &Rules<I>, space: Option<Space>) -> Vec<(String
         (format!("the rules' version ({} there)", rules.version), rules.version.to_string()),
         ("the tick rate".into(), format!("{} {}", rules.tick_rate, rules.ticks_per_frame)),
         ("the grid".into(), grid.unwrap_or_default()),
+        (
+            "the ground".into(),
+            rules
+                .ground
+                .as_ref()
+                .map(|it| format!("{} {} {}", it.schema, it.chunk_size, it.reach))
+                .unwrap_or_default(),
+        ),
         ("the input".into(), I::schema().to_string()),
         ("the tags".into(), tags.unwrap_or_default()),
     ];
-    let elements = rules
-        .elements
-        .iter()
-        .filter_map(|element| Some((element.role, &element.replicated.as_ref()?.1, 0)));
+    let elements = rules.elements.iter().filter_map(|element| {
+        let lateness =
+            is_late(rules, element.type_id).then_some(1 + rules.max_rewind.as_millis() as u64);
+        Some((element.role, &element.replicated.as_ref()?.1, lateness.unwrap_or(0)))
+    });
     let fixed = rules.fixed.iter().map(|(_, schema, hash)| ("fixed data", schema, *hash));
     let messages = rules.messages.iter().map(|(_, schema)| ("message", schema, 0));
     parts.extend(elements.chain(fixed).chain(messages).map(|(role, schema, hash)| {
@@ -244,6 +326,10 @@ fn agreed_parts<I: Input>(rules: &Rules<I>, space: Option<Space>) -> Vec<(String
     // Last, so that a build with more parts than this one differs here.
     parts.push(("how many types the rules register".into(), parts.len().to_string()));
     parts
+}
+
+fn is_late<I>(rules: &Rules<I>, element: TypeId) -> bool {
+    rules.late.iter().any(|(late, _)| *late == element)
 }
 
 fn check<I>(rules: &Rules<I>) -> Result<(), String> {
@@ -272,6 +358,31 @@ fn check<I>(rules: &Rules<I>) -> Result<(), String> {
         rules.tags.controlled & !rules.tags.local == 0,
         "the `controlled_tag` must be among the local ones given to `tags`",
     )?;
+    if let Some(GroundSettings { chunk_size, reach, .. }) = rules.ground {
+        require(
+            Space::is_cell_size(chunk_size) && reach >= 0.0,
+            "the ground needs chunks from 1 m to 1,000 km wide, and a reach of zero or more",
+        )?;
+        let fits = |(cell_size, _)| {
+            Space::new(cell_size).divided(chunk_size).is_some()
+                && reach + chunk_size / 2.0 < cell_size
+        };
+        require(
+            rules.grid.is_none_or(fits),
+            "the ground's chunk size must divide the `grid`'s cell size, and its reach plus half a chunk must be less than a cell",
+        )?;
+    }
+    require(rules.max_rewind <= MAX_REWIND, "`max_rewind` can be at most 2 s")?;
+    for (late, name) in &rules.late {
+        let replicates = rules
+            .elements
+            .iter()
+            .any(|element| element.type_id == *late && element.replicated.is_some());
+        require(
+            replicates,
+            &format!("`{name}` is shown late, so register it with `component` or `container`"),
+        )?;
+    }
     // The held input takes one column.
     require(rules.elements.len() < MAX_ELEMENT_TYPES, "there can be at most 127 types of element")?;
     require(rules.messages.len() <= MAX_MESSAGE_TYPES, "there can be at most 64 types of message")?;

@@ -5,14 +5,15 @@ use std::marker::PhantomData;
 use crate::{
     ActorId, Element, Point, Wire, World,
     grid::Space,
-    wire::{BitReader, BitWriter, Blend, DecodeError},
-    world::Column,
+    simulation::{History, Snapshot},
+    wire::{self, BitReader, BitWriter, Blend, DecodeError},
+    world::{ActorMap, Column},
 };
 
 /// Hears of each change, with the bits that make it on a client.
 pub(crate) type ChangeSink<'a> = &'a mut dyn FnMut(ActorId, &BitWriter);
 
-/// One type of element, or the tags, with the type erased.
+/// One type of element, the tags or sleep, with the type erased.
 pub(crate) trait Kind: Send + Sync {
     fn name(&self) -> String;
 
@@ -54,7 +55,24 @@ pub(crate) trait Kind: Send + Sync {
         None
     }
 
+    /// Visits those that have it, but of a component only those that may be awake.
     fn each_position(&self, _world: &World, _visit: &mut dyn FnMut(ActorId, Option<Point>)) {}
+
+    fn actors<'a>(&self, _world: &'a World) -> &'a [ActorId] {
+        &[]
+    }
+
+    fn bytes(&self, _world: &World, _actor: ActorId) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Undoes the unsettled writes to these actors.
+    fn revert(&self, _world: &mut World, _actors: &ActorMap<()>) {}
+
+    fn snapshot(&self, _world: &World, _into: &mut Option<Snapshot>) {}
+
+    /// Sets these actors' values to what they were a part of the way from `tick` to the next.
+    fn show_past(&self, _world: &mut World, _actors: &[ActorId], _past: &Past<'_>) {}
 
     /// Blends every value of `world` that both other worlds have too, but for the actors in `except`.
     fn blend(
@@ -66,6 +84,14 @@ pub(crate) trait Kind: Send + Sync {
         _except: &[ActorId],
     ) {
     }
+}
+
+/// A moment between two ticks of a history.
+pub(crate) struct Past<'a> {
+    pub(crate) history: &'a History,
+    pub(crate) tick: u64,
+    pub(crate) by: Blend,
+    pub(crate) is_teleport: &'a dyn Fn(Point, Point) -> bool,
 }
 
 /// The first field that differs, if any does. It is empty for a value without fields.
@@ -174,8 +200,61 @@ impl<T: Element + Wire> Kind for ElementKind<T> {
     }
 
     fn each_position(&self, world: &World, visit: &mut dyn FnMut(ActorId, Option<Point>)) {
-        if T::HAS_POSITION {
-            world.iter::<T>().for_each(|(actor, value)| visit(actor, value.position()));
+        let Some(Column { elements, awake, .. }) = world.column::<T>().filter(|_| T::HAS_POSITION)
+        else {
+            return;
+        };
+        match awake.as_ref().filter(|awake| awake.actors().len() < elements.actors().len()) {
+            Some(awake) => awake
+                .actors()
+                .iter()
+                .for_each(|&actor| visit(actor, elements.get(actor).and_then(T::position))),
+            None => world.iter::<T>().for_each(|(actor, value)| visit(actor, value.position())),
+        }
+    }
+
+    fn actors<'a>(&self, world: &'a World) -> &'a [ActorId] {
+        world.column::<T>().map_or(&[], |column| column.elements.actors())
+    }
+
+    fn bytes(&self, world: &World, actor: ActorId) -> Option<Vec<u8>> {
+        world.get::<T>(actor).map(wire::to_bytes)
+    }
+
+    fn revert(&self, world: &mut World, actors: &ActorMap<()>) {
+        let Some(Column { elements, before: Some(before), .. }) = world.column_mut::<T>() else {
+            return;
+        };
+        for (actor, before) in before.iter_mut().filter(|(actor, _)| actors.row(*actor).is_some()) {
+            elements
+                .get_mut(actor)
+                .zip(before.as_ref())
+                .into_iter()
+                .for_each(|(now, before)| now.clone_from(before));
+        }
+    }
+
+    fn snapshot(&self, world: &World, into: &mut Option<Snapshot>) {
+        let into = into.get_or_insert_with(|| Box::new(ActorMap::<T>::default()));
+        if let Some((into, column)) = into.downcast_mut::<ActorMap<T>>().zip(world.column::<T>()) {
+            into.clone_from(&column.elements);
+        }
+    }
+
+    fn show_past(&self, world: &mut World, actors: &[ActorId], past: &Past<'_>) {
+        for &actor in actors {
+            let [from, to] = [0, 1].map(|later| past.history.get::<T>(actor, past.tick + later));
+            let (Some(value), Some(from), Some(to)) = (world.get_mut::<T>(actor), from, to) else {
+                continue;
+            };
+            value.clone_from(from);
+            if !from
+                .position()
+                .zip(to.position())
+                .is_some_and(|(from, to)| (past.is_teleport)(from, to))
+            {
+                value.blend(from, to, &past.by);
+            }
         }
     }
 
@@ -188,68 +267,5 @@ impl<T: Element + Wire> Kind for ElementKind<T> {
                 value.blend(from, to, by);
             }
         }
-    }
-}
-
-/// The tags that replicate, in as many bits as the highest of them needs.
-pub(super) struct TagsKind {
-    pub(super) bits: u32,
-}
-
-impl Kind for TagsKind {
-    fn name(&self) -> String {
-        "tags".into()
-    }
-
-    fn write(&self, world: &World, actor: ActorId, writer: &mut BitWriter) {
-        writer.write_bits(world.shared_tag_bits(actor), self.bits);
-    }
-
-    fn read(
-        &self,
-        world: &mut World,
-        actor: ActorId,
-        reader: &mut BitReader<'_>,
-    ) -> Result<Difference, DecodeError> {
-        let (before, tags) = (world.tag_bits(actor), reader.read_bits(self.bits)?);
-        world.set_tag_bits(actor, tags);
-        Ok((before != tags).then_some(""))
-    }
-
-    fn settle(
-        &self,
-        world: &mut World,
-        _space: Option<Space>,
-        scratch: &mut BitWriter,
-        sink: ChangeSink<'_>,
-    ) {
-        let Some(mut touched) =
-            world.journal().map(|journal| std::mem::take(&mut journal.tags_before))
-        else {
-            return;
-        };
-        for (actor, before) in touched.drain() {
-            if world.contains(actor) && world.shared_tag_bits(actor) != before {
-                scratch.clear();
-                self.write(world, actor, scratch);
-                sink(actor, scratch);
-            }
-        }
-        if let Some(journal) = world.journal() {
-            journal.tags_before = touched;
-        }
-    }
-
-    fn correct(
-        &self,
-        world: &mut World,
-        actor: ActorId,
-        reader: &mut BitReader<'_>,
-    ) -> Result<(), DecodeError> {
-        self.read(world, actor, reader).map(drop)
-    }
-
-    fn compare(&self, a: (&World, ActorId), b: (&World, ActorId)) -> Difference {
-        (a.0.shared_tag_bits(a.1) != b.0.shared_tag_bits(b.1)).then_some("")
     }
 }

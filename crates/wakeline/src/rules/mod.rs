@@ -1,30 +1,37 @@
 //! A game's rules: what its actors are made of, and what happens in a tick.
 
 mod checked;
+mod inspect;
 mod kind;
+mod marks;
 
 use std::{
     any::{Any, TypeId, type_name},
     fmt,
     marker::PhantomData,
     sync::Arc,
+    time::Duration,
 };
 
 pub use checked::RulesError;
 pub(crate) use checked::{Fingerprint, Rulebook};
-pub(crate) use kind::normalize;
+pub(crate) use inspect::FieldEdit;
+pub use inspect::Inspected;
 use kind::{ElementKind, Kind};
+pub(crate) use kind::{Past, normalize};
 
 use crate::{
     Element, FlagSet, Input, Interact, PlayerId, Referee, Step, Wire, World,
     flags::{all_bits, schema_of, to_bits},
-    grid::Cell,
+    grid::{Cell, Space},
+    ground::{Ground, Layout},
     simulation::{Tick, step_all},
     wire::{self, Schema},
-    world::Column,
+    world::{ActorMap, Column},
 };
 
 type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
+type Handler<I> = Arc<dyn Fn(&mut Referee<I>, PlayerId, &[u8]) + Send + Sync>;
 type Update<I> = Arc<dyn Fn(&mut World, &Tick<'_, I>) + Send + Sync>;
 
 /// One registered type of element.
@@ -37,6 +44,15 @@ struct Registration<I> {
     install: fn(&mut World, bool),
     replicated: Option<(Arc<dyn Kind>, Schema)>,
     update: Option<Update<I>>,
+}
+
+#[derive(Clone)]
+struct GroundSettings {
+    chunk_size: f32,
+    reach: f32,
+    /// Of a chunk and an edit.
+    schema: Schema,
+    layout: fn(Space, f32) -> Layout,
 }
 
 #[derive(Clone, Default)]
@@ -71,6 +87,9 @@ pub struct Rules<I> {
     teleport_distance: f32,
     elements: Vec<Registration<I>>,
     tags: TagSettings,
+    ground: Option<GroundSettings>,
+    late: Vec<(TypeId, &'static str)>,
+    max_rewind: Duration,
     fixed: Vec<(Arc<dyn Any + Send + Sync>, Schema, u64)>,
     messages: Vec<(TypeId, Schema)>,
     pub(crate) interactions: Vec<fn(&mut Interact<'_, I>)>,
@@ -86,6 +105,8 @@ pub(crate) struct Hooks<I> {
     pub(crate) leave: Vec<Hook<I, PlayerId>>,
     pub(crate) cell_wake: Vec<Hook<I, Cell>>,
     pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
+    /// By the index of the message's type.
+    pub(crate) message: Vec<(usize, Handler<I>)>,
 }
 
 /// How far a viewpoint may stray outside its cell before the view follows, in cells.
@@ -104,6 +125,9 @@ impl<I: Input> Rules<I> {
             teleport_distance: 16.0,
             elements: Vec::new(),
             tags: TagSettings::default(),
+            ground: None,
+            late: Vec::new(),
+            max_rewind: Duration::from_millis(400),
             fixed: Vec::new(),
             messages: Vec::new(),
             interactions: Vec::new(),
@@ -146,12 +170,18 @@ impl<I: Input> Rules<I> {
         let order =
             self.elements.iter().filter(|element| element.replicated.is_some()).count() as u64;
         let update: Update<I> = Arc::new(move |world, tick| step_all(world, tick, order, update));
-        self.replicate::<T>("component", Some(update), install::<T>)
+        self.replicate::<T>("component", Some(update), |world, tracked| {
+            let mut column = Column::<T>::new(true, tracked);
+            column.awake = Some(ActorMap::default());
+            world.add_column(column);
+        })
     }
 
     /// Registers an element that is only data. It costs nothing per tick.
     pub fn container<T: Element + Wire>(self) -> Self {
-        self.replicate::<T>("container", None, install::<T>)
+        self.replicate::<T>("container", None, |world, tracked| {
+            _ = world.add_column(Column::<T>::new(true, tracked))
+        })
     }
 
     /// Registers a value that the world has one of, and that every client sees.
@@ -196,7 +226,46 @@ impl<I: Input> Rules<I> {
         self
     }
 
-    /// Registers a type of message, which [`Referee::send_near`] sends.
+    /// Gives the world [ground](crate::ground), in chunks of `chunk_size` metres, which must divide the grid's cells.
+    ///
+    /// A step may read it for free within `reach` metres of where its actor was when the frame began,
+    /// so allow for a frame's movement. A step that reads further is sent as a correction.
+    pub fn ground<G: Ground>(self, chunk_size: f32, reach: f32) -> Self {
+        let schema = <(G, G::Edit)>::schema();
+        Self {
+            ground: Some(GroundSettings { chunk_size, reach, schema, layout: Layout::of::<G> }),
+            ..self
+        }
+    }
+
+    /// Has clients show other actors that have a `T` as the server confirmed them, a moment ago, and
+    /// not predict them. It suits what changes course too fast to guess, such as people on foot.
+    /// [`Interact::rewound`] then judges a shot by what its shooter saw.
+    pub fn shown_late<T: Element + Wire>(mut self) -> Self {
+        self.late.push((TypeId::of::<T>(), type_name::<T>()));
+        self
+    }
+
+    /// How far back a shot can be judged, up to 2 s. The default is 400 ms.
+    pub fn max_rewind(self, max_rewind: Duration) -> Self {
+        Self { max_rewind, ..self }
+    }
+
+    /// Runs on the server for each `M` that a client [sends](crate::Client::send), once and in order.
+    /// It registers `M` unless that is done. A client can send anything, so check it.
+    pub fn on_message<M: Wire + 'static, R>(
+        mut self,
+        handler: impl Fn(&mut Referee<I>, PlayerId, M) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let known = self.messages.iter().position(|(type_id, _)| *type_id == TypeId::of::<M>());
+        let handler: Handler<I> = Arc::new(move |world, player, bytes| {
+            _ = wire::from_bytes(bytes).map(|message| handler(world, player, message));
+        });
+        self.hooks.message.push((known.unwrap_or(self.messages.len()), handler));
+        if known.is_some() { self } else { self.message::<M>() }
+    }
+
+    /// Registers a type of message, to send or to raise as an effect.
     pub fn message<M: Wire + 'static>(mut self) -> Self {
         self.messages.push((TypeId::of::<M>(), M::schema()));
         self
@@ -277,10 +346,6 @@ impl<I: Input> Rules<I> {
         });
         self
     }
-}
-
-fn install<T: Element>(world: &mut World, tracked: bool) {
-    world.add_column(Column::<T>::new(true, tracked));
 }
 
 impl<I> Registration<I> {

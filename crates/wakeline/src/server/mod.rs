@@ -1,6 +1,7 @@
 //! The authority: it runs the simulation, and tells each client what it could not know.
 
 mod carrier;
+mod regions;
 mod scopes;
 mod stream;
 mod uplink;
@@ -12,7 +13,7 @@ pub use carrier::{Carrier, PeerId};
 use rustc_hash::FxHashMap;
 use scopes::Scopes;
 use stream::{Room, Stream};
-use uplink::Uplink;
+use uplink::{News, Uplink};
 use viewer::{FrameContext, Viewer};
 
 use crate::{
@@ -24,6 +25,7 @@ use crate::{
     },
     push_bounded,
     rules::Rulebook,
+    simulation::{Audience, Player},
     wire::{BitReader, BitWriter, DecodeError},
 };
 
@@ -83,6 +85,8 @@ pub struct ServerStats {
     pub corrections: u64,
     /// Moves of an actor from one scope to another.
     pub crossings: u64,
+    /// Changes to a chunk of the ground.
+    pub ground_edits: u64,
     /// Failed checksums that clients reported.
     pub desyncs: u64,
     /// Times that a client fell so far behind that it got a baseline in place of its backlog.
@@ -113,6 +117,8 @@ pub struct Server<I> {
     uplinks: StableVec<Uplink<I>>,
     by_peer: FxHashMap<PeerId, Id>,
     by_player: FxHashMap<PlayerId, Id>,
+    /// The peers that will be admins once they join.
+    trusted: VecDeque<PeerId>,
     events: VecDeque<ServerEvent>,
     farewells: VecDeque<(PeerId, Disconnect)>,
     /// Whether the last frame left anything to send, which spares most ticks a visit to every connection.
@@ -135,6 +141,7 @@ impl<I: Input> Server<I> {
             uplinks: StableVec::new(),
             by_peer: FxHashMap::default(),
             by_player: FxHashMap::default(),
+            trusted: VecDeque::new(),
             events: VecDeque::new(),
             farewells: VecDeque::new(),
             has_backlog: false,
@@ -161,7 +168,13 @@ impl<I: Input> Server<I> {
     /// Counts since the server started.
     pub fn stats(&self) -> ServerStats {
         let Scopes { corrections, crossings, .. } = self.scopes;
-        ServerStats { corrections, crossings, live_cells: self.scopes.len() - 1, ..self.stats }
+        ServerStats {
+            corrections,
+            crossings,
+            ground_edits: self.scopes.regions.edits,
+            live_cells: self.scopes.len() - 1,
+            ..self.stats
+        }
     }
 
     /// Takes the oldest event. The last 4,096 are kept.
@@ -172,6 +185,11 @@ impl<I: Input> Server<I> {
     /// Takes a datagram that arrived at `now`. One that makes no sense is ignored.
     pub fn receive(&mut self, now: Duration, peer: PeerId, datagram: &[u8]) {
         _ = self.try_receive(now, peer, BitReader::new(datagram));
+    }
+
+    /// Has a peer that has yet to join be an [admin](Referee::is_admin) from the start, as a host's own player is.
+    pub fn trust(&mut self, peer: PeerId) {
+        push_bounded(&mut self.trusted, MAX_WAITING, peer);
     }
 
     /// Removes a peer's player, as when its connection has broken. The next tick tells the peer why.
@@ -213,6 +231,7 @@ impl<I: Input> Server<I> {
         if self.scopes.tick == 0 {
             self.drop_silent(now, carrier);
         }
+        self.drop_kicked();
         self.send_farewells(carrier);
         self.run_cell_hooks();
         self.follow_control();
@@ -247,13 +266,8 @@ impl<I: Input> Server<I> {
                 let packet = Play::<I>::decode(&mut reader)?;
                 reader.finish()?;
                 let next_tick = self.simulation.world().tick() + 1;
-                if self.uplinks[id].receive(now, next_tick, packet) {
-                    let viewer = &mut self.connections[id].viewer;
-                    if !mem::replace(&mut viewer.wants_healing, true) {
-                        self.stats.desyncs += 1;
-                        let event = ServerEvent::Desynced { player: viewer.player };
-                        push_bounded(&mut self.events, MAX_WAITING, event);
-                    }
+                if let Some(news) = self.uplinks[id].receive(now, next_tick, packet) {
+                    self.hear(id, news);
                 }
             }
             (Up::Hello, None) => {
@@ -275,6 +289,31 @@ impl<I: Input> Server<I> {
         Ok(())
     }
 
+    fn hear(&mut self, id: Id, news: News) {
+        let viewer = &mut self.connections[id].viewer;
+        let player = viewer.player;
+        if news.has_desynced && !mem::replace(&mut viewer.wants_healing, true) {
+            self.stats.desyncs += 1;
+            push_bounded(&mut self.events, MAX_WAITING, ServerEvent::Desynced { player });
+        }
+        if let Some((entry, lag)) =
+            self.simulation.world_mut().players.all.get_mut(&player).zip(news.lag)
+        {
+            entry.lag = lag;
+        }
+        for letter in news.letters {
+            self.simulation.deliver(player, letter.message_type.into(), &letter.bytes);
+        }
+    }
+
+    fn drop_kicked(&mut self) {
+        for (player, reason) in mem::take(&mut self.simulation.world_mut().players.kicked) {
+            if let Some(&id) = self.by_player.get(&player) {
+                self.disconnect(self.connections[id].peer, Disconnect::Kicked(reason));
+            }
+        }
+    }
+
     fn admit(
         &mut self,
         now: Duration,
@@ -289,7 +328,11 @@ impl<I: Input> Server<I> {
         if self.connections.len() >= self.max_players {
             return Err(Disconnect::Full);
         }
-        let player = self.simulation.join(&hello.name);
+        let trusted = self.trusted.iter().position(|&trusted| trusted == peer);
+        let is_admin = trusted.and_then(|index| self.trusted.remove(index)).is_some();
+        let Hello { name, greeting, .. } = hello;
+        let player =
+            self.simulation.admit(Player { name, greeting, is_admin, ..Player::default() });
         let connection = Connection { peer, viewer: Viewer::new(player), stream: Stream::new() };
         let id = self.connections.insert(connection);
         self.uplinks.insert(Uplink::new(now));
@@ -322,32 +365,49 @@ impl<I: Input> Server<I> {
 
     fn follow_control(&mut self) {
         let referee = self.simulation.world_mut();
-        while let Some(player) = referee.reassigned.pop() {
+        while let Some(player) = referee.players.changed.pop() {
             if let Some(&id) = self.by_player.get(&player) {
-                self.connections[id].viewer.actor = referee.actor_of(player);
-                self.uplinks[id].actor = referee.actor_of(player);
+                let viewer = &mut self.connections[id].viewer;
+                (viewer.actor, viewer.is_admin) =
+                    (referee.actor_of(player), referee.is_admin(player));
+                let viewpoint =
+                    referee.players.all.get_mut(&player).and_then(|it| it.viewpoint.take());
+                viewer.viewpoint = viewpoint.or(viewer.viewpoint);
+                self.uplinks[id].actor = viewer.actor;
             }
         }
     }
 
     fn address_messages(&mut self) {
         let referee = self.simulation.world();
-        if referee.outbox.is_empty() {
-            return;
-        }
-        let mut listeners = Grid::new(self.rules.space.unwrap_or(Space::new(64.0)));
-        for (id, connection) in &mut self.connections {
-            connection
-                .viewer
-                .follow_actor(referee)
-                .map(|viewpoint| listeners.insert(viewpoint, id));
-        }
+        let mut listeners = None;
         for (index, message) in referee.outbox.iter().enumerate() {
-            for listener in listeners.within(message.near, message.extent) {
-                let Connection { viewer, stream, .. } = &mut self.connections[*listener.value];
-                if message.except != Some(viewer.player) && !stream.is_restarting() {
-                    viewer.messages.push(index);
+            let audience: Vec<Id> = match message.audience {
+                Audience::One(player) => self.by_player.get(&player).copied().into_iter().collect(),
+                Audience::Near { at, extent, except } => {
+                    let listeners = listeners.get_or_insert_with(|| {
+                        let mut listeners = Grid::new(self.rules.space.unwrap_or(Space::new(64.0)));
+                        for (id, Connection { viewer, .. }) in &mut self.connections {
+                            viewer
+                                .follow_actor(referee)
+                                .map(|at| listeners.insert(at, (id, viewer.player)));
+                        }
+                        listeners
+                    });
+                    let near = listeners.within(at, extent).map(|listener| *listener.value);
+                    near.filter(|&(_, player)| Some(player) != except).map(|(id, _)| id).collect()
                 }
+            };
+            for id in audience {
+                let Connection { viewer, stream, .. } = &mut self.connections[id];
+                viewer.messages.extend((!stream.is_restarting()).then_some(index));
+            }
+        }
+        for (player, kind, net_id) in self.simulation.world_mut().players.caused.drain(..) {
+            if let Some(Connection { viewer, stream, .. }) =
+                self.by_player.get(&player).map(|&id| &mut self.connections[id])
+            {
+                viewer.caused.extend((!stream.is_restarting()).then_some((kind, net_id)));
             }
         }
     }

@@ -4,18 +4,22 @@ use std::{mem, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
+use super::regions::Regions;
 use crate::{
-    ActorId, Id, StableVec, Wire, World,
-    grid::Cell,
-    protocol::frame::{Event, vacate},
+    ActorId, Id, Point, StableVec, Wire, World,
+    grid::{Cell, Space},
+    protocol::frame::{ChunkEdit, Event, Op, Raised, vacate},
     rules::Rulebook,
-    simulation::{Moment, Observer},
+    simulation::{Effect, Moment, Observer},
     wire::BitWriter,
     world::ActorMap,
 };
 
 /// Past this size in one scope and frame, newly spawned actors wait for the paced baseline.
 const MAX_ARRIVAL_BYTES: usize = 1024;
+
+/// Past this size in one scope and frame, effects are dropped.
+const MAX_EFFECTS_BYTES: usize = 4096;
 
 /// A cell of the grid, or with no cell the actors that everyone sees.
 #[derive(Default)]
@@ -25,6 +29,8 @@ pub(super) struct Scope {
     /// This frame's events.
     block: BitWriter,
     pub(super) arrivals: Vec<Arrival>,
+    /// This frame's effects, as operations.
+    pub(super) effects: BitWriter,
     arrival_bits: usize,
     /// How many new actors did not fit among the arrivals. They have the first seats.
     pub(super) overflow: usize,
@@ -55,10 +61,12 @@ struct Digest {
     bits: u32,
     len: u16,
     is_long: bool,
+    /// Or effects.
     has_arrivals: bool,
 }
 
 pub(super) struct Arrival {
+    pub(super) actor: ActorId,
     pub(super) from: Option<Departure>,
     /// The whole actor, for those who did not know it.
     pub(super) state: BitWriter,
@@ -93,6 +101,9 @@ pub(super) struct Scopes<I> {
     moving: Vec<(ActorId, Option<Departure>, Option<Cell>)>,
     hashed: Vec<Id>,
     scratch: BitWriter,
+    pub(super) regions: Regions,
+    /// Where each seated actor was when the frame began, if there is ground for it to read.
+    anchors: ActorMap<Option<Point>>,
     /// Which tick of the frame is running.
     pub(super) tick: usize,
     /// Cells that gained their first watcher (true) or lost their last.
@@ -114,6 +125,8 @@ impl<I> Scopes<I> {
             moving: Vec::new(),
             hashed: Vec::new(),
             scratch: BitWriter::new(),
+            regions: Regions::default(),
+            anchors: ActorMap::default(),
             tick: 0,
             cell_changes: Vec::new(),
             corrections: 0,
@@ -185,7 +198,8 @@ impl<I> Scopes<I> {
         let scope = &mut self.scopes[id];
         *scope.hash.get_or_insert_with(|| {
             let steps = |&actor: &ActorId| {
-                self.rules.components.iter().any(|kind| kind.is_on(world, actor))
+                !world.is_asleep(actor)
+                    && self.rules.components.iter().any(|kind| kind.is_on(world, actor))
             };
             scope.has_components = scope.seats.iter().any(steps);
             self.hashed.push(id);
@@ -206,10 +220,12 @@ impl<I> Scopes<I> {
         for actor in
             unsettled.drain(..).filter(|&actor| world.contains(actor) && !world.is_globals(actor))
         {
-            let cell = self
-                .rules
-                .space
-                .and_then(|space| Some(space.cell_of(self.rules.position(world, actor)?)));
+            let position = self.rules.position(world, actor);
+            let cell =
+                self.rules.space.zip(position).map(|(space, position)| space.cell_of(position));
+            if self.rules.ground.is_some() {
+                self.anchors.insert(actor, position);
+            }
             match self.seat(actor) {
                 Some(seat) if seat.cell == cell => {}
                 seat => {
@@ -240,13 +256,14 @@ impl<I> Scopes<I> {
                 bits,
                 len,
                 is_long: short.is_none(),
-                has_arrivals: !scope.arrivals.is_empty(),
+                has_arrivals: !scope.arrivals.is_empty() || scope.effects.bit_len() > 0,
             };
         }
     }
 
     /// Forgets the frame's events, and frees the scopes that nobody is in or looks at.
     pub(super) fn end_frame(&mut self) {
+        self.regions.end_frame();
         for id in self.hashed.drain(..) {
             self.scopes
                 .get_mut(id)
@@ -259,6 +276,7 @@ impl<I> Scopes<I> {
             self.digests[id.slot()] = Digest::default();
             scope.block.clear();
             scope.arrivals.clear();
+            scope.effects.clear();
             (scope.arrival_bits, scope.overflow, scope.departures, scope.is_touched) =
                 (0, 0, 0, false);
             if scope.seats.is_empty() && scope.watchers == 0 {
@@ -270,11 +288,17 @@ impl<I> Scopes<I> {
 
     /// Step moves actors without a word, so components are the one thing that must be looked at.
     fn find_strays(&mut self, world: &World) {
-        let Some(space) = self.rules.space else { return };
-        for kind in &self.rules.components {
+        let (space, has_ground) = (self.rules.space, self.rules.ground.is_some());
+        for kind in self.rules.components.iter().filter(|_| space.is_some() || has_ground) {
             kind.each_position(world, &mut |actor, position| {
+                if has_ground {
+                    self.anchors.insert(actor, self.rules.position(world, actor));
+                }
                 let cell = self.seats.get(actor).and_then(|seat| seat.cell);
-                if !cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position)) {
+                let holds = |space: Space| {
+                    cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position))
+                };
+                if !space.is_none_or(holds) {
                     self.unsettled.push(actor);
                 }
             });
@@ -304,7 +328,7 @@ impl<I> Scopes<I> {
             let mut state = BitWriter::new();
             self.write_actor(world, cell, actor, &mut state);
             self.scopes[id].arrival_bits += state.bit_len();
-            self.scopes[id].arrivals.push(Arrival { from, state });
+            self.scopes[id].arrivals.push(Arrival { actor, from, state });
         }
         let scope = self.touch(id);
         scope.hash = None;
@@ -353,8 +377,32 @@ impl<I> Observer for Scopes<I> {
         }
     }
 
-    fn spawned(&mut self, actor: ActorId) {
+    fn placed(&mut self, actor: ActorId) {
         self.unsettled.push(actor);
+    }
+
+    fn edited(&mut self, cell: Cell, is_first: bool, edit: &[u8]) {
+        self.regions.record(
+            &self.rules,
+            &ChunkEdit { tick: self.tick, cell, is_first, bytes: edit.into() },
+        );
+    }
+
+    fn effect(&mut self, effect: &Effect) {
+        let cell = self.rules.space.zip(effect.near).map(|(space, near)| space.cell_of(near));
+        let ticks_ago = (self.rules.frame_ticks() - 1 - self.tick) as u32;
+        let Some(&id) = self.scope_of.get(&cell) else { return };
+        let scope = self.touch(id);
+        if scope.watchers > 0 && scope.effects.bit_len() < MAX_EFFECTS_BYTES * 8 {
+            let Effect { cause, message_type, .. } = *effect;
+            Op::Effect.write(&mut scope.effects);
+            Raised { ticks_ago, cause, message_type, bytes: effect.bytes.clone() }
+                .encode(&mut scope.effects);
+        }
+    }
+
+    fn anchor(&self, actor: ActorId) -> Option<Option<Point>> {
+        self.anchors.get(actor).copied()
     }
 
     fn corrected(&mut self, moment: Moment, actor: ActorId, kind: usize, change: &BitWriter) {
@@ -371,6 +419,7 @@ impl<I> Observer for Scopes<I> {
     }
 
     fn destroyed(&mut self, moment: Moment, actor: ActorId) {
+        self.anchors.remove(actor);
         if let Some(seat) = self.seats.remove(actor) {
             self.record(seat, Event::Destroyed { tick: self.tick, moment });
             self.scopes[seat.scope].vacated.push(seat.index);

@@ -4,7 +4,7 @@ use std::mem;
 
 use smallvec::SmallVec;
 
-use super::scopes::Scopes;
+use super::{regions::Survey, scopes::Scopes};
 use crate::{
     ActorId, Id, Input, NetId, PlayerId, Point, Referee, Wire, World,
     grid::{Cell, Space},
@@ -13,26 +13,37 @@ use crate::{
     wire::BitWriter,
 };
 
+/// How many actors that the client once controlled can be ahead of their baselines.
+const MAX_ESCORTED: usize = 16;
+
 struct Watch {
     scope: Id,
     /// The client may lack the actors in the seats below this. A baseline counts it down,
     /// because a vacated seat is filled from the end, and so never hides an unsent actor above.
     unknown: usize,
+    /// The client lacks ground that these actors can read, so it gets none of them yet.
+    awaits_ground: bool,
 }
 
 pub(super) struct Viewer {
     pub(super) player: PlayerId,
     pub(super) actor: Option<ActorId>,
-    /// Where the controlled actor last was.
-    viewpoint: Option<Point>,
+    pub(super) is_admin: bool,
+    /// Where the controlled actor last was, or where the game has put the view since.
+    pub(super) viewpoint: Option<Point>,
     /// The outbox's messages that are for this client.
     pub(super) messages: Vec<usize>,
+    /// What the controlled actor spawned in this frame, with the kind of its first element.
+    pub(super) caused: Vec<(usize, NetId)>,
     pub(super) wants_healing: bool,
     /// Empty until the first frame, and after a restart.
     watches: SmallVec<[Watch; 10]>,
     centre: Option<Cell>,
     last_cell_named: Cell,
-    announced_actor: Option<NetId>,
+    announced: (Option<NetId>, bool),
+    survey: Survey,
+    /// The actors that went ahead of the ground around them, and must be kept supplied with it.
+    escorted: Vec<ActorId>,
 }
 
 /// What is the same for every client's frame, and how much baseline one may have.
@@ -54,14 +65,23 @@ impl Viewer {
             watches: SmallVec::new(),
             centre: None,
             last_cell_named: Cell::default(),
-            announced_actor: None,
+            announced: (None, false),
+            survey: Survey::default(),
+            escorted: Vec::new(),
+            caused: Vec::new(),
+            is_admin: false,
         }
     }
 
     /// Stops watching everything, so that the next frame is a fresh one.
     pub(super) fn reset<I>(&mut self, scopes: &mut Scopes<I>) {
         self.watches.drain(..).for_each(|watch| scopes.unwatch(watch.scope));
-        *self = Self { actor: self.actor, viewpoint: self.viewpoint, ..Self::new(self.player) };
+        *self = Self {
+            actor: self.actor,
+            viewpoint: self.viewpoint,
+            is_admin: self.is_admin,
+            ..Self::new(self.player)
+        };
     }
 
     pub(super) fn follow_actor<I>(&mut self, referee: &Referee<I>) -> Option<Point> {
@@ -80,27 +100,43 @@ impl Viewer {
         is_fresh
             .then(|| Fresh { tick: referee.tick(), seed: referee.seed(), player: self.player })
             .encode(frame);
-        self.write_blocks(scopes, frame);
+        let any_arrivals = self
+            .watches
+            .iter()
+            .fold(false, |any, watch| any | scopes.write_block(watch.scope, frame));
+        if referee.rules.ground.is_some() && !is_fresh {
+            self.survey.write_edits(&scopes.regions, frame);
+        }
+        for (kind, net_id) in self.caused.drain(..) {
+            Op::Caused.write(frame);
+            (kind, net_id).encode(frame);
+        }
+        let was_skipped = self.write_arrivals(scopes, any_arrivals, frame);
 
         if is_fresh {
             self.watch(None, scopes, frame);
             // Step reads the globals, so they cannot wait.
             self.write_at_once(referee, referee.globals(), scopes, frame);
+            if referee.rules.ground.is_some() && referee.rules.space.is_none() {
+                self.survey.move_to(vec![None], &scopes.regions, frame);
+            }
         }
         let view_moved =
             referee.rules.space.is_some_and(|space| self.move_view(space, referee, scopes, frame));
-        let net_id = self.actor.and_then(|actor| referee.net_id(actor));
-        let control_changed = mem::replace(&mut self.announced_actor, net_id) != net_id;
+        let control = (self.actor.and_then(|actor| referee.net_id(actor)), self.is_admin);
+        let control_changed = mem::replace(&mut self.announced, control) != control;
         if control_changed {
             Op::Control.write(frame);
-            net_id.encode(frame);
+            control.encode(frame);
         }
-        if view_moved || control_changed {
+        if view_moved || control_changed || was_skipped {
             self.write_at_once(referee, self.actor, scopes, frame);
         }
+        self.escort(referee, frame);
         // At most as often as checksums go, so that a client cannot ask for more.
-        if has_checksum && mem::take(&mut self.wants_healing) {
+        if has_checksum && self.survey.is_whole() && mem::take(&mut self.wants_healing) {
             Op::Heal.write(frame);
+            self.survey.heal(&scopes.regions);
             self.watches
                 .iter_mut()
                 .for_each(|watch| watch.unknown = scopes.get(watch.scope).seats.len());
@@ -113,45 +149,50 @@ impl Viewer {
         let is_whole = self.write_baselines(referee, scopes, budget_bytes * 8, frame);
         if has_checksum && is_whole {
             Op::Checksum.write(frame);
+            let ground = self.survey.hash(&mut scopes.regions, referee);
             let hashes = self.watches.iter().map(|watch| scopes.hash(watch.scope, referee));
-            frame.write_bits(hashes.fold(0, u64::wrapping_add), 32);
+            frame.write_bits(hashes.fold(ground, u64::wrapping_add), 32);
         }
         None::<Op>.encode(frame);
     }
 
-    /// Each scope's events, then its arrivals.
-    fn write_blocks<I>(&mut self, scopes: &Scopes<I>, frame: &mut BitWriter) {
-        let mut any_arrivals = false;
-        for watch in &self.watches {
-            any_arrivals |= scopes.write_block(watch.scope, frame);
-        }
-        let count = self.watches.len();
-        for (index, watch) in self
-            .watches
-            .iter()
-            .enumerate()
-            .filter(|(_, watch)| any_arrivals && scopes.has_arrivals(watch.scope))
+    /// Each scope's arrivals and effects. Says whether the controlled actor was among those skipped.
+    fn write_arrivals<I>(&mut self, scopes: &Scopes<I>, any: bool, frame: &mut BitWriter) -> bool {
+        let (count, mut was_skipped) = (self.watches.len(), false);
+        let has_arrivals = |watch: &Watch| any && scopes.has_arrivals(watch.scope);
+        for (index, watch) in
+            self.watches.iter().enumerate().filter(|(_, watch)| has_arrivals(watch))
         {
-            for arrival in &scopes.get(watch.scope).arrivals {
+            let scope = scopes.get(watch.scope);
+            for arrival in &scope.arrivals {
                 let known = arrival.from.and_then(|from| {
                     let source = self.index_of(from.scope)?;
                     (from.seat >= self.watches[source].unknown).then_some((source, from))
                 });
-                if known.is_some() { Op::Crossed } else { Op::Arrived }.write(frame);
+                let op = match (known, arrival.from) {
+                    _ if watch.awaits_ground => Op::Skipped,
+                    (Some(_), _) => Op::Crossed,
+                    (None, Some(_)) => Op::Arrived,
+                    (None, None) => Op::Spawned,
+                };
+                op.write(frame);
                 frame.write_choice(index, count);
-                if let Some((source, from)) = known {
+                if watch.awaits_ground {
+                    was_skipped |= Some(arrival.actor) == self.actor;
+                } else if let Some((source, from)) = known {
                     frame.write_choice(source, count);
                     frame.write_choice(from.index, scopes.get(from.scope).departures);
                 } else {
                     frame.append(&arrival.state);
                 }
             }
+            frame.append(&scope.effects);
         }
         for (index, watch) in self
             .watches
             .iter_mut()
             .enumerate()
-            .filter(|(_, watch)| watch.unknown > 0 || scopes.has_arrivals(watch.scope))
+            .filter(|(_, watch)| watch.unknown > 0 || has_arrivals(watch))
         {
             let scope = scopes.get(watch.scope);
             if scope.overflow > 0 {
@@ -159,7 +200,25 @@ impl Viewer {
                 frame.write_choice(index, count);
                 scope.overflow.encode(frame);
             }
-            watch.unknown = (watch.unknown + scope.overflow).min(scope.seats.len());
+            let unknown =
+                if watch.awaits_ground { usize::MAX } else { watch.unknown + scope.overflow };
+            watch.unknown = unknown.min(scope.seats.len());
+        }
+        was_skipped
+    }
+
+    /// A controlled actor never waits, so neither does the ground that it can read.
+    fn escort<I>(&mut self, referee: &Referee<I>, frame: &mut BitWriter) {
+        if self.survey.is_whole() {
+            return self.escorted.clear();
+        }
+        self.escorted.retain(|&actor| Some(actor) != self.actor);
+        self.escorted.extend(self.actor);
+        self.escorted.drain(..self.escorted.len().saturating_sub(MAX_ESCORTED));
+        for anchor in
+            self.escorted.iter().filter_map(|&actor| referee.rules.position(referee, actor))
+        {
+            self.survey.write_within_reach(referee, anchor, frame);
         }
     }
 
@@ -201,6 +260,12 @@ impl Viewer {
         // Baselines go in this order.
         wanted.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
         wanted.into_iter().for_each(|cell| self.watch(Some(cell), scopes, frame));
+        if referee.rules.ground.is_some() {
+            let mut regions: Vec<_> =
+                space.neighbourhood(centre, referee.rules.view_radius + 1).map(Some).collect();
+            regions.sort_by_key(|cell| cell.map(|cell| distance(cell) as u32));
+            self.survey.move_to(regions, &scopes.regions, frame);
+        }
         true
     }
 
@@ -211,7 +276,7 @@ impl Viewer {
         cell.encode_delta(&Some(self.last_cell_named), frame);
         unknown.encode(frame);
         self.last_cell_named = cell.unwrap_or(self.last_cell_named);
-        self.watches.push(Watch { scope, unknown });
+        self.watches.push(Watch { scope, unknown, awaits_ground: false });
     }
 
     /// Sends one actor ahead of its scope's baseline, whatever the budget.
@@ -234,25 +299,29 @@ impl Viewer {
         }
     }
 
-    /// Fills the frame up to `limit_bits` with actors that the client lacks, and says whether it now has all.
+    /// Fills the frame up to `limit_bits` with actors and ground that the client lacks, and says whether it now has all.
     fn write_baselines<I>(
         &mut self,
-        world: &World,
+        world: &Referee<I>,
         scopes: &Scopes<I>,
         limit_bits: usize,
         frame: &mut BitWriter,
     ) -> bool {
         // A busy scene must not starve them, so they always get a quarter of the budget.
         let limit_bits = limit_bits.max(frame.bit_len() + limit_bits / 4);
+        let is_whole = self.survey.is_whole();
         for index in 0..self.watches.len() {
-            if let Some(top) =
-                self.watches[index].unknown.checked_sub(1).filter(|_| frame.bit_len() < limit_bits)
-            {
+            let watch = &mut self.watches[index];
+            watch.awaits_ground =
+                !is_whole && !self.survey.covers(world.rules.space, scopes.get(watch.scope).cell);
+            if watch.unknown > 0 && !watch.awaits_ground && frame.bit_len() < limit_bits {
+                let top = watch.unknown - 1;
                 self.watches[index].unknown =
                     self.write_seats(world, index, top, scopes, limit_bits, frame);
             }
         }
-        self.watches.iter().all(|watch| watch.unknown == 0)
+        self.survey.write_missing(world, limit_bits, frame);
+        self.survey.is_whole() && self.watches.iter().all(|watch| watch.unknown == 0)
     }
 
     /// Writes the actor in `seat`, then those below it up to the limit. Gives the last seat written.

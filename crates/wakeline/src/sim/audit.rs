@@ -8,6 +8,8 @@ use crate::{Mismatch, World, rules::Rulebook};
 pub struct Audit {
     /// How many times an actor of a client, or its globals, was compared at a confirmed tick.
     pub states_compared: u64,
+    /// The same, for chunks of the ground.
+    pub chunks_compared: u64,
     /// How many of those differed from the server's in any bit.
     pub mismatches: u64,
     /// The first of them, with its tick.
@@ -51,6 +53,13 @@ impl Auditor {
             if let Some(mismatch) = mismatch {
                 self.audit.mismatches += 1;
                 self.audit.first_mismatch.get_or_insert((tick, mismatch));
+            }
+        }
+        for (cell, _) in client.chunks.iter() {
+            self.audit.chunks_compared += 1;
+            if server.is_none_or(|server| server.chunks.hash(cell) != client.chunks.hash(cell)) {
+                self.audit.mismatches += 1;
+                self.audit.first_mismatch.get_or_insert_with(|| (tick, Mismatch::of_ground(cell)));
             }
         }
     }

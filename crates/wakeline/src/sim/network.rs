@@ -31,6 +31,13 @@ impl Link {
     pub fn with_loss(self, loss: f32) -> Self {
         Self { loss, ..self }
     }
+
+    /// How long one datagram takes one way, unless it is lost.
+    pub fn trip(&self, random: &mut Random) -> Option<Duration> {
+        let longest =
+            |random: &mut Random| self.round_trip / 2 + self.jitter.mul_f32(random.fraction());
+        (!random.chance(self.loss)).then(|| longest(random).saturating_sub(self.jitter / 2))
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -56,9 +63,7 @@ impl Pipe {
 
     pub(super) fn send(&mut self, now: Duration, link: Link, client: usize, bytes: &[u8]) {
         self.sent += 1;
-        if !self.random.chance(link.loss) {
-            let trip = (link.round_trip / 2 + link.jitter.mul_f32(self.random.fraction()))
-                .saturating_sub(link.jitter / 2);
+        if let Some(trip) = link.trip(&mut self.random) {
             self.in_flight.push(Reverse(Datagram {
                 arrives: now + trip,
                 serial: self.sent,

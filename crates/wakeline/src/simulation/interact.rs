@@ -1,85 +1,69 @@
 //! The second phase of a tick, in which actors affect each other.
 
-use std::ops::Deref;
+use std::{any::type_name, ops::Deref};
 
-use super::{Held, Tick};
+use super::{Finder, Held, History, Pair, Tick};
 use crate::{
-    ActorId, Element, Input, NetId, Point, Random, Wire, World,
-    grid::{Grid, Space},
+    ActorId, Element, FlagSet, Input, NetId, Point, Random, Referee, Wire, World,
+    ground::{EditError, Ground},
 };
 
-/// Two actors that are near each other. `a` is the older.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pair {
-    /// The actor with the lower network id.
-    pub a: ActorId,
-    /// The actor with the higher network id.
-    pub b: ActorId,
-    /// The shortest way from `a` to `b`, in metres.
-    pub offset: [f32; 2],
+/// What the server and a predicting client do differently in this phase.
+pub(crate) trait Side {
+    fn is_server(&self) -> bool;
+    /// Whether what this actor sets off happens on this machine.
+    fn acts_for(&self, cause: ActorId) -> bool;
+    /// Creates an actor with no elements. `kind` is the index of the first that it will get.
+    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: usize) -> Option<ActorId>;
+    fn lag(&self, actor: ActorId) -> u32;
+    fn is_read_only(&self, actor: ActorId) -> bool;
 }
 
-/// Finds pairs, in memory that lasts from tick to tick.
-#[derive(Default)]
-pub(crate) struct PairFinder {
-    grid: Option<Grid<(Option<NetId>, ActorId)>>,
-}
-
-impl PairFinder {
-    pub(super) fn find<T: Element + Wire>(
-        &mut self,
-        world: &World,
-        space: Option<Space>,
-        distance: f32,
-    ) -> Vec<Pair> {
-        // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
-        let space = space.unwrap_or(Space::new(1.0)).resized(distance * 6.0);
-        let grid = self.grid.take().filter(|grid| grid.space() == space);
-        let grid = self.grid.insert(grid.unwrap_or_else(|| Grid::new(space)));
-        grid.clear();
-        let mut pairs = Vec::new();
-        for (actor, at) in
-            world.iter::<T>().filter_map(|(actor, value)| Some((actor, value.position()?)))
-        {
-            let this = (world.net_id(actor), actor);
-            grid.within(at, distance).for_each(|other| {
-                let (first, second) = (
-                    (this, at).min((*other.value, other.at)),
-                    (this, at).max((*other.value, other.at)),
-                );
-                pairs.push(Pair {
-                    a: first.0.1,
-                    b: second.0.1,
-                    offset: space.offset(first.1, second.1),
-                });
-            });
-            grid.insert(at, this);
-        }
-        pairs.sort_unstable_by_key(|pair| (world.net_id(pair.a), world.net_id(pair.b)));
-        pairs
-    }
-}
-
-/// The world, as collisions and the like see it. It reads as a [`World`], and can change elements.
+/// The world, as collisions, shots and shovels see it. It reads as a [`World`], and can change it.
 ///
 /// A client runs this phase on the actors that it sees, as a guess. The server's result wins.
+/// Its writes to actors that are [shown late](crate::Rules::shown_late) are undone.
 pub struct Interact<'a, I> {
     world: &'a mut World,
     tick: &'a Tick<'a, I>,
-    finder: &'a mut PairFinder,
+    finder: &'a mut Finder,
+    history: &'a History,
+    side: &'a mut dyn Side,
 }
 
 impl<I: Input> Tick<'_, I> {
-    pub(crate) fn interact(&self, world: &mut World, finder: &mut PairFinder) {
-        let mut phase = Interact { world, tick: self, finder };
+    pub(crate) fn interact(
+        &self,
+        world: &mut World,
+        finder: &mut Finder,
+        history: &History,
+        side: &mut dyn Side,
+    ) {
+        finder.begin_phase();
+        let mut phase = Interact { world, tick: self, finder, history, side };
         self.rules.interactions.iter().for_each(|interact| interact(&mut phase));
     }
 }
 
 impl<'a, I: Input> Interact<'a, I> {
     /// Each two actors whose `T` are at most `distance` apart, in the same order on every machine.
+    /// Two that are both asleep are no pair, and cost nothing.
     pub fn pairs<T: Element + Wire>(&mut self, distance: f32) -> Vec<Pair> {
-        self.finder.find::<T>(self.world, self.tick.rules.space, distance)
+        self.finder.pairs::<T>(self.world, self.tick.rules.space, distance)
+    }
+
+    /// The actors whose `T` is at most `distance` from a point, oldest first. It may miss a move made
+    /// earlier in the same phase.
+    pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
+        self.finder.near::<T>(self.world, self.tick.rules.space, at, distance)
+    }
+
+    /// The actors that are awake and whose `T` passes a test, oldest first.
+    pub fn awake_where<T: Element>(&self, test: impl Fn(&T) -> bool) -> Vec<ActorId> {
+        let passing = self.world.awake::<T>().filter(|(_, element)| test(element));
+        let mut actors: Vec<_> = passing.map(|(actor, _)| actor).collect();
+        actors.sort_by_cached_key(|&actor| self.world.net_id(actor));
+        actors
     }
 
     /// The shortest way from one point to another, across an edge if the world wraps.
@@ -98,6 +82,98 @@ impl<'a, I: Input> Interact<'a, I> {
         actors: [ActorId; N],
     ) -> Option<[&mut T; N]> {
         self.world.get_many_mut(actors)
+    }
+
+    /// Creates an actor because of what `cause` did, as a shot comes from its shooter.
+    ///
+    /// A client does so only for the actor that it controls. The new one shows at once, and then
+    /// becomes the server's under the same handle, or vanishes.
+    ///
+    /// # Panics
+    /// Unless `T` is a component or a container.
+    #[track_caller]
+    pub fn spawn_from<T: Element>(&mut self, cause: ActorId, element: T) -> Option<ActorId> {
+        let Some(kind) = self.tick.rules.kind_of::<T>() else {
+            panic!(
+                "Interact cannot spawn `{}`: register it with `component` or `container`",
+                type_name::<T>()
+            )
+        };
+        let actor =
+            self.side.acts_for(cause).then(|| self.side.spawn(self.world, cause, kind))??;
+        self.world.insert(actor, element);
+        Some(actor)
+    }
+
+    /// Edits the chunks within `radius` of a point as the tick ends, because of what `cause` did.
+    ///
+    /// A client does so only for the actor that it controls, and undoes it unless the server agrees.
+    #[track_caller]
+    pub fn edit_ground_from<G: Ground>(
+        &mut self,
+        cause: ActorId,
+        at: Point,
+        radius: f32,
+        edit: &G::Edit,
+    ) -> Result<(), EditError> {
+        if !self.side.acts_for(cause) {
+            return Ok(());
+        }
+        self.world.plan_edit::<G>(at, radius, edit, &mut self.tick.notes.borrow_mut().edits)
+    }
+
+    /// See [`World::insert`].
+    #[track_caller]
+    pub fn insert<T: Element>(&mut self, actor: ActorId, element: T) {
+        self.writable(actor).map(|world| world.insert(actor, element));
+    }
+
+    /// See [`World::tag`].
+    pub fn tag(&mut self, actor: ActorId, tags: impl FlagSet) {
+        if let Some(world) = self.writable(actor) {
+            world.tag(actor, tags);
+        }
+    }
+
+    /// See [`World::wake`].
+    pub fn wake(&mut self, actor: ActorId) {
+        if let Some(world) = self.writable(actor) {
+            world.wake(actor);
+        }
+    }
+
+    /// See [`World::destroy`].
+    pub fn destroy(&mut self, actor: ActorId) {
+        self.writable(actor).map(|world| world.destroy(actor));
+    }
+
+    /// Raises a message on every client that sees `cause`: at once on those that predict it, and
+    /// from the server on the others. See [`Step::effect`](crate::Step::effect).
+    #[track_caller]
+    pub fn effect<M: Wire + 'static>(&mut self, cause: ActorId, message: &M) {
+        self.tick.notes.borrow_mut().raise(self.tick.rules, self.world, cause, message);
+    }
+
+    /// Has the server run `action` as the tick's Referee phase begins, as for damage.
+    pub fn defer<R>(&mut self, action: impl FnOnce(&mut Referee<I>) -> R + Send + 'static) {
+        if self.side.is_server() {
+            self.tick.notes.borrow_mut().deferred.push(Box::new(move |world| _ = action(world)));
+        }
+    }
+
+    /// How many ticks in the past an actor's player sees what is [shown late](crate::Rules::shown_late),
+    /// up to the rules' cap. It is zero for an AI. Keep it in a shot, for [`rewound`](Self::rewound).
+    pub fn lag(&self, actor: ActorId) -> u32 {
+        self.side.lag(actor).min(self.tick.rules.rewind_ticks())
+    }
+
+    /// An element as it was `lag` ticks ago, up to the rules' cap. One that is not shown late, or
+    /// did not exist then, is as near to that as is known.
+    pub fn rewound<T: Element>(&self, actor: ActorId, lag: u32) -> Option<&T> {
+        let (now, lag) = (self.world.get(actor)?, lag.min(self.tick.rules.rewind_ticks()));
+        let then =
+            (lag > 0).then(|| self.history.get(actor, self.tick.number.saturating_sub(lag.into())));
+        Some(then.flatten().unwrap_or(now))
     }
 
     /// What the actor's player or AI does in this tick.
@@ -129,6 +205,10 @@ impl<'a, I: Input> Interact<'a, I> {
     #[track_caller]
     pub fn fixed<T: 'static>(&self) -> &'a T {
         self.tick.rules.fixed_data()
+    }
+
+    fn writable(&mut self, actor: ActorId) -> Option<&mut World> {
+        (!self.side.is_read_only(actor)).then_some(self.world)
     }
 }
 

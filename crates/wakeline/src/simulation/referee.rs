@@ -1,34 +1,24 @@
 //! The last phase of a tick, in which the server decides what only it may.
 
 use std::{
-    collections::BTreeMap,
-    fmt,
     ops::{Deref, DerefMut},
     sync::Arc,
 };
 
-use rustc_hash::FxHashMap;
-
-use super::{Held, Pair, PairFinder};
+use super::{Finder, Held, Notes, Pair, PlayerId, Players};
 use crate::{
-    ActorId, Element, Input, Point, Random, Wire, World, grid::Space, rules::Rulebook,
-    wire::BitWriter, world::ActorMap,
+    ActorId, Element, Input, Point, Random, Wire, World,
+    grid::Space,
+    ground::{EditError, Ground},
+    rules::Rulebook,
+    wire,
+    world::ActorMap,
 };
 
 /// The largest message, in bytes.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 16 * 1024;
 /// How many messages the server can send between two frames.
 const MAX_MESSAGES_PER_FRAME: usize = 4096;
-
-/// Names a player for as long as the server runs. It is never used again.
-#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PlayerId(pub(crate) u64);
-
-impl fmt::Display for PlayerId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// Whether a message about an actor also goes to the player who controls it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,25 +36,26 @@ pub enum SendError {
     /// The actor does not exist, or has no position.
     #[error("the actor has no position for a message to be near")]
     Nowhere,
-    /// It takes more than 16 KiB.
-    #[error("the message is larger than {MAX_MESSAGE_BYTES} bytes")]
+    /// It takes more than 16 KiB from a server, 512 bytes from a client, or 80 as a greeting.
+    #[error("the message is too large")]
     TooLarge,
-    /// 4,096 messages are already waiting for the next frame.
-    #[error("{MAX_MESSAGES_PER_FRAME} messages are already waiting for the next frame")]
+    /// 4,096 messages are already waiting on a server, or 256 on a client.
+    #[error("too many messages are already waiting")]
     TooMany,
+    /// An edit names an element or a field that the actor lacks, or gives it a value of another shape.
+    #[error("the actor has nothing that such a value fits")]
+    Misfit,
+}
+
+pub(crate) enum Audience {
+    Near { at: Point, extent: f32, except: Option<PlayerId> },
+    One(PlayerId),
 }
 
 pub(crate) struct Outgoing {
-    pub(crate) near: Point,
-    pub(crate) extent: f32,
-    pub(crate) except: Option<PlayerId>,
+    pub(crate) audience: Audience,
     pub(crate) message_type: usize,
     pub(crate) bytes: Vec<u8>,
-}
-
-struct Player {
-    name: String,
-    actor: Option<ActorId>,
 }
 
 /// The server's world, with its players. It derefs to a [`World`], and plain edits replicate.
@@ -76,13 +67,10 @@ pub struct Referee<I> {
     pub(super) tick: u64,
     pub(super) seed: u64,
     random: Random,
-    players: BTreeMap<PlayerId, Player>,
-    player_of: FxHashMap<ActorId, PlayerId>,
-    last_player: u64,
-    /// The players whose actor may have changed since the server last looked.
-    pub(crate) reassigned: Vec<PlayerId>,
+    pub(crate) players: Players,
+    pub(super) notes: Notes<I>,
     pub(super) next_inputs: ActorMap<I>,
-    pub(super) finder: PairFinder,
+    pub(super) finder: Finder,
     pub(crate) outbox: Vec<Outgoing>,
 }
 
@@ -94,12 +82,10 @@ impl<I: Input> Referee<I> {
             tick: 0,
             seed,
             random: Random::new(seed).keyed(u64::MAX),
-            players: BTreeMap::new(),
-            player_of: FxHashMap::default(),
-            last_player: 0,
-            reassigned: Vec::new(),
+            players: Players::default(),
+            notes: Notes::default(),
             next_inputs: ActorMap::default(),
-            finder: PairFinder::default(),
+            finder: Finder::default(),
             outbox: Vec::new(),
         }
     }
@@ -132,58 +118,34 @@ impl<I: Input> Referee<I> {
 
     /// See [`Interact::pairs`](crate::Interact::pairs).
     pub fn pairs<T: Element + Wire>(&mut self, distance: f32) -> Vec<Pair> {
-        self.finder.find::<T>(&self.world, self.rules.space, distance)
+        self.finder.pairs::<T>(&self.world, self.rules.space, distance)
+    }
+
+    /// See [`Interact::near`](crate::Interact::near).
+    pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
+        self.finder.near::<T>(&self.world, self.rules.space, at, distance)
+    }
+
+    /// Edits the chunks within `radius` of a point, as this tick ends, or between ticks the next.
+    #[track_caller]
+    pub fn edit_ground<G: Ground>(
+        &mut self,
+        at: Point,
+        radius: f32,
+        edit: &G::Edit,
+    ) -> Result<(), EditError> {
+        self.world.plan_edit::<G>(at, radius, edit, &mut self.notes.edits)
+    }
+
+    /// Raises a message on every client that sees `cause`. See [`Step::effect`](crate::Step::effect).
+    #[track_caller]
+    pub fn effect<M: Wire + 'static>(&mut self, cause: ActorId, message: &M) {
+        self.notes.raise(&self.rules, &self.world, cause, message);
     }
 
     /// A hash of all that replicates. It is the same on every platform.
     pub fn state_hash(&self) -> u64 {
         self.rules.hash_world(&self.world)
-    }
-
-    /// Everyone in the game, in the order in which they joined.
-    pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
-        self.players.keys().copied()
-    }
-
-    /// The name that a player chose: at most 32 bytes of plain text. It is empty for one who has left.
-    pub fn name(&self, player: PlayerId) -> &str {
-        self.players.get(&player).map_or("", |player| &player.name)
-    }
-
-    /// The actor that a player controls.
-    pub fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
-        self.players.get(&player)?.actor.filter(|&actor| self.contains(actor))
-    }
-
-    /// The player who controls an actor.
-    pub fn player_of(&self, actor: ActorId) -> Option<PlayerId> {
-        self.player_of.get(&actor).copied().filter(|_| self.contains(actor))
-    }
-
-    /// Creates an actor, and gives `player` control of it.
-    #[track_caller]
-    pub fn spawn_for<T: Element>(&mut self, player: PlayerId, element: T) -> ActorId {
-        let actor = self.spawn(element);
-        self.control(player, Some(actor));
-        actor
-    }
-
-    /// Sends a player's input to `actor`, and has the player's view follow it. Whoever controlled
-    /// it loses it, and the player's last actor has its input released.
-    pub fn control(&mut self, player: PlayerId, actor: Option<ActorId>) {
-        let Some(entry) = self.players.get_mut(&player) else { return };
-        let actor = actor.filter(|&actor| self.world.contains(actor));
-        if let Some(left) = std::mem::replace(&mut entry.actor, actor) {
-            self.player_of.remove(&left);
-            let mut input = self.input(left);
-            input.release();
-            self.set_input(left, input);
-        }
-        self.reassigned.push(player);
-        if let Some(ousted) = actor.and_then(|actor| self.player_of.insert(actor, player)) {
-            self.players.entry(ousted).and_modify(|ousted| ousted.actor = None);
-            self.reassigned.push(ousted);
-        }
     }
 
     /// What the actor's player or AI did in this tick.
@@ -214,43 +176,36 @@ impl<I: Input> Referee<I> {
         owner: Owner,
         message: &M,
     ) -> Result<(), SendError> {
-        let message_type = self.rules.message_type::<M>();
-        let near = self.rules.position(&self.world, actor).ok_or(SendError::Nowhere)?;
-        let mut writer = BitWriter::new();
-        message.encode(&mut writer);
-        if writer.bit_len() > MAX_MESSAGE_BYTES * 8 {
+        let at = self.rules.position(&self.world, actor).ok_or(SendError::Nowhere)?;
+        let except = self.player_of(actor).filter(|_| owner == Owner::Excluded);
+        self.post(Audience::Near { at, extent, except }, message)
+    }
+
+    /// As [`send_near`](Self::send_near), to one player.
+    #[track_caller]
+    pub fn send_to<M: Wire + 'static>(
+        &mut self,
+        player: PlayerId,
+        message: &M,
+    ) -> Result<(), SendError> {
+        self.post(Audience::One(player), message)
+    }
+
+    #[track_caller]
+    fn post<M: Wire + 'static>(
+        &mut self,
+        audience: Audience,
+        message: &M,
+    ) -> Result<(), SendError> {
+        let (message_type, bytes) = (self.rules.message_type::<M>(), wire::to_bytes(message));
+        if bytes.len() > MAX_MESSAGE_BYTES {
             return Err(SendError::TooLarge);
         }
         if self.outbox.len() == MAX_MESSAGES_PER_FRAME {
             return Err(SendError::TooMany);
         }
-        let except = self.player_of(actor).filter(|_| owner == Owner::Excluded);
-        self.outbox.push(Outgoing {
-            near,
-            extent,
-            except,
-            message_type,
-            bytes: writer.into_bytes(),
-        });
+        self.outbox.push(Outgoing { audience, message_type, bytes });
         Ok(())
-    }
-
-    pub(super) fn add_player(&mut self, name: String) -> PlayerId {
-        self.last_player += 1;
-        let player = PlayerId(self.last_player);
-        self.players.insert(player, Player { name, actor: None });
-        player
-    }
-
-    pub(super) fn has_player(&self, player: PlayerId) -> bool {
-        self.players.contains_key(&player)
-    }
-
-    pub(super) fn remove_player(&mut self, player: PlayerId) {
-        if let Some(actor) = self.players.remove(&player).and_then(|player| player.actor) {
-            self.player_of.remove(&actor);
-            self.destroy(actor);
-        }
     }
 }
 

@@ -1,34 +1,51 @@
 //! The first phase of a tick, in which each actor updates alone.
 
-use std::{any::type_name, cell::RefCell, mem};
+use std::{
+    any::type_name,
+    cell::{Cell, RefCell},
+    mem,
+};
 
-use super::Held;
+use super::{Held, Notes};
 use crate::{
-    ActorId, Element, FlagSet, Input, NetId, Random, Referee, Wire, World,
+    ActorId, Element, FlagSet, Input, NetId, Point, Random, Referee, Wire, World,
     flags::from_bits,
+    ground::{Ground, GroundView, Leash},
     rules::{Rulebook, normalize},
     world::ActorMap,
 };
 
-pub(super) type Deferred<I> = Box<dyn FnOnce(&mut Referee<I>) + Send>;
+/// Where an actor was when the frame began. It gives nothing for one that no client knows yet.
+pub(super) type Anchors<'a> = &'a dyn Fn(ActorId) -> Option<Option<Point>>;
 
 /// What is the same for every actor in one tick.
 pub(crate) struct Tick<'a, I> {
     pub(crate) rules: &'a Rulebook<I>,
     pub(crate) number: u64,
     pub(crate) seed: u64,
-    /// Only the server has one.
-    pub(super) deferred: Option<&'a RefCell<Vec<Deferred<I>>>>,
+    pub(super) notes: &'a RefCell<Notes<I>>,
+    /// Only the server has them.
+    pub(super) anchors: Option<Anchors<'a>>,
 }
 
 impl<'a, I> Tick<'a, I> {
     /// A tick as a client runs it.
-    pub(crate) fn replayed(rules: &'a Rulebook<I>, number: u64, seed: u64) -> Self {
-        Self { rules, number, seed, deferred: None }
+    pub(crate) fn replayed(
+        rules: &'a Rulebook<I>,
+        number: u64,
+        seed: u64,
+        notes: &'a RefCell<Notes<I>>,
+    ) -> Self {
+        Self { rules, number, seed, notes, anchors: None }
     }
 
-    pub(crate) fn step(&self, world: &mut World) {
+    /// `dozed` hears of each actor that put itself to sleep.
+    pub(crate) fn step(&self, world: &mut World, mut dozed: impl FnMut(ActorId)) {
         self.rules.updates.iter().for_each(|update| update(world, self));
+        for actor in self.notes.borrow_mut().dozing.drain(..) {
+            world.set_asleep(actor, true);
+            dozed(actor);
+        }
     }
 
     pub(super) fn seconds(&self) -> f32 {
@@ -49,6 +66,7 @@ pub struct Step<'a, I> {
     input: &'a I,
     /// Keeps the random numbers of an actor's components apart.
     component: u64,
+    has_overreached: &'a Cell<bool>,
 }
 
 impl<'a, I: Input> Step<'a, I> {
@@ -121,12 +139,41 @@ impl<'a, I: Input> Step<'a, I> {
         self.tick.rules.fixed_data()
     }
 
+    /// The ground, as it was when the tick began. See [`Rules::ground`](crate::Rules::ground) for how far to read.
+    #[track_caller]
+    pub fn ground<G: Ground>(&self) -> GroundView<'a, G> {
+        let mut ground = self.world.ground();
+        let anchor = self.tick.anchors.and_then(|anchors| anchors(self.actor));
+        ground.leash = anchor.map(|anchor| Leash { anchor, is_broken: self.has_overreached });
+        ground
+    }
+
+    /// Puts the actor to [sleep](World::sleep) after this tick's updates. It costs no bytes.
+    pub fn sleep(&self) {
+        self.tick.notes.borrow_mut().dozing.push(self.actor);
+    }
+
+    /// Raises a message of up to 256 bytes, such as a sound, on every client that sees the actor. It
+    /// costs no bytes. [`Client::take_messages`](crate::Client::take_messages) gives it once, however
+    /// often the tick is replayed. One that prediction raised by mistake is not taken back.
+    ///
+    /// # Panics
+    /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).
+    #[track_caller]
+    pub fn effect<M: Wire + 'static>(&self, message: &M) {
+        self.tick.notes.borrow_mut().raise(self.tick.rules, self.world, self.actor, message);
+    }
+
     /// Has the server run `action` with this actor, as the tick's Referee phase begins.
     /// This is how an update creates or destroys actors, its own included.
     pub fn defer<R>(&self, action: impl FnOnce(&mut Referee<I>, ActorId) -> R + Send + 'static) {
-        if let Some(deferred) = self.tick.deferred {
+        if self.tick.anchors.is_some() {
             let actor = self.actor;
-            deferred.borrow_mut().push(Box::new(move |world| _ = action(world, actor)));
+            self.tick
+                .notes
+                .borrow_mut()
+                .deferred
+                .push(Box::new(move |world| _ = action(world, actor)));
         }
     }
 }
@@ -138,19 +185,38 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
     update: fn(&mut T, &Step<'_, I>),
 ) {
     // Out of the world meanwhile, so that the rest of it can be read. No change is tracked.
-    let mut elements = ActorMap::<T>::default();
-    swap_elements(world, &mut elements);
-    let (idle, inputs) = (I::default(), world.column::<Held<I>>().map(|column| &column.elements));
-    for (actor, element) in elements.iter_mut() {
-        let input = inputs.and_then(|inputs| inputs.get(actor)).map_or(&idle, |held| &held.0);
-        update(element, &Step { tick, world, actor, input, component });
-        normalize(element, tick.rules.space);
+    let (mut elements, mut awake) = (ActorMap::<T>::default(), Some(ActorMap::default()));
+    swap_elements(world, &mut elements, &mut awake);
+    if let Some(awake) = awake.as_mut().filter(|_| world.has_sleepers()) {
+        awake.retain(|actor| !world.is_asleep(actor));
     }
-    swap_elements(world, &mut elements);
+    let (idle, inputs) = (I::default(), world.column::<Held<I>>().map(|column| &column.elements));
+    let has_overreached = &Cell::new(false);
+    let step = |(actor, element): (ActorId, &mut T)| {
+        let input = inputs.and_then(|inputs| inputs.get(actor)).map_or(&idle, |held| &held.0);
+        update(element, &Step { tick, world, actor, input, component, has_overreached });
+        normalize(element, tick.rules.space);
+        if has_overreached.take() {
+            tick.notes.borrow_mut().overreached.push(actor);
+        }
+    };
+    match awake.as_ref().filter(|awake| awake.actors().len() < elements.actors().len()) {
+        Some(awake) => awake
+            .actors()
+            .iter()
+            .for_each(|&actor| _ = elements.get_mut(actor).map(|element| step((actor, element)))),
+        None => elements.iter_mut().for_each(step),
+    }
+    swap_elements(world, &mut elements, &mut awake);
 }
 
-fn swap_elements<T: Element>(world: &mut World, elements: &mut ActorMap<T>) {
+fn swap_elements<T: Element>(
+    world: &mut World,
+    elements: &mut ActorMap<T>,
+    awake: &mut Option<ActorMap<()>>,
+) {
     if let Some(column) = world.column_mut::<T>() {
         mem::swap(&mut column.elements, elements);
+        mem::swap(&mut column.awake, awake);
     }
 }

@@ -131,7 +131,8 @@ macro_rules! listed {
             }
 
             fn schema() -> Schema {
-                Schema::List(SchemaRef::of::<$item>())
+                // Each item is boxed in the schema, because unlike a vector's they never go in bulk.
+ Schema::List(SchemaRef::of::<Box<$item>>())
             }
 
             fn quantize(&mut self) {

@@ -31,11 +31,13 @@ pub mod plain;
 mod quantized;
 mod reader;
 mod schema;
+mod value;
 mod wrappers;
 mod writer;
 
 pub use reader::{BitReader, DecodeError, MAX_DEPTH};
 pub use schema::{Field, Schema, SchemaRef, Variant};
+pub use value::Value;
 pub use wakeline_derive::Wire;
 pub use writer::BitWriter;
 pub(crate) use {

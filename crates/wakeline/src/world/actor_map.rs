@@ -86,6 +86,14 @@ impl<T> ActorMap<T> {
         self.values.swap_remove(row)
     }
 
+    pub(crate) fn retain(&mut self, mut keep: impl FnMut(ActorId) -> bool) {
+        for row in (0..self.actors.len()).rev() {
+            if !keep(self.actors[row]) {
+                self.take(self.actors[row]);
+            }
+        }
+    }
+
     pub(crate) fn swap_rows(&mut self, a: usize, b: usize) {
         self.actors.swap(a, b);
         self.values.swap(a, b);

@@ -7,6 +7,8 @@ pub struct Column<T> {
     pub(crate) elements: ActorMap<T>,
     /// While changes are tracked: what each touched actor had before its first write.
     pub(crate) before: Option<ActorMap<Option<T>>>,
+    /// For a component: whose elements update. It may still list some who have fallen asleep.
+    pub(crate) awake: Option<ActorMap<()>>,
     /// Whether clients have these elements too, which Step needs of what it reads.
     pub(crate) replicated: bool,
     /// Counts changes to which actor is in which row.
@@ -18,6 +20,7 @@ impl<T: Element> Column<T> {
         Self {
             elements: ActorMap::default(),
             before: tracked.then(ActorMap::default),
+            awake: None,
             replicated,
             layout: 0,
         }
@@ -54,6 +57,7 @@ impl<T: Element> Column<T> {
         self.touch(actor);
         self.layout += 1;
         self.elements.push(actor, element);
+        self.awake.iter_mut().for_each(|awake| awake.push(actor, ()));
     }
 
     #[inline]
@@ -61,6 +65,7 @@ impl<T: Element> Column<T> {
         self.elements.row(actor)?;
         self.touch(actor);
         self.layout += 1;
+        self.set_updating(actor, false);
         self.elements.remove(actor)
     }
 }
@@ -71,6 +76,8 @@ pub trait AnyColumn: Any + Send + Sync {
     fn layout(&self) -> u64;
     /// Drops the element of an actor that had one, and no longer exists.
     fn forget(&mut self, actor: ActorId);
+    /// For an actor that has the element.
+    fn set_updating(&mut self, actor: ActorId, updates: bool);
     /// Puts these actors, which all have the element, in the first rows and in this order.
     fn bring_to_front(&mut self, actors: &[ActorId]);
     fn duplicate(&self) -> Box<dyn AnyColumn>;
@@ -90,6 +97,18 @@ impl<T: Element> AnyColumn for Column<T> {
     fn forget(&mut self, actor: ActorId) {
         self.layout += 1;
         self.elements.take(actor);
+        self.set_updating(actor, false);
+    }
+
+    #[inline]
+    fn set_updating(&mut self, actor: ActorId, updates: bool) {
+        if let Some(awake) = &mut self.awake {
+            if updates {
+                awake.insert(actor, ())
+            } else {
+                awake.remove(actor)
+            };
+        }
     }
 
     fn bring_to_front(&mut self, actors: &[ActorId]) {
@@ -102,11 +121,18 @@ impl<T: Element> AnyColumn for Column<T> {
     }
 
     fn duplicate(&self) -> Box<dyn AnyColumn> {
-        Box::new(Self { elements: self.elements.clone(), before: None, ..*self })
+        Box::new(Self {
+            elements: self.elements.clone(),
+            before: None,
+            awake: self.awake.clone(),
+            ..*self
+        })
     }
 
     fn copy_from(&mut self, source: &dyn AnyColumn) {
-        self.elements.clone_from(&typed::<T>(source).elements);
+        let source = typed::<T>(source);
+        self.elements.clone_from(&source.elements);
+        self.awake.clone_from(&source.awake);
         self.layout += 1;
     }
 }

@@ -4,7 +4,7 @@ use std::{any::type_name, fmt, num::NonZeroU64};
 
 use rustc_hash::FxHashMap;
 
-use super::{ActorId, ActorMap, Column, Element, World};
+use super::{ActorId, ActorMap, Column, Element, Record, World};
 use crate::Wire;
 
 /// Names an actor on every machine. The server issues it, and never uses it again.
@@ -17,6 +17,18 @@ pub struct NetId(NonZeroU64);
 impl NetId {
     /// Globals are the elements of this hidden actor, so they replicate as any others do.
     pub(crate) const GLOBALS: Self = Self(NonZeroU64::MIN);
+
+    /// The server would take centuries to issue one so high.
+    const FIRST_PROVISIONAL: NonZeroU64 = NonZeroU64::new(1 << 63).unwrap();
+
+    pub(crate) fn provisional(number: u64) -> Self {
+        Self(Self::FIRST_PROVISIONAL | number)
+    }
+
+    /// Whether this client made it up, for an actor that it predicts and the server has yet to spawn.
+    pub fn is_provisional(self) -> bool {
+        self.0 >= Self::FIRST_PROVISIONAL
+    }
 
     /// The id as a number.
     pub fn get(self) -> u64 {
@@ -37,6 +49,9 @@ pub(super) struct Ledger {
     /// The tag bits that stay on this machine.
     pub(super) local_tags: u64,
     pub(super) journal: Option<Journal>,
+    pub(super) asleep: ActorMap<()>,
+    /// The reserved handles that actors will get when they arrive.
+    promised: Vec<(NetId, ActorId)>,
 }
 
 /// Changes that no column records.
@@ -45,6 +60,7 @@ pub(crate) struct Journal {
     pub(crate) spawned: Vec<ActorId>,
     pub(crate) destroyed: Vec<ActorId>,
     pub(crate) tags_before: ActorMap<u64>,
+    pub(crate) sleep_before: ActorMap<bool>,
 }
 
 impl Ledger {
@@ -55,17 +71,25 @@ impl Ledger {
 
     pub(super) fn note_destroyed(&mut self, actor: ActorId, net_id: NetId) {
         self.actor_of.remove(&net_id);
+        self.asleep.remove(actor);
         if let Some(journal) = &mut self.journal {
             journal.destroyed.push(actor);
         }
     }
 
     pub(super) fn duplicate(&self) -> Self {
-        Self { actor_of: self.actor_of.clone(), journal: None, ..*self }
+        Self {
+            actor_of: self.actor_of.clone(),
+            journal: None,
+            asleep: self.asleep.clone(),
+            promised: Vec::new(),
+            ..*self
+        }
     }
 
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.actor_of.clone_from(&source.actor_of);
+        self.asleep.clone_from(&source.asleep);
         self.last_issued = source.last_issued;
     }
 }
@@ -80,6 +104,8 @@ impl World {
             last_issued: NetId::GLOBALS,
             globals,
             local_tags,
+            asleep: ActorMap::default(),
+            promised: Vec::new(),
             journal: tracked.then(Journal::default),
         });
         world
@@ -140,8 +166,35 @@ impl World {
         self.globals() == Some(actor)
     }
 
+    /// A handle that finds nothing, until it is promised to an actor that then comes.
+    pub(crate) fn reserve(&mut self) -> ActorId {
+        ActorId(self.actors.reserve(Record::new(None)))
+    }
+
+    pub(crate) fn release(&mut self, reserved: ActorId) {
+        self.actors.release(reserved.0);
+    }
+
+    pub(crate) fn promise(&mut self, net_id: NetId, reserved: ActorId) {
+        self.ledger.iter_mut().for_each(|ledger| ledger.promised.push((net_id, reserved)));
+    }
+
+    /// Takes the handle promised to a network id, or with none to any.
+    pub(crate) fn take_promised(&mut self, net_id: Option<NetId>) -> Option<ActorId> {
+        let promised = &mut self.ledger.as_mut()?.promised;
+        let index =
+            promised.iter().position(|(to, _)| net_id.is_none_or(|net_id| *to == net_id))?;
+        Some(promised.swap_remove(index).1)
+    }
+
+    pub(crate) fn is_promised(&self, net_id: NetId) -> bool {
+        self.ledger.iter().flat_map(|ledger| &ledger.promised).any(|(to, _)| *to == net_id)
+    }
+
     pub(crate) fn spawn_as(&mut self, net_id: NetId) -> ActorId {
-        let actor = self.add_record(Some(net_id));
+        let promised = self.take_promised(Some(net_id));
+        promised.inspect(|actor| self.actors.fill(actor.0, Record::new(Some(net_id))));
+        let actor = promised.unwrap_or_else(|| self.add_record(Some(net_id)));
         if let Some(ledger) = &mut self.ledger {
             ledger.actor_of.insert(net_id, actor);
         }

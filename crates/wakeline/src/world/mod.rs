@@ -4,6 +4,7 @@ mod actor_map;
 mod column;
 mod ledger;
 mod query;
+mod sleep;
 mod tags;
 
 use std::{
@@ -19,7 +20,7 @@ pub use ledger::NetId;
 pub use query::{Query, QueryMut};
 use rustc_hash::FxHashMap;
 
-use crate::{Id, StableVec};
+use crate::{Id, StableVec, ground::Chunks};
 
 /// How many types of element one world can hold.
 pub(crate) const MAX_ELEMENT_TYPES: usize = 128;
@@ -50,6 +51,11 @@ struct Record {
 }
 
 impl Record {
+    #[inline]
+    fn new(net_id: Option<NetId>) -> Self {
+        Self { columns: [0; 2], tags: 0, net_id }
+    }
+
     #[inline]
     fn has_column(&self, index: usize) -> bool {
         self.columns[index / 64 % 2] >> (index % 64) & 1 == 1
@@ -91,6 +97,7 @@ pub struct World {
     aligned: query::Alignments,
     /// Only a world made from rules has one.
     ledger: Option<Ledger>,
+    pub(crate) chunks: Chunks,
 }
 
 impl World {
@@ -143,7 +150,7 @@ impl World {
 
     #[inline]
     fn add_record(&mut self, net_id: Option<NetId>) -> ActorId {
-        ActorId(self.actors.insert(Record { columns: [0; 2], tags: 0, net_id }))
+        ActorId(self.actors.insert(Record::new(net_id)))
     }
 
     /// Destroys an actor with all its elements, and says whether it existed.
@@ -293,6 +300,7 @@ impl World {
     pub(crate) fn copy_from(&mut self, source: &Self) {
         self.actors.clone_from(&source.actors);
         self.tagged.clone_from(&source.tagged);
+        self.chunks.clone_from(&source.chunks);
         for (column, source) in self.columns.iter_mut().zip(&source.columns) {
             column.copy_from(&**source);
         }
@@ -310,6 +318,7 @@ impl Clone for World {
             columns: self.columns.iter().map(|column| column.duplicate()).collect(),
             column_of: self.column_of.clone(),
             tagged: self.tagged.clone(),
+            chunks: self.chunks.clone(),
             aligned: query::Alignments::default(),
             ledger: self.ledger.as_ref().map(Ledger::duplicate),
         }

@@ -3,6 +3,11 @@
 mod connection;
 mod exactness;
 mod game;
+mod ground;
 mod hostile;
 mod interest;
+mod players;
 mod prediction;
+mod range;
+mod shots;
+mod sleep;

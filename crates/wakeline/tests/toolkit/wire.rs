@@ -123,6 +123,23 @@ proptest! {
     }
 
     #[test]
+    fn the_schema_alone_takes_values_apart_and_puts_them_together(
+        mut packed in packed(),
+        order in order(),
+        numbers: (u8, i8, u16, i16, u32, i32, u64, i64),
+        lists: (Vec<i32>, VecDeque<i32>, BTreeMap<String, bool>, Vec<[u64; 2]>, [u32; 33]),
+    ) {
+        packed.quantize();
+        let all = (packed, order, numbers, lists);
+        let value = wire::Value::of(&all).unwrap();
+        prop_assert_eq!(value.to(), Some(all));
+        prop_assert_eq!(wire::Value::of(&numbers.5), Some(wire::Value::Integer(numbers.5.into())));
+        prop_assert_eq!(wire::Value::of(&numbers.1), Some(wire::Value::Integer(numbers.1.into())));
+        prop_assert_eq!(wire::Value::Integer(numbers.7.into()).to(), Some(numbers.7.clamp(0, 255) as u8));
+        prop_assert_eq!((value.to::<bool>(), wire::Value::of(&wakeline::Stick::NEUTRAL)), (None, None));
+    }
+
+    #[test]
     fn generic_recursive_enums_survive(value in order(), base in order()) {
         check(&value, &base);
     }

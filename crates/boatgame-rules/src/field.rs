@@ -1,0 +1,145 @@
+//! What bodies and shots collide with: the land between its samples, and the docks.
+
+use glam::{IVec2, IVec3, Vec2, Vec3, vec3};
+use wakeline::{Point, grid::Cell, ground::GroundView};
+
+use crate::{Boat, Column, Dock, Island, Land, Spot, Terrain};
+
+/// A field answers for this many metres around its point.
+const RANGE: f32 = 10.0;
+/// A ray takes steps of this length wherever there may be something, so it passes nothing thicker.
+const RAY_STEP: f32 = 0.03;
+/// A body can stand where the cosine of the slope is at least this: about 53 degrees.
+const STEEPEST_FLOOR: f32 = 0.6;
+
+/// The solid things around one point. It remembers the samples that it has worked out.
+pub struct Field<'a> {
+    ground: GroundView<'a, Land>,
+    island: Option<(Island, Dock)>,
+    /// The sample from which its own coordinates count.
+    origin: Spot,
+    columns: [Option<(IVec2, Column, Option<&'a Land>)>; 16],
+    cube: Option<(IVec3, [f32; 8])>,
+}
+
+/// How a ball touches the field.
+pub(crate) struct Touch {
+    /// The move that frees it.
+    pub(crate) shift: Vec3,
+    pub(crate) is_floor: bool,
+}
+
+impl<'a> Field<'a> {
+    pub(crate) fn new(terrain: &Terrain, ground: GroundView<'a, Land>, around: Point) -> Self {
+        let island = terrain.island_by(around, RANGE).map(|island| (island.clone(), island.dock()));
+        let origin = Spot::new(Point::new(around.x().floor(), around.y().floor()), 0.0);
+        Self { ground, island, origin, columns: [None; _], cube: None }
+    }
+
+    /// Whether a spot is inside the land.
+    pub fn is_land(&mut self, at: Spot) -> bool {
+        self.island.is_some() && self.density(at - self.origin).0 > 0.0
+    }
+
+    /// How far along a way the first solid thing is, as a share of it. The way may be up to 10 m long.
+    pub fn cast(&mut self, from: Spot, way: Vec3) -> Option<f32> {
+        self.island.as_ref()?;
+        let (start, length, direction) =
+            (from - self.origin, way.length(), way.normalize_or(Vec3::Z));
+        let mut travelled = 0.0_f32;
+        loop {
+            let at = start + direction * travelled;
+            let to_dock = self.dock_distance(at).0;
+            let is_empty = self.cube(at.floor().as_ivec3()).iter().all(|&density| density < 0.0);
+            if to_dock <= 0.0 || (!is_empty && self.density(at).0 > 0.0) {
+                return Some(travelled / length.max(f32::MIN_POSITIVE));
+            }
+            if travelled >= length {
+                return None;
+            }
+            let to_wall =
+                Vec3::select(direction.cmpgt(Vec3::ZERO), at.floor() + 1.0 - at, at - at.floor());
+            let to_next_cube = (to_wall / direction.abs().max(Vec3::splat(1e-6))).min_element();
+            travelled = length
+                .min(travelled + if is_empty { to_next_cube.min(to_dock) } else { 0.0 } + RAY_STEP);
+        }
+    }
+
+    pub(crate) fn blocks_keel(&mut self, at: Point) -> bool {
+        let is_docked =
+            self.island.as_ref().is_some_and(|(island, dock)| dock.covers(island.local(at)));
+        is_docked || self.is_land(Spot::new(at, -Boat::DRAUGHT))
+    }
+
+    /// How a ball whose weight pulls against `up` gets free. A floor within `grip` below it draws it down.
+    ///
+    /// A floor pushes straight up, so that nothing slides down it, and a wall straight out, so that nothing climbs it.
+    pub(crate) fn touch(
+        &mut self,
+        centre: Spot,
+        radius: f32,
+        up: Vec3,
+        grip: f32,
+    ) -> Option<Touch> {
+        self.island.as_ref()?;
+        let at = centre - self.origin;
+        let ((density, gradient), dock) = (self.density(at), self.dock_distance(at));
+        let land = (-density / gradient.length().max(0.5), -gradient.normalize_or(-Vec3::Z));
+        let (distance, normal) = if dock.0 < land.0 { dock } else { land };
+        let (depth, level) = ((radius - distance).min(radius), normal.dot(up));
+        if level >= STEEPEST_FLOOR {
+            return (depth > -grip).then(|| Touch { shift: up * depth / level, is_floor: true });
+        }
+        let out = if level > 0.0 { (normal - up * level) / (1.0 - level * level) } else { normal };
+        (depth > 0.0).then(|| Touch { shift: out * depth, is_floor: false })
+    }
+
+    fn dock_distance(&self, at: Vec3) -> (f32, Vec3) {
+        self.island.as_ref().map_or((f32::MAX, Vec3::Z), |(island, dock)| {
+            dock.distance(at + island.local(self.origin.point).extend(0.0))
+        })
+    }
+
+    /// The density between the samples, and its gradient.
+    fn density(&mut self, at: Vec3) -> (f32, Vec3) {
+        let (samples, part) = (self.cube(at.floor().as_ivec3()), at - at.floor());
+        let (mut density, mut gradient) = (0.0, Vec3::ZERO);
+        for (index, sample) in samples.into_iter().enumerate() {
+            let sign = corner(index).as_vec3() * 2.0 - 1.0;
+            let Vec3 { x, y, z } = 0.5 + sign * (part - 0.5);
+            density += sample * x * y * z;
+            gradient += sample * sign * vec3(y * z, x * z, x * y);
+        }
+        (density, gradient)
+    }
+
+    fn cube(&mut self, lowest: IVec3) -> [f32; 8] {
+        match self.cube {
+            Some((known, samples)) if known == lowest => samples,
+            _ => {
+                let samples = std::array::from_fn(|index| self.sample(lowest + corner(index)));
+                self.cube.insert((lowest, samples)).1
+            }
+        }
+    }
+
+    fn sample(&mut self, at: IVec3) -> f32 {
+        let Some((island, _)) = &self.island else { return -Land::DENSEST };
+        let point = self.origin.point + Vec2::new(at.x as f32, at.y as f32);
+        let [x, y] = [point.x() as i64, point.y() as i64];
+        let known = &mut self.columns[((at.x & 3) * 4 + (at.y & 3)) as usize];
+        let (_, column, land) =
+            *known.insert(known.filter(|known| known.0 == at.truncate()).unwrap_or_else(|| {
+                let [x, y] = [x, y].map(|metres| metres.div_euclid(Land::WIDTH as i64) as i32);
+                (at.truncate(), island.column(island.local(point)), self.ground.get(Cell { x, y }))
+            }));
+        let index = [x, y].map(|metres| metres.rem_euclid(Land::WIDTH as i64) as usize);
+        let untouched =
+            || column.density(at.z as f32, Land::DENSEST).clamp(-Land::DENSEST, Land::DENSEST);
+        land.and_then(|land| land.sample(index, at.z)).unwrap_or_else(untouched)
+    }
+}
+
+fn corner(index: usize) -> IVec3 {
+    IVec3::from_array([0, 1, 2].map(|axis| (index >> axis & 1) as i32))
+}

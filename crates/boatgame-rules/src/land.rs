@@ -1,0 +1,116 @@
+//! What players have dug and built: samples a metre apart that replace the seed's.
+
+use glam::{Vec2, vec3};
+use wakeline::{
+    Wire,
+    ground::{Ground, Site},
+};
+
+use crate::{Spot, Terrain};
+
+/// Land can be changed between these heights.
+const LOWEST: i8 = -10;
+const HIGHEST: i8 = 70;
+/// Edits stay this far inside an island's reach, so that only those near an island need look for them.
+const MARGIN: f32 = 6.0;
+const STEPS_PER_METRE: f32 = 60.0;
+/// What one stroke adds at its centre.
+const DIG: f32 = -0.9;
+const BUILD: f32 = 0.6;
+
+/// One chunk of the land.
+#[derive(Wire, Clone, Debug, Default, PartialEq, Eq)]
+pub struct Land {
+    /// From the lowest up. Only those that were touched are here.
+    layers: Vec<Layer>,
+}
+
+#[derive(Wire, Clone, Debug, PartialEq, Eq)]
+struct Layer {
+    z: i8,
+    /// Row by row. Zero is untouched, which compresses to nothing.
+    samples: [i8; Land::WIDTH * Land::WIDTH],
+}
+
+/// One touch of a soft, round brush.
+#[derive(Wire, Clone, Debug)]
+pub struct Stroke {
+    /// Its centre.
+    pub at: Spot,
+    /// Whether it builds, or else digs.
+    pub builds: bool,
+}
+
+impl Stroke {
+    /// How far it reaches from its centre, in metres.
+    pub const RADIUS: f32 = 2.8;
+}
+
+impl Land {
+    /// Samples, and metres, along a chunk's edge.
+    pub const WIDTH: usize = 16;
+    /// Densities stop this far from zero, so that deep rock digs as fast as the surface does.
+    pub const DENSEST: f32 = 2.0;
+
+    /// The density at a column and row of this chunk and a height, if it was touched.
+    pub fn sample(&self, [x, y]: [usize; 2], z: i32) -> Option<f32> {
+        let layer = self.layers.binary_search_by_key(&z, |layer| layer.z.into()).ok()?;
+        let sample = self.layers[layer].samples[y * Self::WIDTH + x];
+        (sample != 0).then(|| f32::from(sample) / STEPS_PER_METRE)
+    }
+
+    /// The lowest and highest heights that were touched.
+    pub fn heights(&self) -> Option<[f32; 2]> {
+        Some([self.layers.first()?.z.into(), self.layers.last()?.z.into()])
+    }
+
+    fn set(&mut self, [x, y]: [usize; 2], z: i8, density: f32) {
+        let layer = self.layers.binary_search_by_key(&z, |layer| layer.z).unwrap_or_else(|place| {
+            self.layers.insert(place, Layer { z, samples: [0; _] });
+            place
+        });
+        let sample = (density * STEPS_PER_METRE).round() as i8;
+        self.layers[layer].samples[y * Self::WIDTH + x] = if sample == 0 { -1 } else { sample };
+    }
+}
+
+impl Ground for Land {
+    type Edit = Stroke;
+
+    fn apply(&mut self, stroke: &Stroke, site: &Site) -> bool {
+        let Some(island) = Terrain::new(site.seed).island_at(stroke.at.point) else { return false };
+        let (dock, centre) = (island.dock(), stroke.at - Spot::new(site.corner, 0.0));
+        let span = |middle: f32, low: f32, high: f32| {
+            (middle - Stroke::RADIUS).ceil().max(low) as i8
+                ..=(middle + Stroke::RADIUS).floor().min(high) as i8
+        };
+        let across = |middle: f32| span(middle, 0.0, (Self::WIDTH - 1) as f32);
+        let mut has_changed = false;
+        for (x, y) in across(centre.x).flat_map(|x| across(centre.y).map(move |y| (x, y))) {
+            let (index, at) = (
+                [x as usize, y as usize],
+                island.local(site.corner + Vec2::new(x.into(), y.into())),
+            );
+            if dock.protects(at) || at.length() > island.reach() - MARGIN {
+                continue;
+            }
+            let column = island.column(at);
+            for z in span(centre.z, LOWEST.into(), HIGHEST.into()) {
+                let offset = vec3(x.into(), y.into(), z.into()) - centre;
+                let nearness =
+                    (1.0 - offset.length_squared() / (Stroke::RADIUS * Stroke::RADIUS)).max(0.0);
+                let limited = |density: f32| density.clamp(-Self::DENSEST, Self::DENSEST);
+                let before = self
+                    .sample(index, z.into())
+                    .unwrap_or_else(|| limited(column.density(z.into(), Self::DENSEST)));
+                let after =
+                    limited(before + nearness * nearness * if stroke.builds { BUILD } else { DIG });
+                if (after - before).abs() * STEPS_PER_METRE > 1.0 {
+                    self.set(index, z, after);
+                    has_changed = true;
+                }
+            }
+        }
+        has_changed
+    }
+}

@@ -1,0 +1,150 @@
+//! The grid, plots of the traffic, and sliders that make the connection worse.
+
+use std::{collections::VecDeque, time::Duration};
+
+use boatgame_rules::{Boat, Controls, Prop, Walker};
+use eframe::egui::{self, Color32, Rect, Sense, Slider, Stroke, StrokeKind, Ui, Vec2, vec2};
+use egui_plot::{Corner, Legend, Line, Plot};
+use wakeline::{Client, ClientStats, Point, Traffic, sim::Link};
+
+use super::super::camera::Pose;
+
+const SAMPLE_SECONDS: f64 = 0.5;
+const MAX_SAMPLES: usize = 121;
+const MAP_SIZE: f32 = 168.0;
+/// How many cells the map shows on each side of the camera's.
+const MAP_RADIUS: u32 = 3;
+
+type Count = fn(&ClientStats) -> u64;
+
+const BITS_BY_KIND: [(&str, Count); 6] = [
+    ("inputs", |it| it.traffic.inputs),
+    ("corrections", |it| it.traffic.corrections),
+    ("actors", |it| it.traffic.actors),
+    ("ground", |it| it.traffic.ground),
+    ("messages", |it| it.traffic.messages),
+    ("headers", |it| {
+        let Traffic { inputs, corrections, actors, ground, messages, .. } = it.traffic;
+        (it.bytes_down * 8).saturating_sub(inputs + corrections + actors + ground + messages)
+    }),
+];
+
+pub struct Network {
+    samples: VecDeque<(f64, ClientStats)>,
+    latency_ms: u64,
+    jitter_ms: u64,
+    loss_percent: u8,
+}
+
+impl Network {
+    pub fn new(stats: ClientStats) -> Self {
+        Self { samples: [(0.0, stats)].into(), latency_ms: 0, jitter_ms: 0, loss_percent: 0 }
+    }
+
+    pub fn link(&self) -> Link {
+        Link::new(Duration::from_millis(self.latency_ms))
+            .with_jitter(Duration::from_millis(self.jitter_ms))
+            .with_loss(f32::from(self.loss_percent) / 100.0)
+    }
+
+    pub fn record(&mut self, stats: ClientStats, time: f64) {
+        if self.samples.back().is_none_or(|(then, _)| time - then >= SAMPLE_SECONDS) {
+            self.samples.push_back((time, stats));
+            self.samples.drain(..self.samples.len().saturating_sub(MAX_SAMPLES));
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, client: &Client<Controls>, camera: Option<Pose>) {
+        ui.horizontal(|ui| {
+            map(ui, client, camera.map_or(Point::ORIGIN, |pose| pose.eye.point));
+            ui.vertical(|ui| {
+                ui.spacing_mut().slider_width = 80.0;
+                ui.weak("Added to your connection");
+                ui.add(Slider::new(&mut self.latency_ms, 0..=1000).suffix(" ms").text("Latency"));
+                ui.add(Slider::new(&mut self.jitter_ms, 0..=200).suffix(" ms").text("Jitter"));
+                ui.add(Slider::new(&mut self.loss_percent, 0..=50).suffix(" %").text("Loss"));
+            });
+        });
+        plot(
+            ui,
+            "Bytes a second down",
+            130.0,
+            BITS_BY_KIND.map(|(name, bits)| Line::new(name, self.rates(bits, 8.0))),
+        );
+        let round_trips: Vec<_> = self
+            .samples
+            .iter()
+            .map(|(time, it)| [*time, it.round_trip.as_secs_f64() * 1000.0])
+            .collect();
+        plot(ui, "Round trip, ms", 60.0, [Line::new("", round_trips)]);
+        plot(
+            ui,
+            "Corrections a second",
+            60.0,
+            [Line::new("", self.rates(|it| it.corrections, 1.0))],
+        );
+    }
+
+    fn rates(&self, count: Count, unit: f64) -> Vec<[f64; 2]> {
+        let pairs = self.samples.iter().zip(self.samples.iter().skip(1));
+        pairs
+            .map(|((then, before), (now, after))| {
+                [*now, count(after).saturating_sub(count(before)) as f64 / unit / (now - then)]
+            })
+            .collect()
+    }
+}
+
+fn plot<'a>(ui: &mut Ui, title: &str, height: f32, lines: impl IntoIterator<Item = Line<'a>>) {
+    ui.label(title);
+    let plot = Plot::new(title)
+        .height(height)
+        .include_y(0.0)
+        .include_y(10.0)
+        .show_axes([false, true])
+        .y_axis_min_width(36.0);
+    let still =
+        plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
+    still
+        .legend(Legend::default().position(Corner::LeftTop).text_style(egui::TextStyle::Small))
+        .show(ui, |plot| lines.into_iter().for_each(|line| plot.line(line)));
+}
+
+/// North is up. The cells in view are lit.
+fn map(ui: &mut Ui, client: &Client<Controls>, centre: Point) {
+    let (view, (response, painter)) =
+        (client.confirmed(), ui.allocate_painter(Vec2::splat(MAP_SIZE), Sense::hover()));
+    let (Some(space), watched) = (view.space(), client.cells().collect::<Vec<_>>()) else { return };
+    response.widget_info(|| {
+        egui::WidgetInfo::labeled(
+            egui::Role::Image,
+            true,
+            format!("{} cells in view", watched.len()),
+        )
+    });
+    let (side, middle) = (MAP_SIZE / (2 * MAP_RADIUS + 1) as f32, space.cell_of(centre));
+    let place = |point: Point| {
+        response.rect.center()
+            + Vec2::from(point - space.centre(middle)) * vec2(side, -side) / space.cell_size()
+    };
+    for cell in space.neighbourhood(middle, MAP_RADIUS) {
+        let fill =
+            if watched.contains(&cell) { Color32::from_rgb(28, 84, 120) } else { Color32::BLACK };
+        painter.rect(
+            Rect::from_center_size(place(space.centre(cell)), Vec2::splat(side)),
+            0,
+            fill,
+            Stroke::new(0.5, Color32::GRAY),
+            StrokeKind::Inside,
+        );
+    }
+    let props = view.iter::<Prop>().map(|(_, prop)| (prop.at.point, 0.8, Color32::GRAY));
+    let boats = view.iter::<Boat>().map(|(_, boat)| (boat.at, 1.5, Color32::WHITE));
+    let walkers =
+        view.iter::<Walker>().map(|(_, walker)| (walker.at.point, 1.5, Color32::LIGHT_GREEN));
+    for (point, radius, colour) in
+        props.chain(boats).chain(walkers).chain([(centre, 2.5, Color32::YELLOW)])
+    {
+        painter.circle_filled(place(point), radius, colour);
+    }
+}

@@ -1,0 +1,168 @@
+//! Finds actors by place, in memory that lasts from tick to tick. Actors at rest cost it nothing.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    ActorId, Element, Id, NetId, Point, Wire, World,
+    grid::{Grid, Space},
+};
+
+const INDEX_CELL_SIZE: f32 = 16.0;
+/// An index that nobody has read is dropped once it is this many changes behind, plus its size.
+const MAX_CHANGES_BEHIND: usize = 1024;
+
+/// Two actors that are near each other. `a` is the older.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pair {
+    /// The actor with the lower network id.
+    pub a: ActorId,
+    /// The actor with the higher network id.
+    pub b: ActorId,
+    /// The shortest way from `a` to `b`, in metres.
+    pub offset: [f32; 2],
+}
+
+/// Where every element of one type is.
+struct Index {
+    of: TypeId,
+    grid: Grid<ActorId>,
+    filed: FxHashMap<ActorId, Id>,
+    /// Those that may have moved, beside the ones that are awake.
+    changed: Vec<ActorId>,
+    is_stale: bool,
+    /// How many of the column's unsettled writes it has seen.
+    writes_seen: usize,
+}
+
+impl Index {
+    fn refresh<T: Element + Wire>(&mut self, world: &World) {
+        let Some(column) = world.column::<T>() else { return };
+        let mut refile = |actor: ActorId| match column.elements.get(actor).and_then(T::position) {
+            Some(at) => {
+                let id = *self.filed.entry(actor).or_insert_with(|| self.grid.insert(at, actor).0);
+                self.grid.move_to(id, at);
+            }
+            None => _ = self.filed.remove(&actor).map(|id| self.grid.remove(id)),
+        };
+        if std::mem::take(&mut self.is_stale) {
+            self.changed.drain(..).for_each(&mut refile);
+            column.awake.iter().flat_map(|awake| awake.actors()).copied().for_each(&mut refile);
+            self.writes_seen = 0;
+        }
+        let written = column.before.as_ref().map_or(&[][..], |before| before.actors());
+        for &actor in written.get(self.writes_seen..).unwrap_or_default() {
+            refile(actor);
+            self.changed.push(actor);
+        }
+        self.writes_seen = written.len();
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Finder {
+    movers: Option<Grid<ActorId>>,
+    indexes: Vec<Index>,
+}
+
+impl Finder {
+    /// Notes that an actor came, went, was edited or stopped moving.
+    pub(crate) fn note(&mut self, actor: ActorId) {
+        self.indexes.retain_mut(|index| {
+            index.changed.push(actor);
+            index.changed.len() <= index.filed.len() + MAX_CHANGES_BEHIND
+        });
+    }
+
+    pub(crate) fn begin_phase(&mut self) {
+        self.indexes.iter_mut().for_each(|index| index.is_stale = true);
+    }
+
+    /// For when the whole world has been replaced.
+    pub(crate) fn forget(&mut self) {
+        self.indexes.clear();
+    }
+
+    pub(super) fn near<T: Element + Wire>(
+        &mut self,
+        world: &World,
+        space: Option<Space>,
+        at: Point,
+        distance: f32,
+    ) -> Vec<ActorId> {
+        let grid = &self.index::<T>(world, space).grid;
+        let found = grid.within(at, distance).map(|found| *found.value);
+        let mut actors: Vec<_> = found.filter(|&actor| world.get::<T>(actor).is_some()).collect();
+        actors.sort_unstable_by_key(|&actor| world.net_id(actor));
+        actors
+    }
+
+    pub(super) fn pairs<T: Element + Wire>(
+        &mut self,
+        world: &World,
+        space: Option<Space>,
+        distance: f32,
+    ) -> Vec<Pair> {
+        let Some(column) = world.column::<T>() else { return Vec::new() };
+        // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
+        let cells = resized(space, distance * 6.0);
+        let mut movers = self
+            .movers
+            .take()
+            .filter(|grid| grid.space() == cells)
+            .unwrap_or_else(|| Grid::new(cells));
+        movers.clear();
+        let all = column.elements.actors();
+        let awake = column.awake.as_ref().filter(|awake| awake.actors().len() < all.len());
+        let resting = awake.map(|awake| (awake, &self.index::<T>(world, space).grid));
+        let position = |actor: ActorId| column.elements.get(actor)?.position();
+        let mut pairs = Vec::new();
+        let mut add = |one: (ActorId, Point), other: (ActorId, Point)| {
+            let is_older = world.net_id(one.0) < world.net_id(other.0);
+            let (a, b) = if is_older { (one, other) } else { (other, one) };
+            pairs.push(Pair { a: a.0, b: b.0, offset: cells.offset(a.1, b.1) });
+        };
+        for &actor in awake.map_or(all, |awake| awake.actors()) {
+            let Some(at) = position(actor) else { continue };
+            movers
+                .within(at, distance)
+                .for_each(|other| add((actor, at), (*other.value, other.at)));
+            movers.insert(at, actor);
+            if let Some((awake, grid)) = resting {
+                let others = grid.within(at, distance).map(|other| *other.value);
+                others
+                    .filter(|&other| awake.row(other).is_none())
+                    .filter_map(|other| Some((other, position(other)?)))
+                    .for_each(|other| add((actor, at), other));
+            }
+        }
+        self.movers = Some(movers);
+        pairs.retain(|pair| !(world.is_asleep(pair.a) && world.is_asleep(pair.b)));
+        pairs.sort_unstable_by_key(|pair| -> [Option<NetId>; 2] {
+            [pair.a, pair.b].map(|it| world.net_id(it))
+        });
+        pairs
+    }
+
+    fn index<T: Element + Wire>(&mut self, world: &World, space: Option<Space>) -> &Index {
+        let known = self.indexes.iter().position(|index| index.of == TypeId::of::<T>());
+        let at = known.unwrap_or_else(|| {
+            self.indexes.push(Index {
+                of: TypeId::of::<T>(),
+                grid: Grid::new(resized(space, INDEX_CELL_SIZE)),
+                filed: FxHashMap::default(),
+                changed: world.iter::<T>().map(|(actor, _)| actor).collect(),
+                is_stale: true,
+                writes_seen: 0,
+            });
+            self.indexes.len() - 1
+        });
+        self.indexes[at].refresh::<T>(world);
+        &self.indexes[at]
+    }
+}
+
+fn resized(space: Option<Space>, cell_size: f32) -> Space {
+    space.unwrap_or(Space::new(1.0)).resized(cell_size)
+}

@@ -1,9 +1,9 @@
 //! What bodies and shots collide with: the land between its samples, and the docks.
 
-use glam::{IVec2, IVec3, Vec2, Vec3, vec3};
+use glam::{IVec2, IVec3, Vec3, vec3};
 use wakeline::{Point, grid::Cell, ground::GroundView};
 
-use crate::{Boat, Column, Dock, Island, Land, Spot, Terrain};
+use crate::{Boat, Dock, Island, Land, Spot, Terrain};
 
 /// A field answers for this many metres around its point.
 const RANGE: f32 = 10.0;
@@ -18,7 +18,8 @@ pub struct Field<'a> {
     island: Option<(Island, Dock)>,
     /// The sample from which its own coordinates count.
     origin: Spot,
-    columns: [Option<(IVec2, Column, Option<&'a Land>)>; 16],
+    /// The last chunk that it looked for.
+    chunk: Option<(Cell, Option<&'a Land>)>,
     cube: Option<(IVec3, [f32; 8])>,
 }
 
@@ -33,7 +34,7 @@ impl<'a> Field<'a> {
     pub(crate) fn new(terrain: &Terrain, ground: GroundView<'a, Land>, around: Point) -> Self {
         let island = terrain.island_by(around, RANGE).map(|island| (island.clone(), island.dock()));
         let origin = Spot::new(Point::new(around.x().floor(), around.y().floor()), 0.0);
-        Self { ground, island, origin, columns: [None; _], cube: None }
+        Self { ground, island, origin, chunk: None, cube: None }
     }
 
     /// Whether a spot is inside the land.
@@ -84,7 +85,14 @@ impl<'a> Field<'a> {
         self.island.as_ref()?;
         let at = centre - self.origin;
         let ((density, gradient), dock) = (self.density(at), self.dock_distance(at));
-        let land = (-density / gradient.length().max(0.5), -gradient.normalize_or(-Vec3::Z));
+        let mut land = (-density / gradient.length().max(0.5), -gradient.normalize_or(-Vec3::Z));
+        if land.0 < radius + grip && land.1.dot(up) < STEEPEST_FLOOR {
+            // The bottom of a pit is steep on every side, and is a floor only when seen more broadly.
+            let slope = Vec3::AXES.map(|axis| {
+                self.density(at - axis * radius).0 - self.density(at + axis * radius).0
+            });
+            land.1 = Vec3::from(slope).normalize_or(land.1);
+        }
         let (distance, normal) = if dock.0 < land.0 { dock } else { land };
         let (depth, level) = ((radius - distance).min(radius), normal.dot(up));
         if level >= STEEPEST_FLOOR {
@@ -117,26 +125,29 @@ impl<'a> Field<'a> {
         match self.cube {
             Some((known, samples)) if known == lowest => samples,
             _ => {
-                let samples = std::array::from_fn(|index| self.sample(lowest + corner(index)));
+                let pairs = [0, 1, 2, 3].map(|index| self.samples(lowest + corner(index)));
+                let samples = std::array::from_fn(|index| pairs[index % 4][index / 4]);
                 self.cube.insert((lowest, samples)).1
             }
         }
     }
 
-    fn sample(&mut self, at: IVec3) -> f32 {
-        let Some((island, _)) = &self.island else { return -Land::DENSEST };
-        let point = self.origin.point + Vec2::new(at.x as f32, at.y as f32);
-        let [x, y] = [point.x() as i64, point.y() as i64];
-        let known = &mut self.columns[((at.x & 3) * 4 + (at.y & 3)) as usize];
-        let (_, column, land) =
-            *known.insert(known.filter(|known| known.0 == at.truncate()).unwrap_or_else(|| {
-                let [x, y] = [x, y].map(|metres| metres.div_euclid(Land::WIDTH as i64) as i32);
-                (at.truncate(), island.column(island.local(point)), self.ground.get(Cell { x, y }))
-            }));
-        let index = [x, y].map(|metres| metres.rem_euclid(Land::WIDTH as i64) as usize);
-        let untouched =
-            || column.density(at.z as f32, Land::DENSEST).clamp(-Land::DENSEST, Land::DENSEST);
-        land.and_then(|land| land.sample(index, at.z)).unwrap_or_else(untouched)
+    /// One sample, and the one above it.
+    fn samples(&mut self, at: IVec3) -> [f32; 2] {
+        const WIDTH: IVec2 = IVec2::splat(Land::WIDTH as i32);
+        let Some((island, _)) = &self.island else { return [-Land::DENSEST; 2] };
+        let place =
+            IVec2::new(self.origin.point.x() as i32, self.origin.point.y() as i32) + at.truncate();
+        let (IVec2 { x, y }, index) =
+            (place.div_euclid(WIDTH), place.rem_euclid(WIDTH).to_array().map(|it| it as usize));
+        let (cell, column) = (Cell { x, y }, island.lattice_column(place.into()));
+        let known = self.chunk.filter(|(known, _)| *known == cell);
+        let (_, land) = *self.chunk.insert(known.unwrap_or_else(|| (cell, self.ground.get(cell))));
+        [at.z, at.z + 1].map(|z| {
+            let untouched =
+                || column.density(z as f32, Land::DENSEST).clamp(-Land::DENSEST, Land::DENSEST);
+            land.and_then(|land| land.sample(index, z)).unwrap_or_else(untouched)
+        })
     }
 }
 

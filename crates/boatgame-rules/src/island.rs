@@ -1,7 +1,7 @@
 //! One island's voxel field. Its coordinates are metres from its centre, with z up from sea level,
 //! so floats are as exact on a far island as on a near one.
 
-use std::f32::consts::TAU;
+use std::{cell::RefCell, f32::consts::TAU};
 
 use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::{Vec2, Vec3};
@@ -20,6 +20,17 @@ const CLIFF_HEIGHT: f32 = 9.0;
 /// How far rock bulges from the smooth hill, which is what makes overhangs.
 const CRAG_DEPTH: f32 = 3.5;
 
+/// Columns are remembered for a square of this many metres, which covers an island's land.
+const MEMO_WIDTH: usize = 256;
+
+/// An island's identity and a place on it, with the height there.
+type Memo = (u64, [i32; 2], f32);
+
+thread_local! {
+    /// Working columns out was two fifths of a tick. This changes no result, so worlds can share it.
+    static HEIGHTS: RefCell<Vec<Option<Memo>>> = RefCell::new(vec![None; MEMO_WIDTH * MEMO_WIDTH]);
+}
+
 /// An island with one dock.
 #[derive(Clone, Debug)]
 pub struct Island {
@@ -28,6 +39,8 @@ pub struct Island {
     peak: f32,
     dock_bearing: f32,
     noise_seed: i32,
+    /// Differs between any two islands, whatever their worlds.
+    identity: u64,
 }
 
 /// An island's field along one vertical line.
@@ -67,6 +80,7 @@ impl Island {
             peak,
             dock_bearing,
             noise_seed: (random.bits() >> 40) as i32,
+            identity: random.clone().bits(),
         };
         let slack = region_size / 2.0 - island.reach() - 4.0;
         island.centre += [random.between(-slack..slack), random.between(-slack..slack)];
@@ -96,7 +110,23 @@ impl Island {
 
     /// The untouched field above and below one place.
     pub fn column(&self, at: Vec2) -> Column {
-        let height = self.height(at);
+        self.column_of(at, self.height(at))
+    }
+
+    /// The same, at whole metres from the world's origin.
+    pub fn lattice_column(&self, place: [i32; 2]) -> Column {
+        let at = self.local(Point::new(place[0].into(), place[1].into()));
+        let [x, y] = place.map(|metres| metres as usize % MEMO_WIDTH);
+        let height = HEIGHTS.with_borrow_mut(|heights| {
+            let memo = &mut heights[y * MEMO_WIDTH + x];
+            let known =
+                memo.filter(|&(island, known, _)| (island, known) == (self.identity, place));
+            memo.insert(known.unwrap_or_else(|| (self.identity, place, self.height(at)))).2
+        });
+        self.column_of(at, height)
+    }
+
+    fn column_of(&self, at: Vec2, height: f32) -> Column {
         Column {
             at,
             height,

@@ -13,7 +13,7 @@ const AIR_CONTROL: f32 = 12.0;
 /// The share of its speed that it has when crouched or swimming.
 const SLOW: f32 = 0.55;
 /// A swimmer's feet float at this depth.
-const SWIMMING_DEPTH: f32 = 1.15;
+const SWIMMING_DEPTH: f32 = 0.9;
 /// One who walks downhill stays on a floor that drops by up to this much in a tick.
 const GRIP: f32 = 0.25;
 /// One who is buried rises this fast, in metres a second.

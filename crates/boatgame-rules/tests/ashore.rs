@@ -164,7 +164,7 @@ fn a_walker_swims_in_walks_uphill_stands_still_jumps_and_crouches() {
 #[test]
 fn a_diagonal_is_no_faster_and_speed_is_the_players_own() {
     let mut isle = Isle::new(1);
-    let start = Spot::new(open_sea(1), -1.15);
+    let start = Spot::new(open_sea(1), -0.9);
     let distances = [(0.0, 5.0), (1.0, 5.0), (0.0, 10.0)].map(|(x, speed)| {
         let walker = isle.world().spawn(Walker { at: start, speed, ..Walker::default() });
         isle.play(walker, holding(x, 1.0, Button::empty()), 600);
@@ -182,11 +182,14 @@ fn a_walker_digs_a_tunnel_walks_it_and_stands_on_its_roof_when_up_is_down() {
     let (start, way) = (Spot::new(isle.island.centre(), 8.0), Vec2::X);
     isle.stroke(start + Vec3::Z, false, 30);
     let walker = isle.walker(start, way);
+    isle.play(walker, Controls::default(), 120);
+    assert!(isle.get::<Walker>(walker).is_grounded, "the bottom of a steep pit is a floor");
     for _ in 0..12 {
         for pitch in [0.1, -0.25] {
             isle.play(walker, aimed(way, pitch, holding(0.0, 0.3, Button::LEFT_TRIGGER)), 40);
         }
     }
+    isle.play(walker, Controls::default(), 60);
     let inside = isle.get::<Walker>(walker);
     let has_roof = isle.chart().field(inside.at.point).cast(inside.eye(), Vec3::Z * 9.0).is_some();
     assert!(has_roof && inside.at.point.distance(start.point) > 12.0, "{inside:?}");

@@ -65,7 +65,7 @@ pub fn mesh_tile(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Optio
             let [x, y] = at.map(|metres| metres.div_euclid(TILE) as i32);
             let land = edits.get(&Cell { x, y }).map(|land| &**land);
             Line {
-                column: island.column(local(at)),
+                column: island.lattice_column(at.map(|metres| metres as i32)),
                 land,
                 index: at.map(|metres| metres.rem_euclid(TILE) as usize),
             }

@@ -91,7 +91,7 @@ impl Overlay {
         let (centre, now) = (ui.max_rect().center(), ui.input(|input| input.time));
         let notice = self.notice.as_ref().filter(|(_, since)| now - since < NOTICE_SECONDS);
         if let Some(text) = notice.map(|(text, _)| &**text).or(urgent) {
-            shadowed(ui, centre + vec2(0.0, ui.max_rect().height() / 2.0 - 80.0), text, 20.0, GOLD);
+            shadowed(ui, centre + vec2(0.0, ui.max_rect().height() / 2.0 - 96.0), text, 20.0, GOLD);
         }
         if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {
             ui.painter().circle(centre, 2.5, Color32::WHITE, egui::Stroke::new(1.0, PANEL));

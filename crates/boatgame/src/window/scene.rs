@@ -116,7 +116,12 @@ impl Stage {
         let target =
             own.filter(|own| own.tool == Tool::Shovel).and_then(|own| shovel_target(&chart, &own));
         let marker = target.map(|at| (ball(self.camera.place(at), 0.12), [255, 255, 255, 110]));
-        scene.draw_translucent(&self.ball, self.puffs.balls(&self.camera, time).chain(marker));
+        let is_apart =
+            |(ball, _): &(Affine3A, _)| self.camera.eye.distance(ball.translation.into()) > 1.5;
+        scene.draw_translucent(
+            &self.ball,
+            self.puffs.balls(&self.camera, time).chain(marker).filter(is_apart),
+        );
         self.draw_ghosts(&mut scene, ghosts, waves);
         scene
     }

@@ -47,6 +47,8 @@ impl Boat {
     pub const RADIUS: f32 = 2.0;
     /// How deep the water must be, in metres.
     pub const DRAUGHT: f32 = 0.5;
+    /// How high a roof must be, in metres.
+    pub const HEADROOM: f32 = 1.5;
     /// Metres a second, at full throttle in open water.
     pub const TOP_SPEED: f32 = (THRUST - FRICTION) / DRAG;
 
@@ -131,7 +133,7 @@ impl Contact {
         let rim =
             [Vec2::X, Vec2::Y, DIAGONAL, DIAGONAL.perp()].into_iter().flat_map(|way| [way, -way]);
         let aground = rim.filter(|&way| match &mut dug {
-            Some(field) => field.blocks_keel(at + way * Boat::RADIUS),
+            Some(field) => field.blocks_hull(at + way * Boat::RADIUS),
             None => island.blocks(island.local(at) + way * Boat::RADIUS),
         });
         let (points, sum) =

@@ -26,11 +26,11 @@ impl<'a> Chart<'a> {
         Field::new(&self.terrain, self.ground, around)
     }
 
-    /// Whether a boat's keel clears the land and the docks at a point.
+    /// Whether a boat clears the land and the docks at a point.
     pub fn is_navigable(&self, point: Point) -> bool {
         let Some(island) = self.terrain.island_at(point) else { return true };
         if self.is_dug_near(point, 1.0) {
-            !self.field(point).blocks_keel(point)
+            !self.field(point).blocks_hull(point)
         } else {
             !island.blocks(island.local(point))
         }

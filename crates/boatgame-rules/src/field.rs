@@ -66,10 +66,13 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub(crate) fn blocks_keel(&mut self, at: Point) -> bool {
+    pub(crate) fn blocks_hull(&mut self, at: Point) -> bool {
         let is_docked =
             self.island.as_ref().is_some_and(|(island, dock)| dock.covers(island.local(at)));
-        is_docked || self.is_land(Spot::new(at, -Boat::DRAUGHT))
+        is_docked
+            || [-Boat::DRAUGHT, 0.5, Boat::HEADROOM]
+                .into_iter()
+                .any(|z| self.is_land(Spot::new(at, z)))
     }
 
     /// How a ball whose weight pulls against `up` gets free. A floor within `grip` below it draws it down.

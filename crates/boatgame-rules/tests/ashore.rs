@@ -245,14 +245,17 @@ fn a_dug_canal_can_be_sailed_and_a_dam_stops_a_boat() {
         Vec2::from(isle.get::<Boat>(boat).at - beach).dot(inland)
     };
     assert!(sail_in(&mut isle) < 0.0);
-    for (along, aside) in (-4..24_i8).flat_map(|along| [(along, -1.5), (along, 1.5)]) {
-        isle.stroke(
-            Spot::new(beach + (inland * f32::from(along) + inland.perp() * aside), 0.0),
-            false,
-            12,
-        );
+    // Dug only below the waterline, it has a roof that no boat fits under.
+    for (z, reached) in [(-1.5, 0.0..12.0), (1.0, 18.0..30.0)] {
+        for (along, aside) in (-4..24_i8).flat_map(|along| [(along, -1.5), (along, 1.5)]) {
+            isle.stroke(
+                Spot::new(beach + (inland * f32::from(along) + inland.perp() * aside), z),
+                false,
+                12,
+            );
+        }
+        assert!(reached.contains(&sail_in(&mut isle)), "dug at {z} m");
     }
-    assert!(sail_in(&mut isle) > 18.0);
     for aside in -4..=4_i8 {
         isle.stroke(
             Spot::new(beach + (inland * 8.0 + inland.perp() * f32::from(aside)), -0.5),

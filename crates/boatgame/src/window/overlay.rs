@@ -76,7 +76,9 @@ impl Overlay {
         let Prompts { status, keys, urgent } = Prompts::of(view, has_mouse);
         panel(ui, Align2::CENTER_BOTTOM, |ui| {
             ui.horizontal(|ui| {
-                if let Some(health) = view.me().and_then(|me| view.get::<Health>(me)) {
+                if let Some(health) =
+                    view.me().and_then(|me| view.get::<Health>(me)).filter(|it| it.is_alive())
+                {
                     let bar = egui::ProgressBar::new(f32::from(health.points) / 100.0);
                     ui.add(
                         bar.desired_width(70.0)

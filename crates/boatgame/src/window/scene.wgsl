@@ -12,6 +12,8 @@ struct Frame {
 @group(0) @binding(0) var<uniform> frame: Frame;
 
 const SUN: vec3<f32> = vec3(0.53, 0.42, 0.736);
+// Gives shape to what the sun does not reach, such as a tunnel.
+const FILL: vec3<f32> = vec3(0.07, -0.08, 0.09);
 const HAZE: vec3<f32> = vec3(0.80, 0.89, 0.94);
 const ZENITH: vec3<f32> = vec3(0.29, 0.55, 0.88);
 const DEEP: vec3<f32> = vec3(0.07, 0.40, 0.60);
@@ -92,7 +94,7 @@ fn solid(in: Surface) -> @location(0) vec4<f32> {
     let face = normalize(cross(dpdx(in.position), dpdy(in.position)));
     let normal = faceForward(face, sight, face);
     let sunlight = max(dot(normal, SUN), 0.0) * vec3(0.36, 0.33, 0.25);
-    let lit = in.colour.rgb * (sunlight + vec3(0.70, 0.71, 0.75) + 0.08 * normal.z);
+    let lit = in.colour.rgb * (sunlight + vec3(0.70, 0.71, 0.75) + dot(normal, FILL));
     let depth = -in.position.z;
     if depth < 0.0 {
         return vec4(hazed(lit, length(sight)), 1.0);

@@ -61,10 +61,6 @@ impl<I: Input> Input for Option<I> {
     fn absorb(&mut self, earlier: &Self) {
         self.iter_mut().zip(earlier).for_each(|(input, earlier)| input.absorb(earlier));
     }
-
-    fn release(&mut self) {
-        self.iter_mut().for_each(I::release);
-    }
 }
 
 impl Input for () {}

@@ -64,7 +64,7 @@ impl Inspector {
         window
             .pivot(egui::Align2::RIGHT_TOP)
             .default_pos(corner)
-            .default_size([380.0, 560.0])
+            .default_size([380.0, 610.0])
             .vscroll(true)
             .show(ui.ctx(), |ui| {
                 ui.horizontal(|ui| {

@@ -5,7 +5,10 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use wakeline::{ActorId, NetId, Referee, Step, Wire, World, math};
 
-use crate::{Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, harbour};
+use crate::{
+    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, harbour,
+    tools::TICKS_PER_STONE,
+};
 
 /// A boat must be slower than this to step off, in metres a second.
 const LANDING_SPEED: f32 = 4.0;
@@ -18,6 +21,10 @@ const LANDING_HEIGHTS: [f32; 2] = [-0.45, 2.6];
 /// A walker's boat.
 #[derive(Wire, Clone, Debug, PartialEq, Eq)]
 pub struct Berth(pub NetId);
+
+/// On a boat: its captain's own health, so that boarding heals nobody.
+#[derive(Clone)]
+pub(crate) struct Wounds(Health);
 
 /// Where a boat's captain would step off, if they can: the driest of the nearest places.
 pub fn landing(chart: &Chart, boat: &Boat) -> Option<Spot> {
@@ -42,7 +49,9 @@ pub fn boat_in_reach(world: &World, walker: ActorId) -> Option<ActorId> {
 }
 
 pub(crate) fn boat_of(world: &World, walker: ActorId) -> Option<ActorId> {
-    world.resolve(world.get::<Berth>(walker)?.0)
+    world
+        .resolve(world.get::<Berth>(walker)?.0)
+        .filter(|&boat| world.has_all(boat, Tag::BOAT | Tag::MOORED))
 }
 
 /// Passes the buttons that only the server can answer on to it.
@@ -61,7 +70,12 @@ fn step_off(world: &mut Referee<Controls>, actor: ActorId) -> Option<ActorId> {
     let boat = world.get::<Boat>(actor).filter(|_| !world.has_any(actor, Tag::MOORED))?;
     let at = landing(&Chart::new(world.seed(), world.ground()), boat)?;
     let [x, y] = at.point - boat.at;
-    put_ashore(world, actor, Walker { at, yaw: math::atan2(y, x), ..Walker::default() })
+    // It starts with the longest rest, or stepping on and off would skip one.
+    put_ashore(
+        world,
+        actor,
+        Walker { at, yaw: math::atan2(y, x), rest_ticks: TICKS_PER_STONE, ..Walker::default() },
+    )
 }
 
 pub(crate) fn put_ashore(
@@ -73,7 +87,8 @@ pub(crate) fn put_ashore(
     let walker = world.spawn(walker);
     world.insert(walker, captain);
     world.insert(walker, berth);
-    world.insert(walker, Health::FULL);
+    let health = world.remove(boat).map_or(Health::FULL, |Wounds(health)| health);
+    world.insert(walker, health);
     world.tag(walker, Tag::PLAYER | Tag::WALKER);
     world.untag(boat, Tag::PLAYER);
     world.tag(boat, Tag::MOORED);
@@ -82,6 +97,8 @@ pub(crate) fn put_ashore(
 }
 
 fn board(world: &mut Referee<Controls>, walker: ActorId, boat: ActorId) {
+    let wounds = world.remove::<Health>(walker).filter(Health::is_alive);
+    wounds.map(|health| world.insert(boat, Wounds(health)));
     world.untag(boat, Tag::MOORED);
     world.tag(boat, Tag::PLAYER);
     hand_over(world, walker, boat);
@@ -102,11 +119,15 @@ fn rescue(world: &mut Referee<Controls>, actor: ActorId) {
 
 /// Puts a boat off the nearest dock, as new. A walker comes back in their boat.
 pub(crate) fn respawn(world: &mut Referee<Controls>, actor: ActorId) -> Option<()> {
-    let boat = boat_of(world, actor).unwrap_or(actor);
-    let near = world.get::<Boat>(boat)?.at;
-    let moved = harbour::in_roads(world, near);
+    let boat = boat_of(world, actor).or(world.get::<Boat>(actor).map(|_| actor));
+    let near = boat.and_then(|boat| world.get::<Boat>(boat)).map(|boat| boat.at);
+    let near = near.or(world.get::<Walker>(actor).map(|walker| walker.at.point))?;
+    let (moved, name) = (harbour::in_roads(world, near), world.get::<Captain>(actor)?.name.clone());
+    // An admin's edit can leave a walker with no boat.
+    let boat = boat.unwrap_or_else(|| harbour::launch(world, moved.clone(), name, Tag::PLAYER));
     world.insert(boat, moved);
     world.insert(boat, Health::FULL);
+    world.remove::<Wounds>(boat);
     if boat != actor {
         board(world, actor, boat);
     }

@@ -1,6 +1,6 @@
 use glam::{Vec2, Vec3, vec3};
 
-/// Nobody can dig or build within this many metres of the line from the shed out to the approach.
+/// Nobody can dig or build within this many metres of the line from the shed out to sea, so no dock can be walled in.
 const PROTECTED_WIDTH: f32 = 9.0;
 const APPROACH: f32 = Dock::LENGTH + 14.0;
 
@@ -40,7 +40,7 @@ impl Dock {
 
     /// Whether the land there can be neither dug nor built on.
     pub fn protects(&self, at: Vec2) -> bool {
-        let nearest = self.along(self.own(at).x.clamp(Self::SHED[0].x, APPROACH));
+        let nearest = self.along(self.own(at).x.max(Self::SHED[0].x));
         nearest.distance(at) < PROTECTED_WIDTH
     }
 

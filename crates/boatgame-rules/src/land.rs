@@ -22,6 +22,7 @@ const BUILD: f32 = 0.6;
 #[derive(Wire, Clone, Debug, Default, PartialEq, Eq)]
 pub struct Land {
     /// From the lowest up. Only those that were touched are here.
+    #[wire(max_len = (HIGHEST - LOWEST + 1) as usize)]
     layers: Vec<Layer>,
 }
 

@@ -138,6 +138,7 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .container::<Captain>()
         .container::<Berth>()
         .server_only::<Pilot>()
+        .server_only::<crew::Wounds>()
         .server_only::<prop::Home>()
         .shown_late::<Walker>()
         .message::<Puff>()

@@ -12,7 +12,7 @@ use crate::{
 const SHOVEL_REACH: f32 = 7.0;
 const BUILDING_ROOM: f32 = 1.8;
 const TICKS_PER_STROKE: u8 = 6;
-const TICKS_PER_STONE: u8 = 24;
+pub(crate) const TICKS_PER_STONE: u8 = 24;
 const TICKS_PER_BALL: u8 = 75;
 const MUZZLE_HEIGHT: f32 = 1.6;
 /// In radians, for a cannon that is not aimed.

@@ -269,7 +269,7 @@ fn a_dug_canal_can_be_sailed_and_a_dam_stops_a_boat() {
 #[test]
 fn docks_are_protected_and_nobody_stays_buried() {
     let mut isle = Isle::new(2);
-    for (along, builds) in [(-8.0, false), (0.0, true), (20.0, true)] {
+    for (along, builds) in [(-8.0, false), (0.0, true), (20.0, true), (42.0, true)] {
         isle.stroke(
             Spot::new(isle.island.centre() + isle.island.dock().along(along), 0.0),
             builds,
@@ -358,6 +358,32 @@ fn a_walker_who_asks_for_rescue_comes_back_in_their_boat_and_one_who_leaves_take
     land(&mut isle);
     isle.game.leave(isle.player);
     assert!(isle.world().is_empty());
+}
+
+#[test]
+fn stepping_on_and_off_neither_heals_nor_quickens_and_a_lost_boat_is_replaced() {
+    let mut isle = Isle::new(1);
+    let ((beach, inland), boat) = (isle.beach(), isle.me());
+    isle.world().insert(boat, Boat { at: beach + -inland * 4.5, ..Boat::default() });
+    isle.play(boat, holding(0.0, 0.0, Button::BOARD), 60);
+    let walker = isle.me();
+    isle.world().get_mut::<Health>(walker).unwrap().points = 30;
+    isle.play(walker, holding(0.0, 0.0, Button::BOARD), 1);
+    for _ in 0..41 {
+        let is_on_foot = isle.me() != boat;
+        let trigger = if is_on_foot { Button::LEFT_TRIGGER } else { Button::empty() };
+        isle.play(isle.me(), aimed(inland, -0.8, holding(0.0, 0.0, Button::BOARD | trigger)), 1);
+    }
+    let walker = isle.me();
+    assert!(walker != boat && isle.get::<Health>(walker).points == 30);
+    assert_eq!(isle.world().ground::<Land>().cells(), []);
+
+    isle.world().destroy(boat);
+    isle.play(walker, holding(0.0, 0.0, Button::RESCUE), 200);
+    assert!(
+        isle.get::<Health>(isle.me()) == Health::FULL
+            && isle.game.world().has_all(isle.me(), Tag::BOAT | Tag::PLAYER)
+    );
 }
 
 #[test]

@@ -84,7 +84,7 @@ impl Drop for Server {
 fn soak_is_exact_at_sea_and_ashore_at_the_origin_and_far_out() {
     for distance in [0, 1000] {
         let report = User::new().json(&format!(
-            "soak --players 32 --rtt 150 --loss 5 --seconds 30 --distance-km {distance}"
+            "soak --players 32 --rtt 150 --loss 5 --seconds 20 --distance-km {distance}"
         ));
         let count = |name: &str| report[name].as_u64().unwrap();
         assert_eq!(

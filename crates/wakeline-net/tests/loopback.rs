@@ -190,3 +190,18 @@ fn a_panic_in_the_rules_ends_the_guests_games_at_once() {
     eventually(|| matches!(guest.update(Stick::new(1.0, 0.0)), Err(Error::Broken { .. })));
     eventually(|| !host.is_running());
 }
+
+#[test]
+fn only_the_host_is_an_admin_and_an_added_link_slows_a_real_connection() {
+    let mut host = wakeline_net::host(rules(1), "127.0.0.1:0").unwrap();
+    let mut guest = join(&host.invite().unwrap().to_string(), JoinConfig::default()).unwrap();
+    guest.set_added_link(wakeline::sim::Link::new(Duration::from_millis(300)).with_loss(0.05));
+    eventually(|| {
+        [&mut host, &mut guest]
+            .into_iter()
+            .for_each(|game| game.update(Stick::new(1.0, 0.0)).unwrap());
+        let stats = guest.client().stats();
+        stats.round_trip > Duration::from_millis(250) && stats.checksums_verified > 0
+    });
+    assert!(host.client().is_admin() && !guest.client().is_admin());
+}

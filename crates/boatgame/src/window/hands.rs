@@ -70,6 +70,10 @@ impl Hands {
                 self.capture(context, true);
             }
         }
+        if let Some(walker) = walker.filter(|_| !self.has_mouse) {
+            // No aim is sent meanwhile, so that the inspector can set it.
+            self.look = AimTracker::new(Aim::new(walker.yaw, walker.pitch));
+        }
         if view.me().is_none() && self.flying.is_none() {
             self.take_off(camera.pose().unwrap_or_else(|| over_the_harbour(view.seed())));
         }
@@ -96,7 +100,7 @@ impl Hands {
         self.press(&input, is_typing, boat.is_some());
         self.controls.aim = match boat {
             Some(boat) => self.cannon_aim(boat, input.time),
-            None => Some(self.look.aim()),
+            None => self.has_mouse.then(|| self.look.aim()),
         };
         if self.flying.is_none() {
             return self.controls;

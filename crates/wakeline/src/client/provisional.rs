@@ -7,14 +7,24 @@ use crate::{ActorId, NetId, World};
 
 /// How many can be spawned between two frames from the server.
 const SPARE_HANDLES: usize = 64;
+/// A spawn whose input came late keeps its handle if the server makes it within this many ticks.
+const GRACE_TICKS: u64 = 9;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// The current run of prediction has yet to spawn it.
+    Unclaimed,
+    Claimed,
+    /// Its tick is confirmed, and it has gone from the picture.
+    Overdue,
+}
 
 struct Guess {
     actor: ActorId,
     net_id: NetId,
     kind: usize,
     tick: u64,
-    /// Whether the current run of prediction has spawned it.
-    is_claimed: bool,
+    state: State,
 }
 
 #[derive(Default)]
@@ -28,7 +38,10 @@ impl Provisional {
     /// Call it before prediction copies the confirmed world.
     pub(super) fn rewind(&mut self, confirmed: &mut World) {
         self.spare.resize_with(SPARE_HANDLES, || confirmed.reserve());
-        self.guesses.iter_mut().for_each(|guess| guess.is_claimed = false);
+        self.guesses
+            .iter_mut()
+            .filter(|it| it.state == State::Claimed)
+            .for_each(|it| it.state = State::Unclaimed);
     }
 
     pub(super) fn spawn(
@@ -37,29 +50,46 @@ impl Provisional {
         kind: usize,
         tick: u64,
     ) -> Option<ActorId> {
-        if !self.guesses.iter().any(|guess| !guess.is_claimed && guess.kind == kind) {
+        if !self.guesses.iter().any(|guess| (guess.state, guess.kind) == (State::Unclaimed, kind)) {
             self.count += 1;
             let (actor, net_id) = (self.spare.pop()?, NetId::provisional(self.count));
-            self.guesses.push(Guess { actor, net_id, kind, tick, is_claimed: false });
+            self.guesses.push(Guess { actor, net_id, kind, tick, state: State::Unclaimed });
         }
-        let guess =
-            self.guesses.iter_mut().find(|guess| !guess.is_claimed && guess.kind == kind)?;
-        (guess.tick, guess.is_claimed) = (tick, true);
+        let guess = self
+            .guesses
+            .iter_mut()
+            .find(|guess| (guess.state, guess.kind) == (State::Unclaimed, kind))?;
+        (guess.tick, guess.state) = (tick, State::Claimed);
         predicted.promise(guess.net_id, guess.actor);
         Some(predicted.spawn_as(guess.net_id))
     }
 
     /// Takes the guess that a spawn of the server's bears out, as of the confirmed `tick`.
     pub(super) fn confirm(&mut self, kind: usize, tick: u64) -> Option<(ActorId, NetId)> {
-        let index =
-            self.guesses.iter().position(|guess| guess.kind == kind && guess.tick <= tick)?;
+        let due =
+            self.guesses.iter().enumerate().filter(|(_, it)| it.kind == kind && it.tick <= tick);
+        let (index, _) = due.min_by_key(|(_, guess)| guess.state == State::Overdue)?;
         let Guess { actor, net_id, .. } = self.guesses.remove(index);
         Some((actor, net_id))
     }
 
-    /// Takes the handles of those that a confirmed tick, or the last run of prediction, did not spawn.
-    pub(super) fn take_wrong(&mut self, confirmed_tick: u64) -> impl Iterator<Item = ActorId> {
-        let is_wrong = move |guess: &mut Guess| !guess.is_claimed || guess.tick <= confirmed_tick;
-        self.guesses.extract_if(.., is_wrong).map(|guess| guess.actor)
+    /// `went` hears of those that a confirmed tick, or the last run of prediction, did not spawn.
+    pub(super) fn drop_wrong(
+        &mut self,
+        confirmed: &mut World,
+        tick: u64,
+        mut went: impl FnMut(ActorId),
+    ) {
+        self.guesses.retain_mut(|guess| {
+            let is_wrong = guess.state == State::Unclaimed || guess.tick <= tick;
+            if is_wrong && std::mem::replace(&mut guess.state, State::Overdue) != State::Overdue {
+                went(guess.actor);
+            }
+            let is_kept = !is_wrong || (guess.tick..guess.tick + GRACE_TICKS).contains(&tick);
+            if !is_kept {
+                confirmed.release(guess.actor);
+            }
+            is_kept
+        });
     }
 }

@@ -20,8 +20,9 @@ use crate::{
 const MAX_SCOPES: usize = 17 * 17 + 1;
 /// The most actors in one client's view.
 const MAX_SEATS: usize = 1 << 22;
-/// The most chunks of ground that a client holds.
+/// The most ground that a client holds, before compression.
 const MAX_CHUNKS: usize = 1 << 16;
+const MAX_GROUND_BYTES: usize = 256 << 20;
 /// How many reports wait for the game to take them. Beyond it the oldest go.
 const MAX_MISMATCHES: usize = 64;
 
@@ -113,10 +114,8 @@ impl<I: Input> Replica<I> {
     }
 
     pub(super) fn drop_wrong_guesses(&mut self) {
-        for actor in self.provisional.take_wrong(self.tick) {
-            self.world.release(actor);
-            self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
-        }
+        let went = |actor| self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
+        self.provisional.drop_wrong(&mut self.world, self.tick, went);
     }
 
     pub(super) fn apply(
@@ -151,9 +150,7 @@ impl<I: Input> Replica<I> {
                 .for_each(|bits| *bits += (before - reader.remaining()) as u64);
         }
         reader.finish()?;
-        if self.world.chunks.len() > MAX_CHUNKS {
-            return Err(DecodeError::Invalid);
-        }
+        self.check_ground_size()?;
         self.see_off();
         self.history.record(&self.rules, self.tick, &self.world);
         observer(self.tick, &self.world);
@@ -381,7 +378,13 @@ impl<I: Input> Replica<I> {
         if before.is_some_and(|before| before != self.world.chunks.hash(cell)) {
             crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, Mismatch::of_ground(cell));
         }
-        Ok(())
+        self.check_ground_size()
+    }
+
+    fn check_ground_size(&self) -> Result<(), DecodeError> {
+        let fits = self.world.chunks.len() <= MAX_CHUNKS
+            && self.world.chunks.encoded_len() <= MAX_GROUND_BYTES;
+        fits.then_some(()).ok_or(DecodeError::Invalid)
     }
 
     fn read_watch(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {

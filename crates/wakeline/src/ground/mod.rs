@@ -34,7 +34,7 @@ pub(crate) use store::{Chunk, Chunks, Edit, Layout};
 
 use crate::{Point, Wire, World, grid::Cell};
 
-/// What one chunk holds. Its default is untouched ground. It may take up to 1 MiB on the wire.
+/// What one chunk holds. Its default is untouched ground. An edit that would make it encode to over 1 MiB is not made.
 pub trait Ground: Wire + Clone + Default + Send + Sync + 'static {
     /// One change, such as a stroke of a brush.
     type Edit: Wire;

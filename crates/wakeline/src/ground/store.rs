@@ -23,7 +23,6 @@ const MAX_EDITS_PER_TICK: usize = 4096;
 /// Deflate's usual one.
 const COMPRESSION_LEVEL: u8 = 6;
 
-type ByCell = FxHashMap<Cell, Arc<Chunk>>;
 type Erased = Arc<dyn Any + Send + Sync>;
 
 /// An edit that waits for the end of the tick.
@@ -37,7 +36,6 @@ pub(crate) struct Edit {
 pub(crate) struct Layout {
     pub(crate) space: Space,
     reach: f32,
-    pub(crate) name: String,
     type_id: TypeId,
     apply: fn(Option<&Erased>, &[u8], &Site) -> Option<Erased>,
     encode: fn(&Erased) -> Vec<u8>,
@@ -49,7 +47,6 @@ impl Layout {
         Self {
             space,
             reach,
-            name: G::schema().name(),
             type_id: TypeId::of::<G>(),
             apply: |before, edit, site| {
                 let mut chunk: G =
@@ -99,8 +96,15 @@ impl Layout {
 /// One state of one chunk. What is worked out from it is kept, whoever asks.
 pub(crate) struct Chunk {
     pub(super) value: Erased,
-    hash: OnceLock<u64>,
+    encoded_len: usize,
+    hash: u64,
     packed: OnceLock<Vec<u8>>,
+}
+
+#[derive(Clone, Default)]
+struct ByCell {
+    chunks: FxHashMap<Cell, Arc<Chunk>>,
+    encoded_len: usize,
 }
 
 #[derive(Clone, Default)]
@@ -116,17 +120,22 @@ impl Chunks {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.0.as_ref().map_or(0, |(_, chunks)| chunks.len())
+        self.0.as_ref().map_or(0, |(_, all)| all.chunks.len())
+    }
+
+    /// The size of all the chunks, before compression.
+    pub(crate) fn encoded_len(&self) -> usize {
+        self.0.as_ref().map_or(0, |(_, all)| all.encoded_len)
     }
 
     #[inline]
     pub(crate) fn get(&self, cell: Cell) -> Option<&Chunk> {
-        self.0.as_ref()?.1.get(&cell).map(|chunk| &**chunk)
+        self.0.as_ref()?.1.chunks.get(&cell).map(|chunk| &**chunk)
     }
 
     /// In an order that differs between machines.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Cell, &Chunk)> {
-        self.0.iter().flat_map(|(_, chunks)| chunks.iter()).map(|(&cell, chunk)| (cell, &**chunk))
+        self.0.iter().flat_map(|(_, all)| all.chunks.iter()).map(|(&cell, chunk)| (cell, &**chunk))
     }
 
     /// Makes an edit. `changed` hears of each chunk that it changes, and whether that was untouched.
@@ -145,53 +154,54 @@ impl Chunks {
             let site = Site { cell, corner: layout.space.corner(cell), seed };
             (layout.apply)(self.get(cell).map(|chunk| &chunk.value), edit, &site)
         });
-        edited.map(|value| self.set(cell, value)).is_some()
+        edited.is_some_and(|value| self.set(cell, value))
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(Cell) -> bool) {
-        if let Some((_, chunks)) = &mut self.0 {
-            Arc::make_mut(chunks).retain(|&cell, _| keep(cell));
+        if let Some(all) = self.0.as_mut().map(|(_, all)| Arc::make_mut(all)) {
+            all.chunks.retain(|&cell, _| keep(cell));
+            all.encoded_len = all.chunks.values().map(|chunk| chunk.encoded_len).sum();
         }
     }
 
     /// A checksum adds these up. Untouched ground adds nothing.
     pub(crate) fn hash(&self, cell: Cell) -> u64 {
-        self.layout().zip(self.get(cell)).map_or(0, |(layout, chunk)| {
-            let place = u64::from(cell.x as u32) << 32 | u64::from(cell.y as u32);
-            *chunk.hash.get_or_init(|| xxh3_64_with_seed(&(layout.encode)(&chunk.value), place))
-        })
+        self.get(cell).map_or(0, |chunk| chunk.hash)
     }
 
     pub(crate) fn hash_all(&self) -> u64 {
-        self.iter().map(|(cell, _)| self.hash(cell)).fold(0, u64::wrapping_add)
+        self.iter().map(|(_, chunk)| chunk.hash).fold(0, u64::wrapping_add)
     }
 
     /// A chunk's state, compressed.
     pub(crate) fn packed(&self, cell: Cell) -> Option<&Vec<u8>> {
         let (layout, chunk) = self.layout().zip(self.get(cell))?;
-        Some(chunk.packed.get_or_init(|| {
-            let bytes = (layout.encode)(&chunk.value);
-            assert!(
-                bytes.len() <= MAX_CHUNK_BYTES,
-                "a chunk of `{}` is over 1 MiB: make chunks smaller",
-                layout.name
-            );
-            compress_to_vec(&bytes, COMPRESSION_LEVEL)
-        }))
+        Some(
+            chunk
+                .packed
+                .get_or_init(|| compress_to_vec(&(layout.encode)(&chunk.value), COMPRESSION_LEVEL)),
+        )
     }
 
     pub(crate) fn unpack(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {
         let bytes =
             decompress_to_vec_with_limit(packed, MAX_CHUNK_BYTES).or(Err(DecodeError::Invalid))?;
         let value = (self.layout().ok_or(DecodeError::Invalid)?.decode)(&bytes)?;
-        self.set(cell, value);
-        Ok(())
+        self.set(cell, value).then_some(()).ok_or(DecodeError::Invalid)
     }
 
-    fn set(&mut self, cell: Cell, value: Erased) {
-        if let Some((_, chunks)) = &mut self.0 {
-            let chunk = Chunk { value, hash: OnceLock::new(), packed: OnceLock::new() };
-            Arc::make_mut(chunks).insert(cell, chunk.into());
+    /// Refuses a chunk that is too large to send.
+    fn set(&mut self, cell: Cell, value: Erased) -> bool {
+        let Some((layout, all)) = &mut self.0 else { return false };
+        let (bytes, place) =
+            ((layout.encode)(&value), u64::from(cell.x as u32) << 32 | u64::from(cell.y as u32));
+        if bytes.len() > MAX_CHUNK_BYTES {
+            return false;
         }
+        let (all, hash) = (Arc::make_mut(all), xxh3_64_with_seed(&bytes, place));
+        let chunk = Chunk { value, encoded_len: bytes.len(), hash, packed: OnceLock::new() };
+        all.encoded_len += bytes.len();
+        all.encoded_len -= all.chunks.insert(cell, chunk.into()).map_or(0, |old| old.encoded_len);
+        true
     }
 }

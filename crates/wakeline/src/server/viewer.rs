@@ -107,11 +107,19 @@ impl Viewer {
         if referee.rules.ground.is_some() && !is_fresh {
             self.survey.write_edits(&scopes.regions, frame);
         }
-        for (kind, net_id) in self.caused.drain(..) {
+        for caused in &self.caused {
             Op::Caused.write(frame);
-            (kind, net_id).encode(frame);
+            caused.encode(frame);
         }
         let was_skipped = self.write_arrivals(scopes, any_arrivals, frame);
+        while let Some((_, net_id)) = self.caused.pop() {
+            // Its handle is kept only for this frame, so it cannot wait behind a burst of others.
+            let has_ground = |actor: &ActorId| {
+                let watch = scopes.seat(*actor).and_then(|seat| self.index_of(seat.scope));
+                watch.is_some_and(|index| !self.watches[index].awaits_ground)
+            };
+            self.write_at_once(referee, referee.resolve(net_id).filter(has_ground), scopes, frame);
+        }
 
         if is_fresh {
             self.watch(None, scopes, frame);

@@ -177,3 +177,31 @@ fn bad_layouts_and_edits_are_refused() {
     assert_eq!(edit(f32::INFINITY), Err(EditError::TooLarge));
     assert_eq!((0..5000).position(|_| edit(0.0) == Err(EditError::TooMany)), Some(4096));
 }
+
+#[test]
+fn a_chunk_cannot_outgrow_its_limit_nor_a_server_fill_a_clients_memory() {
+    #[derive(wakeline::Wire, Clone, Default)]
+    struct Bloat(String);
+    impl wakeline::ground::Ground for Bloat {
+        type Edit = ();
+
+        fn apply(&mut self, (): &(), _: &wakeline::ground::Site) -> bool {
+            self.0 += &"a".repeat(1_000_000);
+            true
+        }
+    }
+    let mut table = Table::new(rules().ground::<Bloat>(4.0, 2.0), clean_link(), 1, 1);
+    (0..2)
+        .for_each(|_| table.world().edit_ground::<Bloat>(Point::new(2.0, 2.0), 0.0, &()).unwrap());
+    table.run(ms(1500));
+    assert_eq!(table.world().ground::<Bloat>().at(Point::ORIGIN).unwrap().0.len(), 1_000_000);
+    table.assert_exact();
+    for row in 1..=6 {
+        table
+            .world()
+            .edit_ground::<Bloat>(Point::new(2.0, f64::from(row) * 40.0 + 2.0), 12.0, &())
+            .unwrap();
+    }
+    table.run(ms(300));
+    assert_eq!(table.session.client(0).ended(), Some(&wakeline::Disconnect::Unreadable));
+}

@@ -206,3 +206,27 @@ fn a_shot_at_where_a_runner_is_shown_hits_only_when_rewound_and_within_the_cap()
         table.assert_exact();
     }
 }
+
+#[test]
+fn a_shot_keeps_its_handle_when_its_input_is_late_or_it_spawns_amid_a_burst() {
+    for is_late in [true, false] {
+        let mut table = ready(shooting_rules(true, 25), clean_link(), 1);
+        table.session.set_link(0, if is_late { Link::new(ms(300)) } else { clean_link() });
+        table.inputs[0].buttons.tap(Button::FIRE);
+        table.tick();
+        let dart = darts(&mut table, 0)[0].0;
+        watch(&mut table, 90, |table| {
+            for _ in (0..2000).filter(|_| !is_late) {
+                table.world().spawn(Rock(Point::new(20.0, 20.0)));
+            }
+        });
+        table.session.set_link(0, clean_link());
+        let mut is_confirmed = false;
+        watch(&mut table, 600, |table| {
+            assert!(darts(table, 0).iter().all(|&(actor, _)| actor == dart), "late: {is_late}");
+            is_confirmed |= table.session.client(0).confirmed().contains(dart);
+        });
+        assert!(is_confirmed);
+        table.assert_exact();
+    }
+}

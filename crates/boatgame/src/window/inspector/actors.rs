@@ -1,6 +1,6 @@
 //! Lists the actors in view, and shows and edits the fields of one.
 
-use boatgame_rules::{Captain, Controls, Tag};
+use boatgame_rules::{Captain, Controls, Request, Tag};
 use eframe::egui::{self, Ui};
 use wakeline::{ActorId, Client, Inspected, SendError, View, wire::Value};
 
@@ -38,6 +38,9 @@ impl Actors {
         self.show_list(ui, &client.view());
         ui.separator();
         if let Some(actor) = self.selected {
+            if let Some(request) = show_buttons(ui, client, actor) {
+                return Some(client.send(&request));
+            }
             let elements = client.inspect(actor);
             if elements.is_empty() {
                 ui.label("It is gone, or out of view.");
@@ -120,4 +123,17 @@ impl Actors {
             }
         });
     }
+}
+
+/// The roster has these too, but not for the newest of a crowd.
+fn show_buttons(ui: &mut Ui, client: &Client<Controls>, actor: ActorId) -> Option<Request> {
+    let view = client.confirmed();
+    let net_id = view
+        .net_id(actor)
+        .filter(|_| client.is_admin() && view.has_any(actor, Tag::PLAYER | Tag::BOT))?;
+    let row = ui.horizontal(|ui| {
+        let bind = ui.button("Bind").clicked().then_some(Request::Bind(Some(net_id)));
+        ui.button("Remove").clicked().then_some(Request::Remove(net_id)).or(bind)
+    });
+    row.inner
 }

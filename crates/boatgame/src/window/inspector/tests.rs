@@ -114,6 +114,8 @@ fn actors_are_filtered_by_tag_and_edited_through_their_schema() {
     let own = world(&harness).with_all(Tag::PLAYER).next().unwrap();
     assert_eq!(controlled(&harness).as_deref(), Some("Renamed"));
     assert_eq!(world(&harness).get::<boatgame_rules::Health>(own).unwrap().points, 55);
+    click(&mut harness, "Remove");
+    assert_eq!(controlled(&harness), None);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::{fmt, iter, num::NonZeroU32, ops, slice, vec};
 
 /// Names one item of a [`StableVec`]. Once the item is removed, the id finds nothing, for good.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
 #[repr(C)]
 pub struct Id {
     slot: u32,
@@ -11,11 +11,6 @@ pub struct Id {
 }
 
 impl Id {
-    #[inline]
-    pub(crate) fn bits(self) -> u64 {
-        u64::from(self.slot) | u64::from(self.generation.get()) << 32
-    }
-
     #[inline]
     pub(crate) fn slot(self) -> usize {
         self.slot as usize

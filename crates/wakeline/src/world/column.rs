@@ -97,7 +97,6 @@ impl<T: Element> AnyColumn for Column<T> {
     fn forget(&mut self, actor: ActorId) {
         self.layout += 1;
         self.elements.take(actor);
-        self.set_updating(actor, false);
     }
 
     #[inline]

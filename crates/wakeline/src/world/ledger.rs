@@ -4,7 +4,7 @@ use std::{any::type_name, fmt, num::NonZeroU64};
 
 use rustc_hash::FxHashMap;
 
-use super::{ActorId, ActorMap, Column, Element, Record, World};
+use super::{ActorId, ActorMap, Column, Element, World};
 use crate::Wire;
 
 /// Names an actor on every machine. The server issues it, and never uses it again.
@@ -44,6 +44,8 @@ impl fmt::Debug for NetId {
 
 pub(super) struct Ledger {
     actor_of: FxHashMap<NetId, ActorId>,
+    /// By slot. It means nothing for a vacant one.
+    net_ids: Vec<NetId>,
     last_issued: NetId,
     globals: ActorId,
     /// The tag bits that stay on this machine.
@@ -69,17 +71,10 @@ impl Ledger {
         self.last_issued
     }
 
-    pub(super) fn note_destroyed(&mut self, actor: ActorId, net_id: NetId) {
-        self.actor_of.remove(&net_id);
-        self.asleep.remove(actor);
-        if let Some(journal) = &mut self.journal {
-            journal.destroyed.push(actor);
-        }
-    }
-
     pub(super) fn duplicate(&self) -> Self {
         Self {
             actor_of: self.actor_of.clone(),
+            net_ids: self.net_ids.clone(),
             journal: None,
             asleep: self.asleep.clone(),
             promised: Vec::new(),
@@ -89,6 +84,7 @@ impl Ledger {
 
     pub(super) fn copy_from(&mut self, source: &Self) {
         self.actor_of.clone_from(&source.actor_of);
+        self.net_ids.clone_from(&source.net_ids);
         self.asleep.clone_from(&source.asleep);
         self.last_issued = source.last_issued;
     }
@@ -98,9 +94,10 @@ impl World {
     /// A world that takes only the columns that are added to it.
     pub(crate) fn networked(local_tags: u64, tracked: bool) -> Self {
         let mut world = Self::new();
-        let globals = world.add_record(Some(NetId::GLOBALS));
+        let globals = world.add_record();
         world.ledger = Some(Ledger {
             actor_of: FxHashMap::from_iter([(NetId::GLOBALS, globals)]),
+            net_ids: vec![NetId::GLOBALS],
             last_issued: NetId::GLOBALS,
             globals,
             local_tags,
@@ -123,7 +120,7 @@ impl World {
     /// The actor's name on the network. Actors of a [`World::new`] have none.
     #[inline]
     pub fn net_id(&self, actor: ActorId) -> Option<NetId> {
-        self.actors.get(actor.0)?.net_id
+        self.ledger.as_ref()?.net_ids.get(actor.0.slot()).copied().filter(|_| self.contains(actor))
     }
 
     /// The actor that a network id names, if it is here.
@@ -166,9 +163,25 @@ impl World {
         self.globals() == Some(actor)
     }
 
+    /// The network's share of destroying an actor, kept out of a plain world's way. Says whether it can be destroyed.
+    #[inline(never)]
+    pub(super) fn strike_off(&mut self, actor: ActorId) -> bool {
+        let Some(net_id) = self.net_id(actor).filter(|_| !self.is_globals(actor)) else {
+            return false;
+        };
+        self.set_updating(actor, false);
+        if let Some(ledger) = &mut self.ledger {
+            ledger.actor_of.remove(&net_id);
+            ledger.asleep.remove(actor);
+            ledger.journal.iter_mut().for_each(|journal| journal.destroyed.push(actor));
+        }
+        true
+    }
+
     /// A handle that finds nothing, until it is promised to an actor that then comes.
     pub(crate) fn reserve(&mut self) -> ActorId {
-        ActorId(self.actors.reserve(Record::new(None)))
+        let actor = self.actors.reserve(());
+        self.cover(ActorId(actor))
     }
 
     pub(crate) fn release(&mut self, reserved: ActorId) {
@@ -193,10 +206,12 @@ impl World {
 
     pub(crate) fn spawn_as(&mut self, net_id: NetId) -> ActorId {
         let promised = self.take_promised(Some(net_id));
-        promised.inspect(|actor| self.actors.fill(actor.0, Record::new(Some(net_id))));
-        let actor = promised.unwrap_or_else(|| self.add_record(Some(net_id)));
+        promised.inspect(|actor| self.actors.fill(actor.0, ()));
+        let actor = promised.unwrap_or_else(|| self.add_record());
         if let Some(ledger) = &mut self.ledger {
             ledger.actor_of.insert(net_id, actor);
+            ledger.net_ids.resize(ledger.net_ids.len().max(actor.0.slot() + 1), net_id);
+            ledger.net_ids[actor.0.slot()] = net_id;
         }
         if let Some(journal) = self.journal() {
             journal.spawned.push(actor);

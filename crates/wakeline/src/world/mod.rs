@@ -26,7 +26,8 @@ use crate::{Id, StableVec, ground::Chunks};
 pub(crate) const MAX_ELEMENT_TYPES: usize = 128;
 
 /// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
+#[repr(transparent)]
 pub struct ActorId(Id);
 
 impl fmt::Debug for ActorId {
@@ -42,20 +43,13 @@ pub trait Element: Clone + Send + Sync + 'static {}
 
 impl<T: Clone + Send + Sync + 'static> Element for T {}
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Record {
     /// A bit for each column in which the actor has an element.
     columns: [u64; 2],
-    tags: u64,
-    net_id: Option<NetId>,
 }
 
 impl Record {
-    #[inline]
-    fn new(net_id: Option<NetId>) -> Self {
-        Self { columns: [0; 2], tags: 0, net_id }
-    }
-
     #[inline]
     fn has_column(&self, index: usize) -> bool {
         self.columns[index / 64 % 2] >> (index % 64) & 1 == 1
@@ -89,9 +83,13 @@ impl Record {
 /// ```
 #[derive(Default)]
 pub struct World {
-    actors: StableVec<Record>,
+    actors: StableVec<()>,
+    /// By slot, so that finding one does not wait for the id to be checked. A vacant one is empty.
+    records: Vec<Record>,
     columns: Vec<Box<dyn AnyColumn>>,
     column_of: FxHashMap<TypeId, usize>,
+    /// By slot. They are apart from the records, so that a world without tags pays nothing for them.
+    tags: Vec<u64>,
     /// The actors that have each tag bit.
     tagged: Vec<ActorMap<()>>,
     aligned: query::Alignments,
@@ -144,30 +142,40 @@ impl World {
     pub fn spawn_empty(&mut self) -> ActorId {
         match self.ledger.as_mut().map(Ledger::issue) {
             Some(net_id) => self.spawn_as(net_id),
-            None => self.add_record(None),
+            None => self.add_record(),
         }
     }
 
     #[inline]
-    fn add_record(&mut self, net_id: Option<NetId>) -> ActorId {
-        ActorId(self.actors.insert(Record::new(net_id)))
+    fn add_record(&mut self) -> ActorId {
+        let actor = self.actors.insert(());
+        self.cover(ActorId(actor))
+    }
+
+    #[inline]
+    fn cover(&mut self, actor: ActorId) -> ActorId {
+        if actor.0.slot() == self.records.len() {
+            self.records.push(Record::default());
+        }
+        actor
     }
 
     /// Destroys an actor with all its elements, and says whether it existed.
     #[inline]
     pub fn destroy(&mut self, actor: ActorId) -> bool {
-        if self.is_globals(actor) {
+        if self.ledger.is_some() && !self.strike_off(actor) {
             return false;
         }
-        let Some(record) = self.actors.remove(actor.0) else { return false };
+        if !self.contains(actor) {
+            return false;
+        }
+        let record = mem::take(&mut self.records[actor.0.slot()]);
+        self.actors.remove(actor.0);
         for (word, bits) in record.columns.into_iter().enumerate() {
             set_bits(bits).for_each(|bit| self.columns[64 * word + bit].forget(actor));
         }
-        for bit in set_bits(record.tags) {
+        for bit in set_bits(self.tags.get_mut(actor.0.slot()).map_or(0, mem::take)) {
             self.tagged[bit].remove(actor);
-        }
-        if let (Some(ledger), Some(net_id)) = (&mut self.ledger, record.net_id) {
-            ledger.note_destroyed(actor, net_id);
         }
         true
     }
@@ -183,7 +191,8 @@ impl World {
             Some(index) => index,
             None => self.add_unregistered::<T>(),
         };
-        let record = self.actors.get_mut(actor.0)?;
+        self.actors.get(actor.0)?;
+        let record = &mut self.records[actor.0.slot()];
         let column = typed_mut::<T>(&mut *self.columns[index]);
         if record.has_column(index) {
             return column.get_mut(actor).map(|present| mem::replace(present, element));
@@ -198,7 +207,7 @@ impl World {
     pub fn remove<T: Element>(&mut self, actor: ActorId) -> Option<T> {
         let index = self.index_of::<T>().filter(|_| !self.is_globals(actor))?;
         let element = typed_mut::<T>(&mut *self.columns[index]).remove(actor)?;
-        self.actors[actor.0].toggle_column(index);
+        self.records[actor.0.slot()].toggle_column(index);
         Some(element)
     }
 
@@ -299,6 +308,8 @@ impl World {
     /// Becomes a copy of a world from the same rules, in the memory that it already has.
     pub(crate) fn copy_from(&mut self, source: &Self) {
         self.actors.clone_from(&source.actors);
+        self.records.clone_from(&source.records);
+        self.tags.clone_from(&source.tags);
         self.tagged.clone_from(&source.tagged);
         self.chunks.clone_from(&source.chunks);
         for (column, source) in self.columns.iter_mut().zip(&source.columns) {
@@ -317,6 +328,8 @@ impl Clone for World {
             actors: self.actors.clone(),
             columns: self.columns.iter().map(|column| column.duplicate()).collect(),
             column_of: self.column_of.clone(),
+            records: self.records.clone(),
+            tags: self.tags.clone(),
             tagged: self.tagged.clone(),
             chunks: self.chunks.clone(),
             aligned: query::Alignments::default(),

@@ -1,6 +1,6 @@
 //! Queries over several types of element at once.
 
-use std::{any::type_name, slice};
+use std::{any::type_name, slice, sync::Mutex};
 
 use super::{
     ActorId, Column, Element, World,
@@ -55,7 +55,8 @@ impl World {
             return known.rows;
         }
         let shortest = each().map(|index| self.columns[index].actors()).min_by_key(|all| all.len());
-        let matches = |actor: &&ActorId| each().all(|index| self.actors[actor.0].has_column(index));
+        let matches =
+            |actor: &&ActorId| each().all(|index| self.records[actor.0.slot()].has_column(index));
         self.aligned.matching.clear();
         self.aligned.matching.extend(shortest.unwrap_or_default().iter().filter(matches));
         each().for_each(|index| self.columns[index].bring_to_front(&self.aligned.matching));
@@ -66,6 +67,30 @@ impl World {
             None => self.aligned.known.push(alignment),
         }
         alignment.rows
+    }
+
+    /// How many rows at the front of these columns hold the same actors.
+    fn agreed_rows<const N: usize>(&self, indices: [Option<usize>; N]) -> usize {
+        let each = || indices.into_iter().flatten().map(|index| &self.columns[index]);
+        let shortest = each().map(|column| column.actors()).min_by_key(|actors| actors.len());
+        let Some(shortest) = shortest.filter(|_| !indices.contains(&None)) else { return 0 };
+        let count = || {
+            each().fold(shortest.len(), |rows, it| agreeing_rows(&shortest[..rows], it.actors()))
+        };
+        let Ok(mut agreed) = self.aligned.agreed.try_lock() else { return count() };
+        let columns = indices.into_iter().flatten().fold(0, |columns, index| columns | 1 << index);
+        // Each column once, so that the sum is the same however the query names them.
+        let layout = (0..self.columns.len())
+            .filter(|index| columns >> index & 1 == 1)
+            .map(|index| self.columns[index].layout())
+            .sum();
+        if let Some(known) = agreed.iter().find(|it| (it.columns, it.layout) == (columns, layout)) {
+            return known.rows;
+        }
+        let rows = count();
+        agreed.retain(|known| known.columns != columns);
+        agreed.push(Alignment { columns, layout, rows });
+        rows
     }
 
     /// The columns at `indices`, aligned, and how many rows they share.
@@ -90,6 +115,8 @@ impl World {
 pub(super) struct Alignments {
     known: Vec<Alignment>,
     matching: Vec<ActorId>,
+    /// The same for queries that only read, which move nothing and count the rows that happen to agree.
+    agreed: Mutex<Vec<Alignment>>,
 }
 
 #[derive(Clone, Copy)]
@@ -105,9 +132,9 @@ fn agreeing_rows(shorter: &[ActorId], longer: &[ActorId]) -> usize {
     if std::ptr::eq(shorter.as_ptr(), longer.as_ptr()) {
         return shorter.len();
     }
-    // With no early exit within a chunk, so that it vectorises.
+    // As bytes, because the system's comparison is the fastest.
     let agree = |(a, b): &(&[ActorId], &[ActorId])| {
-        a.iter().zip(*b).fold(0, |differing, (a, b)| differing | a.0.bits() ^ b.0.bits()) == 0
+        bytemuck::cast_slice::<_, u8>(a) == bytemuck::cast_slice::<_, u8>(&b[..a.len()])
     };
     shorter
         .chunks(256)
@@ -167,7 +194,7 @@ macro_rules! queries {
                 let each = [$($name.map(|elements| elements.actors()).unwrap_or_default()),+];
                 let shortest = each.into_iter().min_by_key(|actors| actors.len()).unwrap_or_default();
                 // Columns that were filled together, or aligned, agree row by row and need no lookups.
-                let rows = each.into_iter().fold(shortest.len(), |rows, actors| agreeing_rows(&shortest[..rows], actors));
+                let rows = world.agreed_rows([$(world.index_of::<$type>()),+]);
                 let front = shortest[..rows].iter().copied()$(.zip($name.map_or(&[][..], |all| all.values())))+;
                 let rest = shortest[rows..].iter().filter_map(move |&actor| Some((actor, ($($name?.get(actor)?,)+))));
                 front.map(|$zipped| ($actor, ($($name,)+))).chain(rest)

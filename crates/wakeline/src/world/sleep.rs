@@ -57,7 +57,10 @@ impl World {
 
     /// Puts an actor on its columns' lists of who updates, or takes it off.
     pub(crate) fn set_updating(&mut self, actor: ActorId, updates: bool) {
-        let Some(record) = self.actors.get(actor.0) else { return };
+        let Some(&record) = self.records.get(actor.0.slot()).filter(|_| self.contains(actor))
+        else {
+            return;
+        };
         for (word, bits) in record.columns.into_iter().enumerate() {
             set_bits(bits)
                 .for_each(|bit| self.columns[64 * word + bit].set_updating(actor, updates));

@@ -60,7 +60,7 @@ impl World {
 
     #[inline]
     pub(crate) fn tag_bits(&self, actor: ActorId) -> u64 {
-        self.actors.get(actor.0).map_or(0, |record| record.tags)
+        self.tags.get(actor.0.slot()).filter(|_| self.contains(actor)).map_or(0, |&tags| tags)
     }
 
     /// The tags that replicate.
@@ -71,8 +71,11 @@ impl World {
 
     pub(crate) fn set_tag_bits(&mut self, actor: ActorId, tags: u64) {
         let shared_before = self.shared_tag_bits(actor);
-        let Some(record) = self.actors.get_mut(actor.0) else { return };
-        let changed = std::mem::replace(&mut record.tags, tags) ^ tags;
+        if !self.contains(actor) {
+            return;
+        }
+        self.tags.resize(self.tags.len().max(actor.0.slot() + 1), 0);
+        let changed = std::mem::replace(&mut self.tags[actor.0.slot()], tags) ^ tags;
         for bit in set_bits(changed) {
             if bit >= self.tagged.len() {
                 self.tagged.resize_with(bit + 1, ActorMap::default);

@@ -39,6 +39,9 @@ fn shuffled<T>(mut items: Vec<T>) -> Vec<T> {
 }
 
 fn main() {
+    // Once it has freed a large block, glibc stops handing memory back to the system. Otherwise
+    // which contender pays for page faults depends on which benchmarks ran before it.
+    drop(divan::black_box(vec![0_u8; 16 << 20]));
     messages::print_sizes();
     divan::Divan::default().sample_count(1000).config_with_args().main();
 }

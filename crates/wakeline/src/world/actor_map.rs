@@ -79,10 +79,10 @@ impl<T> ActorMap<T> {
     #[inline]
     pub(crate) fn take(&mut self, actor: ActorId) -> T {
         let row = self.row_of_slot[actor.0.slot()] as usize;
+        // With no branch, and no wait for the row: a map's last actor just gets a row that it no longer has.
+        let last = self.actors[self.actors.len() - 1];
+        self.row_of_slot[last.0.slot()] = row as u32;
         self.actors.swap_remove(row);
-        if let Some(moved) = self.actors.get(row) {
-            self.row_of_slot[moved.0.slot()] = row as u32;
-        }
         self.values.swap_remove(row)
     }
 

@@ -25,6 +25,8 @@ use crate::{Id, StableVec, ground::Chunks};
 /// How many types of element one world can hold.
 pub(crate) const MAX_ELEMENT_TYPES: usize = 128;
 
+const FEW_COLUMNS: usize = 16;
+
 /// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
 #[repr(transparent)]
@@ -171,8 +173,15 @@ impl World {
         }
         let record = mem::take(&mut self.records[actor.0.slot()]);
         self.actors.remove(actor.0);
-        for (word, bits) in record.columns.into_iter().enumerate() {
-            set_bits(bits).for_each(|bit| self.columns[64 * word + bit].forget(actor));
+        if self.columns.len() <= FEW_COLUMNS {
+            // The branches here can be predicted, where finding the set bits waits for the record.
+            let present =
+                self.columns.iter_mut().enumerate().filter(|(index, _)| record.has_column(*index));
+            present.for_each(|(_, column)| column.forget(actor));
+        } else {
+            for (word, bits) in record.columns.into_iter().enumerate() {
+                set_bits(bits).for_each(|bit| self.columns[64 * word + bit].forget(actor));
+            }
         }
         for bit in set_bits(self.tags.get_mut(actor.0.slot()).map_or(0, mem::take)) {
             self.tagged[bit].remove(actor);

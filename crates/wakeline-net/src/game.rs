@@ -184,7 +184,7 @@ impl<I: Input> Game<I> {
         Ok(())
     }
 
-    /// Adds latency, jitter and loss to this player's own connection, to see how the game bears them.
+    /// Adds a link's latency, jitter and loss to this player's own connection, to see how the game bears them.
     /// Delayed datagrams move on only as frames are drawn.
     pub fn set_added_link(&mut self, link: Link) {
         self.added_link = link;

@@ -37,6 +37,10 @@ impl Auditor {
 
     pub(super) fn compare<I>(&mut self, rules: &Rulebook<I>, tick: u64, client: &World) {
         let index = self.history.binary_search_by_key(&tick, |&(tick, _)| tick);
+        if index == Err(0) && !self.history.is_empty() {
+            // A client that was frozen for very long replays ticks that are no longer kept.
+            return;
+        }
         let server = index.ok().map(|index| &self.history[index].1);
         for (actor, net_id) in
             client.actors_and_globals().filter_map(|actor| Some((actor, client.net_id(actor)?)))

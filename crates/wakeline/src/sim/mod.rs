@@ -21,6 +21,7 @@
 
 mod audit;
 mod network;
+mod trial;
 
 use std::{fmt, ops::Range, time::Duration};
 
@@ -28,15 +29,36 @@ pub use audit::Audit;
 use audit::Auditor;
 pub use network::Link;
 use network::{Datagram, Pipe};
+pub use trial::{Failure, Problem, Trial};
 
 use crate::{Carrier, Client, Input, PeerId, Random, Server};
 
 /// A client is never further behind than this, unless the link is slower than any game can bear.
 const AUDITED_SECONDS: u64 = 30;
 
+/// How many datagrams wait for a frozen client, as in a socket's buffer. Any more are lost.
+const MAX_UNREAD: usize = 1024;
+
 struct Seat<I> {
     client: Client<I>,
     link: Link,
+    clock: DriftingClock,
+    frozen_until: Duration,
+    unread: Vec<Datagram>,
+}
+
+#[derive(Clone, Copy)]
+struct DriftingClock {
+    /// When its rate was last set, and what it showed then.
+    since: (Duration, Duration),
+    rate: f64,
+}
+
+impl DriftingClock {
+    fn at(&self, now: Duration) -> Duration {
+        let elapsed = now.saturating_sub(self.since.0);
+        self.since.1 + if self.rate == 1.0 { elapsed } else { elapsed.mul_f64(self.rate) }
+    }
 }
 
 /// What the server gets or sends in one tick. It is one buffer, as a socket's is, so that the
@@ -67,6 +89,7 @@ pub struct Session<I> {
     outbox: Batch,
     auditor: Auditor,
     ticks: u64,
+    stalled_until: Duration,
 }
 
 impl<I: Input> Session<I> {
@@ -84,12 +107,20 @@ impl<I: Input> Session<I> {
             outbox: Batch::default(),
             auditor: Auditor::default(),
             ticks: 0,
+            stalled_until: Duration::ZERO,
         }
     }
 
     /// Adds a client, which starts to join at the next tick, and gives its number.
     pub fn join(&mut self, client: Client<I>) -> usize {
-        self.seats.push(Seat { client, link: self.link });
+        let clock = DriftingClock { since: Default::default(), rate: 1.0 };
+        self.seats.push(Seat {
+            client,
+            link: self.link,
+            clock,
+            frozen_until: Duration::ZERO,
+            unread: Vec::new(),
+        });
         self.seats.len() - 1
     }
 
@@ -102,6 +133,23 @@ impl<I: Input> Session<I> {
     /// Changes one client's link, for the datagrams sent from now on.
     pub fn set_link(&mut self, client: usize, link: Link) {
         self.seats[client].link = link;
+    }
+
+    /// Makes a client's clock run at a rate from now on: 1.01 is 1% fast. It is clamped to between 0.5 and 2.
+    pub fn set_clock_rate(&mut self, client: usize, rate: f64) {
+        let (now, clock) = (self.now(), &mut self.seats[client].clock);
+        let rate = if rate.is_nan() { 1.0 } else { rate.clamp(0.5, 2.0) };
+        *clock = DriftingClock { since: (now, clock.at(now)), rate };
+    }
+
+    /// Has a client run no frames for a while. Its datagrams wait for it.
+    pub fn freeze(&mut self, client: usize, duration: Duration) {
+        self.seats[client].frozen_until = self.now() + duration;
+    }
+
+    /// Has the server run no ticks for a while. It then goes on from where it was.
+    pub fn stall_server(&mut self, duration: Duration) {
+        self.stalled_until = self.now() + duration;
     }
 
     /// The virtual time.
@@ -142,7 +190,7 @@ impl<I: Input> Session<I> {
         }
     }
 
-    /// Runs one frame of each client, with the input that `input` gives for it, then one tick of the server.
+    /// Runs one frame of each client, with the input that `input` gives for it, then one tick of the server, unless they are stopped.
     pub fn tick(&mut self, input: impl FnMut(usize, &mut Client<I>) -> I) {
         self.tick_timed(input, |server_work| server_work());
     }
@@ -157,6 +205,9 @@ impl<I: Input> Session<I> {
         self.run_clients(self.time_at(2 * self.ticks + 1), input);
         self.ticks += 1;
         let now = self.now();
+        if now <= self.stalled_until {
+            return timer(&mut || {});
+        }
         self.inbox.bytes.clear();
         while let Some(Datagram { arrives, client, bytes, .. }) = self.up.receive(now) {
             self.inbox.send(PeerId(client as u64), &bytes);
@@ -181,13 +232,27 @@ impl<I: Input> Session<I> {
 
     fn run_clients(&mut self, now: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
         let rules = &self.server.world().rules;
-        while let Some(Datagram { arrives, client, bytes, .. }) = self.down.receive(now) {
+        let mut deliver = |seat: &mut Seat<I>, Datagram { arrives, bytes, .. }| {
             let mut compare = |tick, world: &_| self.auditor.compare(rules, tick, world);
-            self.seats[client].client.receive_observed(arrives, &bytes, &mut compare);
+            seat.client.receive_observed(seat.clock.at(arrives), &bytes, &mut compare);
+        };
+        while let Some(datagram) = self.down.receive(now) {
+            let seat = &mut self.seats[datagram.client];
+            if now >= seat.frozen_until && seat.unread.is_empty() {
+                deliver(seat, datagram);
+            } else if seat.unread.len() < MAX_UNREAD {
+                seat.unread.push(datagram);
+            }
         }
-        for (index, Seat { client, link }) in self.seats.iter_mut().enumerate() {
+        for (index, seat) in
+            self.seats.iter_mut().enumerate().filter(|(_, it)| now >= it.frozen_until)
+        {
+            std::mem::take(&mut seat.unread)
+                .into_iter()
+                .for_each(|datagram| deliver(seat, datagram));
+            let Seat { client, link, clock, .. } = seat;
             let input = input(index, client);
-            client.update(now, input);
+            client.update(clock.at(now), input);
             if let Some(datagram) = client.transmit() {
                 self.up.send(now, *link, index, datagram);
             }

@@ -2,6 +2,9 @@ use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
 
 use crate::Random;
 
+/// A link at its bandwidth queues this much, and drops the rest.
+const LONGEST_QUEUE: Duration = Duration::from_millis(250);
+
 /// How a simulated link behaves, the same each way.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -12,6 +15,12 @@ pub struct Link {
     pub jitter: Duration,
     /// The share of datagrams that are lost, from 0 to 1.
     pub loss: f32,
+    /// How long the link stays dead after each of those losses.
+    pub burst: Duration,
+    /// The share of datagrams that arrive twice, from 0 to 1.
+    pub duplicates: f32,
+    /// The most payload that it carries in a second. It queues a quarter of a second's, and drops the rest.
+    pub bytes_per_second: Option<u32>,
 }
 
 impl Link {
@@ -32,7 +41,25 @@ impl Link {
         Self { loss, ..self }
     }
 
-    /// How long one datagram takes one way, unless it is lost.
+    /// Sets [`burst`](Self::burst).
+    #[must_use]
+    pub fn with_burst(self, burst: Duration) -> Self {
+        Self { burst, ..self }
+    }
+
+    /// Sets [`duplicates`](Self::duplicates).
+    #[must_use]
+    pub fn with_duplicates(self, duplicates: f32) -> Self {
+        Self { duplicates, ..self }
+    }
+
+    /// Sets [`bytes_per_second`](Self::bytes_per_second).
+    #[must_use]
+    pub fn with_bandwidth(self, bytes_per_second: u32) -> Self {
+        Self { bytes_per_second: Some(bytes_per_second), ..self }
+    }
+
+    /// How long one datagram takes one way, unless it is lost. It goes by the round trip, jitter and loss alone.
     pub fn trip(&self, random: &mut Random) -> Option<Duration> {
         let longest =
             |random: &mut Random| self.round_trip / 2 + self.jitter.mul_f32(random.fraction());
@@ -49,27 +76,53 @@ pub(super) struct Datagram {
     pub(super) bytes: Vec<u8>,
 }
 
+/// One client's share of a pipe.
+#[derive(Clone, Copy, Default)]
+struct Lane {
+    dead_until: Duration,
+    busy_until: Duration,
+}
+
 /// The datagrams on their way in one direction.
 pub(super) struct Pipe {
     in_flight: BinaryHeap<Reverse<Datagram>>,
+    lanes: Vec<Lane>,
     random: Random,
     sent: u64,
 }
 
 impl Pipe {
     pub(super) fn new(random: Random) -> Self {
-        Self { in_flight: BinaryHeap::new(), random, sent: 0 }
+        Self { in_flight: BinaryHeap::new(), lanes: Vec::new(), random, sent: 0 }
     }
 
     pub(super) fn send(&mut self, now: Duration, link: Link, client: usize, bytes: &[u8]) {
-        self.sent += 1;
-        if let Some(trip) = link.trip(&mut self.random) {
-            self.in_flight.push(Reverse(Datagram {
-                arrives: now + trip,
-                serial: self.sent,
-                client,
-                bytes: bytes.to_vec(),
-            }));
+        self.lanes.resize(self.lanes.len().max(client + 1), Lane::default());
+        let lane = &mut self.lanes[client];
+        let leaves = match link.bytes_per_second {
+            Some(rate) => {
+                lane.busy_until.max(now) + Duration::from_secs(bytes.len() as u64) / rate.max(1)
+            }
+            None => now,
+        };
+        let is_queue_full =
+            link.bytes_per_second.is_some() && lane.busy_until > now + LONGEST_QUEUE;
+        if now < lane.dead_until || is_queue_full {
+            return;
+        }
+        lane.busy_until = leaves;
+        let is_doubled = link.duplicates > 0.0 && self.random.chance(link.duplicates);
+        for _ in 0..=u8::from(is_doubled) {
+            self.sent += 1;
+            match link.trip(&mut self.random) {
+                Some(trip) => self.in_flight.push(Reverse(Datagram {
+                    arrives: leaves + trip,
+                    serial: self.sent,
+                    client,
+                    bytes: bytes.to_vec(),
+                })),
+                None => lane.dead_until = now + link.burst,
+            }
         }
     }
 

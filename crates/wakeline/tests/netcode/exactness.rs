@@ -5,7 +5,7 @@ use wakeline::{Point, Referee, Step, sim::Link};
 use crate::game::*;
 
 /// Does one of everything that rules or host code can do to a world.
-fn meddle(world: &mut Referee<Controls>) {
+pub fn meddle(world: &mut Referee<Controls>) {
     let actors: Vec<_> = world.actors().collect();
     let (choice, pick) = (world.random().below(14), world.random().below(actors.len() as u32));
     let at = Point::ORIGIN + [(); 2].map(|()| world.random().between(-70.0..70.0));

@@ -2,6 +2,7 @@
 
 mod connection;
 mod exactness;
+mod faults;
 mod game;
 mod ground;
 mod hostile;

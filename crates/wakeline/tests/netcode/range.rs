@@ -70,7 +70,11 @@ fn pour(world: &mut Interact<Controls>) {
 }
 
 pub fn sandy_rules() -> Rules<Controls> {
-    rules().ground::<Sand>(4.0, 2.0).component(probe).interact(pour)
+    with_sand(rules())
+}
+
+pub fn with_sand(rules: Rules<Controls>) -> Rules<Controls> {
+    rules.ground::<Sand>(4.0, 2.0).component(probe).interact(pour)
 }
 
 pub fn chunk_of(at: Point) -> Cell {

@@ -1,0 +1,218 @@
+//! Ready-made tests for a game's rules.
+
+use std::time::Duration;
+
+use super::{Audit, Link, Session};
+use crate::{Client, Disconnect, Input, Mismatch, Random, Rules, RulesError, Server, ServerConfig};
+
+/// Long enough for the server to give up on whoever has gone without a word.
+const CALM: Duration = Duration::from_secs(17);
+const CALM_LINK_MS: u64 = 100;
+/// How often each client meets a new fault, and the server stalls, in seconds on average.
+const SECONDS_PER_FAULT: f32 = 3.0;
+const SECONDS_PER_STALL: f32 = 30.0;
+
+/// A trial that failed, and the seed that repeats it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("with seed {seed}, {problem}")]
+#[non_exhaustive]
+pub struct Failure {
+    /// The seed.
+    pub seed: u64,
+    /// What went wrong.
+    pub problem: Problem,
+}
+
+/// What a trial found.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's sentence explains its fields")]
+pub enum Problem {
+    #[error(transparent)]
+    Rules(#[from] RulesError),
+    #[error("a client first differed from the server at tick {tick}, in {mismatch}")]
+    Diverged { tick: u64, mismatch: Mismatch },
+    #[error("client {client} failed a checksum")]
+    Desynced { client: usize },
+    #[error("client {client} was disconnected: {reason}")]
+    Dropped { client: usize, reason: Disconnect },
+    #[error("client {client} had not caught up long after the faults stopped")]
+    Behind { client: usize },
+    #[error("the server ended with {players} players for {clients} clients")]
+    Miscounted { players: usize, clients: usize },
+}
+
+/// Plays a game on the simulated network, and compares every client with the server at every tick.
+///
+/// ```
+/// use wakeline::{Point, Rules, Step, Stick, Wire, sim::Trial};
+///
+/// #[derive(Wire, Clone, Default)]
+/// struct Walker { #[wire(position)] at: Point }
+///
+/// let rules = Rules::new("walk", 1)
+///     .component(|me: &mut Walker, step: &Step<Stick>| me.at += step.input().direction())
+///     .on_join(|world, player| world.spawn_for(player, Walker::default()));
+/// let trial = Trial::new(rules);
+/// trial.check_determinism(1, |_, _| Stick::new(1.0, 0.0))?;
+/// trial.storm(1, |_, _| Stick::new(1.0, 0.0))?;
+/// # Ok::<(), wakeline::sim::Failure>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Trial<I> {
+    rules: Rules<I>,
+    players: usize,
+    duration: Duration,
+}
+
+impl<I: Input> Trial<I> {
+    /// Four players, for 30 seconds.
+    pub fn new(rules: Rules<I>) -> Self {
+        Self { rules, players: 4, duration: Duration::from_secs(30) }
+    }
+
+    /// Sets how many play at once, which is at least one.
+    pub fn with_players(self, players: usize) -> Self {
+        Self { players: players.max(1), ..self }
+    }
+
+    /// Sets how long they play, in virtual time.
+    pub fn with_duration(self, duration: Duration) -> Self {
+        Self { duration, ..self }
+    }
+
+    /// Plays on a faultless link, and names the first tick, actor, element and field to differ. So it catches a
+    /// step that reads a clock, takes a random number of its own, or keeps state that is not on the wire.
+    pub fn check_determinism(
+        &self,
+        seed: u64,
+        mut input: impl FnMut(usize, &mut Client<I>) -> I,
+    ) -> Result<Audit, Failure> {
+        self.run(seed, |session| {
+            session.run(self.duration, &mut input);
+            Ok(())
+        })
+    }
+
+    /// Plays through faults that all follow from `seed`: latency, jitter, bursts of loss, duplicates, bandwidth
+    /// caps, outages, clock drift, stalls, joins and leaves. Then they stop, and all must converge.
+    ///
+    /// Clients are numbered as they join, so `input` gets ever higher numbers.
+    pub fn storm(
+        &self,
+        seed: u64,
+        mut input: impl FnMut(usize, &mut Client<I>) -> I,
+    ) -> Result<Audit, Failure> {
+        self.run(seed, |session| {
+            let (mut random, mut present) =
+                (Random::new(seed).keyed(u64::MAX - 2), Vec::from_iter(0..self.players));
+            let dt = session.server().tick_duration().as_secs_f32();
+            while session.now() < self.duration {
+                for client in &mut present {
+                    if random.chance(dt / SECONDS_PER_FAULT)
+                        && !afflict(session, *client, &mut random)
+                    {
+                        *client = self.join(session)?;
+                    }
+                }
+                if random.chance(dt / SECONDS_PER_STALL) {
+                    session.stall_server(seconds(&mut random, 0.25..5.0));
+                }
+                session.tick(&mut input);
+            }
+            session.stall_server(Duration::ZERO);
+            for client in present {
+                session.set_link(client, calm_link());
+                session.freeze(client, Duration::ZERO);
+            }
+            // Faults on top of each other can outlast the time-out, and someone must be left to judge.
+            self.join(session)?;
+            session.run(CALM, &mut input);
+            Ok(())
+        })
+    }
+
+    fn run(
+        &self,
+        seed: u64,
+        play: impl FnOnce(&mut Session<I>) -> Result<(), Problem>,
+    ) -> Result<Audit, Failure> {
+        let attempt = || {
+            let config = ServerConfig::default().with_seed(seed).with_max_players(usize::MAX);
+            let mut session = Session::new(Server::new(self.rules.clone(), config)?, calm_link());
+            (0..self.players).try_for_each(|_| self.join(&mut session).map(drop))?;
+            play(&mut session)?;
+            judge(&session).map(|()| session.audit().clone())
+        };
+        // A panic in the rules should be as easy to repeat.
+        let _witness = Witness(seed);
+        attempt().map_err(|problem| Failure { seed, problem })
+    }
+
+    fn join(&self, session: &mut Session<I>) -> Result<usize, Problem> {
+        let name = format!("Player {}", session.clients().len());
+        Ok(session.join(Client::new(self.rules.clone(), &name)?))
+    }
+}
+
+struct Witness(u64);
+
+impl Drop for Witness {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("the trial panicked with seed {}", self.0);
+        }
+    }
+}
+
+fn calm_link() -> Link {
+    Link::new(Duration::from_millis(CALM_LINK_MS))
+}
+
+fn seconds(random: &mut Random, range: std::ops::Range<f32>) -> Duration {
+    Duration::from_secs_f32(random.between(range))
+}
+
+/// Gives a client its next fault, and says whether it is still in the game.
+fn afflict<I: Input>(session: &mut Session<I>, client: usize, random: &mut Random) -> bool {
+    let link = Link::new(seconds(random, 0.0..0.5)).with_jitter(seconds(random, 0.0..0.1));
+    let choice = random.below(12);
+    match choice {
+        0 => session.leave(client),
+        1 => session.freeze(client, Duration::from_secs(1 << 40)),
+        2 => session.freeze(client, seconds(random, 0.1..10.0)),
+        3 => session.set_clock_rate(client, random.between(0.99..1.01).into()),
+        4 => session.set_link(client, link.with_loss(1.0)),
+        5 => session.set_link(client, link.with_loss(random.between(0.0..0.3))),
+        6 => session.set_link(client, link.with_loss(0.03).with_burst(seconds(random, 0.0..0.5))),
+        7 => session.set_link(client, link.with_duplicates(random.fraction())),
+        8 => session.set_link(client, link.with_bandwidth(200 + random.below(20_000))),
+        _ => session.set_link(client, link),
+    }
+    choice > 1
+}
+
+fn judge<I: Input>(session: &Session<I>) -> Result<(), Problem> {
+    if let Some((tick, mismatch)) = session.audit().first_mismatch.clone() {
+        return Err(Problem::Diverged { tick, mismatch });
+    }
+    let (world, mut clients) = (session.server().world(), 0);
+    for (client, seat) in session.seats.iter().enumerate() {
+        let stats = seat.client.stats();
+        let is_behind = seat.client.confirmed().tick() + u64::from(world.rules.ticks_per_second())
+            < world.tick();
+        match seat.client.ended() {
+            _ if stats.desyncs > 0 => return Err(Problem::Desynced { client }),
+            Some(Disconnect::Left | Disconnect::TimedOut | Disconnect::Kicked(_)) => {}
+            Some(reason) => return Err(Problem::Dropped { client, reason: reason.clone() }),
+            None if seat.frozen_until > session.now() => {}
+            None if is_behind || !seat.client.is_playing() => {
+                return Err(Problem::Behind { client });
+            }
+            None => clients += 1,
+        }
+    }
+    let players = world.players().len();
+    if players == clients { Ok(()) } else { Err(Problem::Miscounted { players, clients }) }
+}

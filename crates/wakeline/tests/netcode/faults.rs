@@ -1,0 +1,175 @@
+//! Storms of faults, each fault by itself, and the determinism checker.
+
+use std::{
+    sync::atomic::{AtomicU32, Ordering},
+    time::Duration,
+};
+
+use wakeline::{
+    Point, Random, Rules, Step, Stick, Wire,
+    sim::{Link, Problem, Trial},
+    wire::{BitReader, BitWriter, DecodeError, Schema},
+};
+
+use crate::{exactness::meddle, game::*, range::*};
+
+/// `.ci/full` sets `STORM_SEEDS` to run many more.
+#[test]
+fn every_storm_ends_exact_and_caught_up() {
+    let seeds = std::env::var("STORM_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
+    let rules = with_sand(shooting_rules(true, 30)).referee(meddle).on_start(|world| {
+        for x in -4..4 {
+            world.spawn(Probe {
+                at: Point::new(f64::from(x) * 5.0, 1.0),
+                speed: x as f32 / 4.0,
+                ..Probe::default()
+            });
+        }
+    });
+    let trial = Trial::new(rules).with_players(3).with_duration(ms(25_000));
+    for seed in 0..seeds {
+        let (mut random, mut held) = (Random::new(seed), Stick::NEUTRAL);
+        let audit = trial.storm(seed, |index, client| {
+            if index % 2 == 0 {
+                client.view();
+            }
+            held = if random.chance(0.02) { Stick::from_byte(random.bits() as u8) } else { held };
+            let mut controls = Controls { stick: held, ..Controls::default() };
+            controls.buttons.update(if random.chance(0.02) {
+                Button::FIRE
+            } else {
+                Button::empty()
+            });
+            controls
+        });
+        let audit = audit.unwrap_or_else(|failure| panic!("{failure}"));
+        assert!(audit.states_compared > 1000, "with seed {seed}");
+    }
+}
+
+fn first_difference<T: Wire + Clone + Default + Send + Sync + 'static>(
+    step: fn(&mut T, &Step<Stick>),
+) -> (u64, String) {
+    let rules = Rules::new("wrong", 1)
+        .component(step)
+        .on_join(|world, player| world.spawn_for(player, T::default()));
+    let failure = Trial::new(rules)
+        .with_duration(ms(4000))
+        .check_determinism(7, |_, _| Stick::NEUTRAL)
+        .unwrap_err();
+    assert!(failure.to_string().starts_with("with seed 7, a client first differed"));
+    let Problem::Diverged { tick, mismatch } = failure.problem else { unreachable!() };
+    (tick, format!("{}.{}", mismatch.element, mismatch.field))
+}
+
+#[test]
+#[allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    reason = "these steps are wrong on purpose"
+)]
+fn the_checker_names_a_clock_read_a_stray_random_number_and_state_left_off_the_wire() {
+    #[derive(Wire, Clone, Default)]
+    struct Lamp {
+        ticks: u32,
+        lit: Duration,
+        flicker: u32,
+        heat: Forgotten,
+    }
+
+    #[derive(Clone, Default)]
+    struct Forgotten(u32);
+    impl Wire for Forgotten {
+        fn encode(&self, _: &mut BitWriter) {}
+        fn decode(_: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+            Ok(Self(0))
+        }
+        fn schema() -> Schema {
+            Schema::Named("Forgotten")
+        }
+    }
+
+    let clock = first_difference(|lamp: &mut Lamp, step| {
+        if step.tick() >= 100 {
+            lamp.lit = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap();
+        }
+    });
+    let stray = first_difference(|lamp: &mut Lamp, step| {
+        static STATE: AtomicU32 = AtomicU32::new(0);
+        if step.tick() == 50 {
+            lamp.flicker = STATE.fetch_add(12_345, Ordering::Relaxed);
+        }
+    });
+    let off_the_wire = first_difference(|lamp: &mut Lamp, step| {
+        lamp.heat.0 += 1;
+        lamp.ticks = if step.tick() < 70 { 0 } else { lamp.heat.0 };
+    });
+    assert_eq!(
+        [clock, stray, off_the_wire],
+        [(100, "Lamp.lit".into()), (50, "Lamp.flicker".into()), (70, "Lamp.ticks".into())]
+    );
+}
+
+fn ticks_behind(table: &mut Table) -> u64 {
+    table.world().tick() - table.session.client(0).confirmed().tick()
+}
+
+#[test]
+fn after_a_stall_or_a_freeze_play_goes_on_without_a_backlog() {
+    for (is_server, milliseconds) in [(true, 250), (true, 5000), (false, 1000), (false, 10_000)] {
+        let mut table = Table::new(rules().grid(16.0, 1), clean_link(), 1, 1);
+        table.inputs[0] = stick(1.0, 0.0);
+        table.run_each(ms(1000), |table| _ = table.drawn(0));
+        let confirmed = table.session.client(0).stats().confirmed_ticks;
+        if is_server {
+            table.session.stall_server(ms(milliseconds));
+        } else {
+            table.session.freeze(0, ms(milliseconds));
+        }
+        table.run(ms(milliseconds));
+        table.run_each(ms(1000), |table| _ = table.drawn(0));
+        assert!(ticks_behind(&mut table) < 9);
+        assert!(
+            table.session.client(0).stats().confirmed_ticks - confirmed < 5 * 60,
+            "at most 3 s are replayed"
+        );
+
+        table.run_each(ms(12_000), |table| _ = table.drawn(0));
+        let lead = table.session.client(0).view().tick() - table.world().tick();
+        assert!((2..8).contains(&lead), "{lead} ticks ahead after {milliseconds} ms");
+        table.assert_exact();
+    }
+}
+
+#[test]
+fn a_clock_that_is_one_percent_off_for_an_hour_mispredicts_nothing() {
+    for rate in [0.99, 1.01] {
+        let mut table = Table::new(rules(), clean_link(), 1, 1);
+        table.session.set_clock_rate(0, rate);
+        table.run_each(ms(3_540_000), Table::wander);
+        table.run_each(ms(60_000), |table| {
+            table.wander();
+            table.drawn(0);
+        });
+        let lead = table.session.client(0).view().tick() - table.world().tick();
+        assert!((2..8).contains(&lead), "{lead} ticks ahead at {rate}");
+        assert_eq!(table.session.client(0).stats().mispredictions, 0, "at {rate}");
+        table.assert_exact();
+    }
+}
+
+#[test]
+fn a_link_keeps_to_its_bandwidth_bursts_and_duplicates() {
+    let received = |link: Link| {
+        let mut table = Table::new(rules(), clean_link(), 1, 1);
+        let before = table.session.client(0).stats();
+        table.session.set_link(0, link);
+        table.run(ms(10_000));
+        let after = table.session.client(0).stats();
+        (after.bytes_down - before.bytes_down, after.datagrams_down - before.datagrams_down)
+    };
+    assert_eq!(received(clean_link()).1, 200);
+    assert!((390..=400).contains(&received(clean_link().with_duplicates(1.0)).1));
+    assert!((500..=1050).contains(&received(clean_link().with_bandwidth(100)).0));
+    assert!(received(clean_link().with_loss(0.05).with_burst(ms(1000))).1 < 160);
+}

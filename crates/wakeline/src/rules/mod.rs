@@ -1,9 +1,11 @@
 //! A game's rules: what its actors are made of, and what happens in a tick.
 
 mod checked;
+mod fingerprint;
 mod inspect;
 mod kind;
 mod marks;
+mod mistakes;
 
 use std::{
     any::{Any, TypeId, type_name},
@@ -13,12 +15,13 @@ use std::{
     time::Duration,
 };
 
-pub use checked::RulesError;
-pub(crate) use checked::{Fingerprint, Rulebook};
+pub(crate) use checked::Rulebook;
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use inspect::FieldEdit;
 pub use inspect::Inspected;
 use kind::{ElementKind, Kind};
 pub(crate) use kind::{Past, normalize};
+pub use mistakes::RulesError;
 
 use crate::{
     Element, FlagSet, Input, Interact, PlayerId, Referee, Step, Wire, World,

@@ -1,7 +1,10 @@
 //! The authority: it runs the simulation, and tells each client what it could not know.
 
 mod carrier;
+mod config;
+mod connection;
 mod regions;
+mod report;
 mod scopes;
 mod stream;
 mod uplink;
@@ -10,9 +13,12 @@ mod viewer;
 use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
 
 pub use carrier::{Carrier, PeerId};
+pub use config::ServerConfig;
+use connection::{Connection, room_for};
+pub use report::{ServerEvent, ServerStats};
 use rustc_hash::FxHashMap;
 use scopes::Scopes;
-use stream::{Room, Stream};
+use stream::Stream;
 use uplink::{News, Uplink};
 use viewer::{FrameContext, Viewer};
 
@@ -20,7 +26,7 @@ use crate::{
     Disconnect, Id, Input, PlayerId, Referee, Rules, RulesError, Simulation, StableVec, Wire,
     grid::{Grid, Space},
     protocol::{
-        MIN_DATAGRAM_BYTES, TIMEOUT,
+        TIMEOUT,
         packet::{Hello, Play, Up, farewell},
     },
     push_bounded,
@@ -31,75 +37,6 @@ use crate::{
 
 /// How many events wait to be polled, and how many farewells to be sent. Beyond it the oldest go.
 const MAX_WAITING: usize = 4096;
-
-/// A server's own settings, on which clients need not agree.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ServerConfig {
-    /// The world's seed. The default is 0.
-    pub seed: u64,
-    /// How many players can be in the game at once. The default is 256.
-    pub max_players: usize,
-}
-
-impl Default for ServerConfig {
-    fn default() -> Self {
-        Self { seed: 0, max_players: 256 }
-    }
-}
-
-impl ServerConfig {
-    /// Sets [`seed`](Self::seed).
-    #[must_use]
-    pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    /// Sets [`max_players`](Self::max_players).
-    #[must_use]
-    pub fn with_max_players(self, max_players: usize) -> Self {
-        Self { max_players, ..self }
-    }
-}
-
-/// Something that a host may want to log.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the fields' names say it all")]
-pub enum ServerEvent {
-    /// A player joined.
-    Joined { peer: PeerId, player: PlayerId, name: String },
-    /// A player is gone.
-    Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
-    /// A peer was not let in.
-    Refused { peer: PeerId, reason: Disconnect },
-    /// A player's checksum failed, and their view is being sent again.
-    Desynced { player: PlayerId },
-}
-
-/// Counts since the server started.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ServerStats {
-    /// Changes to elements and tags that clients could not work out.
-    pub corrections: u64,
-    /// Moves of an actor from one scope to another.
-    pub crossings: u64,
-    /// Changes to a chunk of the ground.
-    pub ground_edits: u64,
-    /// Failed checksums that clients reported.
-    pub desyncs: u64,
-    /// Times that a client fell so far behind that it got a baseline in place of its backlog.
-    pub restarts: u64,
-    /// The cells that hold an actor or are in view now.
-    pub live_cells: usize,
-}
-
-struct Connection {
-    peer: PeerId,
-    viewer: Viewer,
-    stream: Stream,
-}
 
 /// A game server with no sockets, clocks or threads.
 ///
@@ -442,47 +379,6 @@ impl<I: Input> Server<I> {
         }
         self.scopes.end_frame();
         self.simulation.world_mut().outbox.clear();
-    }
-}
-
-impl Connection {
-    fn acknowledge<I: Input>(&mut self, uplink: &mut Uplink<I>) {
-        if let Some((heard, ack)) = uplink.take_ack() {
-            self.stream.acknowledge(heard, ack);
-        }
-    }
-
-    fn transmit<I: Input>(
-        &mut self,
-        now: Duration,
-        mut room: Room,
-        uplink: &mut Uplink<I>,
-        writer: &mut BitWriter,
-        carrier: &mut impl Carrier,
-    ) {
-        loop {
-            writer.clear();
-            let (report, is_restarting) = (uplink.report(now), self.stream.is_restarting());
-            if is_restarting {
-                self.stream.write_restart(report, writer);
-            } else if !self.stream.write_datagram(now, room, report, writer) {
-                return;
-            }
-            let datagram = writer.finish();
-            carrier.send(self.peer, datagram);
-            uplink.mark_reported();
-            room.total_bytes = room.total_bytes.saturating_sub(datagram.len());
-            if is_restarting {
-                return;
-            }
-        }
-    }
-}
-
-fn room_for(peer: PeerId, carrier: &impl Carrier) -> Room {
-    Room {
-        datagram_bytes: carrier.max_datagram().clamp(MIN_DATAGRAM_BYTES, u16::MAX.into()),
-        total_bytes: carrier.room(peer),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The confirmed world: each frame replayed on what the client sees, to the same bits as the server's.
 
+mod ops;
+
 use std::{cell::RefCell, collections::VecDeque, sync::Arc};
 
 use super::{
@@ -9,22 +11,12 @@ use super::{
 use crate::{
     ActorId, Input, Mismatch, NetId, PlayerId, Wire, World,
     grid::Cell,
-    protocol::frame::{ChunkEdit, Event, Fresh, Op, Raised, vacate},
+    protocol::frame::{ChunkEdit, Event, Fresh, Op, vacate},
     rules::Rulebook,
-    simulation::{Effect, Held, History, MAX_MESSAGE_BYTES, Notes, Tick},
+    simulation::{Held, History, Notes, Tick},
     wire::{BitReader, DecodeError},
     world::ActorMap,
 };
-
-/// The widest view, and the scope that everyone sees.
-const MAX_SCOPES: usize = 17 * 17 + 1;
-/// The most actors in one client's view.
-const MAX_SEATS: usize = 1 << 22;
-/// The most ground that a client holds, before compression.
-const MAX_CHUNKS: usize = 1 << 16;
-const MAX_GROUND_BYTES: usize = 256 << 20;
-/// How many reports wait for the game to take them. Beyond it the oldest go.
-const MAX_MISMATCHES: usize = 64;
 
 /// Sees the world after each confirmed tick.
 pub(crate) type TickObserver<'a> = &'a mut dyn FnMut(u64, &World);
@@ -291,154 +283,5 @@ impl<I: Input> Replica<I> {
             }
             steered.drain(..).for_each(|actor| Held::<I>::end_tick(&mut self.world, actor));
         }
-    }
-
-    fn run_op(
-        &mut self,
-        op: Op,
-        reader: &mut BitReader<'_>,
-        checksum: &mut Option<u32>,
-    ) -> Result<(), DecodeError> {
-        let scopes = self.scopes.len();
-        match op {
-            Op::Crossed => {
-                let (scope, source) = (reader.read_choice(scopes)?, reader.read_choice(scopes)?);
-                let departed = &self.scopes[source].departed;
-                let actor =
-                    departed[reader.read_choice(departed.len())?].ok_or(DecodeError::Invalid)?;
-                self.add_seat(scope, Some(actor))?;
-            }
-            Op::Arrived | Op::Spawned => {
-                let scope = reader.read_choice(scopes)?;
-                let reason =
-                    if matches!(op, Op::Spawned) { Reason::Spawned } else { Reason::EnteredView };
-                let actor = self.read_actor(scope, reason, reader)?;
-                self.add_seat(scope, Some(actor))?;
-            }
-            Op::Skipped => self.add_seat(reader.read_choice(scopes)?, None)?,
-            Op::Caused => {
-                let (kind, net_id) = Wire::decode(reader)?;
-                if let Some((actor, provisional)) = self.provisional.confirm(kind, self.tick) {
-                    self.world.promise(net_id, actor);
-                    self.mailbox.rename(provisional, net_id);
-                }
-            }
-            Op::Effect => {
-                let Raised { ticks_ago, cause, message_type, bytes } = Wire::decode(reader)?;
-                let tick = self.tick.saturating_sub(ticks_ago.into());
-                self.mailbox.confirm(Effect { cause, near: None, message_type, bytes }, tick);
-            }
-            Op::Chunk => self.read_chunk(reader)?,
-            Op::Forget => {
-                let region = Wire::decode(reader)?;
-                self.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region);
-            }
-            Op::Baseline => self.read_baseline(reader)?,
-            Op::Watch => self.read_watch(reader)?,
-            Op::Extend => {
-                let (scope, seats) = (reader.read_choice(scopes)?, self.read_seat_count(reader)?);
-                self.scopes[scope].seats.splice(..0, std::iter::repeat_n(None, seats));
-            }
-            Op::Unwatch => self.unwatch(reader.read_choice(scopes)?),
-            Op::Checksum => *checksum = Some(reader.read_bits(32)? as u32),
-            Op::Control => (self.controlled, self.is_admin) = Wire::decode(reader)?,
-            Op::Heal => self.health = Health::Healing,
-            Op::Message => {
-                let (message_type, bytes) =
-                    (reader.read_choice(self.rules.message_types())?, Vec::decode(reader)?);
-                if bytes.len() > MAX_MESSAGE_BYTES {
-                    return Err(DecodeError::Invalid);
-                }
-                self.mailbox.post(message_type, bytes);
-            }
-        }
-        Ok(())
-    }
-
-    fn read_baseline(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let scope = reader.read_choice(self.scopes.len())?;
-        let top = reader.read_choice(self.scopes[scope].seats.len())?;
-        for seat in (0..=top).rev() {
-            let actor = self.read_actor(scope, Reason::EnteredView, reader)?;
-            if let Some(ousted) = self.scopes[scope].seats[seat].replace(actor) {
-                self.unseated.insert(ousted, ());
-            }
-            self.unseated.remove(actor);
-            if !reader.read_bool()? {
-                return Ok(());
-            }
-        }
-        Err(DecodeError::Invalid)
-    }
-
-    fn read_chunk(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let (cell, packed): (Cell, Vec<u8>) = Wire::decode(reader)?;
-        let before = (self.health == Health::Healing).then(|| self.world.chunks.hash(cell));
-        self.world.chunks.unpack(cell, &packed)?;
-        if before.is_some_and(|before| before != self.world.chunks.hash(cell)) {
-            crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, Mismatch::of_ground(cell));
-        }
-        self.check_ground_size()
-    }
-
-    fn check_ground_size(&self) -> Result<(), DecodeError> {
-        let fits = self.world.chunks.len() <= MAX_CHUNKS
-            && self.world.chunks.encoded_len() <= MAX_GROUND_BYTES;
-        fits.then_some(()).ok_or(DecodeError::Invalid)
-    }
-
-    fn read_watch(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let mut cell = Some(self.last_cell_named);
-        cell.decode_delta(reader)?;
-        let seats = self.read_seat_count(reader)?;
-        if self.scopes.len() == MAX_SCOPES {
-            return Err(DecodeError::Invalid);
-        }
-        self.last_cell_named = cell.unwrap_or(self.last_cell_named);
-        self.scopes.push(Scope { cell, seats: vec![None; seats], ..Scope::default() });
-        Ok(())
-    }
-
-    fn read_seat_count(&self, reader: &mut BitReader<'_>) -> Result<usize, DecodeError> {
-        let taken: usize = self.scopes.iter().map(|scope| scope.seats.len()).sum();
-        Some(usize::decode(reader)?)
-            .filter(|&seats| seats <= MAX_SEATS.saturating_sub(taken))
-            .ok_or(DecodeError::Invalid)
-    }
-
-    fn unwatch(&mut self, scope: usize) {
-        for actor in self.scopes.remove(scope).seats.into_iter().flatten() {
-            self.unseated.insert(actor, ());
-        }
-    }
-
-    fn add_seat(&mut self, scope: usize, actor: Option<ActorId>) -> Result<(), DecodeError> {
-        if self.scopes[scope].seats.len() >= MAX_SEATS || self.world.len() > MAX_SEATS {
-            return Err(DecodeError::Invalid);
-        }
-        actor.map(|actor| self.unseated.remove(actor));
-        self.scopes[scope].seats.push(actor);
-        Ok(())
-    }
-
-    fn read_actor(
-        &mut self,
-        scope: usize,
-        reason: Reason,
-        reader: &mut BitReader<'_>,
-    ) -> Result<ActorId, DecodeError> {
-        reader.area =
-            self.rules.space.zip(self.scopes[scope].cell).map(|(space, cell)| space.area(cell));
-        let net_id = NetId::decode(reader)?;
-        let is_new = self.world.resolve(net_id).is_none() && !self.world.is_promised(net_id);
-        let (actor, mismatch) = self.rules.read_actor(&mut self.world, net_id, reader)?;
-        if is_new {
-            self.presence.note(ActorEvent::Came(actor, reason));
-        }
-        reader.area = None;
-        if let Some(mismatch) = mismatch.filter(|_| self.health == Health::Healing) {
-            crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, mismatch);
-        }
-        Ok(actor)
     }
 }

@@ -1,0 +1,88 @@
+//! What can be wrong with a game's rules.
+
+use std::{any::TypeId, time::Duration};
+
+use super::{GroundSettings, Rules};
+use crate::{grid::Space, world::MAX_ELEMENT_TYPES};
+
+const MAX_MESSAGE_TYPES: usize = 64;
+const MAX_FIXED_TYPES: usize = 16;
+const MAX_REWIND: Duration = Duration::from_secs(2);
+
+/// A mistake in a game's [`Rules`], with what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the game's rules cannot be used: {0}")]
+pub struct RulesError(pub(super) String);
+
+pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
+    let require = |holds: bool, problem: &str| if holds { Ok(()) } else { Err(problem.to_owned()) };
+    require((1..=240).contains(&rules.tick_rate), "the tick rate must be from 1 to 240")?;
+    require((1..=16).contains(&rules.ticks_per_frame), "a frame must have from 1 to 16 ticks")?;
+    require(rules.ticks_per_frame <= rules.tick_rate, "there must be at least one frame a second")?;
+    require(rules.teleport_distance > 0.0, "the teleport distance must be above zero")?;
+    require(
+        rules.grid.is_some() || rules.wrap.is_none(),
+        "`wrap` needs a `grid` or a `view_distance`",
+    )?;
+    if let Some((cell_size, radius)) = rules.grid {
+        require(
+            Space::is_cell_size(cell_size),
+            "the cell size or view distance must be from 1 m to 1,000 km",
+        )?;
+        require((1..=8).contains(&radius), "the grid's radius must be from 1 to 8 cells")?;
+        let fits = |(columns, rows)| Space::new(cell_size).can_wrap(columns, rows);
+        require(
+            rules.wrap.is_none_or(fits),
+            "`wrap` needs from one cell to a million kilometres each way",
+        )?;
+    }
+    require(
+        rules.tags.controlled & !rules.tags.local == 0,
+        "the `controlled_tag` must be among the local ones given to `tags`",
+    )?;
+    if let Some(GroundSettings { chunk_size, reach, .. }) = rules.ground {
+        require(
+            Space::is_cell_size(chunk_size) && reach >= 0.0,
+            "the ground needs chunks from 1 m to 1,000 km wide, and a reach of zero or more",
+        )?;
+        let fits = |(cell_size, _)| {
+            Space::new(cell_size).divided(chunk_size).is_some()
+                && reach + chunk_size / 2.0 < cell_size
+        };
+        require(
+            rules.grid.is_none_or(fits),
+            "the ground's chunk size must divide the `grid`'s cell size, and its reach plus half a chunk must be less than a cell",
+        )?;
+    }
+    require(rules.max_rewind <= MAX_REWIND, "`max_rewind` can be at most 2 s")?;
+    for (late, name) in &rules.late {
+        let replicates = rules
+            .elements
+            .iter()
+            .any(|element| element.type_id == *late && element.replicated.is_some());
+        require(
+            replicates,
+            &format!("`{name}` is shown late, so register it with `component` or `container`"),
+        )?;
+    }
+    // The held input takes one column.
+    require(rules.elements.len() < MAX_ELEMENT_TYPES, "there can be at most 127 types of element")?;
+    require(rules.messages.len() <= MAX_MESSAGE_TYPES, "there can be at most 64 types of message")?;
+    require(rules.fixed.len() <= MAX_FIXED_TYPES, "there can be at most 16 types of fixed data")?;
+    let elements =
+        rules.elements.iter().map(|element| (element.type_id, element.rust_name.to_owned()));
+    once_each(elements)?;
+    once_each(rules.messages.iter().map(|(type_id, schema)| (*type_id, schema.name())))?;
+    once_each(rules.fixed.iter().map(|(data, schema, _)| ((**data).type_id(), schema.name())))
+}
+
+fn once_each(types: impl Iterator<Item = (TypeId, String)>) -> Result<(), String> {
+    let mut seen = Vec::new();
+    for (type_id, name) in types {
+        if seen.contains(&type_id) {
+            return Err(format!("`{name}` is registered twice; register each type once"));
+        }
+        seen.push(type_id);
+    }
+    Ok(())
+}

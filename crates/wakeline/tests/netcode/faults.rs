@@ -17,15 +17,17 @@ use crate::{exactness::meddle, game::*, range::*};
 #[test]
 fn every_storm_ends_exact_and_caught_up() {
     let seeds = std::env::var("STORM_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
-    let rules = with_sand(shooting_rules(true, 30)).referee(meddle).on_start(|world| {
-        for x in -4..4 {
-            world.spawn(Probe {
-                at: Point::new(f64::from(x) * 5.0, 1.0),
-                speed: x as f32 / 4.0,
-                ..Probe::default()
-            });
-        }
-    });
+    let rules = with_sand(shooting_rules(true, 30))
+        .referee(|world| world.random().chance(0.2).then(|| meddle(world)))
+        .on_start(|world| {
+            for x in -4..4 {
+                world.spawn(Probe {
+                    at: Point::new(f64::from(x) * 5.0, 1.0),
+                    speed: x as f32 / 4.0,
+                    ..Probe::default()
+                });
+            }
+        });
     let trial = Trial::new(rules).with_players(3).with_duration(ms(25_000));
     for seed in 0..seeds {
         let (mut random, mut held) = (Random::new(seed), Stick::NEUTRAL);

@@ -2,9 +2,9 @@
 
 use std::f32::consts::PI;
 
-use wakeline::{Point, Random, Stick, View, input::Aim, math};
+use wakeline::{Random, Stick, View, input::Aim};
 
-use crate::{Boat, Button, Chart, Controls, Pilot, Walker, crew, pilot::stick_for};
+use crate::{Boat, Button, Chart, Controls, Pilot, Walker, crew, pilot::stick_for, spot::bearing};
 
 const TICKS_PER_SECOND: u64 = 60;
 /// It thinks this often, which keeps its inputs few.
@@ -114,9 +114,4 @@ impl Autopilot {
             Stick::new(self.random.between(-0.4..0.4), self.random.between(0.0..1.0));
         choices[self.random.below(choices.len() as u32) as usize]
     }
-}
-
-fn bearing(from: Point, to: Point) -> f32 {
-    let [x, y] = to - from;
-    math::atan2(y, x)
 }

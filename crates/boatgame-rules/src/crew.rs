@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use wakeline::{ActorId, NetId, Referee, Step, Wire, World, math};
 
 use crate::{
-    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, harbour,
+    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, harbour, spot::bearing,
     tools::TICKS_PER_STONE,
 };
 
@@ -31,9 +31,9 @@ pub fn landing(chart: &Chart, boat: &Boat) -> Option<Spot> {
     (boat.velocity.length() < LANDING_SPEED).then_some(())?;
     let (mut field, [lowest, highest]) = (chart.field(boat.at), LANDING_HEIGHTS);
     STRIDES.into_iter().find_map(|stride| {
-        let places = (0..12_u8).filter_map(|bearing| {
+        let places = (0..12_u8).filter_map(|index| {
             let point =
-                boat.at + Vec2::from(math::direction(f32::from(bearing) * TAU / 12.0)) * stride;
+                boat.at + Vec2::from(math::direction(f32::from(index) * TAU / 12.0)) * stride;
             let share = field.cast(Spot::new(point, highest), Vec3::Z * (lowest - highest))?;
             (share > 0.0).then(|| Spot::new(point, highest + share * (lowest - highest) + 0.05))
         });
@@ -69,12 +69,16 @@ pub(crate) fn heed(step: &Step<Controls>) {
 fn step_off(world: &mut Referee<Controls>, actor: ActorId) -> Option<ActorId> {
     let boat = world.get::<Boat>(actor).filter(|_| !world.has_any(actor, Tag::MOORED))?;
     let at = landing(&Chart::new(world.seed(), world.ground()), boat)?;
-    let [x, y] = at.point - boat.at;
     // It starts with the longest rest, or stepping on and off would skip one.
     put_ashore(
         world,
         actor,
-        Walker { at, yaw: math::atan2(y, x), rest_ticks: TICKS_PER_STONE, ..Walker::default() },
+        Walker {
+            at,
+            yaw: bearing(boat.at, at.point),
+            rest_ticks: TICKS_PER_STONE,
+            ..Walker::default()
+        },
     )
 }
 

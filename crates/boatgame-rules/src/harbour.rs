@@ -7,6 +7,7 @@ use wakeline::{ActorId, PlayerId, Point, Referee, math};
 
 use crate::{
     Boat, Cannon, Captain, Chart, Controls, Dock, Health, Pilot, Tag, Terrain, boat::floats_at,
+    spot::bearing,
 };
 
 const BOT_NAMES: [&str; 12] = [
@@ -65,15 +66,18 @@ pub(crate) fn launch(world: &mut Referee<Controls>, boat: Boat, name: String, ta
 pub(crate) fn in_roads(world: &mut Referee<Controls>, near: Point) -> Boat {
     let island = Terrain::new(world.seed()).nearest_island(near);
     let at = free_water(world, roads(world.seed(), near), Dock::LENGTH + ELBOW_ROOM);
-    let [x, y] = island.centre() + island.dock().root - at;
-    Boat { at, heading: math::atan2(y, x) + 0.45, ..Boat::default() }
+    Boat {
+        at,
+        heading: bearing(at, island.centre() + island.dock().root) + 0.45,
+        ..Boat::default()
+    }
 }
 
 /// The search widens with each try, so a crowd spreads out. In the end any open water will do.
 pub(crate) fn free_water(world: &mut Referee<Controls>, near: Point, offshore: f32) -> Point {
     for attempt in 0..u16::MAX {
-        let bearing = Vec2::from(math::direction(world.random().between(0.0..TAU)));
-        let at = near + bearing * (6.0 + 2.5 * f32::from(attempt.min(CROWDED_TRIES)));
+        let way = Vec2::from(math::direction(world.random().between(0.0..TAU)));
+        let at = near + way * (6.0 + 2.5 * f32::from(attempt.min(CROWDED_TRIES)));
         let chart = Chart::new(world.seed(), world.ground());
         let is_open = chart
             .terrain()

@@ -1,7 +1,7 @@
 use glam::Vec2;
 use wakeline::{Point, Random, Referee, Stick, math};
 
-use crate::{Boat, Chart, Controls, Terrain};
+use crate::{Boat, Chart, Controls, Terrain, spot::bearing};
 
 /// A pilot tours the docks within this distance of home, so that there is company near the start.
 const TOUR_DISTANCE: f32 = 480.0;
@@ -74,15 +74,12 @@ impl Pilot {
                 self.choose_destination(chart.terrain(), boat.at)
             }
         };
-        let [x, y] = destination - boat.at;
-        let (direct, range) = (math::atan2(y, x), destination.distance(boat.at));
+        let (direct, range) = (bearing(boat.at, destination), destination.distance(boat.at));
         let mut courses =
             (0..16_u8).map(|step| direct + self.detour_side * DETOUR_STEP * f32::from(step));
         let course = courses.find(|&course| is_clear(chart, boat.at, course, range));
-        let course = course.unwrap_or_else(|| {
-            let [x, y] = boat.at - chart.terrain().nearest_island(boat.at).centre();
-            math::atan2(y, x)
-        });
+        let course = course
+            .unwrap_or_else(|| bearing(chart.terrain().nearest_island(boat.at).centre(), boat.at));
         stick_for(boat, course)
     }
 

@@ -1,7 +1,7 @@
 use std::ops;
 
 use glam::{Vec2, Vec3};
-use wakeline::{Point, Wire};
+use wakeline::{Point, Wire, math};
 
 /// A point at some height.
 #[derive(Wire, Clone, Copy, Debug, Default, PartialEq)]
@@ -41,4 +41,10 @@ impl ops::Sub for Spot {
     fn sub(self, from: Self) -> Vec3 {
         Vec2::from(self.point - from.point).extend(self.z - from.z)
     }
+}
+
+/// The direction from one point to another, in radians anticlockwise from the x axis.
+pub(crate) fn bearing(from: Point, to: Point) -> f32 {
+    let [x, y] = to - from;
+    math::atan2(y, x)
 }

@@ -15,8 +15,6 @@ const TICKS_PER_STROKE: u8 = 6;
 pub(crate) const TICKS_PER_STONE: u8 = 24;
 const TICKS_PER_BALL: u8 = 75;
 const MUZZLE_HEIGHT: f32 = 1.6;
-/// In radians, for a cannon that is not aimed.
-const ELEVATION: f32 = 0.14;
 
 /// What a walker holds.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +33,9 @@ pub struct Cannon {
 }
 
 impl Cannon {
+    /// In radians, when it is not aimed.
+    pub const ELEVATION: f32 = 0.14;
+
     /// Whether it can fire.
     pub fn is_loaded(&self) -> bool {
         self.reload_ticks == 0
@@ -110,7 +111,8 @@ pub(crate) fn work(world: &mut Interact<Controls>) {
 }
 
 fn muzzle(boat: &Boat, input: &Controls) -> (Spot, Vec3) {
-    let direction = Vec3::from(input.aim.unwrap_or(Aim::new(boat.heading, ELEVATION)).direction());
+    let direction =
+        Vec3::from(input.aim.unwrap_or(Aim::new(boat.heading, Cannon::ELEVATION)).direction());
     (
         Spot::new(boat.at + direction.truncate().normalize_or(Vec2::X) * 1.5, MUZZLE_HEIGHT),
         direction,

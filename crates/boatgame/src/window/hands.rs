@@ -1,6 +1,6 @@
 //! Turns keys and the mouse into the controls of whatever the player is: a boat, a walker or a free camera.
 
-use boatgame_rules::{Boat, Button, Controls, Request, Spot, Walker, roads};
+use boatgame_rules::{Boat, Button, Cannon, Controls, Request, Spot, Walker, roads};
 use eframe::egui::{
     self, Context, CursorGrab, CursorIcon, Event, InputState, Key, PointerButton, ViewportCommand,
 };
@@ -23,7 +23,6 @@ const FLYING_HEIGHTS: [f32; 2] = [0.5, 200.0];
 const VIEWPOINT_STEP: f32 = 8.0;
 /// A cannon's aim is sent for this many seconds after its trigger, so that the tick which fires has it.
 const AIM_LINGER: f64 = 0.15;
-const ELEVATION: f32 = 0.14;
 
 const KEYS: [(Key, Button); 5] = [
     (Key::Space, Button::JUMP),
@@ -165,7 +164,7 @@ impl Hands {
         }
         let [yaw, pitch] = self.look.angles();
         (time < self.aims_until && [yaw, pitch] != [0.0; 2])
-            .then(|| Aim::new(boat.heading + yaw, (ELEVATION + pitch).clamp(-0.1, 0.8)))
+            .then(|| Aim::new(boat.heading + yaw, (Cannon::ELEVATION + pitch).clamp(-0.1, 0.8)))
     }
 
     fn take_off(&mut self, Pose { eye, forward }: Pose) {

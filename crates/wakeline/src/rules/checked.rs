@@ -14,7 +14,7 @@ use super::{
     Fingerprint, Rules, RulesError, Update,
     fingerprint::agreed_parts,
     kind::{ElementKind, Kind},
-    marks::{SleepKind, TagsKind},
+    marks::MarkKind,
     mistakes::check,
 };
 use crate::{
@@ -56,7 +56,7 @@ impl<I: Input> Rulebook<I> {
         let shared_tags = rules.tags.all & !rules.tags.local;
         let mut kinds: Vec<Arc<dyn Kind>> = vec![
             Arc::new(ElementKind::<Held<I>>(PhantomData)),
-            Arc::new(TagsKind { bits: bit_width(shared_tags) }),
+            Arc::new(MarkKind::tags(bit_width(shared_tags))),
         ];
         let (mut components, mut updates, mut late) = (Vec::new(), Vec::new(), Vec::new());
         for element in &rules.elements {
@@ -68,7 +68,7 @@ impl<I: Input> Rulebook<I> {
                 updates.push(update.clone());
             }
         }
-        kinds.push(Arc::new(SleepKind));
+        kinds.push(Arc::new(MarkKind::SLEEP));
         let ground = rules.ground.as_ref().map(|ground| {
             let chunks = space.and_then(|space| space.divided(ground.chunk_size));
             Arc::new((ground.layout)(chunks.unwrap_or(Space::new(ground.chunk_size)), ground.reach))

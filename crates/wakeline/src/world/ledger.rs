@@ -62,7 +62,7 @@ pub(crate) struct Journal {
     pub(crate) spawned: Vec<ActorId>,
     pub(crate) destroyed: Vec<ActorId>,
     pub(crate) tags_before: ActorMap<u64>,
-    pub(crate) sleep_before: ActorMap<bool>,
+    pub(crate) sleep_before: ActorMap<u64>,
 }
 
 impl Ledger {

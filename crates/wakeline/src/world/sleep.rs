@@ -39,7 +39,7 @@ impl World {
         if let Some(journal) = self.journal()
             && journal.sleep_before.row(actor).is_none()
         {
-            journal.sleep_before.push(actor, before);
+            journal.sleep_before.push(actor, before.into());
         }
     }
 

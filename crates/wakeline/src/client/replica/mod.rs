@@ -193,28 +193,26 @@ impl<I: Input> Replica<I> {
             {
                 let actor = scope.seats[seat];
                 let change = match event {
-                    Event::Input { .. } => Change::Input(I::decode(reader)?),
+                    Event::Input { .. } => Some(Change::Input(I::decode(reader)?)),
                     Event::Corrected { .. } => {
                         let (kind, len) =
                             (reader.read_choice(self.rules.kinds.len())?, reader.read_len()?);
-                        Change::Correction { kind, bits: reader.split(len)? }
+                        Some(Change::Correction { kind, bits: reader.split(len)? })
                     }
                     Event::Destroyed { .. } => {
                         scope.vacated.push(seat);
-                        Change::Destruction
+                        Some(Change::Destruction)
                     }
                     Event::Departed => {
                         scope.vacated.push(seat);
                         scope.departed.push(actor);
                         actor.map(|actor| self.unseated.insert(actor, ()));
-                        traffic.actors +=
-                            (std::mem::replace(&mut before, reader.remaining()) - before) as u64;
-                        continue;
+                        None
                     }
                 };
-                *traffic.of_event(event) +=
-                    (std::mem::replace(&mut before, reader.remaining()) - before) as u64;
-                changes.extend(actor.map(|actor| (event, actor, change)));
+                *traffic.of_event(event) += (before - reader.remaining()) as u64;
+                before = reader.remaining();
+                changes.extend(actor.zip(change).map(|(actor, change)| (event, actor, change)));
             }
             vacate(&mut scope.seats, &mut scope.vacated, |_, _| {});
         }

@@ -138,6 +138,16 @@ pub(crate) fn respawn(world: &mut Referee<Controls>, actor: ActorId) -> Option<(
     Some(())
 }
 
+/// Changes the name over a player's actor, and over their boat if they are on foot.
+pub(crate) fn rename(world: &mut Referee<Controls>, actor: ActorId, name: String) {
+    for actor in boat_of(world, actor).into_iter().chain([actor]) {
+        world
+            .get_mut::<Captain>(actor)
+            .into_iter()
+            .for_each(|captain| captain.name.clone_from(&name));
+    }
+}
+
 /// Removes a player's actor, and their boat if they are on foot.
 pub(crate) fn remove(world: &mut Referee<Controls>, actor: ActorId) {
     boat_of(world, actor).into_iter().chain([actor]).for_each(|actor| _ = world.destroy(actor));

@@ -35,12 +35,15 @@ pub fn roads(seed: u64, near: Point) -> Point {
     island.centre() + island.dock().along(Dock::LENGTH + ROADS_DISTANCE)
 }
 
-pub(crate) fn launch_player(world: &mut Referee<Controls>, start: Point, player: PlayerId) {
-    let name = match world.name(player) {
+pub(crate) fn name_of(world: &Referee<Controls>, player: PlayerId) -> String {
+    match world.name(player) {
         "" => format!("Sailor {player}"),
         name => name.to_owned(),
-    };
-    let boat = in_roads(world, start);
+    }
+}
+
+pub(crate) fn launch_player(world: &mut Referee<Controls>, start: Point, player: PlayerId) {
+    let (boat, name) = (in_roads(world, start), name_of(world, player));
     let boat = launch(world, boat, name, Tag::PLAYER);
     world.control(player, Some(boat));
 }

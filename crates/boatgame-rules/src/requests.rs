@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use subtle::ConstantTimeEq;
-use wakeline::{ActorId, NetId, PlayerId, Point, Referee, Wire, World, plain_text};
+use wakeline::{ActorId, Applicant, NetId, PlayerId, Point, Referee, Wire, World, plain_text};
 
 use crate::{Boat, Captain, Controls, Pilot, Setup, Spot, Tag, Walker, crew, harbour};
 
@@ -80,24 +80,33 @@ impl Roster {
 #[derive(Wire, Clone, Debug, PartialEq, Eq)]
 pub struct Notice(#[wire(max_len = 100)] pub String);
 
-pub(crate) fn welcome(world: &mut Referee<Controls>, setup: &Setup, player: PlayerId) {
-    let Greeting { spectates, admin_key } = world.greeting(player).unwrap_or_default();
-    if let Some(given) = admin_key {
-        if !setup
-            .admin_key
-            .as_ref()
-            .is_some_and(|key| key.as_bytes().ct_eq(given.as_bytes()).into())
-        {
-            return world.kick(player, "that is not this server's admin key");
+pub(crate) fn admit(setup: &Setup, applicant: &Applicant) -> Result<(), String> {
+    let Greeting { spectates, admin_key } = applicant.greeting().unwrap_or_default();
+    let is_right = |given: &String| {
+        setup.admin_key.as_ref().is_some_and(|key| key.as_bytes().ct_eq(given.as_bytes()).into())
+    };
+    match admin_key {
+        Some(given) if !is_right(&given) => Err("that is not this server's admin key".into()),
+        None if spectates && !setup.allows_spectators && !applicant.is_admin() => {
+            Err(NO_SPECTATORS.into())
         }
+        _ => Ok(()),
+    }
+}
+
+/// A player who logs in again keeps their boat, unless they now want to spectate.
+pub(crate) fn welcome(world: &mut Referee<Controls>, start: Point, player: PlayerId) {
+    let Greeting { spectates, admin_key } = world.greeting(player).unwrap_or_default();
+    if admin_key.is_some() {
         world.set_admin(player, true);
     }
-    if !spectates {
-        harbour::launch_player(world, setup.start, player);
-    } else if setup.allows_spectators || world.is_admin(player) {
-        world.view_from(player, harbour::roads(world.seed(), setup.start));
-    } else {
-        world.kick(player, NO_SPECTATORS);
+    match world.actor_of(player) {
+        actor if spectates => {
+            actor.into_iter().for_each(|actor| crew::remove(world, actor));
+            world.view_from(player, harbour::roads(world.seed(), start));
+        }
+        Some(actor) => crew::rename(world, actor, harbour::name_of(world, player)),
+        None => harbour::launch_player(world, start, player),
     }
 }
 

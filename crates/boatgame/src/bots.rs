@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
-use boatgame_rules::{Autopilot, Controls};
+use boatgame_rules::{Autopilot, Controls, Setup, rules};
 use serde::Serialize;
 use wakeline::ClientStats;
 use wakeline_net::{Error, Game};
@@ -44,8 +44,13 @@ impl Fleet {
         });
     }
 
+    fn joining(&self) -> usize {
+        self.sailing.iter().filter(|(game, _)| !game.client().is_playing()).count()
+    }
+
     fn connected(&self) -> usize {
-        self.sailing.iter().filter(|(game, _)| game.client().is_playing()).count()
+        let clients = self.sailing.iter().map(|(game, _)| game.client());
+        clients.filter(|client| client.is_playing() && !client.is_reconnecting()).count()
     }
 
     fn report(&self) -> Report {
@@ -67,7 +72,7 @@ impl Fleet {
 pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -> Result<()> {
     let (invite, mut fleet, mut numbers) = (address.parse()?, Fleet::default(), 1..=*count);
     for () in stop.frames() {
-        let joining = fleet.sailing.len() - fleet.connected();
+        let joining = fleet.joining();
         // Once one is refused, so would the rest be.
         for number in numbers.by_ref().take(if fleet.first_error.is_none() {
             MAX_JOINING - joining
@@ -75,9 +80,10 @@ pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -
             0
         }) {
             let pilot = Autopilot::new(u64::from(std::process::id()) << 32 | u64::from(number));
-            fleet.sailing.push((play::dial(&invite, &format!("Bot {number}"), shared)?, pilot));
+            let config = play::join_config(&format!("Bot {number}"), shared);
+            fleet.sailing.push((Game::join(rules(Setup::default()), &invite, config)?, pilot));
         }
-        if fleet.sailing.len() == fleet.connected() {
+        if fleet.joining() == 0 {
             break;
         }
         fleet.update();
@@ -103,6 +109,11 @@ pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -
     fleet.first_error.map_or(Ok(()), Err).with_context(|| {
         format!("{} of {count} bots could not play to the end", *count as usize - connected)
     })?;
+    ensure!(
+        connected == fleet.sailing.len(),
+        "the server had stopped answering {} of the bots",
+        fleet.sailing.len() - connected
+    );
     ensure!(desyncs == 0, "{desyncs} checksums failed");
     Ok(())
 }

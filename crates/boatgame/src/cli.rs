@@ -34,7 +34,7 @@ pub struct Shared {
     /// Stop after this long [default: never, but 60 for soak]
     #[arg(long, global = true, value_name = "N", value_parser = seconds)]
     pub seconds: Option<Duration>,
-    /// Where to keep the server's identity and known servers' keys [default: the user's data folder]
+    /// Where to keep the server's identity, the player's secret and known servers' keys [default: the user's data folder]
     #[arg(long, global = true, value_name = "DIR", env = "BOATGAME_DATA_DIR")]
     data_dir: Option<PathBuf>,
     /// Log more

@@ -6,6 +6,7 @@ mod hosting;
 mod logbook;
 mod meter;
 mod play;
+mod profile;
 mod soak;
 mod stop;
 mod terminal;

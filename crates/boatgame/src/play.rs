@@ -4,14 +4,16 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use boatgame_rules::{Controls, Greeting, Setup, rules};
-use wakeline_net::{Game, HostConfig, Invite, JoinConfig};
+use wakeline_net::{Game, HostConfig, JoinConfig};
 
 use crate::{
     cli::{Join, Play, Player, Shared, checked_key},
-    hosting,
+    hosting, profile,
     stop::Stop,
     terminal,
 };
+
+pub const RECONNECTING: &str = "The server is not answering. Reconnecting...";
 
 pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
     let Play { player, listen, bots, world } = arguments;
@@ -52,13 +54,17 @@ pub fn join(
     stop: &Stop,
 ) -> Result<()> {
     let (invite, admin_key) = (address.parse()?, checked_key(admin_key.as_ref())?);
+    let name = player.name.as_deref().unwrap_or_default();
+    let mut config = join_config(name, shared);
+    // The game can be played from a read-only home, though only as a new player each time.
+    match shared.data_file("players").map(|folder| profile::claim(&folder, name)) {
+        Some(Ok(secret)) => config = config.with_secret(secret),
+        Some(Err(error)) => tracing::warn!("joining as a new player, because {error:#}"),
+        None => {}
+    }
     let connect = || {
-        joined(
-            dial(&invite, player.name.as_deref().unwrap_or_default(), shared)?,
-            player,
-            admin_key.clone(),
-            stop,
-        )
+        let game = Game::join(rules(Setup::default()), &invite, config.clone())?;
+        joined(game, player, admin_key.clone(), stop)
     };
     if try_window(player, shared, stop, connect)? {
         return Ok(());
@@ -66,16 +72,10 @@ pub fn join(
     terminal::run(connect()?, &stop.after(shared.seconds))
 }
 
-/// Starts to join, with the keys of the servers that this user has met.
-pub fn dial(
-    invite: &Invite,
-    name: &str,
-    shared: &Shared,
-) -> Result<Game<Controls>, wakeline_net::Error> {
+/// How to join, with the keys of the servers that this user has met.
+pub fn join_config(name: &str, shared: &Shared) -> JoinConfig {
     let config = JoinConfig::default().with_name(name);
-    let config =
-        shared.data_file("known_servers").into_iter().fold(config, JoinConfig::with_known_servers);
-    Game::join(rules(Setup::default()), invite, config)
+    shared.data_file("known_servers").into_iter().fold(config, JoinConfig::with_known_servers)
 }
 
 /// Waits for the server's answer, so that a refusal is one sentence and not a window that vanishes.

@@ -10,6 +10,7 @@ use wakeline_net::Game;
 use crate::{
     logbook::Logbook,
     meter::{Meter, Rates},
+    play::RECONNECTING,
     stop::Stop,
 };
 
@@ -32,18 +33,22 @@ pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
     for (frame, ()) in stop.frames().enumerate() {
         logbook.update(game.client());
         let (controls, stats) = (pilot.play(&game.client().confirmed()), game.client().stats());
+        let is_reconnecting = game.client().is_reconnecting();
         let (view, is_new_second) = (game.frame(controls)?, meter.update(stats));
+        let status = |view| {
+            if is_reconnecting { RECONNECTING.into() } else { status(view, &stats, meter.rates) }
+        };
         if redraws && frame % FRAMES_PER_MAP == 0 {
             if std::mem::replace(&mut is_drawn, true) {
                 write!(out, "\x1b[{}F\x1b[J", ROWS + 2)?;
             }
-            writeln!(out, "{}\n{}", map(&view), status(&view, &stats, meter.rates))?;
+            writeln!(out, "{}\n{}", map(&view), status(&view))?;
         } else if !redraws && is_new_second {
             if lines.is_multiple_of(LINES_PER_MAP) {
                 writeln!(out, "{}", map(&view))?;
             }
             lines = lines.wrapping_add(1);
-            writeln!(out, "{}", status(&view, &stats, meter.rates))?;
+            writeln!(out, "{}", status(&view))?;
         }
     }
     Ok(logbook.print()?)

@@ -1,8 +1,16 @@
 //! Workloads that measure Wakeline's bytes and CPU, through its public API and default settings.
 //!
-//! `docs/performance.md` defines the workloads and gives the figures.
+//! `docs/performance.md` defines the workloads and gives the figures. A [`Pawn`] and a [`Workload`] name
+//! no library, so that others can be given the same work.
 
-mod boats;
+mod boat;
+mod pawn;
 mod run;
+mod walker;
+mod workload;
 
-pub use run::{Report, Workload, run};
+pub use boat::Boat;
+pub use pawn::{Pawn, Players, rules};
+pub use run::{Game, Report, run, start};
+pub use walker::{Stride, Walker};
+pub use workload::{CELL_SIZE, PACKET_OVERHEAD_BYTES, SETTLING_TIME, TICK_RATE, Workload};

@@ -16,9 +16,9 @@ struct Arguments {
     /// What the players do
     #[arg(long, value_enum, default_value = "cruise")]
     workload: Workload,
-    /// How many clients, each with a boat
-    #[arg(long, default_value_t = 1024, value_parser = value_parser!(u32).range(1..=100_000))]
-    players: u32,
+    /// How many clients play [default: 1024, or the number that the workload names]
+    #[arg(long, value_parser = value_parser!(u32).range(1..=100_000))]
+    players: Option<u32>,
     /// How many seconds of virtual time to count
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..=86_400))]
     seconds: u32,
@@ -34,7 +34,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     static STOP: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed))?;
     let Arguments { workload, players, seconds, seed, json } = Arguments::parse();
-    let report = wakeline_bench::run(workload, players as usize, seconds, seed, &STOP);
+    let players = players.map_or(workload.usual_players(), |players| players as usize);
+    let report = wakeline_bench::run(workload, players, seconds, seed, &STOP);
     if json {
         println!("{}", serde_json::to_string(&report)?);
     } else {
@@ -44,11 +45,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 }
 
 fn print_table(report: &Report) {
-    println!("boats in view  {:.1}", report.visible);
+    println!("in view        {:.1}", report.visible);
     println!(
         "down           {:.0} B/s of payload, {:.0} B/s on the wire",
         report.payload_down, report.wire_down
     );
+    report.kinds.iter().for_each(|(kind, bytes)| println!("  {kind:13}{bytes:.0}"));
     println!(
         "up             {:.0} B/s of payload, {:.0} B/s on the wire",
         report.payload_up, report.wire_up

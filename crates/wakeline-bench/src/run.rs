@@ -6,31 +6,19 @@ use std::{
 };
 
 use cpu_time::ThreadTime;
-use wakeline::{
-    Client, ClientStats, Random, Server, ServerConfig, Stick,
-    sim::{Link, Session},
+use wakeline::{Client, ClientStats, Server, ServerConfig, sim::Session};
+
+use crate::{
+    Boat, PACKET_OVERHEAD_BYTES, Pawn, Players, SETTLING_TIME, TICK_RATE, Walker, Workload, rules,
 };
 
-use crate::boats;
-
-const TICK_RATE: u32 = 60;
 /// These clients simulate all that they see, and are compared with the server at every tick.
 const COMPLETE_CLIENTS: usize = 8;
-const SETTLING_TIME: Duration = Duration::from_secs(2);
-/// What QUIC, UDP and IP add to a datagram.
-const PACKET_OVERHEAD_BYTES: f64 = 55.0;
-
-/// What the players do, and on what link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Workload {
-    /// Boats that change course twice a second, on a clean link with a 100 ms round trip.
-    Cruise,
-}
 
 /// What a run cost. Bytes are per client and per second, but for the join's.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Report {
-    /// How many boats a client sees, its own included.
+    /// How many players a client sees, its own included.
     pub visible: f64,
     /// Every byte that the server hands to the transport.
     pub payload_down: f64,
@@ -40,6 +28,8 @@ pub struct Report {
     pub wire_down: f64,
     /// The same, up.
     pub wire_up: f64,
+    /// The payload down of the complete clients, by what it told.
+    pub kinds: Vec<(&'static str, f64)>,
     /// The payload that a client had received by the time counting began.
     pub join_bytes: f64,
     /// The server's CPU time for each simulated second, on one thread.
@@ -48,21 +38,6 @@ pub struct Report {
     pub states_compared: u64,
     /// How many of those differed.
     pub mismatches: u64,
-}
-
-struct Players {
-    random: Random,
-    sticks: Vec<Stick>,
-    changes_per_second: f32,
-}
-
-impl Players {
-    fn stick(&mut self, client: usize) -> Stick {
-        if self.random.chance(self.changes_per_second / TICK_RATE as f32) {
-            self.sticks[client] = boats::random_stick(&mut self.random);
-        }
-        self.sticks[client]
-    }
 }
 
 /// Runs a workload for `seconds` of virtual time, or until `stop` is set.
@@ -74,66 +49,128 @@ pub fn run(
     seed: u64,
     stop: &AtomicBool,
 ) -> Report {
-    let (link, changes_per_second) = match workload {
-        Workload::Cruise => (Link::new(Duration::from_millis(100)), 2.0),
-    };
-    let mut session = start(players, link, seed);
-    let mut random = Random::new(seed);
-    let sticks = (0..players).map(|_| boats::random_stick(&mut random)).collect();
-    let mut crowd = Players { random, sticks, changes_per_second };
-    while !session.clients().all(Client::is_playing) {
-        session.tick(|client, _| crowd.stick(client));
+    match workload {
+        Workload::Walkers => measure::<Walker>(workload, players, seconds, seed, stop),
+        _ => measure::<Boat>(workload, players, seconds, seed, stop),
     }
-    session.run(SETTLING_TIME, |client, _| crowd.stick(client));
+}
 
-    let before: Vec<_> = session.clients().map(Client::stats).collect();
-    let (mut ticks, mut server_time, mut boats_seen) = (0, Duration::ZERO, 0);
+/// A workload's session, and its players' next controls.
+pub struct Game<P: Pawn> {
+    /// The server and the clients.
+    pub session: Session<P::Controls>,
+    players: Players<P>,
+    controls: Vec<P::Controls>,
+}
+
+impl<P: Pawn> Game<P> {
+    /// Runs a tick. `draw` is given each client before its frame, and `timer` the server's work.
+    pub fn tick(
+        &mut self,
+        mut draw: impl FnMut(usize, &mut Client<P::Controls>),
+        timer: impl FnOnce(&mut dyn FnMut()),
+    ) {
+        // The light clients have no world to steer by. Pawns and clients are both in the order of joining.
+        let world = self.session.server().world();
+        for (player, (_, pawn)) in world.iter::<P>().enumerate() {
+            self.controls[player] = self.players.controls(player, pawn);
+        }
+        let controls = |index, client: &mut _| {
+            draw(index, client);
+            Clone::clone(&self.controls[index])
+        };
+        self.session.tick_timed(controls, timer);
+    }
+}
+
+/// A workload whose players have all joined, and have played for the settling time.
+pub fn start<P: Pawn>(workload: Workload, players: usize, seed: u64) -> Game<P> {
+    const VALID: &str = "the workloads' rules are valid";
+    let (rules, config) = (
+        rules::<P>(workload.cells(players)),
+        ServerConfig::default().with_seed(seed).with_max_players(players),
+    );
+    let mut session =
+        Session::new(Server::new(rules.clone(), config).expect(VALID), workload.link());
+    for index in 0..players {
+        let client = Client::new(rules.clone(), "").expect(VALID);
+        session.join(if index < COMPLETE_CLIENTS { client } else { client.light() });
+    }
+    let mut game = Game {
+        session,
+        players: Players::new(workload, seed),
+        controls: vec![P::Controls::default(); players],
+    };
+    let mut settled = Duration::MAX;
+    while game.session.now() < settled {
+        game.tick(|_, _| {}, |server_work| server_work());
+        if game.session.clients().all(Client::is_playing) {
+            settled = settled.min(game.session.now() + SETTLING_TIME);
+        }
+    }
+    game
+}
+
+fn measure<P: Pawn>(
+    workload: Workload,
+    players: usize,
+    seconds: u32,
+    seed: u64,
+    stop: &AtomicBool,
+) -> Report {
+    let (mut game, complete) = (start::<P>(workload, players, seed), players.min(COMPLETE_CLIENTS));
+    let before: Vec<_> = game.session.clients().map(Client::stats).collect();
+    let (mut ticks, mut server_time, mut seen) = (0, Duration::ZERO, 0);
     while ticks == 0 || (ticks < seconds * TICK_RATE && !stop.load(Ordering::Relaxed)) {
         ticks += 1;
-        let timer = |server_work: &mut dyn FnMut()| {
-            let start = ThreadTime::now();
-            server_work();
-            server_time += start.elapsed();
-        };
-        session.tick_timed(|client, _| crowd.stick(client), timer);
-        boats_seen += session
+        game.tick(
+            |_, _| {},
+            |server_work| {
+                let start = ThreadTime::now();
+                server_work();
+                server_time += start.elapsed();
+            },
+        );
+        seen += game
+            .session
             .clients()
-            .take(COMPLETE_CLIENTS)
+            .take(complete)
             .map(|client| client.confirmed().len())
             .sum::<usize>();
     }
 
-    let seconds = f64::from(ticks) / f64::from(TICK_RATE);
-    let rate = |count: fn(&ClientStats) -> u64| {
+    let (session, seconds) = (&game.session, f64::from(ticks) / f64::from(TICK_RATE));
+    let mean = |clients: usize, count: fn(&ClientStats) -> u64| {
         let each = session
             .clients()
             .zip(&before)
+            .take(clients)
             .map(|(client, before)| count(&client.stats()) - count(before));
-        each.sum::<u64>() as f64 / players as f64 / seconds
+        each.sum::<u64>() as f64 / clients as f64 / seconds
     };
-    let (payload_down, payload_up) = (rate(|stats| stats.bytes_down), rate(|stats| stats.bytes_up));
+    let (payload_down, payload_up) =
+        (mean(players, |it| it.bytes_down), mean(players, |it| it.bytes_up));
+    let mut kinds = vec![
+        ("inputs", mean(complete, |it| it.traffic.inputs) / 8.0),
+        ("corrections", mean(complete, |it| it.traffic.corrections) / 8.0),
+        ("snapshots", mean(complete, |it| it.traffic.snapshots) / 8.0),
+        ("arrivals", mean(complete, |it| it.traffic.actors) / 8.0),
+    ];
+    kinds.push((
+        "headers",
+        mean(complete, |it| it.bytes_down) - kinds.iter().map(|(_, bytes)| bytes).sum::<f64>(),
+    ));
     Report {
-        visible: boats_seen as f64 / f64::from(ticks) / players.min(COMPLETE_CLIENTS) as f64,
+        visible: seen as f64 / f64::from(ticks) / complete as f64,
         payload_down,
         payload_up,
-        wire_down: payload_down + PACKET_OVERHEAD_BYTES * rate(|stats| stats.datagrams_down),
-        wire_up: payload_up + PACKET_OVERHEAD_BYTES * rate(|stats| stats.datagrams_up),
+        wire_down: payload_down + PACKET_OVERHEAD_BYTES * mean(players, |it| it.datagrams_down),
+        wire_up: payload_up + PACKET_OVERHEAD_BYTES * mean(players, |it| it.datagrams_up),
+        kinds,
         join_bytes: before.iter().map(|stats| stats.bytes_down).sum::<u64>() as f64
             / players as f64,
         server_ms: server_time.as_secs_f64() * 1000.0 / seconds,
         states_compared: session.audit().states_compared,
         mismatches: session.audit().mismatches,
     }
-}
-
-fn start(players: usize, link: Link, seed: u64) -> Session<Stick> {
-    const VALID: &str = "the workloads' rules are valid";
-    let (rules, config) =
-        (boats::rules(players), ServerConfig::default().with_seed(seed).with_max_players(players));
-    let mut session = Session::new(Server::new(rules.clone(), config).expect(VALID), link);
-    for index in 0..players {
-        let client = Client::new(rules.clone(), "").expect(VALID);
-        session.join(if index < COMPLETE_CLIENTS { client } else { client.light() });
-    }
-    session
 }

@@ -15,6 +15,7 @@ pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
         return Err(Error::new_spanned(name, help));
     };
     let fields: Vec<_> = data.fields.members().collect();
+    let types = data.fields.iter().map(|field| &field.ty);
     let input = quote!(::wakeline::Input);
     let generics = bounded(&item.generics, &input);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
@@ -22,6 +23,13 @@ pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         #[allow(unused_variables)]
         impl #impl_generics #input for #name #type_generics #where_clause {
+            const HAS_PRIVATE: bool = false #(|| <#types as #input>::HAS_PRIVATE)*;
+
+            #[inline]
+            fn redact(&mut self) {
+                #(#input::redact(&mut self.#fields);)*
+            }
+
             #[inline]
             fn end_tick(&mut self) {
                 #(#input::end_tick(&mut self.#fields);)*

@@ -7,15 +7,25 @@ use std::{
 };
 
 use quinn::{Connection, ConnectionError, TransportErrorCode};
-use tokio::{net::lookup_host, sync::mpsc::Sender, task::JoinSet, time::timeout};
+use tokio::{
+    net::lookup_host,
+    sync::mpsc::{self, Receiver, Sender},
+    task::JoinSet,
+    time::timeout,
+};
 use wakeline::Disconnect;
 
-use crate::{Error, Invite, ServerKey, game::Delivery, quic, trust};
+use crate::{
+    Error, Invite, ServerKey,
+    game::{Delivery, MAX_DELIVERIES},
+    quic, trust,
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 /// How many of a host's addresses are tried, all at once.
 const MAX_ADDRESSES: usize = 8;
 
+#[derive(Clone)]
 pub(crate) struct Dial {
     pub(crate) invite: Invite,
     pub(crate) expected: Option<ServerKey>,
@@ -23,7 +33,14 @@ pub(crate) struct Dial {
 }
 
 impl Dial {
-    pub(crate) async fn run(self, deliveries: Sender<Delivery>) {
+    /// Connects in the background, until the receiver is dropped.
+    pub(crate) fn start(&self) -> Result<Receiver<Delivery>, Error> {
+        let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
+        quic::runtime()?.spawn(self.clone().run(sender));
+        Ok(deliveries)
+    }
+
+    async fn run(self, deliveries: Sender<Delivery>) {
         let last = tokio::select! {
             last = self.converse(&deliveries) => last.unwrap_or_else(Delivery::Failed),
             () = deliveries.closed() => return,
@@ -36,18 +53,22 @@ impl Dial {
         let (connection, key) =
             timeout(CONNECT_TIMEOUT, self.connect()).await.map_err(|_| unreachable())??;
         self.note_key(key);
-        _ = deliveries.send(Delivery::Connected(connection.clone())).await;
+        _ = deliveries.send(Delivery::Connected(connection.clone(), key)).await;
         loop {
             match connection.read_datagram().await {
                 // A game that has stopped drawing loses datagrams, as it would on any network.
                 Ok(datagram) => {
                     _ = deliveries.try_send(Delivery::Datagram(Instant::now(), datagram))
                 }
-                Err(ConnectionError::ApplicationClosed(close)) => {
+                Err(ConnectionError::ApplicationClosed(close))
+                    if close.error_code == quic::CRASHED =>
+                {
+                    return Err(Error::Broken { cause: "the server has failed".into() });
+                }
+                Err(ConnectionError::ApplicationClosed(close)) if !close.reason.is_empty() => {
                     return Ok(Delivery::Farewell(close.reason));
                 }
-                Err(ConnectionError::TimedOut) => return Err(Disconnect::TimedOut.into()),
-                Err(cause) => return Err(broken(&cause)),
+                Err(_) => return Ok(Delivery::Lost),
             }
         }
     }

@@ -10,33 +10,37 @@ use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
 use wakeline::{Client, Disconnect, Input, PeerId, Rules, View, sim::Link};
 
 use crate::{
-    Error, Host, Invite,
+    Error, Host, Invite, PlayerSecret, ServerKey,
     detour::Detour,
     dial::Dial,
-    quic,
+    quic::GOODBYE,
+    redial::Redial,
     tick_loop::{Arrival, Door, Outlet},
     trust,
 };
 
 pub(crate) const DEFAULT_NAME: &str = "Player";
 /// How many datagrams can wait for the next drawn frame.
-const MAX_DELIVERIES: usize = 1024;
+pub(crate) const MAX_DELIVERIES: usize = 1024;
 /// How long a game that is dropped waits for its goodbye to go out.
 const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
 const POLL: Duration = Duration::from_millis(1);
 
 /// What a transport tells a game.
 pub(crate) enum Delivery {
-    Connected(quinn::Connection),
+    Connected(quinn::Connection, ServerKey),
     Datagram(Instant, Bytes),
-    /// The last datagram. It is empty if the server gave no reason.
+    /// The last datagram.
     Farewell(Bytes),
+    /// The connection is gone, but the server may not be.
+    Lost,
     Failed(Error),
 }
 
 enum Route {
     Dialling,
     Quic(quinn::Connection),
+    Lost,
     Memory(Door, PeerId),
 }
 
@@ -46,11 +50,12 @@ enum Route {
 pub struct JoinConfig {
     name: String,
     known_servers: Option<PathBuf>,
+    secret: Option<PlayerSecret>,
 }
 
 impl Default for JoinConfig {
     fn default() -> Self {
-        Self { name: DEFAULT_NAME.into(), known_servers: None }
+        Self { name: DEFAULT_NAME.into(), known_servers: None, secret: None }
     }
 }
 
@@ -58,6 +63,12 @@ impl JoinConfig {
     /// Sets the player's name.
     pub fn with_name(self, name: &str) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    /// Sets the secret by which servers know this player, so that a new game takes over from one that was
+    /// killed. Without one, each game is a new player.
+    pub fn with_secret(self, secret: PlayerSecret) -> Self {
+        Self { secret: Some(secret), ..self }
     }
 
     /// Keeps servers' keys in a file, so that a bare address must lead to the same server as last
@@ -68,10 +79,14 @@ impl JoinConfig {
 }
 
 /// One player's game in real time: over the network, or with its own [`Host`]. Dropping it leaves.
+///
+/// If its connection breaks it opens a new one, and plays on as the same player.
 pub struct Game<I> {
     client: Client<I>,
     route: Route,
     deliveries: Receiver<Delivery>,
+    /// Only a game over the network has one.
+    redial: Option<Redial>,
     added_link: Link,
     up: Detour,
     down: Detour,
@@ -89,12 +104,12 @@ impl<I: Input> Game<I> {
             (None, Some(path)) => trust::recall(path, &invite.address())?,
             (key, _) => key,
         };
-        let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
-        quic::runtime()?.spawn(
-            Dial { invite: invite.clone(), expected, known_servers: config.known_servers }
-                .run(sender),
-        );
-        Ok(Self::new(client, Route::Dialling, deliveries, Some(invite.clone()), None))
+        let secret = config.secret.map_or_else(PlayerSecret::generate, Ok)?;
+        let dial = Dial { invite: invite.clone(), expected, known_servers: config.known_servers };
+        let mut game =
+            Self::new(client, Route::Dialling, dial.start()?, Some(invite.clone()), None);
+        game.redial = Some(Redial::new(dial, secret));
+        Ok(game)
     }
 
     pub(crate) fn in_memory(
@@ -128,6 +143,7 @@ impl<I: Input> Game<I> {
             client,
             route,
             deliveries,
+            redial: None,
             added_link: Link::default(),
             up: Detour::new(1),
             down: Detour::new(2),
@@ -141,7 +157,7 @@ impl<I: Input> Game<I> {
     /// Takes what the player is doing, and gives the world to draw. Call it once for each drawn frame.
     ///
     /// It never blocks. The view is empty until the server has answered. An error ends the game.
-    /// A remote server drops a player whose game has not called this for 15 seconds.
+    /// A remote server drops a player whose game has not called this for its grace, 90 seconds by default.
     pub fn frame(&mut self, input: I) -> Result<View<'_>, Error> {
         self.update(input)?;
         Ok(self.client.view())
@@ -155,7 +171,7 @@ impl<I: Input> Game<I> {
         }
         if !matches!(self.route, Route::Dialling) {
             self.client.update(self.start.elapsed(), input);
-            if let Some(datagram) = self.client.transmit() {
+            while let Some(datagram) = self.client.transmit() {
                 self.up.enter(self.added_link, Instant::now(), Bytes::copy_from_slice(datagram));
             }
         }
@@ -166,7 +182,7 @@ impl<I: Input> Game<I> {
                 Route::Memory(door, peer) => {
                     _ = door.arrivals.try_send(Arrival::Datagram(*peer, Instant::now(), datagram))
                 }
-                Route::Dialling => {}
+                Route::Dialling | Route::Lost => {}
             }
         }
         while let Some(mismatch) = self.client.poll_mismatch() {
@@ -215,9 +231,22 @@ impl<I: Input> Game<I> {
         if self.has_failed {
             return broken("it had already ended");
         }
+        let is_lost = matches!(self.route, Route::Lost);
+        if let Some(redial) = self.redial.as_mut().filter(|_| self.client.ended().is_none())
+            && let Some((connection, deliveries)) =
+                redial.poll(is_lost, self.client.is_reconnecting())?
+        {
+            (self.route, self.deliveries) = (Route::Quic(connection), deliveries);
+        }
         for _ in 0..MAX_DELIVERIES {
             match self.deliveries.try_recv() {
-                Ok(Delivery::Connected(connection)) => self.route = Route::Quic(connection),
+                Ok(Delivery::Connected(connection, server)) => {
+                    self.route = Route::Quic(connection);
+                    self.redial
+                        .iter_mut()
+                        .for_each(|redial| self.client.set_key(redial.meet(server)));
+                }
+                Ok(Delivery::Lost) => self.route = Route::Lost,
                 Ok(Delivery::Datagram(at, datagram)) => {
                     self.down.enter(self.added_link, at, datagram)
                 }
@@ -225,7 +254,9 @@ impl<I: Input> Game<I> {
                     self.client.receive(self.start.elapsed(), &datagram)
                 }
                 Ok(Delivery::Failed(error)) => return Err(error),
-                Err(TryRecvError::Disconnected) if self.client.ended().is_none() => {
+                Err(TryRecvError::Disconnected)
+                    if self.client.ended().is_none() && !matches!(self.route, Route::Lost) =>
+                {
                     return broken("the server closed it");
                 }
                 Err(_) => break,
@@ -241,8 +272,8 @@ impl<I> Drop for Game<I> {
             && connection.close_reason().is_none()
         {
             let (since, before) = (Instant::now(), connection.stats().udp_tx.datagrams);
-            connection.close(0_u32.into(), &[]);
-            // The program may be about to exit, and the server would keep the player until its time-out.
+            connection.close(GOODBYE, &[]);
+            // The program may be about to exit, and the server would keep the player for its whole grace.
             while connection.stats().udp_tx.datagrams == before && since.elapsed() < GOODBYE_TIMEOUT
             {
                 thread::sleep(POLL);

@@ -15,7 +15,7 @@ use crate::Error;
 ///
 /// It covers the key and not the certificate, so certificates can come and go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ServerKey([u8; 20]);
+pub struct ServerKey(pub(crate) [u8; 20]);
 
 impl ServerKey {
     pub(crate) fn of(subject_public_key_info: &[u8]) -> Self {
@@ -50,7 +50,7 @@ impl Identity {
     pub fn load_or_create(path: &Path) -> Result<Self, Error> {
         let failed = |cause| Error::File { path: path.into(), cause };
         if !path.try_exists().map_err(failed)? {
-            create(path, Self::generate()?.pair.serialized_der()).map_err(failed)?;
+            create_private(path, Self::generate()?.pair.serialized_der()).map_err(failed)?;
         }
         let pair = KeyPair::try_from(fs::read(path).map_err(failed)?);
         let damaged = "it is not a private key; restore it, or remove it to get a new identity";
@@ -71,8 +71,8 @@ impl Identity {
     }
 }
 
-/// The file appears whole or not at all. If another server gets there first, its key stays.
-fn create(path: &Path, key: &[u8]) -> io::Result<()> {
+/// The file appears whole or not at all. If another process gets there first, its key stays.
+pub(crate) fn create_private(path: &Path, key: &[u8]) -> io::Result<()> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;

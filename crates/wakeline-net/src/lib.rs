@@ -16,6 +16,7 @@
 //! [`Identity`], a player's name. The sockets run on threads of this crate's own, so a game needs
 //! no async runtime.
 
+mod congestion;
 mod detour;
 mod dial;
 mod error;
@@ -25,6 +26,8 @@ mod identity;
 mod invite;
 mod listen;
 mod quic;
+mod redial;
+mod secret;
 mod tick_loop;
 mod trust;
 
@@ -33,6 +36,7 @@ pub use game::{Game, JoinConfig};
 pub use host::{Host, HostConfig};
 pub use identity::{Identity, ServerKey};
 pub use invite::{DEFAULT_PORT, Invite};
+pub use secret::PlayerSecret;
 use wakeline::{Input, Rules};
 
 /// Starts a server on `address`, and joins it in memory. It stops when the game is dropped.

@@ -7,18 +7,17 @@ use std::{
 
 use quinn::{ConnectionError, Endpoint};
 use tokio::{sync::Semaphore, time::timeout};
-use wakeline::Disconnect;
 
 use crate::{
-    quic::DATAGRAM_BYTES,
+    quic::{DATAGRAM_BYTES, GOODBYE},
     tick_loop::{Arrival, Door, Outlet},
 };
 
 /// Connections beyond the players' own, so that those who are refused can be told why.
 const SPARE_CONNECTIONS: usize = 128;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
-/// A client sends at most one a tick. The rest of a second's are dropped, so that a flood crowds nobody out.
-const MAX_DATAGRAMS_PER_SECOND: u32 = 300;
+/// Enough for an input at every tick and messages at full pace. The rest are dropped, so that a flood crowds nobody out.
+const MAX_DATAGRAMS_PER_SECOND: u32 = 600;
 
 pub(crate) async fn accept(endpoint: Endpoint, max_players: usize, door: Door) {
     let places = Arc::new(Semaphore::new(
@@ -60,7 +59,7 @@ async fn serve(incoming: quinn::Incoming, door: Door) {
             _ = door.arrivals.try_send(Arrival::Datagram(peer, now, datagram));
         }
     };
-    let reason =
-        if cause == ConnectionError::TimedOut { Disconnect::TimedOut } else { Disconnect::Left };
-    _ = door.arrivals.send(Arrival::Closed(peer, reason)).await;
+    let is_for_good =
+        matches!(cause, ConnectionError::ApplicationClosed(close) if close.error_code == GOODBYE);
+    _ = door.arrivals.send(Arrival::Closed { peer, is_for_good }).await;
 }

@@ -18,7 +18,7 @@ use quinn::{
 use quinn_proto::RandomConnectionIdGenerator;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{Error, Identity, ServerKey, trust::KeyVerifier};
+use crate::{Error, Identity, ServerKey, congestion::FlooredCubic, trust::KeyVerifier};
 
 const ALPN: &[u8] = b"wakeline";
 /// Fits the smallest packet that QUIC allows a path to have.
@@ -26,9 +26,13 @@ pub(crate) const DATAGRAM_BYTES: usize = 1150;
 /// About two full frames. A longer queue would put old bulk data ahead of the next frame.
 const SEND_QUEUE_BYTES: usize = 10 * 1024;
 const RECEIVE_QUEUE_BYTES: usize = 64 * 1024;
-/// Longer than the core's own time-out, which has the better reason to give.
+/// A client that is silent for longer opens a new connection when it comes back.
 const IDLE_TIMEOUT_MS: u32 = 20_000;
 const SERVER_SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
+/// The codes with which a connection is closed. With any other the client may come back.
+pub(crate) const GOODBYE: VarInt = VarInt::from_u32(1);
+pub(crate) const CRASHED: VarInt = VarInt::from_u32(2);
 
 /// An endpoint, and a way to tell when its socket has closed.
 type Bound = (Endpoint, Weak<dyn quinn::AsyncUdpSocket>);
@@ -66,6 +70,7 @@ fn transport() -> Arc<TransportConfig> {
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
         .max_concurrent_uni_streams(VarInt::from_u32(0))
         .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
+        .congestion_controller_factory(Arc::new(FlooredCubic))
         .mtu_discovery_config(None)
         .ack_frequency_config(Some(acks))
         .datagram_send_buffer_size(SEND_QUEUE_BYTES)

@@ -14,7 +14,10 @@ use bytes::Bytes;
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use wakeline::{Carrier, Disconnect, Input, PeerId, Server, ServerEvent};
 
-use crate::{game::Delivery, quic::DATAGRAM_BYTES};
+use crate::{
+    game::Delivery,
+    quic::{CRASHED, DATAGRAM_BYTES},
+};
 
 /// How many datagrams can wait for the next tick.
 const MAX_ARRIVALS: usize = 32 * 1024;
@@ -28,7 +31,7 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(10);
 pub(crate) enum Arrival {
     Opened(PeerId, Outlet),
     Datagram(PeerId, Instant, Bytes),
-    Closed(PeerId, Disconnect),
+    Closed { peer: PeerId, is_for_good: bool },
 }
 
 /// The way to one client.
@@ -120,12 +123,11 @@ impl Carrier for Peers {
 /// If the rules panic, the players hear of it now and not at their time-out.
 impl Drop for Peers {
     fn drop(&mut self) {
-        self.outlets
-            .keys()
-            .copied()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|peer| self.close(peer, &[]));
+        for outlet in self.outlets.values().filter(|_| thread::panicking()) {
+            if let Outlet::Quic(connection) = outlet {
+                connection.close(CRASHED, &[]);
+            }
+        }
     }
 }
 
@@ -150,9 +152,11 @@ impl Peers {
                     server.receive(at - start, peer, &datagram);
                 }
                 Arrival::Datagram(..) => {}
-                Arrival::Closed(peer, reason) => {
+                Arrival::Closed { peer, is_for_good } => {
                     self.close(peer, &[]);
-                    server.disconnect(peer, reason);
+                    if is_for_good {
+                        server.disconnect(peer, Disconnect::Left);
+                    }
                 }
             }
         }
@@ -161,10 +165,14 @@ impl Peers {
     fn take_events<I: Input>(&mut self, server: &mut Server<I>, kept: &mut VecDeque<ServerEvent>) {
         while let Some(event) = server.poll_event() {
             match &event {
-                ServerEvent::Joined { peer, player, name } => {
-                    self.waiting.remove(peer);
-                    tracing::info!("player {player} ({name:?}) joined");
+                ServerEvent::Joined { player, name, .. } => {
+                    tracing::info!("player {player} ({name:?}) joined")
                 }
+                ServerEvent::Rejoined { player, name, .. } => {
+                    tracing::info!("player {player} ({name:?}) logged in again")
+                }
+                ServerEvent::Away { player } => tracing::info!("player {player} has fallen silent"),
+                ServerEvent::Back { player } => tracing::info!("player {player} is back"),
                 ServerEvent::Left { player, name, reason, .. } => {
                     tracing::info!("player {player} ({name:?}) is gone: {reason}")
                 }
@@ -177,6 +185,7 @@ impl Peers {
             kept.push_back(event);
         }
         kept.drain(..kept.len().saturating_sub(MAX_EVENTS));
+        self.waiting.retain(|&peer, _| server.player_at(peer).is_none());
         let overdue = self.waiting.iter().filter(|(_, since)| since.elapsed() > JOIN_TIMEOUT);
         for peer in overdue.map(|(&peer, _)| peer).collect::<Vec<_>>() {
             self.close(peer, &[]);

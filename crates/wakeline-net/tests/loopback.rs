@@ -6,7 +6,7 @@ use std::{
 };
 
 use wakeline::{Disconnect, Point, Rules, ServerConfig, Step, Stick, View, Wire};
-use wakeline_net::{Error, Game, Host, HostConfig, Identity, Invite, JoinConfig};
+use wakeline_net::{Error, Game, Host, HostConfig, Identity, Invite, JoinConfig, PlayerSecret};
 
 #[derive(Wire, Clone, Default)]
 struct Walker(#[wire(position)] Point);
@@ -204,4 +204,72 @@ fn only_the_host_is_an_admin_and_an_added_link_slows_a_real_connection() {
         stats.round_trip > Duration::from_millis(250) && stats.checksums_verified > 0
     });
     assert!(host.client().is_admin() && !guest.client().is_admin());
+}
+
+#[test]
+fn a_second_login_with_the_same_secret_takes_over_and_each_server_gets_a_key_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("new/player.key");
+    let config = || JoinConfig::default().with_secret(PlayerSecret::load_or_create(&file).unwrap());
+    let hosts = [(); 2].map(|()| host(HostConfig::default()));
+    let mut games = [0, 0, 1].map(|host| join(&invite(&hosts[host]), config()).unwrap());
+    eventually(|| {
+        matches!(games[0].update(Stick::NEUTRAL), Err(Error::Disconnected(Disconnect::Replaced)))
+    });
+    let keys = hosts.each_ref().map(|host| {
+        let server = host.server();
+        server
+            .world()
+            .players()
+            .map(|player| server.world().key(player).unwrap())
+            .collect::<Vec<_>>()
+    });
+    assert!(keys[0].len() == 1 && keys[1].len() == 1 && keys[0] != keys[1]);
+
+    fs::write(&file, "damaged").unwrap();
+    assert!(
+        PlayerSecret::load_or_create(&file)
+            .unwrap_err()
+            .to_string()
+            .contains("not a player's secret")
+    );
+    assert_eq!(fs::read_to_string(&file).unwrap(), "damaged");
+}
+
+#[test]
+fn each_name_of_loopback_reaches_its_server() {
+    let has_ipv6 = std::net::UdpSocket::bind("[::1]:0").is_ok();
+    let pairs = [
+        ("127.0.0.1", "127.0.0.1"),
+        ("127.0.0.1", "localhost"),
+        ("localhost", "localhost"),
+        ("[::1]", "[::1]"),
+    ];
+    for (listen, name) in pairs.into_iter().filter(|(listen, _)| has_ipv6 || !listen.contains(':'))
+    {
+        let host = Host::start(rules(1), HostConfig::default().with_listen(&format!("{listen}:0")))
+            .unwrap();
+        join(&format!("{name}:{}", host.address().unwrap().port()), JoinConfig::default()).unwrap();
+        assert!(host.is_running());
+    }
+}
+
+#[test]
+fn connections_that_say_nothing_are_bounded_and_others_play_on() {
+    let host = host(HostConfig::default().with_server(ServerConfig::default().with_max_players(2)));
+    let mut player = join(&invite(&host), JoinConfig::default()).unwrap();
+    // A game that is never updated connects, and sends no hello.
+    let mut silent: Vec<_> =
+        (0..140).map(|_| wakeline_net::join(rules(1), &invite(&host)).unwrap()).collect();
+    eventually(|| {
+        player
+            .update(Stick::new(1.0, 0.0))
+            .map(|()| player.client().stats().checksums_verified > 2)
+            .unwrap()
+    });
+    assert_eq!(host.server().world().players().len(), 1);
+    let refused = silent.iter_mut().filter_map(|game| game.update(Stick::NEUTRAL).err());
+    assert!(
+        refused.filter(|error| matches!(error, Error::Disconnected(Disconnect::Full))).count() > 0
+    );
 }

@@ -130,6 +130,7 @@ impl eframe::App for App<'_> {
             .into_iter()
             .for_each(|Notice(text)| self.overlay.notify(&text, time));
 
+        self.overlay.is_reconnecting = client.is_reconnecting();
         let view = client.view();
         let scene = self.stage.scene(
             &view,

@@ -6,7 +6,7 @@ use wakeline::{ClientStats, View, plain_text};
 use wakeline_net::{Game, Invite};
 
 use super::{camera::Camera, prompts::Prompts};
-use crate::meter::Meter;
+use crate::{meter::Meter, play::RECONNECTING};
 
 const MARGIN: f32 = 12.0;
 const PANEL: Color32 = Color32::from_rgba_premultiplied(8, 20, 34, 175);
@@ -22,12 +22,18 @@ pub struct Overlay {
     invite: Option<String>,
     /// The server's last refusal, and when it came.
     notice: Option<(String, f64)>,
+    pub is_reconnecting: bool,
 }
 
 impl Overlay {
     pub fn new(game: &Game<Controls>) -> Self {
         let invite = game.invite().filter(|_| game.host().is_some()).map(Invite::to_string);
-        Self { meter: Meter::new(game.client().stats()), invite, notice: None }
+        Self {
+            meter: Meter::new(game.client().stats()),
+            invite,
+            notice: None,
+            is_reconnecting: false,
+        }
     }
 
     pub fn notify(&mut self, text: &str, time: f64) {
@@ -92,7 +98,12 @@ impl Overlay {
         });
         let (centre, now) = (ui.max_rect().center(), ui.input(|input| input.time));
         let notice = self.notice.as_ref().filter(|(_, since)| now - since < NOTICE_SECONDS);
-        if let Some(text) = notice.map(|(text, _)| &**text).or(urgent) {
+        if let Some(text) = self
+            .is_reconnecting
+            .then_some(RECONNECTING)
+            .or(notice.map(|(text, _)| &**text))
+            .or(urgent)
+        {
             shadowed(ui, centre + vec2(0.0, ui.max_rect().height() / 2.0 - 96.0), text, 20.0, GOLD);
         }
         if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {

@@ -5,19 +5,27 @@ use std::{collections::VecDeque, mem, time::Duration};
 use crate::{
     protocol::{
         WINDOW_BYTES, WINDOW_SEGMENTS,
-        packet::{Ack, Segment, SegmentNumber},
+        packet::{Ack, SegmentNumber},
+        segments::{MAX_TRIMMED_BYTES, Segment, Segments, xor},
     },
+    push_bounded,
     wire::DecodeError,
 };
 
 /// A link counts as lossy for this long after a datagram goes missing.
 const LOSS_MEMORY: Duration = Duration::from_secs(10);
+/// How many parities are kept, and how many segments that have been read.
+const MAX_KEPT: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Inbox {
     /// The number of the first segment that is missing, which is where `waiting` starts.
     next: u64,
     waiting: VecDeque<Option<Segment<Vec<u8>>>>,
+    /// The last few before `next`, for the parities.
+    read: VecDeque<Vec<u8>>,
+    /// Each with the number of the later of its two segments.
+    parities: VecDeque<(u64, Vec<u8>)>,
     frame: Vec<u8>,
     held_bytes: usize,
     lossy_until: Duration,
@@ -36,32 +44,62 @@ impl Inbox {
         now < self.lossy_until
     }
 
+    pub(super) fn note_loss(&mut self, now: Duration) {
+        self.lossy_until = now + LOSS_MEMORY;
+    }
+
     /// Takes the segments of one datagram.
-    pub(super) fn receive(
-        &mut self,
-        now: Duration,
-        segments: Vec<Segment<Vec<u8>>>,
-    ) -> Result<(), DecodeError> {
-        if segments.first().is_some_and(|lead| lead.number > self.next + self.waiting.len() as u64)
-        {
-            self.lossy_until = now + LOSS_MEMORY;
+    pub(super) fn receive(&mut self, now: Duration, segments: Segments) -> Result<(), DecodeError> {
+        let Segments { lead, quiet, parity, others } = segments;
+        let quiet = lead.number.saturating_sub(quiet as u64)..lead.number;
+        if quiet.start > self.next + self.waiting.len() as u64 {
+            self.note_loss(now);
         }
-        for segment in segments {
-            let index = segment
-                .number
-                .checked_sub(self.next)
-                .filter(|&index| index < WINDOW_SEGMENTS as u64);
-            let Some(index) = index.map(|index| index as usize) else { continue };
-            if index >= self.waiting.len() {
-                self.waiting.resize_with(index + 1, || None);
-            }
-            if self.waiting[index].is_none() {
-                self.held_bytes += segment.bytes.len();
-                self.waiting[index] = Some(segment);
-            }
+        if let Some(parity) = parity.filter(|_| lead.number >= 2) {
+            push_bounded(&mut self.parities, MAX_KEPT, (lead.number - 1, parity));
+        }
+        let empty = quiet.map(|number| Segment { number, ends_frame: true, bytes: Vec::new() });
+        empty.chain(others).chain([lead]).for_each(|segment| self.file(segment));
+        while let Some(segment) = self.recover() {
+            self.file(segment);
         }
         // A whole window may wait behind the acknowledged part of a frame that is as large.
         if self.held_bytes > 2 * WINDOW_BYTES { Err(DecodeError::Invalid) } else { Ok(()) }
+    }
+
+    fn file(&mut self, segment: Segment<Vec<u8>>) {
+        let index =
+            segment.number.checked_sub(self.next).filter(|&index| index < WINDOW_SEGMENTS as u64);
+        let Some(index) = index.map(|index| index as usize) else { return };
+        if index >= self.waiting.len() {
+            self.waiting.resize_with(index + 1, || None);
+        }
+        if self.waiting[index].is_none() {
+            self.held_bytes += segment.bytes.len();
+            self.waiting[index] = Some(segment);
+        }
+    }
+
+    /// A missing segment that follows from a parity and the other of its two.
+    fn recover(&mut self) -> Option<Segment<Vec<u8>>> {
+        let known = |number: u64| match number.checked_sub(self.next) {
+            Some(ahead) => self.waiting.get(ahead as usize)?.as_ref().map(|segment| &segment.bytes),
+            None => self.read.iter().rev().nth((self.next - number - 1) as usize),
+        };
+        let (index, segment) =
+            self.parities.iter().enumerate().find_map(|(index, (later, parity))| {
+                let (number, other) = match (known(later - 1), known(*later)) {
+                    (Some(other), None) => (*later, other),
+                    (None, Some(other)) => (later - 1, other),
+                    _ => return None,
+                };
+                Some((
+                    index,
+                    Segment { number, ends_frame: true, bytes: xor(parity, other).collect() },
+                ))
+            })?;
+        self.parities.remove(index);
+        Some(segment)
     }
 
     /// Skips to where the server goes on, unless that is old news.
@@ -72,16 +110,15 @@ impl Inbox {
         }
     }
 
+    /// The next whole frame, with the zeros that it may have lost.
     pub(super) fn take_frame(&mut self) -> Option<Vec<u8>> {
         while let Some(segment) = self.waiting.pop_front_if(|slot| slot.is_some()).flatten() {
             self.next += 1;
-            if self.frame.is_empty() {
-                self.frame = segment.bytes;
-            } else {
-                self.frame.extend(segment.bytes);
-            }
+            self.frame.extend(&segment.bytes);
+            push_bounded(&mut self.read, MAX_KEPT, segment.bytes);
             if segment.ends_frame {
                 self.held_bytes -= self.frame.len();
+                self.frame.resize(self.frame.len() + MAX_TRIMMED_BYTES, 0);
                 return Some(mem::take(&mut self.frame));
             }
         }

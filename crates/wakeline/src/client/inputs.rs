@@ -23,12 +23,18 @@ pub(super) struct Inputs<I> {
     count: u64,
     acknowledged: u64,
     tick: Option<u64>,
+    holds_anything: bool,
 }
 
 impl<I: Input> Inputs<I> {
     /// The last tick that has its input.
     pub(super) fn tick(&self) -> Option<u64> {
         self.tick
+    }
+
+    /// Whether the server would let go of something if the client fell silent.
+    pub(super) fn holds_anything(&self) -> bool {
+        self.holds_anything
     }
 
     pub(super) fn count(&self) -> u64 {
@@ -55,6 +61,9 @@ impl<I: Input> Inputs<I> {
         }
         let input = self.queue.take(0).clone();
         if went_back || !input.same(&self.at(tick)) {
+            let mut released = input.clone();
+            released.release();
+            self.holds_anything = !released.same(&input);
             crate::push_bounded(&mut self.history, MAX_HISTORY, (tick, input));
             self.count += 1;
         }

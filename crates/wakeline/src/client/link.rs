@@ -2,19 +2,21 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::{clock::Clock, inbox::Inbox, inputs::Inputs, outbox::Outbox};
+use super::{clock::Clock, commands::CommandQueue, inbox::Inbox, inputs::Inputs};
 use crate::{
-    Input, Wire,
+    Input, PlayerKey, Wire,
     protocol::{
         Low, MIN_DATAGRAM_BYTES,
-        packet::{Play, Report, Up},
+        packet::{Play, Report, Resume, Up},
     },
     wire::BitWriter,
 };
 
-/// The longest pause between packets: on a good link, and when one may have been lost.
-const HEARTBEAT: Duration = Duration::from_millis(100);
-const REPEAT: Duration = Duration::from_millis(50);
+/// The longest pause between packets: while nothing is held, on a good link, on a lossy one, and while something is missing.
+const IDLE_HEARTBEAT: Duration = Duration::from_millis(250);
+const HEARTBEAT: Duration = Duration::from_millis(150);
+const LOSSY_HEARTBEAT: Duration = Duration::from_millis(80);
+const REPEAT: Duration = Duration::from_millis(33);
 /// How many ticks in a row a change is sent on a lossy link.
 const EAGER_SENDS: u32 = 3;
 /// How many unanswered packets are remembered.
@@ -26,13 +28,13 @@ struct Sent {
     at: Duration,
     tick: u64,
     changes: u64,
-    letters: u64,
+    commands: u64,
 }
 
 pub(super) struct Link<I> {
     pub(super) inbox: Inbox,
     pub(super) inputs: Inputs<I>,
-    pub(super) outbox: Outbox,
+    pub(super) commands: CommandQueue,
     clock: Clock,
     /// What the clock showed at the last update.
     pub(super) present: Option<f64>,
@@ -48,19 +50,28 @@ impl<I: Input> Link<I> {
         Self {
             inbox: Inbox::default(),
             inputs: Inputs::default(),
-            outbox: Outbox::default(),
+            commands: CommandQueue::default(),
             clock: Clock::new(tick_rate),
             present: None,
             round_trip: None,
             unanswered: VecDeque::new(),
-            last: Sent { number: 0, at: Duration::ZERO, tick: 0, changes: 0, letters: 0 },
+            last: Sent { number: 0, at: Duration::ZERO, tick: 0, changes: 0, commands: 0 },
             sends_of_change: 0,
         }
     }
 
     pub(super) fn update(&mut self, now: Duration, input: I) {
         self.present = self.clock.read(now, self.inbox.is_lossy(now));
-        self.inputs.sample(self.present.map(|present| present as u64), input);
+        let (before, tick) = (self.inputs.tick(), self.present.map(|present| present as u64));
+        self.inputs.sample(tick, input);
+        if let Some(tick) = tick.filter(|_| tick != before) {
+            self.commands.stamp(tick);
+        }
+    }
+
+    pub(super) fn resume(&self, key: Option<PlayerKey>, login: u64) -> Resume {
+        let first_change = self.inputs.count() - self.inputs.unacknowledged() as u64;
+        Resume { key, login, last_packet: self.last.number, first_change }
     }
 
     pub(super) fn hear(&mut self, now: Duration, report: Report) {
@@ -69,8 +80,11 @@ impl<I: Input> Link<I> {
             return;
         };
         let Some(sent) = self.unanswered.drain(..=index).next_back() else { return };
+        if report.lossy {
+            self.inbox.note_loss(now);
+        }
         self.inputs.acknowledge(sent.changes);
-        self.outbox.acknowledge(sent.letters);
+        self.commands.acknowledge(sent.commands);
         self.clock.sample(sent.at, sent.tick as f64 - report.early_ticks as f64);
         let held = Duration::from_millis(u64::from(report.held) * u64::from(Report::HOLD_UNIT_MS));
         let measured = now.saturating_sub(sent.at + held);
@@ -100,44 +114,48 @@ impl<I: Input> Link<I> {
                 tick: tick.map(Low::of),
                 changes,
                 lag,
-                letters: self.outbox.letters(),
+                commands: tick.and_then(|tick| self.commands.for_packet(tick)),
             };
             writer.clear();
-            (Up::Play, packet).encode(writer);
+            Up::Play.write(writer);
+            packet.encode(writer);
             if count <= 1 || writer.bit_len() <= MIN_DATAGRAM_BYTES * 8 {
                 break;
             }
             count /= 2;
         }
-        let changes = self.inputs.count();
-        self.sends_of_change =
-            if changes == self.last.changes { self.sends_of_change.saturating_add(1) } else { 1 };
-        self.last = Sent {
-            number,
-            at: now,
-            tick: tick.unwrap_or(0),
-            changes,
-            letters: self.outbox.reach(),
+        let (changes, commands) = (self.inputs.count(), self.commands.reach());
+        self.sends_of_change = if (changes, commands) == (self.last.changes, self.last.commands) {
+            self.sends_of_change.saturating_add(1)
+        } else {
+            1
         };
+        self.last = Sent { number, at: now, tick: tick.unwrap_or(0), changes, commands };
         crate::push_bounded(&mut self.unanswered, MAX_UNANSWERED, self.last);
         true
     }
 
     fn is_due(&self, now: Duration) -> bool {
-        let (is_lossy, is_unacknowledged) =
-            (self.inbox.is_lossy(now), self.inputs.unacknowledged() > 0);
+        let (is_lossy, is_unacknowledged) = (
+            self.inbox.is_lossy(now),
+            self.inputs.unacknowledged() > 0 || self.commands.has_unacknowledged(),
+        );
         let is_new_tick = self.inputs.tick().is_some_and(|tick| tick != self.last.tick);
         let is_eager = is_lossy && is_unacknowledged && self.sends_of_change < EAGER_SENDS;
-        let is_worried = is_lossy
-            || is_unacknowledged
-            || self.inbox.has_gap()
-            || self.present.is_none()
-            || !self.outbox.is_empty();
-        // A little under the interval, so that a frame which comes a hair early does not miss it.
-        let interval = if is_worried { REPEAT } else { HEARTBEAT } - Duration::from_millis(2);
+        let pause = if self.inbox.has_gap() || self.present.is_none() {
+            REPEAT
+        } else if is_lossy {
+            LOSSY_HEARTBEAT
+        } else if is_unacknowledged || self.inputs.holds_anything() {
+            HEARTBEAT
+        } else {
+            IDLE_HEARTBEAT
+        };
+        // A little under, so that a frame which comes a hair early does not miss it.
+        let interval = pause - Duration::from_millis(2);
         self.last.number == 0
             || self.inputs.count() != self.last.changes
-            || self.outbox.reach() != self.last.letters
+            || self.commands.reach() > self.last.commands
             || (is_eager && is_new_tick)
             || now.saturating_sub(self.last.at) >= interval
     }

@@ -9,6 +9,7 @@ use crate::{NetId, push_bounded, simulation::Effect};
 
 /// How many messages wait, and how many effects await confirmation. Beyond it the oldest go.
 const MAX_WAITING: usize = 4096;
+const MAX_WAITING_BYTES: usize = 16 << 20;
 /// By how many ticks an effect may shift.
 const SLACK_TICKS: u64 = 9;
 
@@ -22,13 +23,28 @@ struct Shown {
 
 #[derive(Default)]
 pub(super) struct Mailbox {
-    pub(super) messages: VecDeque<(usize, Vec<u8>)>,
+    messages: VecDeque<(usize, Vec<u8>)>,
+    bytes: usize,
     shown: VecDeque<Shown>,
 }
 
 impl Mailbox {
     pub(super) fn post(&mut self, message_type: usize, bytes: Vec<u8>) {
-        push_bounded(&mut self.messages, MAX_WAITING, (message_type, bytes));
+        self.bytes += bytes.len();
+        self.messages.push_back((message_type, bytes));
+        while self.messages.len() > MAX_WAITING || self.bytes > MAX_WAITING_BYTES {
+            self.bytes -= self.messages.pop_front().map_or(0, |(_, bytes)| bytes.len());
+        }
+    }
+
+    pub(super) fn take(&mut self, wanted: usize) -> Vec<Vec<u8>> {
+        let mut taken = Vec::new();
+        self.messages.retain_mut(|(message_type, bytes)| {
+            taken.extend((*message_type == wanted).then(|| std::mem::take(bytes)));
+            *message_type != wanted
+        });
+        self.bytes -= taken.iter().map(Vec::len).sum::<usize>();
+        taken
     }
 
     pub(super) fn rewind(&mut self, confirmed_tick: u64) {

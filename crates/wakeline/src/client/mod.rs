@@ -1,12 +1,16 @@
 //! A player's end: it sends inputs, follows the server exactly, and predicts the rest.
 
 mod clock;
+mod commands;
+mod crowd;
 mod delay;
+mod glide;
 mod inbox;
 mod inputs;
 mod link;
+mod login;
+mod mail;
 mod mailbox;
-mod outbox;
 mod picture;
 mod prediction;
 mod presence;
@@ -17,8 +21,10 @@ mod view;
 
 use std::{fmt, sync::Arc, time::Duration};
 
+pub(crate) use crowd::Crowd;
 use delay::Delay;
 use link::Link;
+use login::{Knock, Login};
 use picture::Picture;
 pub use presence::{ActorEvent, Reason};
 use replica::{Replica, TickObserver};
@@ -26,33 +32,36 @@ pub use stats::{ClientStats, Traffic};
 pub use view::View;
 
 use crate::{
-    ActorId, Disconnect, FlagSet, Input, Inspected, Mismatch, Rules, RulesError, SendError, Wire,
-    World,
+    ActorId, Disconnect, FlagSet, Input, Inspected, Mismatch, PlayerKey, Rules, RulesError,
+    SendError, Wire, World,
     flags::to_bits,
     grid::Cell,
     protocol::{
-        TIMEOUT,
-        packet::{Down, Hello, MAX_GREETING_BYTES, Up, read_farewell, read_segments},
+        packet::{Down, Hello, MAX_GREETING_BYTES, Report, Up, read_farewell},
         plain_text,
+        post::{Message, Post},
+        segments::read_segments,
     },
     rules::Rulebook,
     simulation::MAX_NAME_BYTES,
-    wire::{self, BitReader, BitWriter, DecodeError, Value},
+    wire::{self, BitReader, BitWriter, DecodeError},
 };
 
-const HELLO_INTERVAL: Duration = Duration::from_millis(100);
-const LONGEST_FRAME: Duration = Duration::from_secs(1);
+/// The most that a client's messages take of its link.
+const POST_BYTES_PER_SECOND: usize = 128_000;
 
 /// A game client with no sockets, clocks or threads.
 ///
 /// For each drawn frame: [`receive`](Self::receive) what has arrived, [`update`](Self::update)
-/// with the player's input, send what [`transmit`](Self::transmit) gives, and draw the
+/// with the player's input, send all that [`transmit`](Self::transmit) gives, and draw the
 /// [`view`](Self::view). Times are measured from any fixed moment.
 pub struct Client<I> {
     rules: Arc<Rulebook<I>>,
-    name: String,
-    greeting: Vec<u8>,
+    login: Login,
     link: Link<I>,
+    post: Post,
+    /// A message that has come ahead of its tick.
+    early: Option<Message>,
     delay: Delay,
     replica: Replica<I>,
     /// Made by the first view, so that a client that draws nothing predicts nothing.
@@ -61,8 +70,6 @@ pub struct Client<I> {
     has_joined: bool,
     ended: Option<Disconnect>,
     now: Duration,
-    silence: Duration,
-    last_hello: Option<Duration>,
     writer: BitWriter,
     stats: ClientStats,
 }
@@ -72,19 +79,18 @@ impl<I: Input> Client<I> {
     pub fn new(rules: Rules<I>, name: &str) -> Result<Self, RulesError> {
         let rules = Rulebook::new(rules)?;
         Ok(Self {
-            name: plain_text(name, MAX_NAME_BYTES),
+            login: Login::new(plain_text(name, MAX_NAME_BYTES)),
+            post: Post::new(POST_BYTES_PER_SECOND),
+            early: None,
             link: Link::new(rules.ticks_per_second()),
             replica: Replica::new(rules.clone()),
             rules,
-            greeting: Vec::new(),
             delay: Delay::default(),
             picture: None,
             is_light: false,
             has_joined: false,
             ended: None,
             now: Duration::ZERO,
-            silence: Duration::ZERO,
-            last_hello: None,
             writer: BitWriter::new(),
             stats: ClientStats::default(),
         })
@@ -96,13 +102,25 @@ impl<I: Input> Client<I> {
         Self { is_light: true, ..self }
     }
 
-    /// Has the client join with up to 80 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
+    /// Has the client join with up to 256 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
     /// a password or a wish to spectate. Call it before the first [`update`](Self::update).
     pub fn set_greeting(&mut self, greeting: &impl Wire) -> Result<(), SendError> {
         let greeting =
             Some(wire::to_bytes(greeting)).filter(|bytes| bytes.len() <= MAX_GREETING_BYTES);
-        self.greeting = greeting.ok_or(SendError::TooLarge)?;
+        self.login.greeting = greeting.ok_or(SendError::TooLarge)?;
         Ok(())
+    }
+
+    /// Has the server know this player by a secret. With one, the client carries on from any new
+    /// address, and a new client with the same key takes the player over. Call it before the first [`update`](Self::update).
+    pub fn set_key(&mut self, key: PlayerKey) {
+        self.login.key = Some(key);
+    }
+
+    /// Whether the server has been silent for 2 seconds. The client keeps trying for the server's
+    /// [`grace`](crate::ServerConfig::grace), and its carrier may open a new connection meanwhile.
+    pub fn is_reconnecting(&self) -> bool {
+        self.ended.is_none() && self.login.is_lost()
     }
 
     /// Whether the first frame has arrived, and the connection has not ended since.
@@ -122,46 +140,50 @@ impl<I: Input> Client<I> {
 
     /// Takes a datagram that arrived at `now`. One that makes no sense is ignored.
     pub fn receive(&mut self, now: Duration, datagram: &[u8]) {
-        self.receive_observed(now, datagram, &mut |_, _| {});
+        self.receive_observed(now, datagram, &mut |_, _, _| {});
     }
 
     /// Moves the clock on, and takes what the player is doing.
     pub fn update(&mut self, now: Duration, input: I) {
-        // A game that was paused has not been listening, which is no fault of the server's.
-        self.silence += now.saturating_sub(self.now).min(LONGEST_FRAME);
-        self.now = now;
-        if self.silence > TIMEOUT {
+        if self.login.wait(now.saturating_sub(std::mem::replace(&mut self.now, now))) {
             self.ended.get_or_insert(Disconnect::TimedOut);
         }
         if self.is_playing() {
             self.link.update(now, input);
             if let Some(present) = self.link.present.filter(|_| !self.rules.late.is_empty()) {
+                // With none of them in view frames may be held back, which says nothing of the link.
+                if self.rules.late.iter().all(|kind| kind.actors(&self.replica.world).is_empty()) {
+                    self.delay = Delay::default();
+                }
                 self.delay.update(present, self.replica.tick, self.rules.ticks_per_second());
             }
         }
     }
 
-    /// The datagram to send after an [`update`](Self::update), if one is due.
+    /// The next datagram to send after an [`update`](Self::update). Call it until it gives none.
     pub fn transmit(&mut self) -> Option<&[u8]> {
         self.writer.clear();
-        // As soon as the server answers, because even the first frame may need acknowledging in parts.
-        if self.ended.is_none() && self.stats.datagrams_down > 0 {
-            let lag = (!self.rules.late.is_empty()).then(|| self.delay.ticks.round() as u32);
-            self.link
-                .write_packet(self.now, self.stats.desyncs, lag, &mut self.writer)
-                .then_some(())?;
-        } else if self.ended.is_none()
-            && self.last_hello.is_none_or(|sent| self.now >= sent + HELLO_INTERVAL)
-        {
-            self.last_hello = Some(self.now);
-            Hello {
+        let Self { login, link, writer, now, .. } = self;
+        let lag = (!self.rules.late.is_empty()).then(|| self.delay.ticks.round() as u32);
+        match self.ended.is_none().then(|| login.knock(*now))? {
+            Some(Knock::Hello) => Hello {
                 fingerprint: self.rules.fingerprint.clone(),
-                name: self.name.clone(),
-                greeting: self.greeting.clone(),
+                name: login.name.clone(),
+                greeting: login.greeting.clone(),
+                key: login.key,
             }
-            .write(&mut self.writer);
-        } else {
-            return None;
+            .write(writer),
+            Some(Knock::Resume { login: number }) => {
+                Up::Resume.write(writer);
+                link.resume(login.key, number).encode(writer);
+            }
+            None if !login.may_play() => return None,
+            None if link.write_packet(*now, self.stats.desyncs, lag, writer) => {}
+            None => {
+                let mail = self.post.transmit(*now, true)?;
+                Up::Mail.write(writer);
+                mail.encode(writer);
+            }
         }
         let datagram = self.writer.finish();
         self.stats.datagrams_up += 1;
@@ -172,26 +194,29 @@ impl<I: Input> Client<I> {
     /// Ends the connection, and gives the datagram that tells the server so.
     pub fn leave(&mut self) -> Vec<u8> {
         self.ended.get_or_insert(Disconnect::Left);
-        wire::to_bytes(&Up::Goodbye)
+        let mut goodbye = BitWriter::new();
+        Up::Goodbye.write(&mut goodbye);
+        goodbye.into_bytes()
     }
 
     /// The world to draw, as of the last [`update`](Self::update).
     pub fn view(&mut self) -> View<'_> {
         let picture =
             self.picture.get_or_insert_with(|| Box::new(Picture::new(self.rules.clone())));
-        self.stats.mispredictions += u64::from(picture.draw(
-            self.now,
-            self.link.present,
-            self.delay.ticks,
-            &mut self.replica,
-            &self.link.inputs,
-        ));
+        self.stats.mispredictions +=
+            u64::from(picture.draw(self.now, self.delay.ticks, &mut self.replica, &self.link));
         view_of(&picture.shown, picture.tick(), &self.replica, &self.rules)
     }
 
-    /// The world as the server last had it, bit for bit: neither predicted nor smoothed, and with no local tags.
+    /// The world as the server last had it, [bit for bit](Self::is_exact): neither predicted nor smoothed, and with no local tags.
     pub fn confirmed(&self) -> View<'_> {
         view_of(&self.replica.world, self.replica.tick, &self.replica, &self.rules)
+    }
+
+    /// Whether an actor's [confirmed](Self::confirmed) state is the server's. One in a crowd that is over
+    /// the [budget](crate::ServerConfig::bytes_per_second) is as its last snapshot had it, unless this client controls it.
+    pub fn is_exact(&self, actor: ActorId) -> bool {
+        !self.replica.crowd.is_frozen(actor)
     }
 
     /// Sets an actor's local tags in this client's views, for as long as it stays in view.
@@ -203,15 +228,6 @@ impl<I: Input> Client<I> {
             actor,
             to_bits(&tags) & self.rules.local_tags() & !self.rules.controlled_tags(),
         );
-    }
-
-    /// Sends a message of up to 512 bytes to the rules' [`on_message`](Rules::on_message), once and in order.
-    ///
-    /// # Panics
-    /// Unless the rules register `M`.
-    #[track_caller]
-    pub fn send<M: Wire + 'static>(&mut self, message: &M) -> Result<(), SendError> {
-        self.link.outbox.push(self.rules.message_type::<M>(), wire::to_bytes(message))
     }
 
     /// Takes the oldest news of an actor that came into the [`view`](Self::view) or went from it. The last 65,536 are kept.
@@ -234,35 +250,6 @@ impl<I: Input> Client<I> {
         self.rules.inspect(&self.replica.world, actor)
     }
 
-    /// Asks the server to set an [inspected](Self::inspect) element, or one field of it if it is a
-    /// struct, and to wake the actor. The server ignores anyone but an admin.
-    pub fn edit(
-        &mut self,
-        actor: ActorId,
-        element: &str,
-        field: Option<usize>,
-        value: &Value,
-    ) -> Result<(), SendError> {
-        let edit = self.rules.plan_field_edit(&self.replica.world, actor, element, field, value);
-        self.link
-            .outbox
-            .push(self.rules.message_types(), wire::to_bytes(&edit.ok_or(SendError::Misfit)?))
-    }
-
-    /// Takes the messages and effects of one type that have arrived, oldest first. The last 4,096 of all types are kept.
-    ///
-    /// # Panics
-    /// Unless the rules register `M` with [`Rules::message`].
-    #[track_caller]
-    pub fn take_messages<M: Wire + 'static>(&mut self) -> Vec<M> {
-        let (wanted, mut taken) = (self.rules.message_type::<M>(), Vec::new());
-        self.replica.mailbox.messages.retain(|(message_type, bytes)| {
-            taken.extend((*message_type == wanted).then(|| wire::from_bytes(bytes).ok()).flatten());
-            *message_type != wanted
-        });
-        taken
-    }
-
     /// Takes the oldest report of what a desync had got wrong. The last 64 are kept.
     pub fn poll_mismatch(&mut self) -> Option<Mismatch> {
         self.replica.mismatches.pop_front()
@@ -281,17 +268,29 @@ impl<I: Input> Client<I> {
         if self.ended.is_some() || self.read_datagram(now, BitReader::new(datagram)).is_err() {
             return;
         }
-        self.silence = Duration::ZERO;
+        self.login.hear();
         self.stats.datagrams_down += 1;
         self.stats.bytes_down += datagram.len() as u64;
-        while self.ended.is_none()
-            && let Some(frame) = self.link.inbox.take_frame()
+        if self.ended.is_none()
+            && self.take_frames(observer).and_then(|()| self.take_mail()).is_err()
         {
+            self.ended = Some(Disconnect::Unreadable);
+        }
+    }
+
+    fn take_frames(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
+        while let Some(frame) = self.link.inbox.take_frame() {
             self.has_joined = true;
-            if !self.is_light && self.replica.apply(&frame, &mut self.stats, observer).is_err() {
-                self.ended = Some(Disconnect::Unreadable);
+            if !self.is_light {
+                self.replica.apply(&frame, &mut self.stats, observer)?;
             }
         }
+        self.link.commands.confirm(if self.is_light {
+            self.link.commands.acknowledged()
+        } else {
+            self.replica.commands
+        });
+        Ok(())
     }
 
     fn read_datagram(
@@ -299,26 +298,31 @@ impl<I: Input> Client<I> {
         now: Duration,
         mut reader: BitReader<'_>,
     ) -> Result<(), DecodeError> {
-        let report = match Down::decode(&mut reader)? {
-            Down::Segments(report) => {
-                let segments = read_segments(&mut reader, self.link.inbox.next())?;
-                reader.finish()?;
+        let mut report = None;
+        match Down::read(&mut reader)? {
+            Down::Segments => {
+                report = Option::<Report>::decode(&mut reader)?;
+                let segments = read_segments(reader, self.link.inbox.next())?;
                 self.ended =
                     self.link.inbox.receive(now, segments).err().map(|_| Disconnect::Unreadable);
-                report
             }
-            Down::Restart(report, next) => {
-                reader.finish()?;
+            Down::Restart => {
+                let next;
+                (report, next) = reader.last()?;
                 self.link.inbox.restart(next);
-                report
             }
+            Down::Mail => {
+                let bits = reader.remaining() as u64;
+                self.post.receive(now, reader.last()?);
+                self.stats.traffic.messages += bits;
+            }
+            Down::Welcome => self.login.welcome = Some(reader.last()?),
             Down::Farewell => {
                 let reason = read_farewell(&mut reader)?;
                 reader.finish()?;
                 self.ended = Some(reason);
-                None
             }
-        };
+        }
         report.into_iter().for_each(|report| self.link.hear(now, report));
         Ok(())
     }
@@ -336,6 +340,7 @@ fn view_of<'a, I: Input>(
         player: replica.player,
         tick,
         seed: replica.seed,
+        resets: replica.resets,
         space: rules.space,
     }
 }
@@ -343,7 +348,7 @@ fn view_of<'a, I: Input>(
 impl<I> fmt::Debug for Client<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("name", &self.name)
+            .field("name", &self.login.name)
             .field("ended", &self.ended)
             .finish_non_exhaustive()
     }

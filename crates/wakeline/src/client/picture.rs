@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
-use super::{inputs::Inputs, prediction::Prediction, replica::Replica};
+use super::{glide::Glides, link::Link, prediction::Prediction, replica::Replica};
 use crate::{
     ActorId, Input, World, math,
     rules::{Past, Rulebook},
@@ -24,6 +24,9 @@ pub(super) struct Picture<I> {
     rules: Arc<Rulebook<I>>,
     prediction: Prediction<I>,
     pub(super) shown: World,
+    /// What was shown last time.
+    before: World,
+    glides: Glides,
     /// The error is the way from `right` to `wrong`, both as of the last rewind, times `weight`.
     wrong: World,
     right: World,
@@ -39,6 +42,8 @@ impl<I: Input> Picture<I> {
         Self {
             prediction: Prediction::new(rules.clone()),
             shown: rules.new_world(false),
+            before: rules.new_world(false),
+            glides: Glides::default(),
             wrong: rules.new_world(false),
             right: rules.new_world(false),
             rules,
@@ -58,16 +63,16 @@ impl<I: Input> Picture<I> {
     pub(super) fn draw(
         &mut self,
         now: Duration,
-        present: Option<f64>,
         delay_ticks: f64,
         replica: &mut Replica<I>,
-        inputs: &Inputs<I>,
+        link: &Link<I>,
     ) -> bool {
         let elapsed = now.saturating_sub(mem::replace(&mut self.last_drawn, now));
         self.weight *= math::exp(-elapsed.as_secs_f32() / FADE_SECONDS);
-        let present = present.unwrap_or(0.0);
+        mem::swap(&mut self.before, &mut self.shown);
+        let present = link.present.unwrap_or(0.0);
         let target = self.prediction.reachable(replica, present as u64);
-        let was_mispredicted = self.predict(target, delay_ticks.round() as u32, replica, inputs);
+        let was_mispredicted = self.predict(target, delay_ticks.round() as u32, replica, link);
 
         let Prediction { world, previous, .. } = &self.prediction;
         let behind = if target == present as u64 { 1.0 - present.fract() as f32 } else { 0.0 };
@@ -81,6 +86,7 @@ impl<I: Input> Picture<I> {
         );
         self.add_error();
         self.show_late((present - 1.0 - delay_ticks).max(0.0), replica);
+        self.glides.draw(&self.rules, &mut replica.crowd, &mut self.shown, &self.before, elapsed);
         replica.presence.show(&self.shown);
 
         self.local_tags.retain(|&actor, _| self.shown.contains(actor));
@@ -101,19 +107,13 @@ impl<I: Input> Picture<I> {
         self.rules
             .late
             .iter()
-            .for_each(|kind| kind.show_past(&mut self.shown, self.prediction.late.actors(), &past));
+            .for_each(|kind| kind.show_past(&mut self.shown, &self.prediction.shown_late, &past));
     }
 
-    fn predict(
-        &mut self,
-        target: u64,
-        lag: u32,
-        replica: &mut Replica<I>,
-        inputs: &Inputs<I>,
-    ) -> bool {
-        let is_continuous = self.prediction.leads_to(target);
+    fn predict(&mut self, target: u64, lag: u32, replica: &mut Replica<I>, link: &Link<I>) -> bool {
+        let is_continuous = self.prediction.leads_to(target, replica);
         if is_continuous {
-            self.prediction.run_to(target, inputs, lag, replica);
+            self.prediction.run_to(target, link, lag, replica);
             if self.prediction.is_based_on(replica) {
                 return false;
             }
@@ -124,7 +124,7 @@ impl<I: Input> Picture<I> {
             self.right.copy_from(&self.prediction.world);
         }
         self.prediction.rewind(replica);
-        self.prediction.run_to(target, inputs, lag, replica);
+        self.prediction.run_to(target, link, lag, replica);
         replica.drop_wrong_guesses();
         self.weight = if is_continuous { 1.0 } else { 0.0 };
         if !is_continuous {
@@ -141,6 +141,9 @@ impl<I: Input> Picture<I> {
             replica.controlled().is_some_and(|actor| stale.contains(actor) && differs(actor));
         self.right.copy_from(&self.prediction.world);
         find_teleports(&self.rules, &self.right, &self.wrong, &mut self.misplaced);
+        // These glide instead.
+        self.misplaced.extend(replica.crowd.frozen());
+        self.misplaced.sort_unstable();
         was_mispredicted
     }
 

@@ -2,9 +2,9 @@
 
 use std::{cell::RefCell, sync::Arc};
 
-use super::{inputs::Inputs, provisional::Provisional, replica::Replica};
+use super::{link::Link, provisional::Provisional, replica::Replica};
 use crate::{
-    ActorId, Input, World,
+    ActorId, Input, PlayerId, World,
     rules::Rulebook,
     simulation::{Finder, Held, Moment, Notes, Side, Tick, settle},
     wire::BitWriter,
@@ -16,6 +16,8 @@ const MAX_AHEAD_SECONDS: u64 = 2;
 
 /// Interact as a client runs it.
 struct Guessing<'a> {
+    /// This client's player, and their actor.
+    me: Option<(PlayerId, ActorId)>,
     controlled: Option<ActorId>,
     late: &'a ActorMap<()>,
     provisional: &'a mut Provisional,
@@ -30,6 +32,10 @@ impl Side for Guessing<'_> {
 
     fn acts_for(&self, cause: ActorId) -> bool {
         self.controlled == Some(cause)
+    }
+
+    fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
+        self.me.filter(|(me, _)| *me == player).map(|(_, actor)| actor)
     }
 
     fn spawn(&mut self, world: &mut World, _cause: ActorId, kind: usize) -> Option<ActorId> {
@@ -52,11 +58,15 @@ pub(super) struct Prediction<I> {
     pub(super) previous: World,
     pub(super) tick: u64,
     seed: u64,
+    resets: u32,
     controlled: Option<ActorId>,
     /// How many frames the replica had applied when this was copied from it.
     basis: Option<u64>,
-    /// The actors that are shown late, which stay as they were confirmed.
-    pub(super) late: ActorMap<()>,
+    /// The tick that it started from.
+    basis_tick: u64,
+    /// The actors that stay as they were confirmed: those that are shown late, and those that come as snapshots.
+    late: ActorMap<()>,
+    pub(super) shown_late: Vec<ActorId>,
     notes: RefCell<Notes<I>>,
     finder: Finder,
     scratch: BitWriter,
@@ -70,10 +80,13 @@ impl<I: Input> Prediction<I> {
             rules,
             tick: 0,
             seed: 0,
+            resets: 0,
             controlled: None,
             basis: None,
             finder: Finder::default(),
             late: ActorMap::default(),
+            shown_late: Vec::new(),
+            basis_tick: 0,
             notes: RefCell::default(),
             scratch: BitWriter::new(),
         }
@@ -91,10 +104,12 @@ impl<I: Input> Prediction<I> {
         self.basis == Some(replica.frames)
     }
 
-    /// Whether running on to `tick` continues the picture, which after a jump in time it does not.
-    pub(super) fn leads_to(&self, tick: u64) -> bool {
+    /// Whether running on to `tick` continues the picture, which after a jump in time or a reset it does not.
+    pub(super) fn leads_to(&self, tick: u64, replica: &Replica<I>) -> bool {
         let half_a_second = u64::from(self.rules.ticks_per_second()).div_ceil(2);
-        self.basis.is_some() && (self.tick..=self.tick + half_a_second).contains(&tick)
+        self.basis.is_some()
+            && self.resets == replica.resets
+            && (self.tick..=self.tick + half_a_second).contains(&tick)
     }
 
     pub(super) fn rewind(&mut self, replica: &mut Replica<I>) {
@@ -103,12 +118,15 @@ impl<I: Input> Prediction<I> {
         self.previous.copy_from(&replica.world);
         (self.tick, self.seed, self.controlled) =
             (replica.tick, replica.seed, replica.controlled());
-        self.basis = Some(replica.frames);
+        (self.basis, self.basis_tick) = (Some(replica.frames), replica.tick);
+        self.resets = replica.resets;
         self.finder.forget();
         self.late.retain(|_| false);
+        self.shown_late.clear();
+        replica.crowd.frozen().for_each(|actor| self.late.push(actor, ()));
         for &actor in self.rules.late.iter().flat_map(|kind| kind.actors(&replica.world)) {
-            if Some(actor) != self.controlled {
-                self.late.insert(actor, ());
+            if Some(actor) != self.controlled && self.late.insert(actor, ()).is_none() {
+                self.shown_late.push(actor);
                 self.world.set_updating(actor, false);
             }
         }
@@ -118,7 +136,7 @@ impl<I: Input> Prediction<I> {
     pub(super) fn run_to(
         &mut self,
         target: u64,
-        inputs: &Inputs<I>,
+        link: &Link<I>,
         lag: u32,
         replica: &mut Replica<I>,
     ) {
@@ -130,17 +148,22 @@ impl<I: Input> Prediction<I> {
                 self.previous.copy_from(&self.world);
             }
             self.controlled
-                .map(|actor| Held::change(&mut self.world, actor, &inputs.at(self.tick)));
+                .map(|actor| Held::steer(&mut self.world, actor, link.inputs.at(self.tick)));
             let tick = Tick::replayed(&self.rules, self.tick, self.seed, &self.notes);
             tick.step(&mut self.world, |actor| self.finder.note(actor));
             let mut side = Guessing {
+                me: replica.player.zip(self.controlled),
                 controlled: self.controlled.filter(|_| is_current),
                 late: &self.late,
                 provisional: &mut replica.provisional,
                 tick: self.tick,
                 lag,
             };
-            tick.interact(&mut self.world, &mut self.finder, &replica.history, &mut side);
+            let commands = link
+                .commands
+                .due(self.tick, self.basis_tick)
+                .filter_map(|it| Some((replica.player?, it)));
+            tick.interact(&mut self.world, &mut self.finder, &replica.history, &mut side, commands);
             if !self.late.actors().is_empty() {
                 self.rules.kinds.iter().for_each(|kind| kind.revert(&mut self.world, &self.late));
             }

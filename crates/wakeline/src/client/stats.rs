@@ -29,7 +29,7 @@ pub struct ClientStats {
     /// Checksums that did not. Each is healed by a fresh baseline.
     pub desyncs: u64,
     /// Times that the client fell so far behind that the server sent a baseline in place of the
-    /// backlog. Messages of that time are lost, and actors may come back under new handles.
+    /// backlog. Effects of that time are lost, and actors may come back under new handles.
     pub restarts: u64,
 }
 
@@ -43,6 +43,8 @@ pub struct Traffic {
     pub corrections: u64,
     /// Actors that came, went or changed cells.
     pub actors: u64,
+    /// Snapshots of crowds that are over the budget.
+    pub snapshots: u64,
     /// Edits and chunks of the ground.
     pub ground: u64,
     /// Messages and effects.
@@ -54,6 +56,7 @@ impl Traffic {
         match event {
             Event::Input { .. } => &mut self.inputs,
             Event::Corrected { .. } => &mut self.corrections,
+            Event::Loosened => &mut self.snapshots,
             Event::Departed | Event::Destroyed { .. } => &mut self.actors,
         }
     }
@@ -68,7 +71,8 @@ impl Traffic {
             | Op::Extend
             | Op::Caused => Some(&mut self.actors),
             Op::Chunk | Op::Forget => Some(&mut self.ground),
-            Op::Message | Op::Effect => Some(&mut self.messages),
+            Op::Commanded | Op::Effect => Some(&mut self.messages),
+            Op::Snapshots => Some(&mut self.snapshots),
             Op::Watch | Op::Unwatch | Op::Checksum | Op::Control | Op::Heal => None,
         }
     }

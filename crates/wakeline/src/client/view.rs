@@ -14,6 +14,7 @@ pub struct View<'a> {
     pub(super) player: Option<PlayerId>,
     pub(super) tick: u64,
     pub(super) seed: u64,
+    pub(super) resets: u32,
     pub(super) space: Option<Space>,
 }
 
@@ -36,6 +37,11 @@ impl View<'_> {
     /// The world's seed, once the client has joined.
     pub fn seed(&self) -> u64 {
         self.seed
+    }
+
+    /// How often the server has [reset](crate::Referee::reset) the world.
+    pub fn resets(&self) -> u32 {
+        self.resets
     }
 
     /// The rules' grid, if they have one.

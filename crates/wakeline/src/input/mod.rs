@@ -16,11 +16,13 @@
 
 mod aim;
 mod buttons;
+mod private;
 mod queue;
 mod stick;
 
 pub use aim::{Aim, AimTracker};
 pub use buttons::Buttons;
+pub use private::Private;
 pub use queue::ActionQueue;
 pub(crate) use queue::InputQueue;
 pub use stick::{Stick, StickFilter};
@@ -37,6 +39,9 @@ use crate::Wire;
     note = "add `#[derive(Input)]` to a struct of inputs, or `impl Input for {Self} {{}}` if it is simply held"
 )]
 pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
+    /// Whether it has a [`Private`] part.
+    const HAS_PRIVATE: bool = false;
+
     /// Clears the one-shot fields, once a tick has seen them.
     #[inline]
     fn end_tick(&mut self) {}
@@ -50,10 +55,20 @@ pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
     fn release(&mut self) {
         *self = Self::default();
     }
+
+    /// Clears the [`Private`] parts, before it is relayed.
+    #[inline]
+    fn redact(&mut self) {}
 }
 
 /// An input that is only sometimes there, and costs one bit otherwise.
 impl<I: Input> Input for Option<I> {
+    const HAS_PRIVATE: bool = I::HAS_PRIVATE;
+
+    fn redact(&mut self) {
+        self.iter_mut().for_each(I::redact);
+    }
+
     fn end_tick(&mut self) {
         self.iter_mut().for_each(I::end_tick);
     }

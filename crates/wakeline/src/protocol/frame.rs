@@ -18,6 +18,10 @@ pub(crate) struct Fresh {
     pub(crate) tick: u64,
     pub(crate) seed: u64,
     pub(crate) player: PlayerId,
+    /// How often the world has been reset.
+    pub(crate) resets: u32,
+    /// Whether it stands in for a backlog.
+    pub(crate) is_restart: bool,
 }
 
 /// One chunk's share of an edit to the ground.
@@ -59,6 +63,8 @@ pub(crate) enum Event {
         tick: usize,
         moment: Moment,
     },
+    /// From this frame on only its controller hears its events. The others get snapshots.
+    Loosened,
 }
 
 impl Event {
@@ -71,7 +77,8 @@ impl Event {
             Self::Input { tick } => (0b01, 2, tick, ticks),
             Self::Corrected { tick, moment } => (0b011, 3, half(tick, moment), 2 * ticks),
             Self::Departed => (0b0111, 4, 0, 1),
-            Self::Destroyed { tick, moment } => (0b1111, 4, half(tick, moment), 2 * ticks),
+            Self::Destroyed { tick, moment } => (0b01111, 5, half(tick, moment), 2 * ticks),
+            Self::Loosened => (0b11111, 5, 0, 1),
         };
         writer.write_bits(code, code_bits);
         writer.write_choice(when, choices);
@@ -85,7 +92,7 @@ impl Event {
         reader: &mut BitReader<'_>,
     ) -> Result<Option<(Self, usize)>, DecodeError> {
         let mut ones = 0;
-        while ones < 4 && reader.read_bool()? {
+        while ones < 5 && reader.read_bool()? {
             ones += 1;
         }
         let mut half = || {
@@ -97,7 +104,8 @@ impl Event {
             1 => Self::Input { tick: reader.read_choice(ticks)? },
             2 => half().map(|(tick, moment)| Self::Corrected { tick, moment })?,
             3 => Self::Departed,
-            _ => half().map(|(tick, moment)| Self::Destroyed { tick, moment })?,
+            4 => half().map(|(tick, moment)| Self::Destroyed { tick, moment })?,
+            _ => Self::Loosened,
         };
         Ok(Some((event, reader.read_choice(seats)?)))
     }
@@ -109,7 +117,7 @@ impl Event {
             Self::Corrected { tick, moment } | Self::Destroyed { tick, moment } => {
                 (tick, if moment == Moment::BeforeStep { 0 } else { 2 })
             }
-            Self::Departed => (usize::MAX, 0),
+            Self::Departed | Self::Loosened => (usize::MAX, 0),
         }
     }
 }
@@ -133,8 +141,8 @@ pub(crate) enum Op {
     Control,
     /// Every seat will come again, as the client asked.
     Heal,
-    /// The index of a type of message, and its bytes.
-    Message,
+    /// How many of the client's commands have been applied.
+    Commanded,
     /// Empty seats go in front of the others, for a baseline to fill: the scope, and how many.
     Extend,
     /// As `Arrived`, for an actor that is new.
@@ -149,6 +157,8 @@ pub(crate) enum Op {
     Chunk,
     /// The client no longer hears of a region of the ground: its cell.
     Forget,
+    /// A scope, and snapshots of its loose actors, each after a set bit.
+    Snapshots,
 }
 
 impl Op {

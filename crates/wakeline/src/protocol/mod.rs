@@ -2,6 +2,8 @@
 
 pub(crate) mod frame;
 pub(crate) mod packet;
+pub(crate) mod post;
+pub(crate) mod segments;
 
 use std::{fmt, time::Duration};
 
@@ -9,8 +11,8 @@ use crate::{NetId, Wire, grid::Cell};
 
 /// Rises whenever the bits change.
 pub(crate) const VERSION: u32 = 1;
-/// Either end gives up after this much silence.
-pub(crate) const TIMEOUT: Duration = Duration::from_secs(15);
+/// Either end gives up on a login that takes longer.
+pub(crate) const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
 /// The most segments, and bytes, that can wait for an acknowledgement.
 pub(crate) const WINDOW_SEGMENTS: usize = 4096;
 pub(crate) const WINDOW_BYTES: usize = 2 << 20;
@@ -29,7 +31,7 @@ pub enum Disconnect {
     /// The server has as many players as it takes.
     #[error("the server is full")]
     Full,
-    /// Nothing was heard for 15 seconds.
+    /// Nothing was heard for the server's [`grace`](crate::ServerConfig::grace), or for 15 seconds while joining.
     #[error("the connection timed out")]
     TimedOut,
     /// The server stopped.
@@ -38,12 +40,34 @@ pub enum Disconnect {
     /// The player chose to leave.
     #[error("the player left")]
     Left,
-    /// The server sent a frame that could not be read.
-    #[error("the server sent something that this build cannot read")]
+    /// The other end sent a frame or a message that could not be read.
+    #[error("the other end sent something that this build cannot read")]
     Unreadable,
     /// The game's rules put the player out, for the reason given.
     #[error("{0}")]
     Kicked(#[wire(max_len = MAX_REASON_BYTES)] String),
+    /// The rules' [`admit`](crate::Rules::admit) hook did not let the player in, for the reason given.
+    #[error("{0}")]
+    Refused(#[wire(max_len = MAX_REASON_BYTES)] String),
+    /// Another client logged in with the same [`PlayerKey`].
+    #[error("the same player has joined from somewhere else")]
+    Replaced,
+    /// The client came back to a server that does not know it, as after a restart.
+    #[error("the server no longer has this player; join again")]
+    Forgotten,
+    /// Over 8 MiB of messages were waiting for the client.
+    #[error("the connection is too slow for the server's messages")]
+    Overwhelmed,
+}
+
+/// A secret by which a server knows a player again. Make it from a secure source of random bytes.
+#[derive(Wire, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PlayerKey(pub [u8; 16]);
+
+impl fmt::Debug for PlayerKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("PlayerKey(..)")
+    }
 }
 
 /// Where a client's copy of an actor differed from the server's.

@@ -1,6 +1,6 @@
 //! The datagrams that go up and down.
 
-use super::{Disconnect, Low, MAX_REASON_BYTES, VERSION, plain_text};
+use super::{Disconnect, Low, MAX_REASON_BYTES, PlayerKey, VERSION, plain_text};
 use crate::{
     Wire,
     rules::Fingerprint,
@@ -13,21 +13,61 @@ pub(crate) type SegmentNumber = Low<14>;
 
 /// The most changes of input in one packet.
 pub(crate) const MAX_CHANGES: usize = 32;
-/// The most messages that a client may have unacknowledged, and the most bytes of them in a packet.
-pub(crate) const MAX_LETTERS: usize = 8;
-pub(crate) const MAX_LETTER_BYTES: usize = 512;
-/// What is left of a datagram beside the longest fingerprint and name.
-pub(crate) const MAX_GREETING_BYTES: usize = 80;
+/// The most commands that a client may have unacknowledged, and the most bytes of them in a packet.
+pub(crate) const MAX_COMMANDS: usize = 8;
+pub(crate) const MAX_COMMAND_BYTES: usize = 512;
+pub(crate) const MAX_GREETING_BYTES: usize = 256;
 /// The most that a datagram adds to the one segment in it.
 pub(crate) const HEADER_BYTES: usize = 32;
 
-/// The first bits of a datagram from a client.
-#[derive(Wire)]
-pub(crate) enum Up {
-    Play,
-    /// The protocol's version follows, and if it is this one a [`Hello`].
-    Hello,
-    Goodbye,
+/// An enum that goes as many ones as its variant's index, and a zero. So the commonest
+/// is the shortest, and a new variant changes no other's code.
+macro_rules! unary {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident),* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub(crate) enum $name { $($(#[$variant_doc])* $variant),* }
+
+        impl $name {
+            #[inline]
+            pub(crate) fn write(self, writer: &mut BitWriter) {
+                writer.write_bits((1 << self as u32) - 1, self as u32 + 1);
+            }
+
+            #[inline]
+            pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+                $(if !reader.read_bool()? { return Ok(Self::$variant); })*
+                Err(DecodeError::Invalid)
+            }
+        }
+    };
+}
+pub(super) use unary;
+
+unary! {
+    /// What a datagram from a client holds.
+    Up {
+        Play,
+        /// The protocol's version follows, and if it is this one a [`Hello`].
+        Hello,
+        Mail,
+        Resume,
+        Goodbye
+    }
+}
+
+unary! {
+    /// What a datagram from the server holds.
+    Down {
+        /// An optional [`Report`], and segments.
+        Segments,
+        /// The rest is for [`read_farewell`].
+        Farewell,
+        Mail,
+        /// An optional [`Report`], and the segment from which the stream goes on now that the backlog is gone.
+        Restart,
+        Welcome
+    }
 }
 
 #[derive(Wire)]
@@ -37,11 +77,13 @@ pub(crate) struct Hello {
     pub(crate) name: String,
     #[wire(max_len = MAX_GREETING_BYTES)]
     pub(crate) greeting: Vec<u8>,
+    pub(crate) key: Option<PlayerKey>,
 }
 
 impl Hello {
     pub(crate) fn write(&self, writer: &mut BitWriter) {
-        (Up::Hello, VERSION).encode(writer);
+        Up::Hello.write(writer);
+        VERSION.encode(writer);
         self.encode(writer);
     }
 
@@ -49,6 +91,26 @@ impl Hello {
     pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<Option<Self>, DecodeError> {
         (u32::decode(reader)? == VERSION).then(|| Self::decode(reader)).transpose()
     }
+}
+
+/// Answers a [`Hello`] or a [`Resume`].
+#[derive(Wire, Clone, Copy)]
+pub(crate) struct Welcome {
+    /// Tells this client from others with the same key.
+    pub(crate) login: u64,
+    pub(crate) grace_seconds: u32,
+}
+
+/// A client that hears nothing says who it is, in case its address has changed.
+#[derive(Wire)]
+pub(crate) struct Resume {
+    pub(crate) key: Option<PlayerKey>,
+    pub(crate) login: u64,
+    /// In full, because in a long outage their low bits come round.
+    #[wire(bits = 48)]
+    pub(crate) last_packet: u64,
+    #[wire(bits = 48)]
+    pub(crate) first_change: u64,
 }
 
 /// Each one holds the changes that the server has not confirmed, up to a limit, so only the newest matters.
@@ -64,22 +126,22 @@ pub(crate) struct Play<I> {
     /// How many ticks in the past the client shows the actors that are shown late, if there can be any.
     #[wire(bits = 9)]
     pub(crate) lag: Option<u32>,
-    pub(crate) letters: Option<Letters>,
+    pub(crate) commands: Option<Commands>,
 }
 
 #[derive(Wire)]
-pub(crate) struct Letters {
+pub(crate) struct Commands {
     /// The number of the first in the list.
     pub(crate) first: Low<12>,
-    #[wire(max_len = MAX_LETTERS)]
-    pub(crate) list: Vec<Letter>,
+    /// Each command, after how many ticks before the packet's it took effect.
+    #[wire(max_len = MAX_COMMANDS)]
+    pub(crate) list: Vec<(u32, Command)>,
 }
 
-/// A message from a client.
 #[derive(Wire, Clone)]
-pub(crate) struct Letter {
+pub(crate) struct Command {
     pub(crate) message_type: u8,
-    #[wire(max_len = MAX_LETTER_BYTES)]
+    #[wire(max_len = MAX_COMMAND_BYTES)]
     pub(crate) bytes: Vec<u8>,
 }
 
@@ -103,17 +165,6 @@ pub(crate) struct Ack {
     pub(crate) lossy: bool,
 }
 
-/// The first bits of a datagram from the server.
-#[derive(Wire)]
-pub(crate) enum Down {
-    /// Segments follow.
-    Segments(Option<Report>),
-    /// The backlog is gone, and the stream goes on from this segment.
-    Restart(Option<Report>, SegmentNumber),
-    /// The rest is for [`read_farewell`].
-    Farewell,
-}
-
 /// Answers the newest [`Play`].
 #[derive(Wire, Clone, Copy)]
 pub(crate) struct Report {
@@ -122,6 +173,8 @@ pub(crate) struct Report {
     pub(crate) early_ticks: i64,
     /// How long it waited for this answer, in units of [`Report::HOLD_UNIT_MS`].
     pub(crate) held: u32,
+    /// Whether a packet has gone missing since the last report.
+    pub(crate) lossy: bool,
 }
 
 impl Report {
@@ -132,7 +185,7 @@ impl Report {
 /// version of the protocol, however many other reasons there come to be.
 pub(crate) fn farewell(reason: &Disconnect) -> Vec<u8> {
     let mut writer = BitWriter::new();
-    Down::Farewell.encode(&mut writer);
+    Down::Farewell.write(&mut writer);
     match reason {
         Disconnect::DifferentBuild(what) => {
             Some(plain_text(what, MAX_REASON_BYTES)).encode(&mut writer)
@@ -152,50 +205,7 @@ pub(crate) fn read_farewell(reader: &mut BitReader<'_>) -> Result<Disconnect, De
             Disconnect::DifferentBuild(plain_text(&what, MAX_REASON_BYTES))
         }
         Disconnect::Kicked(why) => Disconnect::Kicked(plain_text(&why, MAX_REASON_BYTES)),
+        Disconnect::Refused(why) => Disconnect::Refused(plain_text(&why, MAX_REASON_BYTES)),
         other => other,
     })
-}
-
-/// A frame, or a part of one that fits a datagram.
-pub(crate) struct Segment<Bytes> {
-    pub(crate) number: u64,
-    pub(crate) ends_frame: bool,
-    pub(crate) bytes: Bytes,
-}
-
-/// The most that a second or later segment adds to its bytes.
-pub(crate) const SEGMENT_OVERHEAD_BYTES: usize = 6;
-
-/// The last segment has no length: it runs to the end of the datagram.
-pub(crate) fn write_segments<'a>(
-    segments: impl Iterator<Item = Segment<&'a [u8]>>,
-    writer: &mut BitWriter,
-) {
-    let (mut segments, mut previous) = (segments.peekable(), None);
-    while let Some(segment) = segments.next() {
-        match previous.replace(segment.number) {
-            None => SegmentNumber::of(segment.number).encode(writer),
-            Some(previous) => writer.write_signed(previous.wrapping_sub(segment.number + 1) as i64),
-        }
-        writer.write_bool(segment.ends_frame);
-        segments.peek().map(|_| segment.bytes.len()).encode(writer);
-        writer.write_bytes(segment.bytes);
-    }
-}
-
-/// `expected` is the number of the next segment that the reader needs.
-pub(crate) fn read_segments(
-    reader: &mut BitReader<'_>,
-    expected: u64,
-) -> Result<Vec<Segment<Vec<u8>>>, DecodeError> {
-    let (mut segments, mut number) = (Vec::new(), SegmentNumber::decode(reader)?.near(expected));
-    loop {
-        let (ends_frame, len) = <(bool, Option<usize>)>::decode(reader)?;
-        let bytes = u8::decode_vec(len.unwrap_or(reader.remaining() / 8), reader)?;
-        segments.push(Segment { number, ends_frame, bytes });
-        if len.is_none() {
-            return Ok(segments);
-        }
-        number = number.wrapping_sub(reader.read_signed()? as u64).wrapping_sub(1);
-    }
 }

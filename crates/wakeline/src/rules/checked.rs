@@ -11,29 +11,32 @@ use std::{
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Fingerprint, Rules, RulesError, Update,
+    Audience, Fingerprint, Rules, RulesError, Update,
     fingerprint::agreed_parts,
     kind::{ElementKind, Kind},
     marks::MarkKind,
     mistakes::check,
 };
 use crate::{
-    ActorId, Input, NetId, Point, Wire, World,
+    ActorId, Input, Point, Wire, World,
     grid::{Cell, Space},
     ground::{Chunks, Layout},
     protocol::Mismatch,
-    simulation::Held,
+    simulation::{Held, Membership, Unredacted},
     wire::{BitReader, BitWriter, DecodeError, Schema, bit_width},
     world::Column,
 };
 
 /// Held input and tags come before the elements.
+pub(crate) const INPUT_KIND: usize = 0;
 const FIRST_ELEMENT_KIND: usize = 2;
 
 pub(crate) struct Rulebook<I> {
     rules: Rules<I>,
     /// Held input first, then tags, then the elements, then sleep.
     pub(crate) kinds: Vec<Arc<dyn Kind>>,
+    /// The audience of each kind.
+    pub(crate) audiences: Vec<Audience>,
     /// The kinds that are shown late.
     pub(crate) late: Vec<Arc<dyn Kind>>,
     pub(crate) ground: Option<Arc<Layout>>,
@@ -59,9 +62,11 @@ impl<I: Input> Rulebook<I> {
             Arc::new(MarkKind::tags(bit_width(shared_tags))),
         ];
         let (mut components, mut updates, mut late) = (Vec::new(), Vec::new(), Vec::new());
+        let mut audiences = vec![Audience::All; FIRST_ELEMENT_KIND];
         for element in &rules.elements {
             let Some((kind, _)) = &element.replicated else { continue };
             kinds.push(kind.clone());
+            audiences.push(rules.audience_of(element.type_id));
             late.extend(is_late(&rules, element.type_id).then(|| kind.clone()));
             if let Some(update) = &element.update {
                 components.push(kind.clone());
@@ -69,17 +74,18 @@ impl<I: Input> Rulebook<I> {
             }
         }
         kinds.push(Arc::new(MarkKind::SLEEP));
+        audiences.push(Audience::All);
         let ground = rules.ground.as_ref().map(|ground| {
             let chunks = space.and_then(|space| space.divided(ground.chunk_size));
             Arc::new((ground.layout)(chunks.unwrap_or(Space::new(ground.chunk_size)), ground.reach))
         });
         let (parts, texts): (Vec<_>, Vec<_>) = agreed_parts(&rules, space).into_iter().unzip();
-        let fingerprint =
-            Fingerprint(texts.iter().map(|text| xxh3_64(text.as_bytes()) as u32).collect());
+        let fingerprint = Fingerprint::of(&texts);
         let view_radius = rules.grid.map_or(0, |(_, radius)| radius);
         Ok(Arc::new(Self {
             rules,
             kinds,
+            audiences,
             components,
             late,
             ground,
@@ -96,6 +102,12 @@ impl<I: Input> Rulebook<I> {
         let mut world = World::networked(!self.rules.tags.all | self.rules.tags.local, tracked);
         world.chunks = Chunks::new(self.ground.clone());
         world.add_column(Column::<Held<I>>::new(true, false));
+        if I::HAS_PRIVATE {
+            world.add_column(Column::<Unredacted<I>>::new(false, false));
+        }
+        if self.has_secrets(Audience::Group) {
+            world.add_column(Column::<Membership>::new(false, false));
+        }
         self.rules.elements.iter().for_each(|element| (element.install)(&mut world, tracked));
         world
     }
@@ -148,6 +160,41 @@ impl<I> Rulebook<I> {
         )
     }
 
+    /// Whether a kind is a component that the actor has.
+    pub(crate) fn steps(&self, kind: usize, world: &World, actor: ActorId) -> bool {
+        self.is_component(&self.kinds[kind]) && self.kinds[kind].is_on(world, actor)
+    }
+
+    pub(crate) fn is_component(&self, kind: &Arc<dyn Kind>) -> bool {
+        self.components.iter().any(|component| Arc::ptr_eq(component, kind))
+    }
+
+    /// The kinds that an audience gets, with their indices.
+    #[inline]
+    pub(crate) fn kinds_of(&self, audience: Audience) -> impl Iterator<Item = (usize, &dyn Kind)> {
+        let all = self.kinds.iter().zip(&self.audiences).enumerate();
+        all.filter(move |(_, (_, of))| **of == audience).map(|(index, (kind, _))| (index, &**kind))
+    }
+
+    #[inline]
+    pub(crate) fn has_secrets(&self, audience: Audience) -> bool {
+        self.rules.narrowed.iter().any(|(.., of)| *of == audience)
+    }
+
+    /// The narrow audiences that have an element.
+    #[inline]
+    pub(crate) fn narrow_audiences(&self) -> impl Iterator<Item = Audience> {
+        Audience::NARROW.into_iter().filter(|&audience| self.has_secrets(audience))
+    }
+
+    pub(crate) fn restore_globals(&self, world: &mut World) {
+        self.rules
+            .elements
+            .iter()
+            .filter_map(|element| element.restore)
+            .for_each(|restore| restore(world));
+    }
+
     /// Gives the corrections that make an actor's components and sleep right, whatever a client has.
     pub(crate) fn overwrite(
         &self,
@@ -156,10 +203,8 @@ impl<I> Rulebook<I> {
         scratch: &mut BitWriter,
         mut sink: impl FnMut(usize, &BitWriter),
     ) {
-        let is_component =
-            |kind| self.components.iter().any(|component| Arc::ptr_eq(component, kind));
         for (index, kind) in self.kinds.iter().enumerate() {
-            let steps = is_component(kind) && kind.is_on(world, actor);
+            let steps = self.steps(index, world, actor);
             if steps {
                 // Once the element is removed, the next correction is a whole value and not a delta.
                 scratch.clear();
@@ -191,24 +236,10 @@ impl<I> Rulebook<I> {
         data
     }
 
-    pub(crate) fn message_types(&self) -> usize {
-        self.rules.messages.len()
-    }
-
-    #[track_caller]
-    pub(crate) fn message_type<M: 'static>(&self) -> usize {
-        let found =
-            self.rules.messages.iter().position(|(type_id, _)| *type_id == TypeId::of::<M>());
-        let Some(index) = found else {
-            panic!("`{}` is not in this game's rules: register it with `message`", type_name::<M>())
-        };
-        index
-    }
-
     /// The first thing in which another build's fingerprint differs from this one's.
     pub(crate) fn first_difference(&self, other: &Fingerprint) -> Option<&str> {
-        let differs = |&index: &usize| other.0.get(index) != Some(&self.fingerprint.0[index]);
-        (0..self.parts.len()).find(differs).map(|index| &*self.parts[index])
+        let index = self.fingerprint.first_difference(other)?;
+        Some(self.parts.get(index).map_or("the rules", |part| part))
     }
 
     /// Where the actor is: the first position among its elements.
@@ -220,54 +251,81 @@ impl<I> Rulebook<I> {
         self.space.map_or(to - from, |space| space.offset(from, to))
     }
 
-    /// Writes all that clients know of an actor.
+    /// Writes an actor's id, and all that every client knows of it.
     pub(crate) fn write_actor(&self, world: &World, actor: ActorId, writer: &mut BitWriter) {
         world
             .net_id(actor)
             .expect("the world came from rules, and the actor exists")
             .encode(writer);
-        self.kinds.iter().for_each(|kind| kind.write(world, actor, writer));
+        self.write_kinds(world, actor, Audience::All, writer);
     }
 
-    /// Creates or overwrites the actor that was written, whose id has been read. For one that was here, it says what changed.
-    pub(crate) fn read_actor(
+    pub(crate) fn write_kinds(
+        &self,
+        world: &World,
+        actor: ActorId,
+        audience: Audience,
+        writer: &mut BitWriter,
+    ) {
+        self.kinds_of(audience).for_each(|(_, kind)| kind.write(world, actor, writer));
+    }
+
+    /// Overwrites what [`write_kinds`](Self::write_kinds) wrote, and says what that changed first.
+    pub(crate) fn read_kinds(
         &self,
         world: &mut World,
-        net_id: NetId,
+        actor: ActorId,
+        audience: Audience,
         reader: &mut BitReader<'_>,
-    ) -> Result<(ActorId, Option<Mismatch>), DecodeError> {
-        let known = world.resolve(net_id);
-        let (actor, mut mismatch) = (known.unwrap_or_else(|| world.spawn_as(net_id)), None);
-        for kind in &self.kinds {
-            if let Some(field) = kind.read(world, actor, reader)?.filter(|_| known.is_some()) {
-                mismatch.get_or_insert_with(|| Mismatch {
-                    actor: net_id,
-                    element: kind.name(),
-                    field,
-                });
-            }
-        }
-        Ok((actor, mismatch))
+    ) -> Result<Option<(usize, &'static str)>, DecodeError> {
+        self.kinds_of(audience).try_fold(None, |first, (index, kind)| {
+            Ok(first.or(kind.read(world, actor, reader)?.map(|field| (index, field))))
+        })
     }
 
-    /// The first element and field in which two actors differ.
-    pub(crate) fn compare(&self, a: (&World, ActorId), b: (&World, ActorId)) -> Option<Mismatch> {
-        let (kind, field) = self.kinds.iter().find_map(|kind| Some((kind, kind.compare(a, b)?)))?;
-        Some(Mismatch { actor: a.0.net_id(a.1)?, element: kind.name(), field })
+    /// The first element and field in which a client's actor differs from the server's, but for secrets that it lacks.
+    pub(crate) fn compare(
+        &self,
+        client: (&World, ActorId),
+        server: (&World, ActorId),
+    ) -> Option<Mismatch> {
+        let kinds = self.kinds.iter().zip(&self.audiences);
+        let (kind, field) = kinds
+            .filter(|(kind, audience)| {
+                **audience == Audience::All || kind.is_on(client.0, client.1)
+            })
+            .find_map(|(kind, _)| Some((kind, kind.compare(client, server)?)))?;
+        Some(Mismatch { actor: client.0.net_id(client.1)?, element: kind.name(), field })
     }
 
-    /// A checksum is the sum of these, so the order of actors does not matter.
-    pub(crate) fn hash_actor(&self, world: &World, actor: ActorId, scratch: &mut BitWriter) -> u64 {
+    /// A checksum is the sum of these, so the order of actors does not matter. Having no secrets adds nothing.
+    pub(crate) fn hash_actor(
+        &self,
+        world: &World,
+        actor: ActorId,
+        audience: Audience,
+        scratch: &mut BitWriter,
+    ) -> u64 {
+        let has_any = || self.kinds_of(audience).any(|(_, kind)| kind.is_on(world, actor));
+        let Some(net_id) = world.net_id(actor).filter(|_| audience == Audience::All || has_any())
+        else {
+            return 0;
+        };
         scratch.clear();
-        self.write_actor(world, actor, scratch);
+        net_id.encode(scratch);
+        self.write_kinds(world, actor, audience, scratch);
         xxh3_64(scratch.finish())
     }
 
-    pub(crate) fn hash_world(&self, world: &World) -> u64 {
-        let mut scratch = BitWriter::new();
-        let hashes =
-            world.actors_and_globals().map(|actor| self.hash_actor(world, actor, &mut scratch));
-        hashes.fold(world.chunks.hash_all(), u64::wrapping_add)
+    /// The hash of the ground, and of the actors that `counts` picks.
+    pub(crate) fn hash_world(&self, world: &World, counts: impl Fn(ActorId) -> bool) -> u64 {
+        let (mut scratch, mut sum) = (BitWriter::new(), world.chunks.hash_all());
+        for audience in self.narrow_audiences().chain([Audience::All]) {
+            for actor in world.actors_and_globals().filter(|&actor| counts(actor)) {
+                sum = sum.wrapping_add(self.hash_actor(world, actor, audience, &mut scratch));
+            }
+        }
+        sum
     }
 }
 

@@ -1,11 +1,32 @@
 //! What two builds must agree on.
 
-use super::{Rules, checked::is_late};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Audience, Delivery, Rules, checked::is_late};
 use crate::{Input, Wire, grid::Space};
 
-/// A hash of each thing that two builds must agree on, so that a refusal can say which differs.
+/// A hash of all that two builds must agree on, and a short one of each part, so that a refusal can say which differs.
 #[derive(Wire, Clone, Debug, PartialEq)]
-pub(crate) struct Fingerprint(#[wire(max_len = 224)] pub(super) Vec<u32>);
+pub(crate) struct Fingerprint {
+    whole: [u8; 8],
+    #[wire(max_len = 224)]
+    parts: Vec<u16>,
+}
+
+impl Fingerprint {
+    pub(super) fn of(parts: &[String]) -> Self {
+        Self {
+            whole: xxh3_64(parts.join("\n").as_bytes()).to_le_bytes(),
+            parts: parts.iter().map(|part| xxh3_64(part.as_bytes()) as u16).collect(),
+        }
+    }
+
+    /// The index of the first part in which the other differs, as far as the short hashes tell.
+    pub(super) fn first_difference(&self, other: &Self) -> Option<usize> {
+        let same = self.parts.iter().zip(&other.parts).take_while(|(ours, theirs)| ours == theirs);
+        (self != other).then(|| same.count())
+    }
+}
 
 /// Each thing that builds must agree on: its name in a refusal, and its content.
 pub(super) fn agreed_parts<I: Input>(
@@ -34,10 +55,18 @@ pub(super) fn agreed_parts<I: Input>(
     let elements = rules.elements.iter().filter_map(|element| {
         let lateness =
             is_late(rules, element.type_id).then_some(1 + rules.max_rewind.as_millis() as u64);
-        Some((element.role, &element.replicated.as_ref()?.1, lateness.unwrap_or(0)))
+        let role = match rules.audience_of(element.type_id) {
+            Audience::All => element.role.into(),
+            Audience::Group => format!("group-only {}", element.role),
+            Audience::Owner => format!("owner-only {}", element.role),
+        };
+        Some((role, &element.replicated.as_ref()?.1, lateness.unwrap_or(0)))
     });
-    let fixed = rules.fixed.iter().map(|(_, schema, hash)| ("fixed data", schema, *hash));
-    let messages = rules.messages.iter().map(|(_, schema)| ("message", schema, 0));
+    let fixed = rules.fixed.iter().map(|(_, schema, hash)| ("fixed data".into(), schema, *hash));
+    let messages = rules.messages.iter().map(|message| {
+        let role = if message.commands.is_empty() { "message" } else { "command" };
+        (role.into(), &message.schema, u64::from(message.delivery == Delivery::Unreliable))
+    });
     parts.extend(elements.chain(fixed).chain(messages).map(|(role, schema, hash)| {
         (
             format!("the {role} `{}`, or its place in the rules", schema.name()),

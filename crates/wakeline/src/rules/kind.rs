@@ -47,6 +47,10 @@ pub(crate) trait Kind: Send + Sync {
 
     fn compare(&self, a: (&World, ActorId), b: (&World, ActorId)) -> Difference;
 
+    fn has_position(&self) -> bool {
+        false
+    }
+
     fn is_on(&self, _world: &World, _actor: ActorId) -> bool {
         false
     }
@@ -73,6 +77,9 @@ pub(crate) trait Kind: Send + Sync {
 
     /// Sets these actors' values to what they were a part of the way from `tick` to the next.
     fn show_past(&self, _world: &mut World, _actors: &[ActorId], _past: &Past<'_>) {}
+
+    /// Moves an actor's value a part of the way to what it is in another world.
+    fn blend_toward(&self, _world: &mut World, _actor: ActorId, _to: &World, _by: &Blend) {}
 
     /// Blends every value of `world` that both other worlds have too, but for the actors in `except`.
     fn blend(
@@ -191,6 +198,10 @@ impl<T: Element + Wire> Kind for ElementKind<T> {
         difference::<T>(a.0.get(a.1), b.0.get(b.1))
     }
 
+    fn has_position(&self) -> bool {
+        T::HAS_POSITION
+    }
+
     fn is_on(&self, world: &World, actor: ActorId) -> bool {
         world.get::<T>(actor).is_some()
     }
@@ -255,6 +266,12 @@ impl<T: Element + Wire> Kind for ElementKind<T> {
             {
                 value.blend(from, to, &past.by);
             }
+        }
+    }
+
+    fn blend_toward(&self, world: &mut World, actor: ActorId, to: &World, by: &Blend) {
+        if let Some((value, to)) = world.get_mut::<T>(actor).zip(to.get(actor)) {
+            value.blend(&value.clone(), to, by);
         }
     }
 

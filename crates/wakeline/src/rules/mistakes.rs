@@ -2,9 +2,11 @@
 
 use std::{any::TypeId, time::Duration};
 
-use super::{GroundSettings, Rules};
-use crate::{grid::Space, world::MAX_ELEMENT_TYPES};
+use super::{Audience, GroundSettings, Rules, checked::is_late};
+use crate::grid::Space;
 
+/// The library takes a few of a world's 128 for itself.
+const MAX_ELEMENT_TYPES: usize = 120;
 const MAX_MESSAGE_TYPES: usize = 64;
 const MAX_FIXED_TYPES: usize = 16;
 const MAX_REWIND: Duration = Duration::from_secs(2);
@@ -65,15 +67,44 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
             &format!("`{name}` is shown late, so register it with `component` or `container`"),
         )?;
     }
-    // The held input takes one column.
-    require(rules.elements.len() < MAX_ELEMENT_TYPES, "there can be at most 127 types of element")?;
+    rules.narrowed.iter().try_for_each(|&(element, name, audience)| {
+        check_secret(rules, element, audience)
+            .map_err(|problem| format!("`{name}` is a secret, so {problem}"))
+    })?;
+    require(
+        rules.elements.len() <= MAX_ELEMENT_TYPES,
+        "there can be at most 120 types of element",
+    )?;
     require(rules.messages.len() <= MAX_MESSAGE_TYPES, "there can be at most 64 types of message")?;
     require(rules.fixed.len() <= MAX_FIXED_TYPES, "there can be at most 16 types of fixed data")?;
     let elements =
         rules.elements.iter().map(|element| (element.type_id, element.rust_name.to_owned()));
     once_each(elements)?;
-    once_each(rules.messages.iter().map(|(type_id, schema)| (*type_id, schema.name())))?;
     once_each(rules.fixed.iter().map(|(data, schema, _)| ((**data).type_id(), schema.name())))
+}
+
+fn check_secret<I>(
+    rules: &Rules<I>,
+    element: TypeId,
+    audience: Audience,
+) -> Result<(), &'static str> {
+    let registered = rules.elements.iter().find(|it| it.type_id == element && it.restore.is_none());
+    let Some((registered, (kind, _))) =
+        registered.and_then(|it| Some((it, it.replicated.as_ref()?)))
+    else {
+        return Err("register it with `component` or `container`");
+    };
+    if rules.audience_of(element) != audience {
+        Err("it can be `owner_only` or `group_only`, but not both")
+    } else if kind.has_position() {
+        Err("it cannot place its actor; keep the point in a field without `#[wire(position)]`")
+    } else if is_late(rules, element) {
+        Err("it cannot be shown late")
+    } else if audience == Audience::Group && registered.update.is_some() {
+        Err("it can have an update only if it is `owner_only`; register it with `container`")
+    } else {
+        Ok(())
+    }
 }
 
 fn once_each(types: impl Iterator<Item = (TypeId, String)>) -> Result<(), String> {

@@ -1,10 +1,13 @@
 //! A game's rules: what its actors are made of, and what happens in a tick.
 
+mod audience;
 mod checked;
 mod fingerprint;
+mod hooks;
 mod inspect;
 mod kind;
 mod marks;
+mod messages;
 mod mistakes;
 
 use std::{
@@ -15,26 +18,30 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use checked::Rulebook;
+pub use audience::Group;
+pub(crate) use audience::{Audience, Circle, Circles};
+pub(crate) use checked::{INPUT_KIND, Rulebook};
 pub(crate) use fingerprint::Fingerprint;
+pub use hooks::Applicant;
+use hooks::Hooks;
 pub(crate) use inspect::FieldEdit;
 pub use inspect::Inspected;
 use kind::{ElementKind, Kind};
 pub(crate) use kind::{Past, normalize};
+pub(crate) use messages::Delivery;
+use messages::MessageType;
 pub use mistakes::RulesError;
 
 use crate::{
-    Element, FlagSet, Input, Interact, PlayerId, Referee, Step, Wire, World,
+    Element, FlagSet, Input, Interact, Step, Wire, World,
     flags::{all_bits, schema_of, to_bits},
-    grid::{Cell, Space},
+    grid::Space,
     ground::{Ground, Layout},
     simulation::{Tick, step_all},
     wire::{self, Schema},
     world::{ActorMap, Column},
 };
 
-type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
-type Handler<I> = Arc<dyn Fn(&mut Referee<I>, PlayerId, &[u8]) + Send + Sync>;
 type Update<I> = Arc<dyn Fn(&mut World, &Tick<'_, I>) + Send + Sync>;
 
 /// One registered type of element.
@@ -47,6 +54,8 @@ struct Registration<I> {
     install: fn(&mut World, bool),
     replicated: Option<(Arc<dyn Kind>, Schema)>,
     update: Option<Update<I>>,
+    /// For a global: sets it back to its default.
+    restore: Option<fn(&mut World)>,
 }
 
 #[derive(Clone)]
@@ -92,24 +101,12 @@ pub struct Rules<I> {
     tags: TagSettings,
     ground: Option<GroundSettings>,
     late: Vec<(TypeId, &'static str)>,
+    narrowed: Vec<(TypeId, &'static str, Audience)>,
     max_rewind: Duration,
     fixed: Vec<(Arc<dyn Any + Send + Sync>, Schema, u64)>,
-    messages: Vec<(TypeId, Schema)>,
+    messages: Vec<MessageType<I>>,
     pub(crate) interactions: Vec<fn(&mut Interact<'_, I>)>,
     pub(crate) hooks: Hooks<I>,
-}
-
-/// What only the server runs.
-#[derive(Clone, Default)]
-pub(crate) struct Hooks<I> {
-    pub(crate) start: Vec<Hook<I, ()>>,
-    pub(crate) tick: Vec<Hook<I, ()>>,
-    pub(crate) join: Vec<Hook<I, PlayerId>>,
-    pub(crate) leave: Vec<Hook<I, PlayerId>>,
-    pub(crate) cell_wake: Vec<Hook<I, Cell>>,
-    pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
-    /// By the index of the message's type.
-    pub(crate) message: Vec<(usize, Handler<I>)>,
 }
 
 /// How far a viewpoint may stray outside its cell before the view follows, in cells.
@@ -130,6 +127,7 @@ impl<I: Input> Rules<I> {
             tags: TagSettings::default(),
             ground: None,
             late: Vec::new(),
+            narrowed: Vec::new(),
             max_rewind: Duration::from_millis(400),
             fixed: Vec::new(),
             messages: Vec::new(),
@@ -189,11 +187,15 @@ impl<I: Input> Rules<I> {
 
     /// Registers a value that the world has one of, and that every client sees.
     pub fn global<T: Element + Wire + Default>(self) -> Self {
-        self.replicate::<T>("global", None, |world, tracked| {
+        let mut rules = self.replicate::<T>("global", None, |world, tracked| {
             let mut value = T::default();
             value.quantize();
             world.add_global(value, tracked);
-        })
+        });
+        if let Some(global) = rules.elements.last_mut() {
+            global.restore = Some(|world| *world.global_mut() = T::default());
+        }
+        rules
     }
 
     /// Registers an element that never leaves the server, such as what an AI has in mind.
@@ -244,6 +246,8 @@ impl<I: Input> Rules<I> {
     /// Has clients show other actors that have a `T` as the server confirmed them, a moment ago, and
     /// not predict them. It suits what changes course too fast to guess, such as people on foot.
     /// [`Interact::rewound`] then judges a shot by what its shooter saw.
+    ///
+    /// If `T` is a container, as when an outside engine moves it, the player's own is shown late too.
     pub fn shown_late<T: Element + Wire>(mut self) -> Self {
         self.late.push((TypeId::of::<T>(), type_name::<T>()));
         self
@@ -254,84 +258,9 @@ impl<I: Input> Rules<I> {
         Self { max_rewind, ..self }
     }
 
-    /// Runs on the server for each `M` that a client [sends](crate::Client::send), once and in order.
-    /// It registers `M` unless that is done. A client can send anything, so check it.
-    pub fn on_message<M: Wire + 'static, R>(
-        mut self,
-        handler: impl Fn(&mut Referee<I>, PlayerId, M) -> R + Send + Sync + 'static,
-    ) -> Self {
-        let known = self.messages.iter().position(|(type_id, _)| *type_id == TypeId::of::<M>());
-        let handler: Handler<I> = Arc::new(move |world, player, bytes| {
-            _ = wire::from_bytes(bytes).map(|message| handler(world, player, message));
-        });
-        self.hooks.message.push((known.unwrap_or(self.messages.len()), handler));
-        if known.is_some() { self } else { self.message::<M>() }
-    }
-
-    /// Registers a type of message, to send or to raise as an effect.
-    pub fn message<M: Wire + 'static>(mut self) -> Self {
-        self.messages.push((TypeId::of::<M>(), M::schema()));
-        self
-    }
-
     /// Adds to the phase in which actors affect each other, as in collisions.
     pub fn interact(mut self, interact: fn(&mut Interact<'_, I>)) -> Self {
         self.interactions.push(interact);
-        self
-    }
-
-    /// Adds to the phase in which the server decides things, as with scores, spawns and AI.
-    /// What it returns is ignored, so it can give up early with `?`.
-    pub fn referee<R>(
-        mut self,
-        referee: impl Fn(&mut Referee<I>) -> R + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.tick.push(Arc::new(move |world, ()| _ = referee(world)));
-        self
-    }
-
-    /// Runs on the server once, before the first tick.
-    pub fn on_start<R>(
-        mut self,
-        hook: impl Fn(&mut Referee<I>) -> R + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.start.push(Arc::new(move |world, ()| _ = hook(world)));
-        self
-    }
-
-    /// Runs on the server when a player joins. What it returns is ignored.
-    pub fn on_join<R>(
-        mut self,
-        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.join.push(Arc::new(move |world, player| _ = hook(world, player)));
-        self
-    }
-
-    /// Runs on the server when a player leaves. An actor that the player still controls is then destroyed.
-    pub fn on_leave<R>(
-        mut self,
-        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.leave.push(Arc::new(move |world, player| _ = hook(world, player)));
-        self
-    }
-
-    /// Runs on the server when a cell that no player saw comes into someone's view: the time to fill it.
-    pub fn on_cell_wake(
-        mut self,
-        hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.cell_wake.push(Arc::new(hook));
-        self
-    }
-
-    /// Runs on the server when a cell leaves the last player's view: the time to clear it.
-    pub fn on_cell_sleep(
-        mut self,
-        hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.cell_sleep.push(Arc::new(hook));
         self
     }
 
@@ -360,6 +289,7 @@ impl<I> Registration<I> {
             install,
             replicated: None,
             update: None,
+            restore: None,
         }
     }
 }

@@ -1,6 +1,6 @@
 use crate::protocol::MIN_DATAGRAM_BYTES;
 
-/// A carrier's own name for the far end of a connection.
+/// A carrier's own name for the far end of a connection. A new connection needs a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PeerId(pub u64);
 
@@ -10,6 +10,7 @@ pub trait Carrier {
     fn send(&mut self, peer: PeerId, datagram: &[u8]);
 
     /// Ends a connection. The client should receive `farewell` as its last datagram.
+    /// It is empty if the client has moved to another peer.
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
         self.send(peer, farewell);
     }

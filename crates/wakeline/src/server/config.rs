@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 /// A server's own settings, on which clients need not agree.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -6,11 +8,18 @@ pub struct ServerConfig {
     pub seed: u64,
     /// How many players can be in the game at once. The default is 256.
     pub max_players: usize,
+    /// How long a silent player stays in the game, and their client keeps trying. It is from 1 s to a
+    /// day, and 90 s by default.
+    pub grace: Duration,
+    /// The most payload that goes to each client in a second, from 2,000 to 10,000,000. The default is 96,000.
+    ///
+    /// A client whose view needs more loses its farthest cells. A cell that needs half of it by itself drops to snapshots.
+    pub bytes_per_second: usize,
 }
 
 impl Default for ServerConfig {
     fn default() -> Self {
-        Self { seed: 0, max_players: 256 }
+        Self { seed: 0, max_players: 256, grace: Duration::from_secs(90), bytes_per_second: 96_000 }
     }
 }
 
@@ -25,5 +34,25 @@ impl ServerConfig {
     #[must_use]
     pub fn with_max_players(self, max_players: usize) -> Self {
         Self { max_players, ..self }
+    }
+
+    /// Sets [`grace`](Self::grace).
+    #[must_use]
+    pub fn with_grace(self, grace: Duration) -> Self {
+        Self { grace, ..self }
+    }
+
+    /// Sets [`bytes_per_second`](Self::bytes_per_second).
+    #[must_use]
+    pub fn with_bytes_per_second(self, bytes_per_second: usize) -> Self {
+        Self { bytes_per_second, ..self }
+    }
+
+    pub(super) fn within_limits(self) -> Self {
+        Self {
+            grace: self.grace.clamp(Duration::from_secs(1), Duration::from_secs(86_400)),
+            bytes_per_second: self.bytes_per_second.clamp(2000, 10_000_000),
+            ..self
+        }
     }
 }

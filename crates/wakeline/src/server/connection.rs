@@ -8,15 +8,47 @@ use super::{
     uplink::Uplink,
     viewer::Viewer,
 };
-use crate::{Input, protocol::MIN_DATAGRAM_BYTES, wire::BitWriter};
+use crate::{
+    Input,
+    protocol::{MIN_DATAGRAM_BYTES, post::Post},
+    wire::BitWriter,
+};
+
+/// Nothing but frames goes to a client that has been silent for longer, and they soon stop.
+pub(super) const EARSHOT: Duration = Duration::from_secs(1);
 
 pub(super) struct Connection {
     pub(super) peer: PeerId,
     pub(super) viewer: Viewer,
     pub(super) stream: Stream,
+    /// What is left of this frame's budget, for messages.
+    pub(super) credit_bytes: isize,
+    pub(super) login: u64,
+    pub(super) owes_welcome: bool,
+    /// Made by the first message either way.
+    pub(super) post: Option<Box<Post>>,
+    pub(super) has_busy_post: bool,
 }
 
 impl Connection {
+    pub(super) fn new(peer: PeerId, viewer: Viewer, login: u64) -> Self {
+        Self {
+            peer,
+            viewer,
+            stream: Stream::new(),
+            credit_bytes: 0,
+            login,
+            owes_welcome: false,
+            post: None,
+            has_busy_post: false,
+        }
+    }
+
+    /// Starts a frame's budget. A debt lasts a few frames at most, so that one large element does not stop the messages.
+    pub(super) fn earn(&mut self, bytes: usize) {
+        self.credit_bytes = self.credit_bytes.clamp(-4 * bytes as isize, 0) + bytes as isize;
+    }
+
     pub(super) fn acknowledge<I: Input>(&mut self, uplink: &mut Uplink<I>) {
         if let Some((heard, ack)) = uplink.take_ack() {
             self.stream.acknowledge(heard, ack);
@@ -34,7 +66,9 @@ impl Connection {
         loop {
             writer.clear();
             let (report, is_restarting) = (uplink.report(now), self.stream.is_restarting());
-            if is_restarting {
+            if is_restarting && uplink.silence(now) > EARSHOT {
+                return;
+            } else if is_restarting {
                 self.stream.write_restart(report, writer);
             } else if !self.stream.write_datagram(now, room, report, writer) {
                 return;
@@ -42,6 +76,7 @@ impl Connection {
             let datagram = writer.finish();
             carrier.send(self.peer, datagram);
             uplink.mark_reported();
+            self.credit_bytes -= datagram.len() as isize;
             room.total_bytes = room.total_bytes.saturating_sub(datagram.len());
             if is_restarting {
                 return;

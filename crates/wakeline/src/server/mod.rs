@@ -1,8 +1,11 @@
 //! The authority: it runs the simulation, and tells each client what it could not know.
 
+mod budget;
 mod carrier;
 mod config;
 mod connection;
+mod door;
+mod mail;
 mod regions;
 mod report;
 mod scopes;
@@ -12,31 +15,31 @@ mod viewer;
 
 use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
 
+use budget::Budget;
 pub use carrier::{Carrier, PeerId};
 pub use config::ServerConfig;
 use connection::{Connection, room_for};
+use door::Door;
 pub use report::{ServerEvent, ServerStats};
-use rustc_hash::FxHashMap;
 use scopes::Scopes;
-use stream::Stream;
 use uplink::{News, Uplink};
 use viewer::{FrameContext, Viewer};
 
 use crate::{
-    Disconnect, Id, Input, PlayerId, Referee, Rules, RulesError, Simulation, StableVec, Wire,
-    grid::{Grid, Space},
+    Disconnect, Id, Input, Referee, Rules, RulesError, Simulation, StableVec,
     protocol::{
-        TIMEOUT,
-        packet::{Hello, Play, Up, farewell},
+        packet::{Command, Hello, Play, Resume, Up},
+        post::Mail,
     },
     push_bounded,
-    rules::Rulebook,
-    simulation::{Audience, Player},
+    rules::{Audience, Rulebook},
     wire::{BitReader, BitWriter, DecodeError},
 };
 
 /// How many events wait to be polled, and how many farewells to be sent. Beyond it the oldest go.
 const MAX_WAITING: usize = 4096;
+/// How often a client that sees nothing happen gets its frames.
+const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
 
 /// A game server with no sockets, clocks or threads.
 ///
@@ -45,19 +48,19 @@ const MAX_WAITING: usize = 4096;
 /// [`sim::Session`](crate::sim::Session) on a virtual clock.
 pub struct Server<I> {
     rules: Arc<Rulebook<I>>,
-    max_players: usize,
+    config: ServerConfig,
     simulation: Simulation<I>,
     scopes: Scopes<I>,
     connections: StableVec<Connection>,
     /// In the same order and under the same ids. They are apart because every packet and every tick
     /// visits them, and a large server's time goes on cache misses.
     uplinks: StableVec<Uplink<I>>,
-    by_peer: FxHashMap<PeerId, Id>,
-    by_player: FxHashMap<PlayerId, Id>,
-    /// The peers that will be admins once they join.
-    trusted: VecDeque<PeerId>,
+    door: Door,
+    /// The connections whose post has something to do.
+    busy_posts: Vec<Id>,
+    /// Those that wait for their ticks.
+    commands: Vec<(u64, Id, Command)>,
     events: VecDeque<ServerEvent>,
-    farewells: VecDeque<(PeerId, Disconnect)>,
     /// Whether the last frame left anything to send, which spares most ticks a visit to every connection.
     has_backlog: bool,
     writer: BitWriter,
@@ -67,20 +70,23 @@ pub struct Server<I> {
 impl<I: Input> Server<I> {
     /// Makes a world, and runs the rules' start hooks in it.
     pub fn new(rules: Rules<I>, config: ServerConfig) -> Result<Self, RulesError> {
-        let simulation = Simulation::new(rules, config.seed)?;
+        let (simulation, config) = (Simulation::new(rules, config.seed)?, config.within_limits());
         let rules = simulation.world().rules.clone();
         Ok(Self {
-            scopes: Scopes::new(rules.clone(), simulation.world()),
+            scopes: Scopes::new(
+                rules.clone(),
+                Budget::new(&rules, config.bytes_per_second),
+                simulation.world(),
+            ),
             rules,
-            max_players: config.max_players,
+            config,
             simulation,
             connections: StableVec::new(),
             uplinks: StableVec::new(),
-            by_peer: FxHashMap::default(),
-            by_player: FxHashMap::default(),
-            trusted: VecDeque::new(),
+            door: Door::default(),
+            busy_posts: Vec::new(),
+            commands: Vec::new(),
             events: VecDeque::new(),
-            farewells: VecDeque::new(),
             has_backlog: false,
             writer: BitWriter::new(),
             stats: ServerStats::default(),
@@ -110,6 +116,7 @@ impl<I: Input> Server<I> {
             crossings,
             ground_edits: self.scopes.regions.edits,
             live_cells: self.scopes.len() - 1,
+            loose_actors: self.scopes.loose_actors(),
             ..self.stats
         }
     }
@@ -124,52 +131,17 @@ impl<I: Input> Server<I> {
         _ = self.try_receive(now, peer, BitReader::new(datagram));
     }
 
-    /// Has a peer that has yet to join be an [admin](Referee::is_admin) from the start, as a host's own player is.
-    pub fn trust(&mut self, peer: PeerId) {
-        push_bounded(&mut self.trusted, MAX_WAITING, peer);
-    }
-
-    /// Removes a peer's player, as when its connection has broken. The next tick tells the peer why.
-    pub fn disconnect(&mut self, peer: PeerId, reason: Disconnect) {
-        let Some(mut connection) = self
-            .by_peer
-            .remove(&peer)
-            .and_then(|id| self.uplinks.remove(id).and(self.connections.remove(id)))
-        else {
-            return;
-        };
-        let player = connection.viewer.player;
-        let name = self.world().name(player).to_owned();
-        self.by_player.remove(&player);
-        connection.viewer.reset(&mut self.scopes);
-        self.simulation.leave(player);
-        push_bounded(&mut self.farewells, MAX_WAITING, (peer, reason.clone()));
-        push_bounded(
-            &mut self.events,
-            MAX_WAITING,
-            ServerEvent::Left { peer, player, name, reason },
-        );
-    }
-
-    /// Tells every client that the server is stopping, and removes their players.
-    pub fn shut_down(&mut self, carrier: &mut impl Carrier) {
-        while let Some(peer) = self.connections.as_slice().last().map(|connection| connection.peer)
-        {
-            self.disconnect(peer, Disconnect::ShutDown);
-            self.send_farewells(carrier);
-        }
-    }
-
     /// Runs one tick, and sends what is due.
     pub fn tick(&mut self, now: Duration, carrier: &mut impl Carrier) {
         let tick = self.world().tick() + 1;
         let frame_ticks = self.rules.frame_ticks() as u64;
         self.scopes.tick = ((tick - 1) % frame_ticks) as usize;
         if self.scopes.tick == 0 {
-            self.drop_silent(now, carrier);
+            self.count_silence(now, carrier);
+            self.reset_if_asked();
         }
-        self.drop_kicked();
-        self.send_farewells(carrier);
+        self.read_mail();
+        self.answer_door(carrier);
         self.run_cell_hooks();
         self.follow_control();
         for uplink in self.uplinks.as_mut_slice() {
@@ -178,9 +150,17 @@ impl<I: Input> Server<I> {
                 self.simulation.world_mut().set_input(actor, input);
             }
         }
+        for (_, id, command) in self.commands.extract_if(.., |(due, ..)| *due <= tick) {
+            if let Some(Connection { viewer, .. }) = self.connections.get_mut(id) {
+                viewer.commands += 1;
+                self.simulation.obey(viewer.player, command);
+            }
+        }
         self.simulation.tick_observed(&mut self.scopes);
 
         if tick.is_multiple_of(frame_ticks) {
+            self.follow_control();
+            self.address_mail(now);
             self.send_frames(now, carrier);
         } else if self.has_backlog {
             let all = self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice());
@@ -190,6 +170,7 @@ impl<I: Input> Server<I> {
                 connection.transmit(now, room, uplink, &mut self.writer, carrier);
             }
         }
+        self.send_mail(now, carrier);
     }
 
     fn try_receive(
@@ -198,32 +179,31 @@ impl<I: Input> Server<I> {
         peer: PeerId,
         mut reader: BitReader<'_>,
     ) -> Result<(), DecodeError> {
-        match (Up::decode(&mut reader)?, self.by_peer.get(&peer)) {
+        match (Up::read(&mut reader)?, self.door.by_peer.get(&peer)) {
             (Up::Play, Some(&id)) => {
-                let packet = Play::<I>::decode(&mut reader)?;
-                reader.finish()?;
+                let packet = reader.last::<Play<I>>()?;
                 let next_tick = self.simulation.world().tick() + 1;
                 if let Some(news) = self.uplinks[id].receive(now, next_tick, packet) {
                     self.hear(id, news);
                 }
             }
-            (Up::Hello, None) => {
-                if let Err(reason) = self.admit(now, peer, Hello::read(&mut reader)?) {
-                    push_bounded(&mut self.farewells, MAX_WAITING, (peer, reason.clone()));
-                    push_bounded(
-                        &mut self.events,
-                        MAX_WAITING,
-                        ServerEvent::Refused { peer, reason },
-                    );
-                }
+            (Up::Mail, Some(&id)) => {
+                let mail = reader.last::<Mail>()?;
+                self.post(id).receive(now, mail);
             }
+            (Up::Hello, _) => self.hear_hello(now, peer, Hello::read(&mut reader)?),
+            (Up::Resume, _) => self.hear_resume(now, peer, &reader.last::<Resume>()?),
             (Up::Goodbye, Some(_)) => {
                 reader.finish()?;
                 self.disconnect(peer, Disconnect::Left);
             }
-            _ => {}
+            (Up::Play | Up::Mail | Up::Goodbye, None) => {}
         }
         Ok(())
+    }
+
+    fn announce(&mut self, event: ServerEvent) {
+        push_bounded(&mut self.events, MAX_WAITING, event);
     }
 
     fn hear(&mut self, id: Id, news: News) {
@@ -231,65 +211,27 @@ impl<I: Input> Server<I> {
         let player = viewer.player;
         if news.has_desynced && !mem::replace(&mut viewer.wants_healing, true) {
             self.stats.desyncs += 1;
-            push_bounded(&mut self.events, MAX_WAITING, ServerEvent::Desynced { player });
+            self.announce(ServerEvent::Desynced { player });
         }
         if let Some((entry, lag)) =
             self.simulation.world_mut().players.all.get_mut(&player).zip(news.lag)
         {
             entry.lag = lag;
         }
-        for letter in news.letters {
-            self.simulation.deliver(player, letter.message_type.into(), &letter.bytes);
-        }
+        self.commands.extend(news.commands.into_iter().map(|(tick, command)| (tick, id, command)));
     }
 
-    fn drop_kicked(&mut self) {
-        for (player, reason) in mem::take(&mut self.simulation.world_mut().players.kicked) {
-            if let Some(&id) = self.by_player.get(&player) {
-                self.disconnect(self.connections[id].peer, Disconnect::Kicked(reason));
+    /// Every client's next frame is then a fresh one.
+    fn reset_if_asked(&mut self) {
+        if self.world().next_reset.is_some() {
+            for Connection { viewer, .. } in self.connections.as_mut_slice() {
+                viewer.viewpoint = None;
+                viewer.reset(&mut self.scopes);
             }
+            self.scopes.cell_changes.clear();
+            self.scopes.regions.clear();
+            self.simulation.reset_if_asked();
         }
-    }
-
-    fn admit(
-        &mut self,
-        now: Duration,
-        peer: PeerId,
-        hello: Option<Hello>,
-    ) -> Result<(), Disconnect> {
-        let hello =
-            hello.ok_or_else(|| Disconnect::DifferentBuild("the network protocol".into()))?;
-        if let Some(what) = self.rules.first_difference(&hello.fingerprint) {
-            return Err(Disconnect::DifferentBuild(what.into()));
-        }
-        if self.connections.len() >= self.max_players {
-            return Err(Disconnect::Full);
-        }
-        let trusted = self.trusted.iter().position(|&trusted| trusted == peer);
-        let is_admin = trusted.and_then(|index| self.trusted.remove(index)).is_some();
-        let Hello { name, greeting, .. } = hello;
-        let player =
-            self.simulation.admit(Player { name, greeting, is_admin, ..Player::default() });
-        let connection = Connection { peer, viewer: Viewer::new(player), stream: Stream::new() };
-        let id = self.connections.insert(connection);
-        self.uplinks.insert(Uplink::new(now));
-        self.by_peer.insert(peer, id);
-        self.by_player.insert(player, id);
-        let name = self.world().name(player).to_owned();
-        push_bounded(&mut self.events, MAX_WAITING, ServerEvent::Joined { peer, player, name });
-        Ok(())
-    }
-
-    fn drop_silent(&mut self, now: Duration, carrier: &impl Carrier) {
-        let silent = self.uplinks.iter().filter(|(_, uplink)| uplink.silence(now) > TIMEOUT);
-        let peers = silent.map(|(id, _)| self.connections[id].peer);
-        for peer in peers.filter(|&peer| !carrier.is_local(peer)).collect::<Vec<_>>() {
-            self.disconnect(peer, Disconnect::TimedOut);
-        }
-    }
-
-    fn send_farewells(&mut self, carrier: &mut impl Carrier) {
-        self.farewells.drain(..).for_each(|(peer, reason)| carrier.close(peer, &farewell(&reason)));
     }
 
     fn run_cell_hooks(&mut self) {
@@ -303,8 +245,14 @@ impl<I: Input> Server<I> {
     fn follow_control(&mut self) {
         let referee = self.simulation.world_mut();
         while let Some(player) = referee.players.changed.pop() {
-            if let Some(&id) = self.by_player.get(&player) {
+            if let Some(&id) = self.door.by_player.get(&player) {
                 let viewer = &mut self.connections[id].viewer;
+                let group = referee.player_group(player);
+                if mem::replace(&mut viewer.group, group) != group
+                    && self.rules.has_secrets(Audience::Group)
+                {
+                    viewer.reset(&mut self.scopes);
+                }
                 (viewer.actor, viewer.is_admin) =
                     (referee.actor_of(player), referee.is_admin(player));
                 let viewpoint =
@@ -315,61 +263,46 @@ impl<I: Input> Server<I> {
         }
     }
 
-    fn address_messages(&mut self) {
-        let referee = self.simulation.world();
-        let mut listeners = None;
-        for (index, message) in referee.outbox.iter().enumerate() {
-            let audience: Vec<Id> = match message.audience {
-                Audience::One(player) => self.by_player.get(&player).copied().into_iter().collect(),
-                Audience::Near { at, extent, except } => {
-                    let listeners = listeners.get_or_insert_with(|| {
-                        let mut listeners = Grid::new(self.rules.space.unwrap_or(Space::new(64.0)));
-                        for (id, Connection { viewer, .. }) in &mut self.connections {
-                            viewer
-                                .follow_actor(referee)
-                                .map(|at| listeners.insert(at, (id, viewer.player)));
-                        }
-                        listeners
-                    });
-                    let near = listeners.within(at, extent).map(|listener| *listener.value);
-                    near.filter(|&(_, player)| Some(player) != except).map(|(id, _)| id).collect()
-                }
-            };
-            for id in audience {
-                let Connection { viewer, stream, .. } = &mut self.connections[id];
-                viewer.messages.extend((!stream.is_restarting()).then_some(index));
-            }
-        }
+    fn address_spawns(&mut self) {
         for (player, kind, net_id) in self.simulation.world_mut().players.caused.drain(..) {
-            if let Some(Connection { viewer, stream, .. }) =
-                self.by_player.get(&player).map(|&id| &mut self.connections[id])
-            {
-                viewer.caused.extend((!stream.is_restarting()).then_some((kind, net_id)));
+            if let Some(&id) = self.door.by_player.get(&player) {
+                let Connection { viewer, stream, .. } = &mut self.connections[id];
+                let gets_frames = self.uplinks[id].has_played() && !stream.is_restarting();
+                viewer.caused.extend(gets_frames.then_some((kind, net_id)));
             }
         }
     }
 
     fn send_frames(&mut self, now: Duration, carrier: &mut impl Carrier) {
-        self.follow_control();
-        self.address_messages();
+        self.address_spawns();
         let referee = self.simulation.world();
         self.scopes.reseat(referee);
         let (tick, rate) = (referee.tick(), u64::from(self.rules.ticks_per_second()));
         let has_checksum = tick % rate < self.rules.frame_ticks() as u64;
         self.has_backlog = false;
+        let most_held = (rate as usize / IDLE_DATAGRAMS_PER_SECOND / self.rules.frame_ticks())
+            .saturating_sub(1);
         let made = Duration::from_millis(tick * 1000 / rate);
         for (connection, uplink) in
             self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice())
         {
+            if !uplink.has_played() {
+                continue;
+            }
             let room = room_for(connection.peer, carrier);
             connection.acknowledge(uplink);
+            connection.earn(self.scopes.budget.bytes);
             if !connection.stream.is_restarting() {
-                let budget_bytes = connection.stream.budget_bytes(room);
+                let budget_bytes = connection.stream.budget_bytes(room, self.scopes.budget);
                 self.writer.clear();
                 let context =
                     FrameContext { referee, scopes: &mut self.scopes, has_checksum, budget_bytes };
                 connection.viewer.write_frame(context, &mut self.writer);
-                if !connection.stream.push(self.writer.finish(), made, room) {
+                let frame = self.writer.finish();
+                let is_idle = connection.viewer.is_idle() && !connection.has_busy_post;
+                let is_held = is_idle && connection.stream.hold(frame, most_held);
+                if !is_held && !connection.stream.push(frame, made, room) {
+                    connection.viewer.has_lost_backlog = true;
                     connection.viewer.reset(&mut self.scopes);
                     self.stats.restarts += 1;
                 }
@@ -378,7 +311,6 @@ impl<I: Input> Server<I> {
             self.has_backlog |= connection.stream.has_unsent();
         }
         self.scopes.end_frame();
-        self.simulation.world_mut().outbox.clear();
     }
 }
 

@@ -42,6 +42,10 @@ impl Regions {
         edit.encode(&mut region.block);
     }
 
+    pub(super) fn clear(&mut self) {
+        *self = Self { edits: self.edits, ..Self::default() };
+    }
+
     pub(super) fn end_frame(&mut self) {
         for key in self.touched.drain(..) {
             self.all.entry(key).and_modify(|region| region.block.clear());

@@ -10,6 +10,12 @@ use crate::{Disconnect, PlayerId};
 pub enum ServerEvent {
     /// A player joined.
     Joined { peer: PeerId, player: PlayerId, name: String },
+    /// A new client has taken a player over, by their key.
+    Rejoined { peer: PeerId, player: PlayerId, name: String },
+    /// A player has been silent for 3 seconds.
+    Away { player: PlayerId },
+    /// They have been heard again.
+    Back { player: PlayerId },
     /// A player is gone.
     Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
     /// A peer was not let in.
@@ -34,4 +40,6 @@ pub struct ServerStats {
     pub restarts: u64,
     /// The cells that hold an actor or are in view now.
     pub live_cells: usize,
+    /// The actors that go as snapshots now, because their cell is over budget.
+    pub loose_actors: usize,
 }

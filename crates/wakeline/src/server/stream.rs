@@ -1,20 +1,19 @@
 //! Gets one client's frames to it, whole and in order, over datagrams that may be lost.
 //!
 //! Frames are tiny beside a packet's headers. So on a link that loses packets each datagram also
-//! carries the frame before, and only a second loss in a row costs a round trip.
+//! carries the XOR of the two frames before, which makes up for two losses in a row without a round trip.
 
 use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::budget::Budget;
 use crate::{
     Wire,
     protocol::{
         WINDOW_BYTES, WINDOW_SEGMENTS,
-        packet::{
-            Ack, Down, HEADER_BYTES, Report, SEGMENT_OVERHEAD_BYTES, Segment, SegmentNumber,
-            write_segments,
-        },
+        packet::{Ack, Down, HEADER_BYTES, Report, SegmentNumber},
+        segments::{MAX_QUIET_FRAMES, SEGMENT_OVERHEAD_BYTES, Segment, trimmed, write_segments},
     },
     wire::BitWriter,
 };
@@ -23,13 +22,12 @@ use crate::{
 const MAX_SILENCE: Duration = Duration::from_secs(3);
 const MAX_LAG: Duration = Duration::from_secs(10);
 /// Longer than a client waits before it acknowledges.
-const ACK_ALLOWANCE: Duration = Duration::from_millis(250);
+const ACK_ALLOWANCE: Duration = Duration::from_millis(350);
 /// An acknowledgement covers this many segments, so later ones cannot be known to be lost.
 const ACKED_SPAN: usize = 33;
 /// Larger segments do not ride along with others.
 const SMALL_BYTES: usize = 400;
-/// Baselines fill a frame up to this size, unless this much is still unacknowledged.
-const FRAME_BUDGET_BYTES: usize = 4096;
+/// Baselines wait while this much is unacknowledged.
 const IN_FLIGHT_BUDGET_BYTES: usize = 64 * 1024;
 
 /// A time in half the size of a `Duration`.
@@ -80,6 +78,8 @@ pub(super) struct Stream {
     /// Those of every segment in the queue, in one buffer.
     bytes: SmallVec<[u8; 192]>,
     dropped_bytes: u32,
+    /// How many empty frames wait to go with the next.
+    held: u8,
     /// The simulation's time of the newest frame, and of the last acknowledgement that was news.
     newest_frame: Duration,
     last_progress: Duration,
@@ -97,6 +97,7 @@ impl Stream {
             sent: 0,
             bytes: SmallVec::new(),
             dropped_bytes: 0,
+            held: 0,
             newest_frame: Duration::ZERO,
             last_progress: Duration::ZERO,
             round_trip: Duration::from_millis(200),
@@ -112,23 +113,32 @@ impl Stream {
     }
 
     /// How large the next frame may grow with data that could wait.
-    pub(super) fn budget_bytes(&self, room: Room) -> usize {
+    pub(super) fn budget_bytes(&self, room: Room, budget: Budget) -> usize {
         let is_backed_up =
             self.sent < self.queue.len() || self.bytes.len() > IN_FLIGHT_BUDGET_BYTES;
-        if is_backed_up { 0 } else { FRAME_BUDGET_BYTES.min(room.total_bytes / 2) }
+        if is_backed_up { 0 } else { budget.baseline_bytes().min(room.total_bytes / 2) }
+    }
+
+    /// Keeps an empty frame back, unless `most` already wait, and says whether it did. Each datagram costs far more than they do.
+    pub(super) fn hold(&mut self, frame: &[u8], most: usize) -> bool {
+        let holds = !self.is_lossy
+            && usize::from(self.held) < most.min(MAX_QUIET_FRAMES)
+            && trimmed(frame).is_empty();
+        self.held += u8::from(holds);
+        holds
     }
 
     /// Queues a frame. If the client is too far behind, it drops the backlog instead, and says so.
     #[must_use]
     pub(super) fn push(&mut self, frame: &[u8], made: Duration, room: Room) -> bool {
-        let parts = frame.chunks(room.datagram_bytes - HEADER_BYTES);
+        let (mut frame, most) = (trimmed(frame), room.datagram_bytes - HEADER_BYTES);
         if self.queue.is_empty() {
             self.last_progress = made;
         }
         self.newest_frame = made;
         let is_too_far_behind = made - self.last_progress > MAX_SILENCE
             || self.queue.first().is_some_and(|oldest| oldest.made.until(made) > MAX_LAG)
-            || self.queue.len() + parts.len() > WINDOW_SEGMENTS
+            || self.queue.len() + usize::from(self.held) + frame.len() / most >= WINDOW_SEGMENTS
             || self.bytes.len() + frame.len() > WINDOW_BYTES;
         if is_too_far_behind {
             // One number is skipped, so that acknowledging it can only mean the restart.
@@ -140,22 +150,30 @@ impl Stream {
             };
             return false;
         }
-        let last = parts.len() - 1;
-        for (index, part) in parts.enumerate() {
-            let start = self.dropped_bytes.wrapping_add(self.bytes.len() as u32);
-            self.bytes.extend_from_slice(part);
-            let ends_frame = index == last;
-            self.queue.push(Queued {
-                start,
-                len: part.len() as u16,
-                ends_frame,
-                made: Stamp::of(made),
-                sent: Stamp::default(),
-                first_sent: Stamp::default(),
-                is_acked: false,
-            });
+        (0..std::mem::take(&mut self.held)).for_each(|_| self.enqueue(&[], true, made));
+        while let Some((part, rest)) =
+            frame.split_at_checked(most).filter(|(_, rest)| !rest.is_empty())
+        {
+            self.enqueue(part, false, made);
+            frame = rest;
         }
+        self.enqueue(frame, true, made);
         true
+    }
+
+    #[inline]
+    fn enqueue(&mut self, bytes: &[u8], ends_frame: bool, made: Duration) {
+        let start = self.dropped_bytes.wrapping_add(self.bytes.len() as u32);
+        self.bytes.extend_from_slice(bytes);
+        self.queue.push(Queued {
+            start,
+            len: bytes.len() as u16,
+            ends_frame,
+            made: Stamp::of(made),
+            sent: Stamp::default(),
+            first_sent: Stamp::default(),
+            is_acked: false,
+        });
     }
 
     pub(super) fn acknowledge(&mut self, now: Duration, ack: Ack) {
@@ -206,53 +224,68 @@ impl Stream {
         let mut overdue = self.overdue(now);
         let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
         let is_small = |index: usize| self.queue[index].len() <= SMALL_BYTES;
-        // A new segment goes first in its datagram, which is how the client notices a loss.
+        // A new segment leads its datagram, which is how the client notices a loss.
         let is_new = self.has_unsent()
             && oldest.is_none_or(|oldest| is_small(oldest) && is_small(self.sent));
-        let Some(lead) = is_new.then_some(self.sent).or(oldest) else { return false };
+        let unsent = &self.queue[self.sent..self.queue.len().saturating_sub(1).max(self.sent)];
+        let quiet =
+            unsent.iter().take(MAX_QUIET_FRAMES).take_while(|it| is_new && it.len == 0).count();
+        let Some(lead) = is_new.then_some(self.sent + quiet).or(oldest) else { return false };
         let capacity = room.datagram_bytes.min(room.total_bytes);
         let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].len()) else {
             return false;
         };
-        overdue &= !1_u64.unbounded_shl(lead as u32);
-        let repeat = lead.checked_sub(1).filter(|&previous| {
-            is_new
-                && self.is_lossy
-                && is_small(previous)
-                && !self.queue[previous].is_acked
-                && overdue.unbounded_shr(previous as u32) & 1 == 0
-        });
+        let mut fits = |bytes: usize| {
+            left.checked_sub(bytes + SEGMENT_OVERHEAD_BYTES).map(|rest| left = rest).is_some()
+        };
 
-        let (mut chosen, mut count) = ([lead; ACKED_SPAN + 2], 1);
-        let resends = (0..ACKED_SPAN)
-            .take_while(|index| overdue >> index != 0)
-            .filter(|index| overdue >> index & 1 == 1);
-        for index in repeat.into_iter().chain(resends) {
-            if let Some(rest) = left.checked_sub(self.queue[index].len() + SEGMENT_OVERHEAD_BYTES) {
-                (chosen[count], count, left) = (index, count + 1, rest);
+        let earlier = |back| {
+            lead.checked_sub(back).filter(|&index| {
+                is_new && self.is_lossy && is_small(index) && self.queue[index].ends_frame
+            })
+        };
+        let (mut parity, mut others) = (None, SmallVec::<[usize; 4]>::new());
+        match (earlier(1), earlier(2)) {
+            (Some(last), Some(before))
+                if fits(self.queue[last].len().max(self.queue[before].len())) =>
+            {
+                parity = Some([last, before])
+            }
+            (Some(last), _) if fits(self.queue[last].len()) => others.push(last),
+            _ => {}
+        }
+        overdue &= !1_u64.unbounded_shl(lead as u32);
+        while overdue != 0 {
+            let index = overdue.trailing_zeros() as usize;
+            overdue &= overdue - 1;
+            if fits(self.queue[index].len()) {
+                self.queue[index].sent = Stamp::of(now);
+                others.push(index);
             }
         }
-        for &index in chosen[..count].iter().filter(|&&index| Some(index) != repeat) {
-            self.queue[index].sent = Stamp::of(now);
-        }
-        if is_new {
-            self.queue[lead].first_sent = Stamp::of(now);
-            self.sent += 1;
+        for segment in &mut self.queue[lead - quiet..=lead] {
+            segment.sent = Stamp::of(now);
+            if is_new {
+                (segment.first_sent, self.sent) = (segment.sent, self.sent + 1);
+            }
         }
 
-        Down::Segments(report).encode(writer);
-        let segment = |&index: &usize| {
+        Down::Segments.write(writer);
+        report.encode(writer);
+        let segment = |index: usize| {
             let Queued { start, len, ends_frame, .. } = self.queue[index];
             let bytes =
                 &self.bytes[start.wrapping_sub(self.dropped_bytes) as usize..][..len.into()];
             Segment { number: self.first + index as u64, ends_frame, bytes }
         };
-        write_segments(chosen[..count].iter().map(segment), writer);
+        let parity_of = parity.map(|both| both.map(|index| segment(index).bytes));
+        write_segments(segment(lead), quiet, parity_of, others.into_iter().map(segment), writer);
         true
     }
 
     pub(super) fn write_restart(&self, report: Option<Report>, writer: &mut BitWriter) {
-        Down::Restart(report, SegmentNumber::of(self.first)).encode(writer);
+        Down::Restart.write(writer);
+        (report, SegmentNumber::of(self.first)).encode(writer);
     }
 
     /// A bit for each segment that should be sent again.

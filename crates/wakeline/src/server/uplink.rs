@@ -1,13 +1,13 @@
 //! Turns one client's packets into an input for every tick.
 
-use std::{mem, time::Duration};
+use std::{mem, ops::Range, time::Duration};
 
 use crate::{
     ActorId, Input,
     input::InputQueue,
     protocol::{
         Low,
-        packet::{Ack, Letter, Letters, MAX_LETTERS, PacketNumber, Play, Report},
+        packet::{Ack, Command, Commands, MAX_COMMANDS, PacketNumber, Play, Report, Resume},
     },
 };
 
@@ -16,11 +16,16 @@ const HOLD: Duration = Duration::from_millis(500);
 /// An input for further ahead than this takes effect then.
 const MAX_LEAD_TICKS: u64 = 120;
 
+/// A packet that brings nothing new, and comes within this many ticks of when it should, gets a report only so often.
+const TIMELY_TICKS: Range<i64> = 0..9;
+const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+
 /// What a packet tells beside inputs.
 pub(super) struct News {
     pub(super) has_desynced: bool,
     pub(super) lag: Option<u32>,
-    pub(super) letters: Vec<Letter>,
+    /// Each with its tick. Those never fall.
+    pub(super) commands: Vec<(u64, Command)>,
 }
 
 pub(super) struct Uplink<I> {
@@ -29,14 +34,18 @@ pub(super) struct Uplink<I> {
     queue: InputQueue<I>,
     newest_packet: u64,
     next_change: u64,
-    next_letter: u64,
-    /// A client that waits for acknowledgements, as it must, sends no message from this one on.
-    letter_limit: u64,
+    next_command: u64,
+    /// A client that waits for acknowledgements, as it must, sends no command from this one on.
+    command_limit: u64,
+    last_command_tick: u64,
+    pub(super) is_away: bool,
     lag: Option<u32>,
     desyncs: Low<2>,
     last_heard: Duration,
     /// By how many ticks the newest packet was early, until that has been reported.
     unreported: Option<i64>,
+    last_reported: Duration,
+    has_missed_a_packet: bool,
     /// The newest, which waits until there is something to send.
     ack: Option<Ack>,
 }
@@ -47,12 +56,16 @@ impl<I: Input> Uplink<I> {
             queue: InputQueue::default(),
             newest_packet: 0,
             next_change: 0,
-            next_letter: 0,
-            letter_limit: MAX_LETTERS as u64,
+            next_command: 0,
+            command_limit: MAX_COMMANDS as u64,
+            last_command_tick: 0,
+            is_away: false,
             lag: None,
             desyncs: Low::of(0),
             last_heard: now,
             unreported: None,
+            last_reported: now,
+            has_missed_a_packet: false,
             actor: None,
             ack: None,
         }
@@ -60,6 +73,17 @@ impl<I: Input> Uplink<I> {
 
     pub(super) fn silence(&self, now: Duration) -> Duration {
         now.saturating_sub(self.last_heard)
+    }
+
+    /// Whether the client has answered its welcome. Until then it gets nothing else.
+    pub(super) fn has_played(&self) -> bool {
+        self.newest_packet > 0
+    }
+
+    pub(super) fn resume(&mut self, now: Duration, resume: &Resume) {
+        self.newest_packet = self.newest_packet.max(resume.last_packet);
+        self.next_change = self.next_change.max(resume.first_change);
+        (self.last_heard, self.unreported, self.ack) = (now, None, None);
     }
 
     pub(super) fn take_ack(&mut self) -> Option<(Duration, Ack)> {
@@ -78,36 +102,53 @@ impl<I: Input> Uplink<I> {
         }
         self.ack = Some(packet.ack);
         let tick = packet.tick.map_or(0, |tick| tick.near(next_tick));
-        self.newest_packet = packet.number.near(self.newest_packet);
-        (self.last_heard, self.unreported) = (now, Some(tick as i64 - next_tick as i64));
+        let (number, early_ticks) =
+            (packet.number.near(self.newest_packet), tick as i64 - next_tick as i64);
+        self.has_missed_a_packet |= number > self.newest_packet + 1;
+        let needs_report = self.unreported.is_some()
+            || packet.changes.is_some()
+            || packet.commands.is_some()
+            || !TIMELY_TICKS.contains(&early_ticks)
+            || now >= self.last_reported + REPORT_INTERVAL;
+        (self.newest_packet, self.last_heard, self.unreported) =
+            (number, now, needs_report.then_some(early_ticks));
+        let due = |age: u32| tick.saturating_sub(age.into()).min(next_tick + MAX_LEAD_TICKS);
         if let Some(changes) = packet.changes {
             for (number, (age, input)) in (changes.first.near(self.next_change)..).zip(changes.list)
             {
                 if number >= self.next_change {
                     self.next_change = number + 1;
-                    self.queue.push(
-                        tick.saturating_sub(age.into()).min(next_tick + MAX_LEAD_TICKS),
-                        input,
-                    );
+                    self.queue.push(due(age), input);
                 }
             }
         }
         let news = News {
             has_desynced: mem::replace(&mut self.desyncs, packet.desyncs) != packet.desyncs,
             lag: packet.lag.filter(|&lag| self.lag.replace(lag) != Some(lag)),
-            letters: packet.letters.map(|letters| self.unread(letters)).unwrap_or_default(),
+            commands: packet
+                .commands
+                .map(|commands| self.unread(commands, due))
+                .unwrap_or_default(),
         };
-        (news.has_desynced || news.lag.is_some() || !news.letters.is_empty()).then_some(news)
+        (news.has_desynced || news.lag.is_some() || !news.commands.is_empty()).then_some(news)
     }
 
-    fn unread(&mut self, Letters { first, list }: Letters) -> Vec<Letter> {
-        let numbered = (first.near(self.next_letter)..self.letter_limit).zip(list);
-        let is_next = |(number, _): &(u64, Letter)| {
-            let is_next = *number == self.next_letter;
-            self.next_letter += u64::from(is_next);
-            is_next
-        };
-        numbered.filter(is_next).map(|(_, letter)| letter).collect()
+    fn unread(
+        &mut self,
+        Commands { first, list }: Commands,
+        due: impl Fn(u32) -> u64,
+    ) -> Vec<(u64, Command)> {
+        let mut unread = Vec::new();
+        for (number, (age, command)) in
+            (first.near(self.next_command)..self.command_limit).zip(list)
+        {
+            if number == self.next_command {
+                self.next_command += 1;
+                self.last_command_tick = self.last_command_tick.max(due(age));
+                unread.push((self.last_command_tick, command));
+            }
+        }
+        unread
     }
 
     /// However many packets came, a tick gets one input.
@@ -120,15 +161,20 @@ impl<I: Input> Uplink<I> {
     }
 
     pub(super) fn report(&self, now: Duration) -> Option<Report> {
+        let early_ticks = self.unreported?;
         let held = (self.silence(now).as_millis() as u32).min(60_000) / Report::HOLD_UNIT_MS;
         Some(Report {
             number: PacketNumber::of(self.newest_packet),
-            early_ticks: self.unreported?,
+            early_ticks,
             held,
+            lossy: self.has_missed_a_packet,
         })
     }
 
     pub(super) fn mark_reported(&mut self) {
-        (self.unreported, self.letter_limit) = (None, self.next_letter + MAX_LETTERS as u64);
+        if self.unreported.take().is_some() {
+            (self.last_reported, self.has_missed_a_packet) = (self.last_heard, false);
+            self.command_limit = self.next_command + MAX_COMMANDS as u64;
+        }
     }
 }

@@ -4,12 +4,12 @@ use std::mem;
 
 use smallvec::SmallVec;
 
-use super::{regions::Survey, scopes::Scopes};
+use super::{budget::Narrowing, regions::Survey, scopes::Scopes};
 use crate::{
-    ActorId, Id, Input, NetId, PlayerId, Point, Referee, Wire, World,
+    ActorId, Group, Id, Input, NetId, PlayerId, Point, Referee, Wire, World,
     grid::{Cell, Space},
     protocol::frame::{Fresh, Op},
-    rules::VIEW_HYSTERESIS,
+    rules::{Circles, VIEW_HYSTERESIS},
     wire::BitWriter,
 };
 
@@ -31,8 +31,15 @@ pub(super) struct Viewer {
     pub(super) is_admin: bool,
     /// Where the controlled actor last was, or where the game has put the view since.
     pub(super) viewpoint: Option<Point>,
-    /// The outbox's messages that are for this client.
-    pub(super) messages: Vec<usize>,
+    pub(super) group: Option<Group>,
+    /// How many of the client's commands have been applied, and how many of those it has heard of.
+    pub(super) commands: u64,
+    commands_announced: u64,
+    /// Whether the next fresh frame stands in for a backlog.
+    pub(super) has_lost_backlog: bool,
+    narrowing: Narrowing,
+    /// How many checksums have gone since a frame had anything else in it, with no actor in view that is shown late.
+    quiet_checksums: u8,
     /// What the controlled actor spawned in this frame, with the kind of its first element.
     pub(super) caused: Vec<(usize, NetId)>,
     pub(super) wants_healing: bool,
@@ -60,7 +67,12 @@ impl Viewer {
             player,
             actor: None,
             viewpoint: None,
-            messages: Vec::new(),
+            group: None,
+            commands: 0,
+            commands_announced: 0,
+            has_lost_backlog: false,
+            narrowing: Narrowing::default(),
+            quiet_checksums: 0,
             wants_healing: false,
             watches: SmallVec::new(),
             centre: None,
@@ -80,6 +92,9 @@ impl Viewer {
             actor: self.actor,
             viewpoint: self.viewpoint,
             is_admin: self.is_admin,
+            group: self.group,
+            commands: self.commands,
+            has_lost_backlog: self.has_lost_backlog,
             ..Self::new(self.player)
         };
     }
@@ -98,12 +113,18 @@ impl Viewer {
         let FrameContext { referee, scopes, has_checksum, budget_bytes } = context;
         let is_fresh = self.watches.is_empty();
         is_fresh
-            .then(|| Fresh { tick: referee.tick(), seed: referee.seed(), player: self.player })
+            .then(|| Fresh {
+                tick: referee.tick(),
+                seed: referee.seed(),
+                player: self.player,
+                resets: referee.resets,
+                is_restart: mem::take(&mut self.has_lost_backlog),
+            })
             .encode(frame);
         let any_arrivals = self
             .watches
             .iter()
-            .fold(false, |any, watch| any | scopes.write_block(watch.scope, frame));
+            .fold(false, |any, watch| any | scopes.write_block(watch.scope, self.circles(), frame));
         if referee.rules.ground.is_some() && !is_fresh {
             self.survey.write_edits(&scopes.regions, frame);
         }
@@ -111,7 +132,8 @@ impl Viewer {
             Op::Caused.write(frame);
             caused.encode(frame);
         }
-        let was_skipped = self.write_arrivals(scopes, any_arrivals, frame);
+        let was_skipped = self.write_arrivals(referee, scopes, any_arrivals, frame);
+        let needs_fitting = self.narrowing.weigh(frame.bit_len(), scopes.budget);
         while let Some((_, net_id)) = self.caused.pop() {
             // Its handle is kept only for this frame, so it cannot wait behind a burst of others.
             let has_ground = |actor: &ActorId| {
@@ -129,13 +151,29 @@ impl Viewer {
                 self.survey.move_to(vec![None], &scopes.regions, frame);
             }
         }
-        let view_moved =
-            referee.rules.space.is_some_and(|space| self.move_view(space, referee, scopes, frame));
+        let view_moved = referee
+            .rules
+            .space
+            .is_some_and(|space| self.move_view(space, needs_fitting, referee, scopes, frame));
         let control = (self.actor.and_then(|actor| referee.net_id(actor)), self.is_admin);
         let control_changed = mem::replace(&mut self.announced, control) != control;
         if control_changed {
             Op::Control.write(frame);
             control.encode(frame);
+            // It is exact from here on, so it must start from the server's state.
+            let seat = self
+                .actor
+                .filter(|&actor| scopes.is_loose(actor))
+                .and_then(|actor| scopes.seat(actor));
+            if let Some((seat, index)) =
+                seat.and_then(|seat| Some((seat, self.index_of(seat.scope)?)))
+            {
+                self.write_seats(referee, index, seat.index, scopes, 0, frame);
+            }
+        }
+        if mem::replace(&mut self.commands_announced, self.commands) != self.commands {
+            Op::Commanded.write(frame);
+            self.commands.encode(frame);
         }
         if view_moved || control_changed || was_skipped {
             self.write_at_once(referee, self.actor, scopes, frame);
@@ -149,23 +187,42 @@ impl Viewer {
                 .iter_mut()
                 .for_each(|watch| watch.unknown = scopes.get(watch.scope).seats.len());
         }
-        for message in self.messages.drain(..).map(|index| &referee.outbox[index]) {
-            Op::Message.write(frame);
-            frame.write_choice(message.message_type, referee.rules.message_types());
-            message.bytes.encode(frame);
-        }
         let is_whole = self.write_baselines(referee, scopes, budget_bytes * 8, frame);
+        // A frame with nothing in it has one bit at its start, and one to end each block.
+        if frame.bit_len() > 1 + self.watches.len() + usize::from(referee.rules.ground.is_some()) {
+            self.quiet_checksums = 0;
+        }
         if has_checksum && is_whole {
             Op::Checksum.write(frame);
             let ground = self.survey.hash(&mut scopes.regions, referee);
-            let hashes = self.watches.iter().map(|watch| scopes.hash(watch.scope, referee));
+            let hashes =
+                self.watches.iter().map(|watch| scopes.hash(watch.scope, self.circles(), referee));
             frame.write_bits(hashes.fold(ground, u64::wrapping_add), 32);
+            let sees_late = !referee.rules.late.is_empty()
+                && self.watches.iter().any(|watch| scopes.get(watch.scope).has_late);
+            self.quiet_checksums =
+                if sees_late { 0 } else { self.quiet_checksums.saturating_add(1) };
         }
         None::<Op>.encode(frame);
     }
 
-    /// Each scope's arrivals and effects. Says whether the controlled actor was among those skipped.
-    fn write_arrivals<I>(&mut self, scopes: &Scopes<I>, any: bool, frame: &mut BitWriter) -> bool {
+    /// Whether nothing has happened in view for a second or two, and nobody would notice a frame that came late.
+    pub(super) fn is_idle(&self) -> bool {
+        self.quiet_checksums >= 2
+    }
+
+    fn circles(&self) -> Circles {
+        Circles { group: self.group, player: Some(self.player) }
+    }
+
+    /// Each scope's arrivals, effects and snapshots. Says whether the controlled actor was among those skipped.
+    fn write_arrivals<I>(
+        &mut self,
+        world: &World,
+        scopes: &Scopes<I>,
+        any: bool,
+        frame: &mut BitWriter,
+    ) -> bool {
         let (count, mut was_skipped) = (self.watches.len(), false);
         let has_arrivals = |watch: &Watch| any && scopes.has_arrivals(watch.scope);
         for (index, watch) in
@@ -192,6 +249,7 @@ impl Viewer {
                     frame.write_choice(from.index, scopes.get(from.scope).departures);
                 } else {
                     frame.append(&arrival.state);
+                    scopes.write_secrets(world, arrival.actor, self.circles(), frame);
                 }
             }
             frame.append(&scope.effects);
@@ -207,6 +265,12 @@ impl Viewer {
                 Op::Extend.write(frame);
                 frame.write_choice(index, count);
                 scope.overflow.encode(frame);
+            }
+            if let Some(snapshots) = scope.snapshots() {
+                Op::Snapshots.write(frame);
+                frame.write_choice(index, count);
+                frame.append(snapshots);
+                frame.write_bool(false);
             }
             let unknown =
                 if watch.awaits_ground { usize::MAX } else { watch.unknown + scope.overflow };
@@ -230,51 +294,67 @@ impl Viewer {
         }
     }
 
-    /// Centres the view on another cell once the viewpoint is well into it, and says whether it did.
+    /// Centres the view on another cell once the viewpoint is well into it, and fits it to the budget. Says whether it changed.
+    #[inline]
     fn move_view<I>(
         &mut self,
         space: Space,
+        needs_fitting: bool,
         referee: &Referee<I>,
         scopes: &mut Scopes<I>,
         frame: &mut BitWriter,
     ) -> bool {
         let Some(viewpoint) = self.follow_actor(referee) else { return false };
-        let distance = |cell| {
-            space
-                .offset(space.centre(cell), viewpoint)
-                .map(f32::abs)
-                .into_iter()
-                .fold(0.0, f32::max)
-        };
-        if self
-            .centre
-            .is_some_and(|centre| distance(centre) <= space.cell_size() * (0.5 + VIEW_HYSTERESIS))
-        {
-            return false;
+        let has_left = self.centre.is_none_or(|centre| {
+            // A narrowed view may lack the next cell, so it cannot lag behind.
+            if self.narrowing.shed > 0 {
+                return !space.holds(centre, space.wrap(viewpoint));
+            }
+            let reach = space.cell_size() * (0.5 + VIEW_HYSTERESIS);
+            space.offset(space.centre(centre), viewpoint).iter().any(|axis| axis.abs() > reach)
+        });
+        if has_left || needs_fitting {
+            self.centre_view(space, viewpoint, referee, scopes, frame);
         }
+        has_left || needs_fitting
+    }
+
+    fn centre_view<I>(
+        &mut self,
+        space: Space,
+        viewpoint: Point,
+        referee: &Referee<I>,
+        scopes: &mut Scopes<I>,
+        frame: &mut BitWriter,
+    ) {
         let centre = *self.centre.insert(space.cell_of(viewpoint));
-        let mut wanted: Vec<Cell> =
-            space.neighbourhood(centre, referee.rules.view_radius).collect();
+        let nearest_first = |radius| {
+            let mut cells: Vec<Cell> = space.neighbourhood(centre, radius).collect();
+            cells.sort_by_cached_key(|&cell| {
+                let [x, y] = space.offset(space.centre(cell), viewpoint);
+                (cell != centre, (x * x + y * y).to_bits())
+            });
+            cells
+        };
+        // Baselines go in this order.
+        let mut wanted = nearest_first(referee.rules.view_radius);
+        let costs: Vec<f32> = wanted.iter().map(|&cell| scopes.cost(cell)).collect();
+        wanted.truncate(self.narrowing.fit(&costs, scopes.budget));
         for index in (0..self.watches.len()).rev() {
             let Some(cell) = scopes.get(self.watches[index].scope).cell else { continue };
             if let Some(kept) = wanted.iter().position(|&wanted| wanted == cell) {
-                wanted.swap_remove(kept);
+                wanted.remove(kept);
             } else {
                 Op::Unwatch.write(frame);
                 frame.write_choice(index, self.watches.len());
                 scopes.unwatch(self.watches.remove(index).scope);
             }
         }
-        // Baselines go in this order.
-        wanted.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
         wanted.into_iter().for_each(|cell| self.watch(Some(cell), scopes, frame));
         if referee.rules.ground.is_some() {
-            let mut regions: Vec<_> =
-                space.neighbourhood(centre, referee.rules.view_radius + 1).map(Some).collect();
-            regions.sort_by_key(|cell| cell.map(|cell| distance(cell) as u32));
-            self.survey.move_to(regions, &scopes.regions, frame);
+            let regions = nearest_first(referee.rules.view_radius + 1).into_iter().map(Some);
+            self.survey.move_to(regions.collect(), &scopes.regions, frame);
         }
-        true
     }
 
     fn watch<I>(&mut self, cell: Option<Cell>, scopes: &mut Scopes<I>, frame: &mut BitWriter) {
@@ -348,6 +428,7 @@ impl Viewer {
         frame.write_choice(seat, scope.seats.len());
         loop {
             scopes.write_actor(world, scope.cell, scope.seats[seat], frame);
+            scopes.write_secrets(world, scope.seats[seat], self.circles(), frame);
             let more = seat > 0 && frame.bit_len() < limit_bits;
             frame.write_bool(more);
             if !more {

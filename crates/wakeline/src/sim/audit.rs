@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::{Mismatch, World, rules::Rulebook};
+use crate::{Mismatch, World, client::Crowd, rules::Rulebook};
 
 /// What comparing clients with the server has found so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,15 +35,23 @@ impl Auditor {
         self.history.push_back((tick, copy));
     }
 
-    pub(super) fn compare<I>(&mut self, rules: &Rulebook<I>, tick: u64, client: &World) {
+    pub(super) fn compare<I>(
+        &mut self,
+        rules: &Rulebook<I>,
+        tick: u64,
+        client: &World,
+        crowd: &Crowd,
+    ) {
         let index = self.history.binary_search_by_key(&tick, |&(tick, _)| tick);
         if index == Err(0) && !self.history.is_empty() {
             // A client that was frozen for very long replays ticks that are no longer kept.
             return;
         }
         let server = index.ok().map(|index| &self.history[index].1);
-        for (actor, net_id) in
-            client.actors_and_globals().filter_map(|actor| Some((actor, client.net_id(actor)?)))
+        for (actor, net_id) in client
+            .actors_and_globals()
+            .filter(|&actor| !crowd.is_frozen(actor))
+            .filter_map(|actor| Some((actor, client.net_id(actor)?)))
         {
             self.audit.states_compared += 1;
             let mismatch = match server.and_then(|server| Some((server, server.resolve(net_id)?))) {

@@ -28,7 +28,7 @@ use std::{fmt, ops::Range, time::Duration};
 pub use audit::Audit;
 use audit::Auditor;
 pub use network::Link;
-use network::{Datagram, Pipe};
+use network::{Datagram, Pipe, client_at};
 pub use trial::{Failure, Problem, Trial};
 
 use crate::{Carrier, Client, Input, PeerId, Random, Server};
@@ -41,6 +41,8 @@ const MAX_UNREAD: usize = 1024;
 
 struct Seat<I> {
     client: Client<I>,
+    /// Its number, and above that how often its address has changed.
+    peer: PeerId,
     link: Link,
     clock: DriftingClock,
     frozen_until: Duration,
@@ -116,6 +118,7 @@ impl<I: Input> Session<I> {
         let clock = DriftingClock { since: Default::default(), rate: 1.0 };
         self.seats.push(Seat {
             client,
+            peer: PeerId(self.seats.len() as u64),
             link: self.link,
             clock,
             frozen_until: Duration::ZERO,
@@ -127,12 +130,18 @@ impl<I: Input> Session<I> {
     /// Has a client say goodbye.
     pub fn leave(&mut self, client: usize) {
         let goodbye = self.seats[client].client.leave();
-        self.up.send(self.now(), self.seats[client].link, client, &goodbye);
+        self.up.send(self.now(), self.seats[client].link, self.seats[client].peer, &goodbye);
     }
 
     /// Changes one client's link, for the datagrams sent from now on.
     pub fn set_link(&mut self, client: usize, link: Link) {
         self.seats[client].link = link;
+    }
+
+    /// Has a client's datagrams come from a new address, and loses those that go to the old one.
+    /// Only a client with a [key](Client::set_key) gets over it.
+    pub fn change_address(&mut self, client: usize) {
+        self.seats[client].peer.0 += 1 << 32;
     }
 
     /// Makes a client's clock run at a rate from now on: 1.01 is 1% fast. It is clamped to between 0.5 and 2.
@@ -209,8 +218,8 @@ impl<I: Input> Session<I> {
             return timer(&mut || {});
         }
         self.inbox.bytes.clear();
-        while let Some(Datagram { arrives, client, bytes, .. }) = self.up.receive(now) {
-            self.inbox.send(PeerId(client as u64), &bytes);
+        while let Some(Datagram { arrives, peer, bytes, .. }) = self.up.receive(now) {
+            self.inbox.send(peer, &bytes);
             self.arrival_times.push(arrives);
         }
         timer(&mut || {
@@ -221,9 +230,9 @@ impl<I: Input> Session<I> {
             }
             self.server.tick(now, &mut self.outbox);
         });
-        for (PeerId(client), range) in self.outbox.datagrams.drain(..) {
-            if let Some(seat) = self.seats.get(client as usize) {
-                self.down.send(now, seat.link, client as usize, &self.outbox.bytes[range]);
+        for (peer, range) in self.outbox.datagrams.drain(..) {
+            if let Some(seat) = self.seats.get(client_at(peer)) {
+                self.down.send(now, seat.link, peer, &self.outbox.bytes[range]);
             }
         }
         self.outbox.bytes.clear();
@@ -232,12 +241,16 @@ impl<I: Input> Session<I> {
 
     fn run_clients(&mut self, now: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
         let rules = &self.server.world().rules;
-        let mut deliver = |seat: &mut Seat<I>, Datagram { arrives, bytes, .. }| {
-            let mut compare = |tick, world: &_| self.auditor.compare(rules, tick, world);
+        let mut deliver = |seat: &mut Seat<I>, Datagram { arrives, peer, bytes, .. }| {
+            if peer != seat.peer {
+                return;
+            }
+            let mut compare =
+                |tick, world: &_, crowd: &_| self.auditor.compare(rules, tick, world, crowd);
             seat.client.receive_observed(seat.clock.at(arrives), &bytes, &mut compare);
         };
         while let Some(datagram) = self.down.receive(now) {
-            let seat = &mut self.seats[datagram.client];
+            let seat = &mut self.seats[client_at(datagram.peer)];
             if now >= seat.frozen_until && seat.unread.is_empty() {
                 deliver(seat, datagram);
             } else if seat.unread.len() < MAX_UNREAD {
@@ -250,11 +263,11 @@ impl<I: Input> Session<I> {
             std::mem::take(&mut seat.unread)
                 .into_iter()
                 .for_each(|datagram| deliver(seat, datagram));
-            let Seat { client, link, clock, .. } = seat;
+            let Seat { client, peer, link, clock, .. } = seat;
             let input = input(index, client);
             client.update(clock.at(now), input);
-            if let Some(datagram) = client.transmit() {
-                self.up.send(now, *link, index, datagram);
+            while let Some(datagram) = client.transmit() {
+                self.up.send(now, *link, *peer, datagram);
             }
         }
     }

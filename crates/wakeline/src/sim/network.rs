@@ -1,6 +1,6 @@
 use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
 
-use crate::Random;
+use crate::{PeerId, Random};
 
 /// A link at its bandwidth queues this much, and drops the rest.
 const LONGEST_QUEUE: Duration = Duration::from_millis(250);
@@ -72,8 +72,12 @@ pub(super) struct Datagram {
     pub(super) arrives: Duration,
     /// Keeps datagrams that arrive together in the order in which they were sent.
     serial: u64,
-    pub(super) client: usize,
+    pub(super) peer: PeerId,
     pub(super) bytes: Vec<u8>,
+}
+
+pub(super) fn client_at(peer: PeerId) -> usize {
+    peer.0 as u32 as usize
 }
 
 /// One client's share of a pipe.
@@ -96,7 +100,8 @@ impl Pipe {
         Self { in_flight: BinaryHeap::new(), lanes: Vec::new(), random, sent: 0 }
     }
 
-    pub(super) fn send(&mut self, now: Duration, link: Link, client: usize, bytes: &[u8]) {
+    pub(super) fn send(&mut self, now: Duration, link: Link, peer: PeerId, bytes: &[u8]) {
+        let client = client_at(peer);
         self.lanes.resize(self.lanes.len().max(client + 1), Lane::default());
         let lane = &mut self.lanes[client];
         let leaves = match link.bytes_per_second {
@@ -118,7 +123,7 @@ impl Pipe {
                 Some(trip) => self.in_flight.push(Reverse(Datagram {
                     arrives: leaves + trip,
                     serial: self.sent,
-                    client,
+                    peer,
                     bytes: bytes.to_vec(),
                 })),
                 None => lane.dead_until = now + link.burst,

@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use super::{Audit, Link, Session};
-use crate::{Client, Disconnect, Input, Mismatch, Random, Rules, RulesError, Server, ServerConfig};
+use crate::{
+    Client, Disconnect, Input, Mismatch, PlayerKey, Random, Rules, RulesError, Server, ServerConfig,
+};
 
+const GRACE: Duration = Duration::from_secs(15);
 /// Long enough for the server to give up on whoever has gone without a word.
 const CALM: Duration = Duration::from_secs(17);
 const CALM_LINK_MS: u64 = 100;
@@ -96,7 +99,7 @@ impl<I: Input> Trial<I> {
     }
 
     /// Plays through faults that all follow from `seed`: latency, jitter, bursts of loss, duplicates, bandwidth
-    /// caps, outages, clock drift, stalls, joins and leaves. Then they stop, and all must converge.
+    /// caps, outages, clock drift, stalls, changes of address, joins, second logins and leaves. Then they stop, and all must converge.
     ///
     /// Clients are numbered as they join, so `input` gets ever higher numbers.
     pub fn storm(
@@ -105,15 +108,20 @@ impl<I: Input> Trial<I> {
         mut input: impl FnMut(usize, &mut Client<I>) -> I,
     ) -> Result<Audit, Failure> {
         self.run(seed, |session| {
-            let (mut random, mut present) =
-                (Random::new(seed).keyed(u64::MAX - 2), Vec::from_iter(0..self.players));
+            let (mut random, mut present) = (
+                Random::new(seed).keyed(u64::MAX - 2),
+                Vec::from_iter((0..self.players).map(|client| (client, client))),
+            );
             let dt = session.server().tick_duration().as_secs_f32();
             while session.now() < self.duration {
-                for client in &mut present {
+                for (client, player) in &mut present {
                     if random.chance(dt / SECONDS_PER_FAULT)
                         && !afflict(session, *client, &mut random)
                     {
-                        *client = self.join(session)?;
+                        // Half of those who go come back at once.
+                        *player =
+                            if random.chance(0.5) { *player } else { session.clients().len() };
+                        *client = self.join(session, *player)?;
                     }
                 }
                 if random.chance(dt / SECONDS_PER_STALL) {
@@ -122,12 +130,12 @@ impl<I: Input> Trial<I> {
                 session.tick(&mut input);
             }
             session.stall_server(Duration::ZERO);
-            for client in present {
+            for (client, _) in present {
                 session.set_link(client, calm_link());
                 session.freeze(client, Duration::ZERO);
             }
             // Faults on top of each other can outlast the time-out, and someone must be left to judge.
-            self.join(session)?;
+            self.join(session, usize::MAX)?;
             session.run(CALM, &mut input);
             Ok(())
         })
@@ -139,9 +147,12 @@ impl<I: Input> Trial<I> {
         play: impl FnOnce(&mut Session<I>) -> Result<(), Problem>,
     ) -> Result<Audit, Failure> {
         let attempt = || {
-            let config = ServerConfig::default().with_seed(seed).with_max_players(usize::MAX);
+            let config = ServerConfig::default()
+                .with_seed(seed)
+                .with_max_players(usize::MAX)
+                .with_grace(GRACE);
             let mut session = Session::new(Server::new(self.rules.clone(), config)?, calm_link());
-            (0..self.players).try_for_each(|_| self.join(&mut session).map(drop))?;
+            (0..self.players).try_for_each(|player| self.join(&mut session, player).map(drop))?;
             play(&mut session)?;
             judge(&session).map(|()| session.audit().clone())
         };
@@ -150,9 +161,11 @@ impl<I: Input> Trial<I> {
         attempt().map_err(|problem| Failure { seed, problem })
     }
 
-    fn join(&self, session: &mut Session<I>) -> Result<usize, Problem> {
-        let name = format!("Player {}", session.clients().len());
-        Ok(session.join(Client::new(self.rules.clone(), &name)?))
+    fn join(&self, session: &mut Session<I>, player: usize) -> Result<usize, Problem> {
+        let mut client =
+            Client::new(self.rules.clone(), &format!("Player {}", session.clients().len()))?;
+        client.set_key(PlayerKey((player as u128).to_le_bytes()));
+        Ok(session.join(client))
     }
 }
 
@@ -177,7 +190,7 @@ fn seconds(random: &mut Random, range: std::ops::Range<f32>) -> Duration {
 /// Gives a client its next fault, and says whether it is still in the game.
 fn afflict<I: Input>(session: &mut Session<I>, client: usize, random: &mut Random) -> bool {
     let link = Link::new(seconds(random, 0.0..0.5)).with_jitter(seconds(random, 0.0..0.1));
-    let choice = random.below(12);
+    let choice = random.below(13);
     match choice {
         0 => session.leave(client),
         1 => session.freeze(client, Duration::from_secs(1 << 40)),
@@ -188,6 +201,7 @@ fn afflict<I: Input>(session: &mut Session<I>, client: usize, random: &mut Rando
         6 => session.set_link(client, link.with_loss(0.03).with_burst(seconds(random, 0.0..0.5))),
         7 => session.set_link(client, link.with_duplicates(random.fraction())),
         8 => session.set_link(client, link.with_bandwidth(200 + random.below(20_000))),
+        9 => session.change_address(client),
         _ => session.set_link(client, link),
     }
     choice > 1
@@ -204,7 +218,13 @@ fn judge<I: Input>(session: &Session<I>) -> Result<(), Problem> {
             < world.tick();
         match seat.client.ended() {
             _ if stats.desyncs > 0 => return Err(Problem::Desynced { client }),
-            Some(Disconnect::Left | Disconnect::TimedOut | Disconnect::Kicked(_)) => {}
+            Some(
+                Disconnect::Left
+                | Disconnect::TimedOut
+                | Disconnect::Replaced
+                | Disconnect::Kicked(_)
+                | Disconnect::Refused(_),
+            ) => {}
             Some(reason) => return Err(Problem::Dropped { client, reason: reason.clone() }),
             None if seat.frozen_until > session.now() => {}
             None if is_behind || !seat.client.is_playing() => {

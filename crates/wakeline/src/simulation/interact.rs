@@ -4,8 +4,10 @@ use std::{any::type_name, ops::Deref};
 
 use super::{Finder, Held, History, Pair, Tick};
 use crate::{
-    ActorId, Element, FlagSet, Input, NetId, Point, Random, Referee, Wire, World,
+    ActorId, Element, FlagSet, Input, NetId, PlayerId, Point, Random, Referee, Wire, World,
     ground::{EditError, Ground},
+    input::Private,
+    protocol::packet::Command,
 };
 
 /// What the server and a predicting client do differently in this phase.
@@ -13,6 +15,7 @@ pub(crate) trait Side {
     fn is_server(&self) -> bool;
     /// Whether what this actor sets off happens on this machine.
     fn acts_for(&self, cause: ActorId) -> bool;
+    fn actor_of(&self, player: PlayerId) -> Option<ActorId>;
     /// Creates an actor with no elements. `kind` is the index of the first that it will get.
     fn spawn(&mut self, world: &mut World, cause: ActorId, kind: usize) -> Option<ActorId>;
     fn lag(&self, actor: ActorId) -> u32;
@@ -32,15 +35,23 @@ pub struct Interact<'a, I> {
 }
 
 impl<I: Input> Tick<'_, I> {
-    pub(crate) fn interact(
+    pub(crate) fn interact<'c>(
         &self,
         world: &mut World,
         finder: &mut Finder,
         history: &History,
         side: &mut dyn Side,
+        commands: impl Iterator<Item = (PlayerId, &'c Command)>,
     ) {
         finder.begin_phase();
         let mut phase = Interact { world, tick: self, finder, history, side };
+        for (player, Command { message_type, bytes }) in commands {
+            let known = self.rules.message_types().get(usize::from(*message_type));
+            known
+                .iter()
+                .flat_map(|it| &it.commands)
+                .for_each(|apply| apply(&mut phase, player, bytes));
+        }
         self.rules.interactions.iter().for_each(|interact| interact(&mut phase));
     }
 }
@@ -74,6 +85,17 @@ impl<'a, I: Input> Interact<'a, I> {
     /// See [`World::get_mut`].
     pub fn get_mut<T: Element>(&mut self, actor: ActorId) -> Option<&mut T> {
         self.world.get_mut(actor)
+    }
+
+    /// See [`World::global_mut`].
+    #[track_caller]
+    pub fn global_mut<T: Element>(&mut self) -> &mut T {
+        self.world.global_mut()
+    }
+
+    /// The actor that a player controls. A client knows only its own player's.
+    pub fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
+        self.side.actor_of(player).filter(|&actor| self.world.contains(actor))
     }
 
     /// See [`World::get_many_mut`].
@@ -128,6 +150,18 @@ impl<'a, I: Input> Interact<'a, I> {
         self.writable(actor).map(|world| world.insert(actor, element));
     }
 
+    /// See [`World::remove`].
+    pub fn remove<T: Element>(&mut self, actor: ActorId) -> Option<T> {
+        self.writable(actor)?.remove(actor)
+    }
+
+    /// See [`World::untag`].
+    pub fn untag(&mut self, actor: ActorId, tags: impl FlagSet) {
+        if let Some(world) = self.writable(actor) {
+            world.untag(actor, tags);
+        }
+    }
+
     /// See [`World::tag`].
     pub fn tag(&mut self, actor: ActorId, tags: impl FlagSet) {
         if let Some(world) = self.writable(actor) {
@@ -178,7 +212,12 @@ impl<'a, I: Input> Interact<'a, I> {
 
     /// What the actor's player or AI does in this tick.
     pub fn input(&self, actor: ActorId) -> I {
-        Held::of(self.world, actor)
+        Held::in_full(self.world, actor)
+    }
+
+    /// Reads a private part of an [input](Self::input). A client knows only its own, and gets the default for others.
+    pub fn reveal<T: Input>(&self, private: &Private<T>) -> T {
+        private.revealed()
     }
 
     /// The length of a tick, in seconds.

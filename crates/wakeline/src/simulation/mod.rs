@@ -1,9 +1,11 @@
 //! The three-phase tick.
 
 mod finder;
+mod held;
 mod history;
 mod interact;
 mod notes;
+mod outbox;
 mod players;
 mod referee;
 mod step;
@@ -12,54 +14,29 @@ use std::{cell::RefCell, fmt, mem, sync::Arc};
 
 pub(crate) use finder::Finder;
 pub use finder::Pair;
+pub(crate) use held::{Held, Unredacted};
 pub(crate) use history::{History, Snapshot};
 pub use interact::Interact;
 pub(crate) use interact::Side;
 pub(crate) use notes::{Effect, MAX_EFFECT_BYTES, Notes};
+pub(crate) use outbox::{Outbox, Recipients};
+pub use outbox::{Owner, SendError};
 pub use players::PlayerId;
-pub(crate) use players::{Player, Players};
-pub(crate) use referee::{Audience, MAX_MESSAGE_BYTES};
-pub use referee::{Owner, Referee, SendError};
+pub(crate) use players::{Membership, Player, Players};
+pub use referee::Referee;
 pub use step::Step;
 pub(crate) use step::{Tick, step_all};
 
 use crate::{
     ActorId, Input, Point, Rules, RulesError, Wire, World,
     grid::Cell,
-    protocol::plain_text,
-    rules::{FieldEdit, Rulebook},
+    protocol::{packet::Command, plain_text},
+    rules::{Circles, FieldEdit, Rulebook},
     wire::{self, BitWriter},
 };
 
 /// The longest name of a player, in bytes.
 pub(crate) const MAX_NAME_BYTES: usize = 32;
-
-/// The input that an actor steps with, until another replaces it.
-#[derive(Wire, Clone)]
-pub(crate) struct Held<I>(pub(crate) I);
-
-impl<I: Input> Held<I> {
-    pub(crate) fn of(world: &World, actor: ActorId) -> I {
-        world.get::<Self>(actor).map_or_else(I::default, |held| held.0.clone())
-    }
-
-    /// Gives an actor a new input, which wakes it, and says whether that was a change.
-    pub(crate) fn change(world: &mut World, actor: ActorId, input: &I) -> bool {
-        let is_change = world.contains(actor) && !input.same(&Self::of(world, actor));
-        if is_change {
-            world.insert(actor, Self(input.clone()));
-            world.set_asleep(actor, false);
-        }
-        is_change
-    }
-
-    /// Clears the one-shot fields of the actor's input.
-    pub(crate) fn end_tick(world: &mut World, actor: ActorId) {
-        if let Some(held) = world.get_mut::<Self>(actor) {
-            held.0.end_tick();
-        }
-    }
-}
 
 /// When in a tick a change takes effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,6 +59,10 @@ pub(crate) trait Observer {
     }
     fn corrected(&mut self, _moment: Moment, _actor: ActorId, _kind: usize, _change: &BitWriter) {}
     fn destroyed(&mut self, _moment: Moment, _actor: ActorId) {}
+    /// An actor leaves the circles that are not among these, before the moment's corrections.
+    fn parted(&mut self, _moment: Moment, _actor: ActorId, _kept: Circles) {}
+    /// It joins those that it was not in, after them.
+    fn joined(&mut self, _moment: Moment, _world: &World, _actor: ActorId, _circles: Circles) {}
 }
 
 /// Nobody is listening.
@@ -135,6 +116,8 @@ pub struct Simulation<I> {
     rules: Arc<Rulebook<I>>,
     /// The actors whose input changed in this tick: only those can hold a one-shot.
     steered: Vec<ActorId>,
+    /// Those that the next tick applies.
+    commands: Vec<(PlayerId, Command)>,
     history: History,
     scratch: BitWriter,
 }
@@ -149,6 +132,7 @@ impl<I: Input> Simulation<I> {
             referee,
             rules,
             steered: Vec::new(),
+            commands: Vec::new(),
             history: History::default(),
             scratch: BitWriter::new(),
         })
@@ -166,7 +150,7 @@ impl<I: Input> Simulation<I> {
 
     /// Adds a player, and runs the join hooks.
     pub fn join(&mut self, name: &str) -> PlayerId {
-        self.admit(Player { name: name.into(), ..Player::default() })
+        self.admit(Player { name: plain_text(name, MAX_NAME_BYTES), ..Player::default() })
     }
 
     /// Runs the leave hooks, and removes the player with the actor that they still control.
@@ -183,31 +167,72 @@ impl<I: Input> Simulation<I> {
         self.deliver(player, self.rules.message_type::<M>(), &wire::to_bytes(message));
     }
 
+    /// Has the next tick apply a command, as if the player's client had given it.
+    #[track_caller]
+    pub fn command<C: Wire + 'static>(
+        &mut self,
+        player: PlayerId,
+        command: &C,
+    ) -> Result<(), SendError> {
+        self.rules.encode_command(command).map(|command| self.obey(player, command))
+    }
+
     /// Runs one tick.
     pub fn tick(&mut self) {
         mem::take(&mut self.referee.players.kicked)
             .into_iter()
             .for_each(|(player, _)| self.leave(player));
+        self.reset_if_asked();
         self.tick_observed(&mut ());
-        self.referee.outbox.clear();
+        self.referee.outbox = Outbox::default();
         self.referee.players.changed.clear();
         self.referee.players.caused.clear();
     }
 
     pub(crate) fn admit(&mut self, player: Player) -> PlayerId {
-        let player = Player { name: plain_text(&player.name, MAX_NAME_BYTES), ..player };
         let player = self.referee.players.add(player);
-        self.referee.players.changed.push(player);
         self.rules.hooks.join.iter().for_each(|hook| hook(&mut self.referee, player));
         player
     }
 
+    /// Hands a player over to a new client.
+    pub(crate) fn readmit(&mut self, player: PlayerId, login: Player) {
+        if let Some(entry) = self.referee.players.change(player) {
+            *entry = Player {
+                actor: entry.actor,
+                group: entry.group,
+                viewpoint: entry.viewpoint,
+                ..login
+            };
+        }
+        self.rules.hooks.rejoin.iter().for_each(|hook| hook(&mut self.referee, player));
+    }
+
+    #[inline]
+    pub(crate) fn obey(&mut self, player: PlayerId, command: Command) {
+        self.commands.push((player, command));
+    }
+
+    pub(crate) fn reset_if_asked(&mut self) {
+        let referee = &mut self.referee;
+        let Some((seed, prepare)) = referee.next_reset.take() else { return };
+        referee.empty(seed);
+        self.history = History::default();
+        prepare(referee);
+        self.rules.hooks.start.iter().for_each(|hook| hook(referee, ()));
+        for player in referee.players().collect::<Vec<_>>() {
+            self.rules.hooks.join.iter().for_each(|hook| hook(referee, player));
+        }
+    }
+
     /// The type after the game's last is an admin's edit.
     pub(crate) fn deliver(&mut self, player: PlayerId, message_type: usize, bytes: &[u8]) {
-        let handlers =
-            self.rules.hooks.message.iter().filter(|(handled, _)| *handled == message_type);
-        handlers.for_each(|(_, handler)| handler(&mut self.referee, player, bytes));
-        if message_type == self.rules.message_types()
+        let handlers = self.rules.message_types().get(message_type).map(|it| &it.handlers);
+        handlers
+            .into_iter()
+            .flatten()
+            .for_each(|handler| handler(&mut self.referee, player, bytes));
+        if message_type == self.rules.message_types().len()
             && self.referee.is_admin(player)
             && let Ok(edit) = wire::from_bytes::<FieldEdit>(bytes)
         {
@@ -219,17 +244,24 @@ impl<I: Input> Simulation<I> {
         self.referee.tick += 1;
         self.settle(Moment::BeforeStep, observer);
         for (actor, input) in self.referee.next_inputs.drain() {
-            if Held::change(&mut self.referee.world, actor, &input) {
-                observer.input(actor, &input);
-                self.steered.push(actor);
-            }
+            let relayed = Held::steer(&mut self.referee.world, actor, input);
+            relayed.iter().for_each(|input| observer.input(actor, input));
+            self.steered.extend((relayed.is_some() || I::HAS_PRIVATE).then_some(actor));
         }
         let notes = RefCell::new(mem::take(&mut self.referee.notes));
         self.step(&notes, observer);
 
         let (rules, referee) = (&*self.rules, &mut self.referee);
         let tick = Tick::replayed(rules, referee.tick, referee.seed, &notes);
-        tick.interact(&mut referee.world, &mut referee.finder, &self.history, &mut referee.players);
+        let commands = self.commands.iter().map(|(player, command)| (*player, command));
+        tick.interact(
+            &mut referee.world,
+            &mut referee.finder,
+            &self.history,
+            &mut referee.players,
+            commands,
+        );
+        self.commands.clear();
         referee.notes = notes.into_inner();
         referee.finder.begin_phase();
         mem::take(&mut referee.notes.deferred).into_iter().for_each(|action| action(referee));
@@ -269,9 +301,17 @@ impl<I: Input> Simulation<I> {
     }
 
     fn settle(&mut self, moment: Moment, observer: &mut impl Observer) {
-        let Referee { world, finder, .. } = &mut self.referee;
+        let Referee { world, finder, players, .. } = &mut self.referee;
         assert_own_world(world);
+        let mut regrouped = mem::take(&mut players.regrouped);
+        regrouped.retain(|&actor| world.contains(actor));
+        regrouped
+            .iter()
+            .for_each(|&actor| observer.parted(moment, actor, players.circles(world, actor)));
         settle(&self.rules, world, moment, &mut self.scratch, finder, observer);
+        for actor in regrouped {
+            observer.joined(moment, world, actor, players.circles(world, actor));
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{ActorId, NetId, Point, Referee, Wire, World, ground::Edit, rules::Ru
 pub(crate) const MAX_EFFECT_BYTES: usize = 256;
 const MAX_EFFECTS_PER_TICK: usize = 4096;
 
-pub(super) type Deferred<I> = Box<dyn FnOnce(&mut Referee<I>) + Send>;
+pub(crate) type Deferred<I> = Box<dyn FnOnce(&mut Referee<I>) + Send>;
 
 /// A message that is raised by the simulation, and so may be raised again by a replay.
 pub(crate) struct Effect {

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::interact::Side;
 use crate::{
-    ActorId, Element, Input, NetId, Point, Referee, Wire, World,
+    ActorId, Element, Group, Input, NetId, PlayerKey, Point, Referee, Wire, World,
     protocol::{MAX_REASON_BYTES, plain_text},
+    rules::{Audience, Circles},
     wire,
 };
 
@@ -25,12 +26,19 @@ impl fmt::Display for PlayerId {
 pub(crate) struct Player {
     pub(crate) name: String,
     pub(crate) greeting: Vec<u8>,
+    pub(crate) key: Option<PlayerKey>,
     pub(crate) is_admin: bool,
+    pub(crate) is_away: bool,
+    pub(crate) group: Option<Group>,
     pub(crate) actor: Option<ActorId>,
     /// Set by the game, until the server has taken it.
     pub(crate) viewpoint: Option<Point>,
     pub(crate) lag: u32,
 }
+
+/// The group whose players get an actor's group-only elements.
+#[derive(Clone)]
+pub(crate) struct Membership(Group);
 
 #[derive(Default)]
 pub(crate) struct Players {
@@ -39,6 +47,8 @@ pub(crate) struct Players {
     last: u64,
     /// Those whose actor, viewpoint or rights may have changed since the server last looked.
     pub(crate) changed: Vec<PlayerId>,
+    /// The actors whose group or owner may have changed since the world last settled.
+    pub(super) regrouped: Vec<ActorId>,
     pub(crate) kicked: Vec<(PlayerId, String)>,
     /// What each one's actor has spawned in this frame, with the kind of its first element.
     pub(crate) caused: Vec<(PlayerId, usize, NetId)>,
@@ -48,6 +58,7 @@ impl Players {
     pub(super) fn add(&mut self, player: Player) -> PlayerId {
         self.last += 1;
         self.all.insert(PlayerId(self.last), player);
+        self.changed.push(PlayerId(self.last));
         PlayerId(self.last)
     }
 
@@ -56,7 +67,14 @@ impl Players {
         self.all.remove(&player)?.actor.inspect(|actor| _ = self.of_actor.remove(actor))
     }
 
-    fn change(&mut self, player: PlayerId) -> Option<&mut Player> {
+    pub(super) fn circles(&self, world: &World, actor: ActorId) -> Circles {
+        Circles {
+            group: world.get(actor).map(|Membership(group)| *group),
+            player: self.of_actor.get(&actor).copied(),
+        }
+    }
+
+    pub(super) fn change(&mut self, player: PlayerId) -> Option<&mut Player> {
         self.all.get_mut(&player).inspect(|_| self.changed.push(player))
     }
 }
@@ -68,6 +86,10 @@ impl Side for Players {
 
     fn acts_for(&self, _cause: ActorId) -> bool {
         true
+    }
+
+    fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
+        self.all.get(&player)?.actor
     }
 
     fn spawn(&mut self, world: &mut World, cause: ActorId, kind: usize) -> Option<ActorId> {
@@ -100,6 +122,37 @@ impl<I: Input> Referee<I> {
     /// What a player's client gave to [`Client::set_greeting`](crate::Client::set_greeting), if that reads as an `M`.
     pub fn greeting<M: Wire>(&self, player: PlayerId) -> Option<M> {
         wire::from_bytes(&self.players.all.get(&player)?.greeting).ok()
+    }
+
+    /// What a player's client gave to [`Client::set_key`](crate::Client::set_key). It is a secret: store only a hash of it.
+    pub fn key(&self, player: PlayerId) -> Option<PlayerKey> {
+        self.players.all.get(&player)?.key
+    }
+
+    /// Whether a player has been silent for 3 seconds. They stay in the game for the server's [`grace`](crate::ServerConfig::grace).
+    pub fn is_away(&self, player: PlayerId) -> bool {
+        self.players.all.get(&player).is_some_and(|player| player.is_away)
+    }
+
+    /// The group that a player is in.
+    pub fn player_group(&self, player: PlayerId) -> Option<Group> {
+        self.players.all.get(&player)?.group
+    }
+
+    /// Puts a player in a group, or in none. With group-only elements in the rules, their view is then sent again.
+    pub fn set_player_group(&mut self, player: PlayerId, group: Option<Group>) {
+        self.players.change(player).into_iter().for_each(|player| player.group = group);
+    }
+
+    /// Names the group whose players get an actor's [group-only](crate::Rules::group_only) elements. With none, nobody does.
+    pub fn set_group(&mut self, actor: ActorId, group: Option<Group>) {
+        if self.rules.has_secrets(Audience::Group) {
+            match group {
+                Some(group) => self.world.insert(actor, Membership(group)),
+                None => self.world.remove(actor),
+            };
+            self.players.regrouped.push(actor);
+        }
     }
 
     /// Whether a player may [edit](crate::Client::edit) actors. A host's own player may from the start.
@@ -144,10 +197,12 @@ impl<I: Input> Referee<I> {
         let Some(entry) = self.players.change(player) else { return };
         if let Some(left) = std::mem::replace(&mut entry.actor, actor) {
             self.players.of_actor.remove(&left);
+            self.players.regrouped.push(left);
             let mut input = self.input(left);
             input.release();
             self.set_input(left, input);
         }
+        self.players.regrouped.extend(actor);
         let ousted = actor.and_then(|actor| self.players.of_actor.insert(actor, player));
         ousted
             .and_then(|ousted| self.players.change(ousted))

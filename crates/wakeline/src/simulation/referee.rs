@@ -5,58 +5,15 @@ use std::{
     sync::Arc,
 };
 
-use super::{Finder, Held, Notes, Pair, PlayerId, Players};
+use super::{Finder, Held, Notes, Outbox, Pair, Players, notes::Deferred};
 use crate::{
     ActorId, Element, Input, Point, Random, Wire, World,
     grid::Space,
     ground::{EditError, Ground},
+    input::Private,
     rules::Rulebook,
-    wire,
     world::ActorMap,
 };
-
-/// The largest message, in bytes.
-pub(crate) const MAX_MESSAGE_BYTES: usize = 16 * 1024;
-/// How many messages the server can send between two frames.
-const MAX_MESSAGES_PER_FRAME: usize = 4096;
-
-/// Whether a message about an actor also goes to the player who controls it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Owner {
-    /// The owner gets it too.
-    Included,
-    /// Only the others get it, as when the owner has already shown the effect.
-    Excluded,
-}
-
-/// Why a message was not sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum SendError {
-    /// The actor does not exist, or has no position.
-    #[error("the actor has no position for a message to be near")]
-    Nowhere,
-    /// It takes more than 16 KiB from a server, 512 bytes from a client, or 80 as a greeting.
-    #[error("the message is too large")]
-    TooLarge,
-    /// 4,096 messages are already waiting on a server, or 256 on a client.
-    #[error("too many messages are already waiting")]
-    TooMany,
-    /// An edit names an element or a field that the actor lacks, or gives it a value of another shape.
-    #[error("the actor has nothing that such a value fits")]
-    Misfit,
-}
-
-pub(crate) enum Audience {
-    Near { at: Point, extent: f32, except: Option<PlayerId> },
-    One(PlayerId),
-}
-
-pub(crate) struct Outgoing {
-    pub(crate) audience: Audience,
-    pub(crate) message_type: usize,
-    pub(crate) bytes: Vec<u8>,
-}
 
 /// The server's world, with its players. It derefs to a [`World`], and plain edits replicate.
 ///
@@ -71,7 +28,10 @@ pub struct Referee<I> {
     pub(super) notes: Notes<I>,
     pub(super) next_inputs: ActorMap<I>,
     pub(super) finder: Finder,
-    pub(crate) outbox: Vec<Outgoing>,
+    pub(crate) outbox: Outbox,
+    pub(crate) resets: u32,
+    /// Its seed, and what prepares it.
+    pub(crate) next_reset: Option<(u64, Deferred<I>)>,
 }
 
 impl<I: Input> Referee<I> {
@@ -81,13 +41,40 @@ impl<I: Input> Referee<I> {
             rules,
             tick: 0,
             seed,
-            random: Random::new(seed).keyed(u64::MAX),
+            random: first_random(seed),
             players: Players::default(),
             notes: Notes::default(),
             next_inputs: ActorMap::default(),
             finder: Finder::default(),
-            outbox: Vec::new(),
+            outbox: Outbox::default(),
+            resets: 0,
+            next_reset: None,
         }
+    }
+
+    /// Starts the world over, as for a new round or level, while everyone stays connected.
+    ///
+    /// Before the next frame every actor is destroyed, the ground and the globals go back to how they
+    /// began, and the seed changes. Then `prepare` runs, as to set the level or carry scores over, then
+    /// the start hooks, and the join hooks for each player. Players keep their groups, and ticks count on.
+    pub fn reset<R>(&mut self, seed: u64, prepare: impl FnOnce(&mut Self) -> R + Send + 'static) {
+        self.next_reset = Some((seed, Box::new(move |world| _ = prepare(world))));
+    }
+
+    pub(super) fn empty(&mut self, seed: u64) {
+        self.players()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|player| self.control(player, None));
+        self.actors()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|actor| _ = self.world.destroy(actor));
+        self.rules.restore_globals(&mut self.world);
+        self.world.chunks.retain(|_| false);
+        (self.notes, self.next_inputs) = Default::default();
+        (self.seed, self.random, self.resets) =
+            (seed, first_random(seed), self.resets.wrapping_add(1));
     }
 
     /// The number of this tick, or between ticks of the last one.
@@ -145,12 +132,17 @@ impl<I: Input> Referee<I> {
 
     /// A hash of all that replicates. It is the same on every platform.
     pub fn state_hash(&self) -> u64 {
-        self.rules.hash_world(&self.world)
+        self.rules.hash_world(&self.world, |_| true)
     }
 
     /// What the actor's player or AI did in this tick.
     pub fn input(&self, actor: ActorId) -> I {
-        Held::of(&self.world, actor)
+        Held::in_full(&self.world, actor)
+    }
+
+    /// Reads a private part of an [input](Self::input).
+    pub fn reveal<T: Input>(&self, private: &Private<T>) -> T {
+        private.revealed()
     }
 
     /// Steers an actor from the next tick on. An AI costs as few bytes as a player this way.
@@ -161,52 +153,10 @@ impl<I: Input> Referee<I> {
             self.next_inputs.insert(actor, input);
         }
     }
+}
 
-    /// Sends a message to the players whose actors are within `extent` metres of `actor`.
-    /// It goes with the next frame, and arrives once and in order. But a client that falls seconds
-    /// behind skips its backlog, messages too: see [`ClientStats::restarts`](crate::ClientStats::restarts).
-    ///
-    /// # Panics
-    /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).
-    #[track_caller]
-    pub fn send_near<M: Wire + 'static>(
-        &mut self,
-        actor: ActorId,
-        extent: f32,
-        owner: Owner,
-        message: &M,
-    ) -> Result<(), SendError> {
-        let at = self.rules.position(&self.world, actor).ok_or(SendError::Nowhere)?;
-        let except = self.player_of(actor).filter(|_| owner == Owner::Excluded);
-        self.post(Audience::Near { at, extent, except }, message)
-    }
-
-    /// As [`send_near`](Self::send_near), to one player.
-    #[track_caller]
-    pub fn send_to<M: Wire + 'static>(
-        &mut self,
-        player: PlayerId,
-        message: &M,
-    ) -> Result<(), SendError> {
-        self.post(Audience::One(player), message)
-    }
-
-    #[track_caller]
-    fn post<M: Wire + 'static>(
-        &mut self,
-        audience: Audience,
-        message: &M,
-    ) -> Result<(), SendError> {
-        let (message_type, bytes) = (self.rules.message_type::<M>(), wire::to_bytes(message));
-        if bytes.len() > MAX_MESSAGE_BYTES {
-            return Err(SendError::TooLarge);
-        }
-        if self.outbox.len() == MAX_MESSAGES_PER_FRAME {
-            return Err(SendError::TooMany);
-        }
-        self.outbox.push(Outgoing { audience, message_type, bytes });
-        Ok(())
-    }
+fn first_random(seed: u64) -> Random {
+    Random::new(seed).keyed(u64::MAX)
 }
 
 impl<I> Deref for Referee<I> {

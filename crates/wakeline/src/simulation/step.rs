@@ -1,7 +1,7 @@
 //! The first phase of a tick, in which each actor updates alone.
 
 use std::{
-    any::type_name,
+    any::{TypeId, type_name},
     cell::{Cell, RefCell},
     mem,
 };
@@ -11,7 +11,7 @@ use crate::{
     ActorId, Element, FlagSet, Input, NetId, Point, Random, Referee, Wire, World,
     flags::from_bits,
     ground::{Ground, GroundView, Leash},
-    rules::{Rulebook, normalize},
+    rules::{Audience, Rulebook, normalize},
     world::ActorMap,
 };
 
@@ -66,6 +66,7 @@ pub struct Step<'a, I> {
     input: &'a I,
     /// Keeps the random numbers of an actor's components apart.
     component: u64,
+    audience: Audience,
     has_overreached: &'a Cell<bool>,
 }
 
@@ -107,7 +108,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// Another element of the same actor. Components registered earlier have already updated.
     ///
     /// # Panics
-    /// If `T` does not replicate, because clients could not get the same result.
+    /// If some client that runs this update lacks `T`, and so could not get the same result.
     #[track_caller]
     pub fn get<T: Element>(&self) -> Option<&'a T> {
         let Some(column) = self.world.column::<T>().filter(|column| column.replicated) else {
@@ -116,6 +117,12 @@ impl<'a, I: Input> Step<'a, I> {
                 type_name::<T>()
             )
         };
+        assert!(
+            [Audience::All, self.audience]
+                .contains(&self.tick.rules.audience_of(TypeId::of::<T>())),
+            "this step cannot read the secret `{}`: only an owner-only component can, and only an owner-only one",
+            type_name::<T>()
+        );
         column.elements.get(self.actor)
     }
 
@@ -148,8 +155,11 @@ impl<'a, I: Input> Step<'a, I> {
         ground
     }
 
-    /// Puts the actor to [sleep](World::sleep) after this tick's updates. It costs no bytes.
+    /// Puts the actor to [sleep](World::sleep) after this tick's updates. It costs no bytes, unless the component is owner-only.
     pub fn sleep(&self) {
+        if self.audience != Audience::All {
+            return self.defer(|world, actor| world.sleep(actor));
+        }
         self.tick.notes.borrow_mut().dozing.push(self.actor);
     }
 
@@ -191,10 +201,11 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
         awake.retain(|actor| !world.is_asleep(actor));
     }
     let (idle, inputs) = (I::default(), world.column::<Held<I>>().map(|column| &column.elements));
-    let has_overreached = &Cell::new(false);
+    let (has_overreached, audience) =
+        (&Cell::new(false), tick.rules.audience_of(TypeId::of::<T>()));
     let step = |(actor, element): (ActorId, &mut T)| {
         let input = inputs.and_then(|inputs| inputs.get(actor)).map_or(&idle, |held| &held.0);
-        update(element, &Step { tick, world, actor, input, component, has_overreached });
+        update(element, &Step { tick, world, actor, input, component, audience, has_overreached });
         normalize(element, tick.rules.space);
         if has_overreached.take() {
             tick.notes.borrow_mut().overreached.push(actor);

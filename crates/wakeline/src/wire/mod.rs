@@ -159,8 +159,5 @@ pub fn to_bytes<T: Wire>(value: &T) -> Vec<u8> {
 /// Decodes one value, which must take up all of `bytes`.
 #[inline]
 pub fn from_bytes<T: Wire>(bytes: &[u8]) -> Result<T, DecodeError> {
-    let mut reader = BitReader::new(bytes);
-    let value = T::decode(&mut reader)?;
-    reader.finish()?;
-    Ok(value)
+    BitReader::new(bytes).last()
 }

@@ -72,6 +72,13 @@ impl<'a> BitReader<'a> {
         }
     }
 
+    /// Reads a value that must be the last.
+    #[inline(always)]
+    pub(crate) fn last<T: super::Wire>(mut self) -> Result<T, DecodeError> {
+        let value = T::decode(&mut self)?;
+        self.finish().map(|()| value)
+    }
+
     /// Reads one bit.
     #[inline(always)]
     pub fn read_bool(&mut self) -> Result<bool, DecodeError> {

@@ -24,9 +24,9 @@ impl BitWriter {
     }
 
     /// The bits and their count, if there are at most 32.
-    pub(crate) fn as_short(&self) -> Option<(u32, u16)> {
+    pub(crate) fn as_short(&self) -> Option<(u32, u8)> {
         (self.bit_len() <= 32 && self.bytes.is_empty())
-            .then_some((self.tail as u32, self.tail_bits as u16))
+            .then_some((self.tail as u32, self.tail_bits as u8))
     }
 
     /// Forgets what was written, and keeps the memory.

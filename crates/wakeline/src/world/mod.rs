@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 use crate::{Id, StableVec, ground::Chunks};
 
 /// How many types of element one world can hold.
-pub(crate) const MAX_ELEMENT_TYPES: usize = 128;
+const MAX_ELEMENT_TYPES: usize = 128;
 
 const FEW_COLUMNS: usize = 16;
 

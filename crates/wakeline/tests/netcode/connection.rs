@@ -106,17 +106,6 @@ fn after_an_outage_a_client_gets_a_baseline_and_not_the_backlog() {
 }
 
 #[test]
-fn both_ends_time_out() {
-    let mut table = Table::new(rules(), clean_link(), 1, 1);
-    table.session.set_link(0, clean_link().with_loss(1.0));
-    table.run(ms(14_000));
-    assert!(table.session.client(0).is_playing() && table.world().len() == 1);
-    table.run(ms(2000));
-    assert_eq!(table.session.client(0).ended(), Some(&Disconnect::TimedOut));
-    assert_eq!(table.world().len(), 0);
-}
-
-#[test]
 fn play_goes_on_after_every_counter_on_the_wire_has_wrapped() {
     let mut table = Table::new(rules(), bad_link(), 1, 1);
     // 2^16 ticks, 2^14 segments, and 2^12 packets and changes.
@@ -130,10 +119,25 @@ fn play_goes_on_after_every_counter_on_the_wire_has_wrapped() {
 }
 
 #[test]
+fn an_actor_that_idles_until_every_counter_has_wrapped_can_still_move() {
+    let mut table = Table::new(rules(), clean_link(), 2, 1);
+    table.run(ms(1_200_000));
+    let (before, actor) = (table.puck(0).at, table.actor(0));
+    table.inputs[0] = stick(0.0, 1.0);
+    table.run(ms(1000));
+    let seen = table.seen_by(1, actor).unwrap();
+    assert!(
+        table.session.client(1).confirmed().get::<Puck>(seen).unwrap().at.distance(before)
+            > 0.7 * SPEED
+    );
+    table.assert_exact();
+}
+
+#[test]
 fn a_slow_link_that_loses_nothing_gets_nothing_twice() {
     let bytes_in_five_seconds = |round_trip| {
         let mut table = Table::new(rules(), wakeline::sim::Link::new(ms(round_trip)), 1, 1);
-        table.run(ms(3000));
+        table.run(ms(5000));
         let before = table.session.client(0).stats().bytes_down;
         table.run(ms(5000));
         table.session.client(0).stats().bytes_down - before
@@ -155,9 +159,9 @@ fn a_player_in_the_servers_own_process_may_pause_for_any_time() {
     let (mut server, mut memory) =
         (Server::new(rules(), ServerConfig::default()).unwrap(), Memory(Vec::new()));
     let mut client = wakeline::Client::new(rules(), "").unwrap();
-    for tick in 0..4000 {
+    for tick in 0..8000 {
         let now = ms(tick * 1000 / 60);
-        if !(60..3600).contains(&tick) {
+        if !(60..7600).contains(&tick) {
             client.update(now, Controls::default());
             client
                 .transmit()
@@ -169,7 +173,7 @@ fn a_player_in_the_servers_own_process_may_pause_for_any_time() {
     }
     assert!(
         client.is_playing()
-            && client.confirmed().tick() > 3990
+            && client.confirmed().tick() > 7980
             && client.confirmed().me().is_some()
     );
 }

@@ -6,18 +6,24 @@ use std::{
 };
 
 use wakeline::{
-    Point, Random, Rules, Step, Stick, Wire,
+    Client, Point, Random, Rules, Step, Stick, Wire,
     sim::{Link, Problem, Trial},
     wire::{BitReader, BitWriter, DecodeError, Schema},
 };
 
-use crate::{exactness::meddle, game::*, range::*};
+use crate::{
+    exactness::meddle,
+    game::*,
+    range::*,
+    secrets::{Load, with_secrets},
+};
 
 /// `.ci/full` sets `STORM_SEEDS` to run many more.
 #[test]
 fn every_storm_ends_exact_and_caught_up() {
     let seeds = std::env::var("STORM_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
-    let rules = with_sand(shooting_rules(true, 30))
+    let rules = with_secrets(with_sand(shooting_rules(true, 30)))
+        .on_message(|world, _, cargo: Cargo| world.send_to_all(&cargo))
         .referee(|world| world.random().chance(0.2).then(|| meddle(world)))
         .on_start(|world| {
             for x in -4..4 {
@@ -31,7 +37,11 @@ fn every_storm_ends_exact_and_caught_up() {
     let trial = Trial::new(rules).with_players(3).with_duration(ms(25_000));
     for seed in 0..seeds {
         let (mut random, mut held) = (Random::new(seed), Stick::NEUTRAL);
-        let audit = trial.storm(seed, |index, client| {
+        let input = |index: usize, client: &mut Client<Controls>| {
+            if random.chance(0.01) {
+                _ = client.command(&Load(random.bits() as u8));
+                _ = client.send(&Cargo(vec![0; random.below(2000) as usize]));
+            }
             if index % 2 == 0 {
                 client.view();
             }
@@ -43,9 +53,16 @@ fn every_storm_ends_exact_and_caught_up() {
                 Button::empty()
             });
             controls
+        };
+        let memory = allocation_counter::measure(|| {
+            let audit = trial.storm(seed, input).unwrap_or_else(|failure| panic!("{failure}"));
+            assert!(audit.states_compared > 1000, "with seed {seed}");
         });
-        let audit = audit.unwrap_or_else(|failure| panic!("{failure}"));
-        assert!(audit.states_compared > 1000, "with seed {seed}");
+        // Most of it is the trial's own copies of the last 30 seconds.
+        assert!(
+            memory.bytes_max < 256 << 20 && memory.bytes_current == 0,
+            "with seed {seed}, {memory:?}"
+        );
     }
 }
 
@@ -118,7 +135,9 @@ fn ticks_behind(table: &mut Table) -> u64 {
 
 #[test]
 fn after_a_stall_or_a_freeze_play_goes_on_without_a_backlog() {
-    for (is_server, milliseconds) in [(true, 250), (true, 5000), (false, 1000), (false, 10_000)] {
+    for (is_server, milliseconds) in
+        [(true, 250), (true, 5000), (false, 1000), (false, 10_000), (false, 60_000)]
+    {
         let mut table = Table::new(rules().grid(16.0, 1), clean_link(), 1, 1);
         table.inputs[0] = stick(1.0, 0.0);
         table.run_each(ms(1000), |table| _ = table.drawn(0));
@@ -166,7 +185,7 @@ fn a_link_keeps_to_its_bandwidth_bursts_and_duplicates() {
         let mut table = Table::new(rules(), clean_link(), 1, 1);
         let before = table.session.client(0).stats();
         table.session.set_link(0, link);
-        table.run(ms(10_000));
+        table.run_each(ms(10_000), |table| table.puck(0).shots += 1);
         let after = table.session.client(0).stats();
         (after.bytes_down - before.bytes_down, after.datagrams_down - before.datagrams_down)
     };

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use wakeline::{
-    ActorId, Client, Input, Interact, Point, Random, Rules, Server, ServerConfig, Step, Stick,
-    Wire,
+    ActorId, Client, Input, Interact, PlayerId, PlayerKey, Point, Random, Rules, Server,
+    ServerConfig, Step, Stick, Wire,
     input::Buttons,
     sim::{Link, Session},
 };
@@ -99,6 +99,10 @@ pub fn stick(x: f32, y: f32) -> Controls {
     Controls { stick: Stick::new(x, y), ..Controls::default() }
 }
 
+pub fn key_of(client: usize) -> PlayerKey {
+    PlayerKey((client as u128).to_le_bytes())
+}
+
 pub struct Table {
     pub session: Session<Controls>,
     pub inputs: Vec<Controls>,
@@ -109,7 +113,16 @@ pub struct Table {
 impl Table {
     /// A game in which `players` have joined one by one, and have their clocks.
     pub fn new(rules: Rules<Controls>, link: Link, players: usize, seed: u64) -> Self {
-        let server = Server::new(rules.clone(), ServerConfig::default().with_seed(seed)).unwrap();
+        Self::with_config(rules, link, players, ServerConfig::default().with_seed(seed))
+    }
+
+    pub fn with_config(
+        rules: Rules<Controls>,
+        link: Link,
+        players: usize,
+        config: ServerConfig,
+    ) -> Self {
+        let (seed, server) = (config.seed, Server::new(rules.clone(), config).unwrap());
         let mut table = Self {
             session: Session::new(server, link),
             inputs: Vec::new(),
@@ -130,7 +143,13 @@ impl Table {
 
     pub fn join_with(&mut self, rules: Rules<Controls>) -> usize {
         self.inputs.push(Controls::default());
-        self.session.join(Client::new(rules, "Tester").unwrap())
+        let client = self.session.join(Client::new(rules, "Tester").unwrap());
+        self.session.client(client).set_key(key_of(client));
+        client
+    }
+
+    pub fn player(&mut self, client: usize) -> PlayerId {
+        self.session.client(client).confirmed().player().unwrap()
     }
 
     pub fn tick(&mut self) {
@@ -174,7 +193,7 @@ impl Table {
 
     /// The server's handle of a client's actor.
     pub fn actor(&mut self, client: usize) -> ActorId {
-        let player = self.session.client(client).confirmed().player().unwrap();
+        let player = self.player(client);
         self.world().actor_of(player).unwrap()
     }
 

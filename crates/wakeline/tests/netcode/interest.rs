@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use wakeline::{Owner, Point, SendError, grid::Cell};
+use wakeline::{Point, grid::Cell};
 
 use crate::game::*;
 
@@ -152,47 +152,53 @@ fn the_game_hears_cells_wake_and_sleep_but_not_for_a_step_over_a_border() {
 }
 
 #[test]
-fn a_message_reaches_those_within_its_extent_once_and_in_order() {
-    for rules in [rules(), rules().grid(4.0, 1)] {
-        let mut table = Table::new(rules, bad_link(), 4, 1);
-        let speaker = table.actor(0);
-        for number in 0..60 {
-            let (extent, owner) =
-                [(6.0, Owner::Included), (11.0, Owner::Excluded)][number as usize % 2];
-            table.world().send_near(speaker, extent, owner, &Shout(number)).unwrap();
-            table.run(ms(40));
-        }
-        table.run(ms(2000));
-        let mut heard = |client| {
-            table
-                .session
-                .client(client)
-                .take_messages::<Shout>()
-                .iter()
-                .map(|shout| shout.0)
-                .collect::<Vec<_>>()
-        };
-        let every = |first: u32, step| (first..60).step_by(step).collect::<Vec<_>>();
-        assert_eq!(
-            [heard(0), heard(1), heard(2), heard(3), heard(1)],
-            [every(0, 2), every(0, 1), every(1, 2), vec![], vec![]]
-        );
-    }
+fn an_actor_just_out_of_view_can_ram_one_in_view() {
+    let mut table = Table::new(rules().grid(16.0, 1), bad_link(), 1, 1);
+    let [target, rammer] =
+        [31.5, 36.0].map(|x| table.world().spawn(Puck { at: Point::new(x, 1.0), shots: 0 }));
+    table.run(ms(500));
+    table.world().set_input(rammer, stick(-1.0, 0.0));
+    table.run_until(ms(1000), |table| table.world().get::<Puck>(rammer).unwrap().at.x() < 32.6);
+    table.world().set_input(rammer, stick(0.0, 0.0));
+    table.run_each(ms(1000), |table| assert_eq!(table.seen_by(0, rammer), None));
+    let seen = table.seen_by(0, target).unwrap();
+    assert!(table.session.client(0).confirmed().get::<Puck>(seen).unwrap().at.x() < 31.4);
+    table.assert_exact();
 }
 
 #[test]
-fn a_message_past_a_limit_is_refused() {
-    let mut table = Table::new(rules().message::<Cargo>(), clean_link(), 1, 1);
-    let (actor, world) = (table.actor(0), table.world());
-    let nowhere = world.spawn_empty();
-    assert_eq!(world.send_near(nowhere, 1.0, Owner::Included, &Shout(0)), Err(SendError::Nowhere));
-    assert_eq!(
-        world.send_near(actor, 1.0, Owner::Included, &Cargo(vec![0; 16 * 1024])),
-        Err(SendError::TooLarge)
-    );
-    let sent = (0..5000)
-        .take_while(|&number| world.send_near(actor, 1.0, Owner::Included, &Shout(number)).is_ok())
-        .count();
-    table.run(ms(500));
-    assert_eq!((sent, table.session.client(0).take_messages::<Shout>().len()), (4096, 4096));
+fn an_actor_may_cross_many_cells_in_a_tick_land_on_borders_or_be_sent_to_nan() {
+    fn leap(puck: &mut Puck, step: &wakeline::Step<Controls>) {
+        let [x, y] = step.input().stick.levels().map(|level| f32::from(level) * 4.0);
+        puck.at += if step.tick().is_multiple_of(50) { [f32::NAN, f32::NAN] } else { [x, y] };
+    }
+    let mut table = Table::new(rules_with(leap).grid(4.0, 2), bad_link(), 2, 1);
+    table.run_each(ms(10_000), |table| {
+        table.wander();
+        if table.random.chance(0.1) {
+            [table.puck(0).at, table.puck(1).at] =
+                [Point::new(f64::NAN, -4.0), Point::new(-8.0, 4.0)];
+        }
+        assert!(table.session.client(0).view().me().is_some());
+    });
+    assert!(table.session.server().stats().crossings > 300);
+    table.assert_exact();
+}
+
+#[test]
+fn a_client_joins_among_ten_thousand_on_a_bad_link_while_they_change() {
+    let crowd = |world: &mut wakeline::Referee<Controls>| {
+        (0..10_000).for_each(|index| {
+            _ = world.spawn(Rock(Point::new(f64::from(index % 100), f64::from(index / 100))))
+        });
+    };
+    let mut table = Table::new(rules().grid(64.0, 2).on_start(crowd), bad_link(), 0, 1);
+    let (rocks, client) = (table.world().actors_with::<Rock>(), table.join());
+    table.run_until(ms(8000), |table| {
+        let rock = rocks[table.random.below(10_000) as usize];
+        table.world().get_mut::<Rock>(rock).unwrap().0 += [3.0, 0.0];
+        table.session.client(client).stats().checksums_verified > 0
+    });
+    assert_eq!(table.session.client(client).confirmed().len(), 10_001);
+    table.assert_exact();
 }

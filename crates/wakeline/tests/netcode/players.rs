@@ -2,43 +2,17 @@
 
 use std::sync::{Arc, Mutex};
 
-use wakeline::{Disconnect, PeerId, Point, SendError, sim::Link, wire::Value};
+use wakeline::{Disconnect, PeerId, Point, SendError, wire::Value};
 
 use crate::game::*;
 
 #[test]
-fn messages_go_up_once_and_in_order_under_heavy_loss_and_can_be_answered() {
-    let heard = Arc::new(Mutex::new(Vec::new()));
-    let log = heard.clone();
-    let rules = rules().on_message(move |world, player, Shout(number)| {
-        log.lock().unwrap().push(number);
-        world.send_to(player, &Shout(number + 1000))
-    });
-    let mut table =
-        Table::new(rules, Link::new(ms(200)).with_jitter(ms(100)).with_loss(0.25), 2, 3);
-    let accepted =
-        (0..300).take_while(|&number| table.session.client(0).send(&Shout(number)).is_ok()).count();
-    table.run(ms(20_000));
-    assert!(accepted == 256 && heard.lock().unwrap().iter().copied().eq(0..256));
-    assert!(
-        table.session.client(0).take_messages::<Shout>().into_iter().eq((1000..1256).map(Shout))
-    );
-    assert_eq!(table.session.client(1).take_messages::<Shout>(), []);
-}
-
-#[test]
-fn oversized_messages_and_greetings_are_refused_by_the_client() {
-    let mut client = wakeline::Client::new(rules().message::<Cargo>(), "").unwrap();
-    assert_eq!(client.send(&Cargo(vec![0; 512])), Err(SendError::TooLarge));
-    assert_eq!(client.set_greeting(&Cargo(vec![0; 80])), Err(SendError::TooLarge));
-}
-
-#[test]
-fn a_greeting_can_get_a_player_kicked_with_a_reason() {
-    let rules = rules().on_join(|world, player| {
-        if world.greeting(player) != Some(Shout(7)) {
-            world.kick(player, "wrong\u{1b} word");
-        }
+fn a_hook_decides_who_may_join_and_a_kick_has_its_reason() {
+    let joins = Arc::new(Mutex::new(0));
+    let count = joins.clone();
+    let rules = rules().on_join(move |_, _| *count.lock().unwrap() += 1).admit(|_, applicant| {
+        assert_eq!((applicant.name(), applicant.key().is_some()), ("Tester", true));
+        (applicant.greeting() == Some(Shout(7))).then_some(()).ok_or("wrong\u{1b} word".into())
     });
     let mut table = Table::new(rules, clean_link(), 0, 1);
     for word in [7, 8] {
@@ -46,8 +20,29 @@ fn a_greeting_can_get_a_player_kicked_with_a_reason() {
         table.session.client(client).set_greeting(&Shout(word)).unwrap();
     }
     table.run(ms(1000));
-    assert_eq!(table.session.client(1).ended(), Some(&Disconnect::Kicked("wrong word".into())));
-    assert!(table.session.client(0).is_playing() && table.world().iter::<Puck>().count() == 1);
+    assert_eq!(table.session.client(1).ended(), Some(&Disconnect::Refused("wrong word".into())));
+    assert!(table.session.client(0).is_playing() && *joins.lock().unwrap() == 1);
+
+    // The farewell is lost, and the client still hears why.
+    let player = table.player(0);
+    table.session.set_link(0, clean_link().with_loss(1.0));
+    table.world().kick(player, "no running");
+    table.run(ms(500));
+    table.session.set_link(0, clean_link());
+    table.run(ms(1500));
+    assert_eq!(table.session.client(0).ended(), Some(&Disconnect::Kicked("no running".into())));
+}
+
+#[test]
+fn a_name_reaches_the_rules_as_plain_text() {
+    let mut table = Table::new(rules(), clean_link(), 0, 1);
+    table.inputs.push(Controls::default());
+    table
+        .session
+        .join(wakeline::Client::new(rules(), "<b>\u{1b}[2J\r\n'; DROP--\u{202e}").unwrap());
+    table.run(ms(500));
+    let player = table.player(0);
+    assert_eq!(table.world().name(player), "<b>[2J'; DROP--");
 }
 
 #[test]

@@ -2,7 +2,12 @@
 
 use std::time::Duration;
 
-use wakeline::{Point, Random, sim::Link};
+use wakeline::{
+    Client, Point, Random, Rules, Server, ServerConfig, Step, Wire,
+    input::{Aim, AimTracker},
+    math,
+    sim::{Link, Session},
+};
 
 use crate::game::*;
 
@@ -116,4 +121,60 @@ fn under_heavy_loss_every_tap_counts_once_and_no_key_stays_held() {
         assert_eq!((table.puck(0).at, resting.shots), (resting.at, taps), "with seed {seed}");
         table.assert_exact();
     }
+}
+
+#[test]
+fn one_tap_is_one_shot_at_ten_frames_a_second_and_at_240() {
+    for frames_per_second in [10, 240] {
+        let mut rig = crate::rig::Rig::new(rules(), 1);
+        let (mut client, mut controls, start) =
+            (rig.clients.remove(0), Controls::default(), rig.now());
+        for frame in 0..3 * frames_per_second {
+            let now = start + Duration::from_secs(frame + 1) / frames_per_second as u32;
+            while rig.now() + ms(16) < now {
+                rig.run(1);
+            }
+            rig.sent.0.drain(..).for_each(|(_, datagram)| client.receive(now, &datagram));
+            controls.buttons.update(if frame == frames_per_second {
+                Button::FIRE
+            } else {
+                Button::empty()
+            });
+            client.update(now, controls.clone());
+            assert!(client.view().iter::<Puck>().all(|(_, puck)| puck.shots <= 1));
+            while let Some(datagram) = client.transmit() {
+                rig.server.receive(now, wakeline::PeerId(0), datagram);
+            }
+        }
+        assert_eq!(
+            rig.server.world().iter::<Puck>().next().unwrap().1.shots,
+            1,
+            "at {frames_per_second}"
+        );
+    }
+}
+
+#[test]
+fn a_turn_under_heavy_loss_never_snaps_back_and_ends_at_the_players_aim() {
+    #[derive(Wire, Clone, Default)]
+    struct Head(#[wire(angle = 16)] f32);
+
+    let rules = Rules::new("heads", 1)
+        .component(|head: &mut Head, step: &Step<Aim>| head.0 = step.input().yaw())
+        .on_join(|world, player| world.spawn_for(player, Head::default()));
+    let server = Server::new(rules.clone(), ServerConfig::default()).unwrap();
+    let mut session = Session::new(server, bad_link().with_loss(0.25).with_burst(ms(100)));
+    session.join(Client::new(rules, "").unwrap());
+    session.run(ms(5000), |_, _| Aim::default());
+    let (mut mouse, mut last_yaw) = (AimTracker::default(), 0.0);
+    // Three times round.
+    session.run(ms(6000), |_, client| {
+        let yaw = client.view().iter::<Head>().next().unwrap().1.0;
+        let turned = math::wrap_angle(yaw - std::mem::replace(&mut last_yaw, yaw));
+        assert!((-1e-6..0.11).contains(&turned), "{turned}");
+        mouse.turn(0.05, 0.0);
+        mouse.aim()
+    });
+    session.run(ms(3000), |_, _| mouse.aim());
+    assert_eq!(session.server().world().iter::<Head>().next().unwrap().1.0, mouse.aim().yaw());
 }

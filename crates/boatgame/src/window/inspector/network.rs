@@ -19,13 +19,14 @@ type Count = fn(&ClientStats) -> u64;
 
 const BITS_BY_KIND: [(&str, Count); 6] = [
     ("inputs", |it| it.traffic.inputs),
-    ("corrections", |it| it.traffic.corrections),
+    ("corrections", |it| it.traffic.corrections + it.traffic.snapshots),
     ("actors", |it| it.traffic.actors),
     ("ground", |it| it.traffic.ground),
     ("messages", |it| it.traffic.messages),
     ("headers", |it| {
-        let Traffic { inputs, corrections, actors, ground, messages, .. } = it.traffic;
-        (it.bytes_down * 8).saturating_sub(inputs + corrections + actors + ground + messages)
+        let Traffic { inputs, corrections, snapshots, actors, ground, messages, .. } = it.traffic;
+        (it.bytes_down * 8)
+            .saturating_sub(inputs + corrections + snapshots + actors + ground + messages)
     }),
 ];
 

@@ -5,21 +5,21 @@ mod ops;
 use std::{cell::RefCell, collections::VecDeque, sync::Arc};
 
 use super::{
-    ActorEvent, ClientStats, Reason, Traffic, mailbox::Mailbox, presence::Presence,
+    ActorEvent, ClientStats, Reason, Traffic, crowd::Crowd, mailbox::Mailbox, presence::Presence,
     provisional::Provisional,
 };
 use crate::{
     ActorId, Input, Mismatch, NetId, PlayerId, Wire, World,
     grid::Cell,
     protocol::frame::{ChunkEdit, Event, Fresh, Op, vacate},
-    rules::Rulebook,
+    rules::{Audience, Rulebook},
     simulation::{Held, History, Notes, Tick},
     wire::{BitReader, DecodeError},
     world::ActorMap,
 };
 
 /// Sees the world after each confirmed tick.
-pub(crate) type TickObserver<'a> = &'a mut dyn FnMut(u64, &World);
+pub(crate) type TickObserver<'a> = &'a mut dyn FnMut(u64, &World, &Crowd);
 
 #[derive(Default)]
 struct Scope {
@@ -50,7 +50,13 @@ pub(super) struct Replica<I> {
     pub(super) tick: u64,
     pub(super) seed: u64,
     pub(super) player: Option<PlayerId>,
+    pub(super) resets: u32,
     controlled: Option<NetId>,
+    /// How many of the player's commands it includes.
+    pub(super) commands: u64,
+    pub(super) crowd: Crowd,
+    /// A handle that finds nothing, for snapshots of actors that are not here yet.
+    nobody: ActorId,
     /// Counts frames, so that prediction knows when to start over.
     pub(super) frames: u64,
     scopes: Vec<Scope>,
@@ -69,8 +75,13 @@ pub(super) struct Replica<I> {
 
 impl<I: Input> Replica<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>) -> Self {
+        let mut world = rules.new_world(false);
         Self {
-            world: rules.new_world(false),
+            nobody: world.reserve(),
+            world,
+            resets: 0,
+            commands: 0,
+            crowd: Crowd::default(),
             rules,
             tick: 0,
             seed: 0,
@@ -118,9 +129,13 @@ impl<I: Input> Replica<I> {
     ) -> Result<(), DecodeError> {
         let mut reader = BitReader::new(frame);
         self.frames += 1;
+        let mut why_gone = Reason::LeftView;
         match Option::<Fresh>::decode(&mut reader)? {
             Some(fresh) => {
-                stats.restarts += u64::from(self.player.is_some());
+                stats.restarts += u64::from(fresh.is_restart);
+                if fresh.resets != self.resets {
+                    why_gone = Reason::Destroyed;
+                }
                 self.start_afresh(&fresh);
             }
             None => {
@@ -141,13 +156,21 @@ impl<I: Input> Replica<I> {
                 .into_iter()
                 .for_each(|bits| *bits += (before - reader.remaining()) as u64);
         }
-        reader.finish()?;
+        while reader.remaining() > 0 {
+            if reader.read_bits(reader.remaining().min(56) as u32)? != 0 {
+                return Err(DecodeError::Trailing);
+            }
+        }
         self.check_ground_size()?;
-        self.see_off();
+        self.see_off(why_gone);
+        let controlled = self.controlled();
+        self.crowd.end_frame(&mut self.world, controlled);
         self.history.record(&self.rules, self.tick, &self.world);
-        observer(self.tick, &self.world);
+        observer(self.tick, &self.world, &self.crowd);
         if let Some(checksum) = checksum.filter(|_| self.health != Health::Desynced) {
-            let is_sound = self.rules.hash_world(&self.world) as u32 == checksum;
+            let is_sound = self.rules.hash_world(&self.world, |actor| !self.crowd.is_loose(actor))
+                as u32
+                == checksum;
             self.health = if is_sound { Health::Sound } else { Health::Desynced };
             *if is_sound { &mut stats.checksums_verified } else { &mut stats.desyncs } += 1;
         }
@@ -155,9 +178,9 @@ impl<I: Input> Replica<I> {
     }
 
     /// Removes the actors that the frame has left without a seat, and the guesses that it has overtaken.
-    fn see_off(&mut self) {
+    fn see_off(&mut self, reason: Reason) {
         for (actor, ()) in self.unseated.drain().filter(|&(actor, ())| self.world.destroy(actor)) {
-            self.presence.note(ActorEvent::Went(actor, Reason::LeftView));
+            self.presence.note(ActorEvent::Went(actor, reason));
         }
         // These were spawned as predicted, and did not last to the end of the frame.
         while let Some(actor) = self.world.take_promised(None) {
@@ -169,7 +192,7 @@ impl<I: Input> Replica<I> {
 
     fn start_afresh(&mut self, fresh: &Fresh) {
         self.world.chunks.retain(|_| false);
-        self.is_admin = false;
+        (self.is_admin, self.resets) = (false, fresh.resets);
         while !self.scopes.is_empty() {
             self.unwatch(self.scopes.len() - 1);
         }
@@ -203,6 +226,12 @@ impl<I: Input> Replica<I> {
                         scope.vacated.push(seat);
                         Some(Change::Destruction)
                     }
+                    Event::Loosened => {
+                        actor.inspect(|&actor| {
+                            self.crowd.note(&mut self.world, actor, self.tick, true)
+                        });
+                        None
+                    }
                     Event::Departed => {
                         scope.vacated.push(seat);
                         scope.departed.push(actor);
@@ -216,6 +245,13 @@ impl<I: Input> Replica<I> {
             }
             vacate(&mut scope.seats, &mut scope.vacated, |_, _| {});
         }
+        self.crowd.freeze(&mut self.world);
+        // Secrets come in no snapshot, so their corrections always count.
+        changes.retain(|(_, actor, change)| match change {
+            Change::Correction { kind, .. } if self.rules.audiences[*kind] != Audience::All => true,
+            Change::Destruction => true,
+            Change::Input(_) | Change::Correction { .. } => !self.crowd.is_frozen(*actor),
+        });
         changes.sort_by_key(|(event, ..)| event.tick_and_phase());
         Ok(changes)
     }
@@ -239,7 +275,7 @@ impl<I: Input> Replica<I> {
         for offset in 0..self.rules.frame_ticks() {
             if offset > 0 {
                 // The last tick is observed once its arrivals are in.
-                observer(self.tick, &self.world);
+                observer(self.tick, &self.world, &self.crowd);
                 self.history.record(&self.rules, self.tick, &self.world);
             }
             self.tick += 1;

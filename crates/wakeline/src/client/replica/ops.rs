@@ -4,8 +4,10 @@ use super::{Health, Replica, Scope};
 use crate::{
     ActorEvent, ActorId, Input, Mismatch, NetId, Reason, Wire,
     grid::Cell,
+    math::Area,
     protocol::frame::{Op, Raised},
-    simulation::{Effect, MAX_MESSAGE_BYTES},
+    rules::Audience,
+    simulation::Effect,
     wire::{BitReader, DecodeError},
 };
 
@@ -70,14 +72,8 @@ impl<I: Input> Replica<I> {
             Op::Checksum => *checksum = Some(reader.read_bits(32)? as u32),
             Op::Control => (self.controlled, self.is_admin) = Wire::decode(reader)?,
             Op::Heal => self.health = Health::Healing,
-            Op::Message => {
-                let (message_type, bytes) =
-                    (reader.read_choice(self.rules.message_types())?, Vec::decode(reader)?);
-                if bytes.len() > MAX_MESSAGE_BYTES {
-                    return Err(DecodeError::Invalid);
-                }
-                self.mailbox.post(message_type, bytes);
-            }
+            Op::Commanded => self.commands = Wire::decode(reader)?,
+            Op::Snapshots => self.read_snapshots(reader)?,
         }
         Ok(())
     }
@@ -96,6 +92,27 @@ impl<I: Input> Replica<I> {
             }
         }
         Err(DecodeError::Invalid)
+    }
+
+    fn read_snapshots(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        let scope = reader.read_choice(self.scopes.len())?;
+        reader.area = self.area(scope);
+        while reader.read_bool()? {
+            let seats = &self.scopes[scope].seats;
+            let (actor, is_last) = (seats[reader.read_choice(seats.len())?], reader.read_bool()?);
+            for (_, kind) in self.rules.kinds_of(Audience::All) {
+                if reader.read_bool()? {
+                    kind.read(&mut self.world, actor.unwrap_or(self.nobody), reader)?;
+                }
+            }
+            actor.inspect(|&actor| self.crowd.note(&mut self.world, actor, self.tick, !is_last));
+        }
+        reader.area = None;
+        Ok(())
+    }
+
+    fn area(&self, scope: usize) -> Option<Area> {
+        self.rules.space.zip(self.scopes[scope].cell).map(|(space, cell)| space.area(cell))
     }
 
     fn read_chunk(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
@@ -154,16 +171,30 @@ impl<I: Input> Replica<I> {
         reason: Reason,
         reader: &mut BitReader<'_>,
     ) -> Result<ActorId, DecodeError> {
-        reader.area =
-            self.rules.space.zip(self.scopes[scope].cell).map(|(space, cell)| space.area(cell));
         let net_id = NetId::decode(reader)?;
-        let is_new = self.world.resolve(net_id).is_none() && !self.world.is_promised(net_id);
-        let (actor, mismatch) = self.rules.read_actor(&mut self.world, net_id, reader)?;
-        if is_new {
+        let (known, is_promised) = (self.world.resolve(net_id), self.world.is_promised(net_id));
+        let actor = known.unwrap_or_else(|| self.world.spawn_as(net_id));
+        if known.is_none() && !is_promised {
             self.presence.note(ActorEvent::Came(actor, reason));
         }
+        let was_exact = known.is_some() && !self.crowd.is_loose(actor);
+        reader.area = self.area(scope);
+        let mut changed = self.rules.read_kinds(&mut self.world, actor, Audience::All, reader)?;
         reader.area = None;
-        if let Some(mismatch) = mismatch.filter(|_| self.health == Health::Healing) {
+        self.crowd.note(&mut self.world, actor, self.tick, reader.read_bool()?);
+        for audience in self.rules.narrow_audiences() {
+            // Without the secrets it is as if each were absent.
+            let absent = &mut BitReader::new(&[0; 16]);
+            changed = changed.or(if reader.read_bool()? {
+                self.rules.read_kinds(&mut self.world, actor, audience, reader)?
+            } else {
+                self.rules.read_kinds(&mut self.world, actor, audience, absent)?
+            });
+        }
+        if let Some((kind, field)) = changed.filter(|_| was_exact && self.health == Health::Healing)
+        {
+            let mismatch =
+                Mismatch { actor: net_id, element: self.rules.kinds[kind].name(), field };
             crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, mismatch);
         }
         Ok(actor)

@@ -1,25 +1,25 @@
 //! Groups actors into scopes, and encodes what happens in each once, whoever listens.
 
+mod crowd;
+mod record;
+
 use std::{mem, sync::Arc};
 
+use crowd::{Crowd, Load, Loose};
 use rustc_hash::FxHashMap;
 
-use super::regions::Regions;
+use super::{budget::Budget, regions::Regions};
 use crate::{
-    ActorId, Id, Point, StableVec, Wire, World,
+    ActorId, Id, PlayerId, Point, StableVec, World,
     grid::{Cell, Space},
-    protocol::frame::{ChunkEdit, Event, Op, Raised, vacate},
-    rules::Rulebook,
-    simulation::{Effect, Moment, Observer},
+    protocol::frame::{Event, vacate},
+    rules::{Audience, Circle, Circles, Rulebook},
     wire::BitWriter,
     world::ActorMap,
 };
 
 /// Past this size in one scope and frame, newly spawned actors wait for the paced baseline.
 const MAX_ARRIVAL_BYTES: usize = 1024;
-
-/// Past this size in one scope and frame, effects are dropped.
-const MAX_EFFECTS_BYTES: usize = 4096;
 
 /// A cell of the grid, or with no cell the actors that everyone sees.
 #[derive(Default)]
@@ -40,7 +40,16 @@ pub(super) struct Scope {
     /// Kept for as long as nothing here can have changed.
     hash: Option<u64>,
     has_components: bool,
+    /// Whether it had an actor that is shown late when it was last hashed.
+    pub(super) has_late: bool,
+    /// What each circle adds to it, sorted.
+    secret_hashes: Vec<(Circle, u64)>,
     is_touched: bool,
+    has_whispers: bool,
+    /// About how long this frame's events were that the block leaves out.
+    unsent_bits: usize,
+    load: Load,
+    crowd: Option<Box<Crowd>>,
 }
 
 impl Scope {
@@ -59,10 +68,11 @@ impl Scope {
 #[derive(Clone, Copy, Default)]
 struct Digest {
     bits: u32,
-    len: u16,
+    len: u8,
     is_long: bool,
-    /// Or effects.
+    /// Or effects, or snapshots.
     has_arrivals: bool,
+    has_whispers: bool,
 }
 
 pub(super) struct Arrival {
@@ -101,6 +111,18 @@ pub(super) struct Scopes<I> {
     moving: Vec<(ActorId, Option<Departure>, Option<Cell>)>,
     hashed: Vec<Id>,
     scratch: BitWriter,
+    /// This frame's events that only one circle hears, for each scope.
+    whispers: FxHashMap<(Id, Circle), BitWriter>,
+    circles: ActorMap<Circles>,
+    /// Who controlled each actor when the frame began, and the actors for which that has changed since.
+    pilots: ActorMap<PlayerId>,
+    repiloted: Vec<ActorId>,
+    loose: ActorMap<Loose>,
+    /// The scopes that are over budget, or still have loose actors.
+    crowds: Vec<Id>,
+    pub(super) budget: Budget,
+    frames: u64,
+    globals: Option<ActorId>,
     pub(super) regions: Regions,
     /// Where each seated actor was when the frame began, if there is ground for it to read.
     anchors: ActorMap<Option<Point>>,
@@ -113,7 +135,7 @@ pub(super) struct Scopes<I> {
 }
 
 impl<I> Scopes<I> {
-    pub(super) fn new(rules: Arc<Rulebook<I>>, world: &World) -> Self {
+    pub(super) fn new(rules: Arc<Rulebook<I>>, budget: Budget, world: &World) -> Self {
         let mut scopes = Self {
             rules,
             scopes: StableVec::new(),
@@ -125,6 +147,15 @@ impl<I> Scopes<I> {
             moving: Vec::new(),
             hashed: Vec::new(),
             scratch: BitWriter::new(),
+            whispers: FxHashMap::default(),
+            circles: ActorMap::default(),
+            pilots: ActorMap::default(),
+            repiloted: Vec::new(),
+            loose: ActorMap::default(),
+            crowds: Vec::new(),
+            budget,
+            frames: 0,
+            globals: world.globals(),
             regions: Regions::default(),
             anchors: ActorMap::default(),
             tick: 0,
@@ -142,14 +173,22 @@ impl<I> Scopes<I> {
         &self.scopes[scope]
     }
 
-    /// Writes a scope's block with its end, and says whether the scope has arrivals.
+    /// Writes a scope's events for a player in `circles`, with their end, and says whether the scope has arrivals.
     #[inline]
-    pub(super) fn write_block(&self, scope: Id, frame: &mut BitWriter) -> bool {
+    pub(super) fn write_block(&self, scope: Id, circles: Circles, frame: &mut BitWriter) -> bool {
         let digest = self.digests[scope.slot()];
         if digest.is_long {
             frame.append(&self.scopes[scope].block);
         }
-        frame.write_bits(digest.bits.into(), u32::from(digest.len) + 1);
+        frame.write_bits(
+            digest.bits.into(),
+            u32::from(digest.len) + u32::from(!digest.has_whispers),
+        );
+        if digest.has_whispers {
+            let heard = circles.each().filter_map(|circle| self.whispers.get(&(scope, circle)));
+            heard.for_each(|whisper| frame.append(whisper));
+            frame.write_bool(false);
+        }
         digest.has_arrivals
     }
 
@@ -192,28 +231,69 @@ impl<I> Scopes<I> {
         writer.area = self.rules.space.zip(cell).map(|(space, cell)| space.area(cell));
         self.rules.write_actor(world, actor, writer);
         writer.area = None;
+        writer.write_bool(self.is_loose(actor));
     }
 
-    pub(super) fn hash(&mut self, id: Id, world: &World) -> u64 {
-        let scope = &mut self.scopes[id];
-        *scope.hash.get_or_insert_with(|| {
-            let steps = |&actor: &ActorId| {
-                !world.is_asleep(actor)
-                    && self.rules.components.iter().any(|kind| kind.is_on(world, actor))
-            };
-            scope.has_components = scope.seats.iter().any(steps);
-            self.hashed.push(id);
-            let hashes = scope
-                .seats
-                .iter()
-                .map(|&actor| self.rules.hash_actor(world, actor, &mut self.scratch));
-            hashes.fold(0, u64::wrapping_add)
+    /// Writes what follows an actor for a player in `circles`: the secrets that they share with it.
+    #[inline]
+    pub(super) fn write_secrets(
+        &self,
+        world: &World,
+        actor: ActorId,
+        circles: Circles,
+        writer: &mut BitWriter,
+    ) {
+        for audience in self.rules.narrow_audiences() {
+            let is_shared = self.circles_of(actor).shared_with(circles).of(audience).is_some();
+            writer.write_bool(is_shared);
+            if is_shared {
+                self.rules.write_kinds(world, actor, audience, writer);
+            }
+        }
+    }
+
+    /// The hash of what a player in `circles` has of a scope exactly.
+    pub(super) fn hash(&mut self, id: Id, circles: Circles, world: &World) -> u64 {
+        let public = self.scopes[id].hash.unwrap_or_else(|| self.rehash(id, world));
+        let secrets = &self.scopes[id].secret_hashes;
+        circles.each().fold(public, |sum, circle| {
+            let first = secrets.partition_point(|(other, _)| *other < circle);
+            let theirs = secrets[first..].iter().take_while(|(other, _)| *other == circle);
+            theirs.fold(sum, |sum, (_, hash)| sum.wrapping_add(*hash))
         })
+    }
+
+    fn rehash(&mut self, id: Id, world: &World) -> u64 {
+        let (scope, rules, mut sum) = (&mut self.scopes[id], &*self.rules, 0_u64);
+        (scope.has_components, scope.has_late) = (false, false);
+        scope.secret_hashes.clear();
+        for &actor in scope.seats.iter().filter(|&&actor| self.loose.row(actor).is_none()) {
+            scope.has_components = scope.has_components
+                || !world.is_asleep(actor)
+                    && rules.components.iter().any(|kind| kind.is_on(world, actor));
+            scope.has_late |= rules.late.iter().any(|kind| kind.is_on(world, actor));
+            sum =
+                sum.wrapping_add(rules.hash_actor(world, actor, Audience::All, &mut self.scratch));
+            for audience in rules.narrow_audiences() {
+                let circle = self.circles.get(actor).and_then(|circles| circles.of(audience));
+                let hashed =
+                    |circle| (circle, rules.hash_actor(world, actor, audience, &mut self.scratch));
+                scope.secret_hashes.extend(circle.map(hashed));
+            }
+        }
+        scope.secret_hashes.sort_unstable();
+        self.hashed.push(id);
+        *scope.hash.insert(sum)
+    }
+
+    fn circles_of(&self, actor: ActorId) -> Circles {
+        self.circles.get(actor).copied().unwrap_or_default()
     }
 
     /// Moves each actor to the scope where it now belongs. It runs after a frame's last tick.
     pub(super) fn reseat(&mut self, world: &World) {
         self.find_strays(world);
+        self.settle_pilots();
         let mut unsettled = mem::take(&mut self.unsettled);
         unsettled.sort_unstable();
         unsettled.dedup();
@@ -229,7 +309,7 @@ impl<I> Scopes<I> {
             match self.seat(actor) {
                 Some(seat) if seat.cell == cell => {}
                 seat => {
-                    let from = seat.map(|seat| self.depart(seat));
+                    let from = seat.map(|seat| self.depart(actor, seat));
                     self.moving.push((actor, from, cell));
                 }
             }
@@ -248,15 +328,22 @@ impl<I> Scopes<I> {
         moving.drain(..).for_each(|(actor, from, cell)| self.arrive(world, actor, from, cell));
         self.moving = moving;
         for &id in &self.touched {
+            self.scopes[id].move_overflow_to_front(&mut self.seats);
+        }
+        self.take_snapshots(world);
+        for &id in &self.touched {
             let scope = &mut self.scopes[id];
-            scope.move_overflow_to_front(&mut self.seats);
+            self.crowds.extend(scope.weigh(self.frames, self.budget).then_some(id));
             let short = scope.block.as_short();
             let (bits, len) = short.unwrap_or_default();
             self.digests[id.slot()] = Digest {
                 bits,
                 len,
                 is_long: short.is_none(),
-                has_arrivals: !scope.arrivals.is_empty() || scope.effects.bit_len() > 0,
+                has_arrivals: !scope.arrivals.is_empty()
+                    || scope.effects.bit_len() > 0
+                    || scope.snapshots().is_some(),
+                has_whispers: scope.has_whispers,
             };
         }
     }
@@ -264,6 +351,8 @@ impl<I> Scopes<I> {
     /// Forgets the frame's events, and frees the scopes that nobody is in or looks at.
     pub(super) fn end_frame(&mut self) {
         self.regions.end_frame();
+        self.whispers.clear();
+        self.frames += 1;
         for id in self.hashed.drain(..) {
             self.scopes
                 .get_mut(id)
@@ -279,6 +368,7 @@ impl<I> Scopes<I> {
             scope.effects.clear();
             (scope.arrival_bits, scope.overflow, scope.departures, scope.is_touched) =
                 (0, 0, 0, false);
+            (scope.unsent_bits, scope.has_whispers) = (0, false);
             if scope.seats.is_empty() && scope.watchers == 0 {
                 self.scope_of.remove(&scope.cell);
                 self.scopes.remove(id);
@@ -305,9 +395,10 @@ impl<I> Scopes<I> {
         }
     }
 
-    fn depart(&mut self, seat: Seat) -> Departure {
+    fn depart(&mut self, actor: ActorId, seat: Seat) -> Departure {
         self.crossings += 1;
         self.record(seat, Event::Departed);
+        self.leave_crowd(actor, seat.scope);
         let scope = &mut self.scopes[seat.scope];
         scope.vacated.push(seat.index);
         scope.departures += 1;
@@ -335,6 +426,9 @@ impl<I> Scopes<I> {
         scope.seats.push(actor);
         let index = scope.seats.len() - 1;
         self.seats.insert(actor, Seat { scope: id, index, cell });
+        if self.is_loose(actor) {
+            self.join_crowd(actor, id);
+        }
     }
 
     fn find_or_add(&mut self, cell: Option<Cell>) -> Id {
@@ -352,77 +446,5 @@ impl<I> Scopes<I> {
             self.touched.push(id);
         }
         scope
-    }
-
-    /// Starts an event in the seat's block, and gives the block if anyone will read it.
-    #[inline]
-    fn record(&mut self, seat: Seat, event: Event) -> Option<&mut BitWriter> {
-        let ticks = self.rules.frame_ticks();
-        let scope = self.touch(seat.scope);
-        scope.hash = None;
-        (scope.watchers > 0).then(|| {
-            event.write(ticks, seat.index, scope.seats.len(), &mut scope.block);
-            &mut scope.block
-        })
-    }
-}
-
-/// An actor with no seat yet is left out: it will arrive whole when the frame ends.
-impl<I> Observer for Scopes<I> {
-    fn input(&mut self, actor: ActorId, input: &impl Wire) {
-        if let Some(block) =
-            self.seat(actor).and_then(|seat| self.record(seat, Event::Input { tick: self.tick }))
-        {
-            input.encode(block);
-        }
-    }
-
-    fn placed(&mut self, actor: ActorId) {
-        self.unsettled.push(actor);
-    }
-
-    fn edited(&mut self, cell: Cell, is_first: bool, edit: &[u8]) {
-        self.regions.record(
-            &self.rules,
-            &ChunkEdit { tick: self.tick, cell, is_first, bytes: edit.into() },
-        );
-    }
-
-    fn effect(&mut self, effect: &Effect) {
-        let cell = self.rules.space.zip(effect.near).map(|(space, near)| space.cell_of(near));
-        let ticks_ago = (self.rules.frame_ticks() - 1 - self.tick) as u32;
-        let Some(&id) = self.scope_of.get(&cell) else { return };
-        let scope = self.touch(id);
-        if scope.watchers > 0 && scope.effects.bit_len() < MAX_EFFECTS_BYTES * 8 {
-            let Effect { cause, message_type, .. } = *effect;
-            Op::Effect.write(&mut scope.effects);
-            Raised { ticks_ago, cause, message_type, bytes: effect.bytes.clone() }
-                .encode(&mut scope.effects);
-        }
-    }
-
-    fn anchor(&self, actor: ActorId) -> Option<Option<Point>> {
-        self.anchors.get(actor).copied()
-    }
-
-    fn corrected(&mut self, moment: Moment, actor: ActorId, kind: usize, change: &BitWriter) {
-        let Some(seat) = self.seat(actor) else { return };
-        self.corrections += 1;
-        self.unsettled.push(actor);
-        let kinds = self.rules.kinds.len();
-        if let Some(block) = self.record(seat, Event::Corrected { tick: self.tick, moment }) {
-            block.write_choice(kind, kinds);
-            // The length lets a client skip an actor whose baseline it still waits for.
-            change.bit_len().encode(block);
-            block.append(change);
-        }
-    }
-
-    fn destroyed(&mut self, moment: Moment, actor: ActorId) {
-        self.anchors.remove(actor);
-        if let Some(seat) = self.seats.remove(actor) {
-            self.record(seat, Event::Destroyed { tick: self.tick, moment });
-            self.scopes[seat.scope].vacated.push(seat.index);
-        }
     }
 }

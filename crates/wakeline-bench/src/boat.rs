@@ -1,0 +1,81 @@
+use wakeline::{Point, Random, Stick, Wire, math};
+
+use crate::{CELL_SIZE, Pawn, Workload};
+
+const TURN_RATE: f32 = 1.2;
+/// How much of the way to the wanted velocity a boat goes in a second.
+const RESPONSE: f32 = 2.0;
+/// The middle of the harbour.
+const PILE: Point = Point::new(1.5 * CELL_SIZE as f64, 1.5 * CELL_SIZE as f64);
+
+/// A boat that steers, and bounces off others.
+#[derive(Wire, Clone)]
+pub struct Boat {
+    /// Where it is.
+    #[wire(position)]
+    pub at: Point,
+    /// In metres a second.
+    #[wire(range = -20.0..=20.0, step = 0.01)]
+    pub velocity: [f32; 2],
+    /// In radians.
+    #[wire(angle = 12)]
+    pub heading: f32,
+}
+
+impl Boat {
+    /// In metres a second.
+    pub const TOP_SPEED: f32 = 12.0;
+}
+
+impl Pawn for Boat {
+    type Controls = Stick;
+    type Mind = Stick;
+    const BOUNCE_DISTANCE: Option<f32> = Some(4.0);
+
+    fn new(at: Point, random: &mut Random) -> Self {
+        Self { at, velocity: [0.0; 2], heading: random.between(0.0..std::f32::consts::TAU) }
+    }
+
+    /// Any of the 15 rudder values, and one of the top 4 throttle values.
+    fn decide(
+        &self,
+        held: &mut Stick,
+        workload: Workload,
+        is_due: bool,
+        random: &mut Random,
+    ) -> Stick {
+        if is_due {
+            let [x, y] = PILE - self.at;
+            let rudder = match workload {
+                Workload::Pileup => {
+                    Stick::new(math::wrap_angle(self.heading - math::atan2(y, x)), 0.0).levels()[0]
+                }
+                _ => random.below(15) as i8 - 7,
+            };
+            *held = Stick::from_levels(rudder, random.below(4) as i8 + 4);
+        }
+        *held
+    }
+
+    #[inline]
+    fn step(&mut self, stick: &Stick, dt: f32) {
+        let [rudder, throttle] = stick.axes();
+        self.heading -= rudder * TURN_RATE * dt;
+        for (velocity, forward) in self.velocity.iter_mut().zip(math::direction(self.heading)) {
+            *velocity += (forward * throttle * Self::TOP_SPEED - *velocity) * RESPONSE * dt;
+        }
+        self.at += self.velocity.map(|velocity| velocity * dt);
+    }
+
+    /// Boats that are closing swap their velocities along the line between them.
+    fn bounce([a, b]: [&mut Self; 2], [x, y]: [f32; 2]) {
+        let closing = (a.velocity[0] - b.velocity[0]) * x + (a.velocity[1] - b.velocity[1]) * y;
+        if closing > 0.0 {
+            for (axis, along) in [x, y].into_iter().enumerate() {
+                let impulse = along * closing / (x * x + y * y);
+                a.velocity[axis] -= impulse;
+                b.velocity[axis] += impulse;
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+use wakeline::{Input, Interact, Point, Random, Rules, Step, Wire};
+
+use crate::{CELL_SIZE, TICK_RATE, Workload};
+
+/// What each player of a workload steers.
+pub trait Pawn: Wire + Clone + Send + Sync + 'static {
+    /// What a player does in a tick.
+    type Controls: Input;
+    /// What a player remembers between ticks.
+    type Mind: Clone + Default;
+    /// Two that are this close [bounce](Self::bounce), if they ever do.
+    const BOUNCE_DISTANCE: Option<f32> = None;
+
+    /// A new one at a point.
+    fn new(at: Point, random: &mut Random) -> Self;
+
+    /// What its player does in the next tick. `is_due` says that it is time for a new stick position.
+    fn decide(
+        &self,
+        mind: &mut Self::Mind,
+        workload: Workload,
+        is_due: bool,
+        random: &mut Random,
+    ) -> Self::Controls;
+
+    /// Moves it on by `dt` seconds.
+    fn step(&mut self, controls: &Self::Controls, dt: f32);
+
+    /// `offset` is the way from the first to the second.
+    fn bounce(_both: [&mut Self; 2], _offset: [f32; 2]) {}
+
+    /// A new one anywhere in a world that is `cells` wide.
+    fn anywhere(cells: u32, random: &mut Random) -> Self {
+        let at = Point::ORIGIN + [(); 2].map(|()| random.between(0.0..cells as f32 * CELL_SIZE));
+        Self::new(at, random)
+    }
+}
+
+/// The people at the controls.
+pub struct Players<P: Pawn> {
+    workload: Workload,
+    random: Random,
+    minds: Vec<Option<P::Mind>>,
+}
+
+impl<P: Pawn> Players<P> {
+    /// As many as are asked for their controls.
+    pub fn new(workload: Workload, seed: u64) -> Self {
+        Self { workload, random: Random::new(seed), minds: Vec::new() }
+    }
+
+    /// What one of them does in this tick.
+    pub fn controls(&mut self, player: usize, pawn: &P) -> P::Controls {
+        self.minds.resize(self.minds.len().max(player + 1), None);
+        let chance = self.workload.changes_per_second() / TICK_RATE as f32;
+        let is_due = chance > 0.0 && (self.minds[player].is_none() || self.random.chance(chance));
+        pawn.decide(
+            self.minds[player].get_or_insert_default(),
+            self.workload,
+            is_due,
+            &mut self.random,
+        )
+    }
+}
+
+/// The rules of a world that is `cells` wide.
+pub fn rules<P: Pawn>(cells: u32) -> Rules<P::Controls> {
+    Rules::new("workload", 1)
+        .grid(CELL_SIZE, 1)
+        .wrap(cells, cells)
+        .component(|pawn: &mut P, step: &Step<P::Controls>| pawn.step(step.input(), step.dt()))
+        .interact(bounce::<P>)
+        .on_join(move |world, player| {
+            let pawn = P::anywhere(cells, world.random());
+            world.spawn_for(player, pawn)
+        })
+}
+
+fn bounce<P: Pawn>(world: &mut Interact<P::Controls>) {
+    for pair in P::BOUNCE_DISTANCE.map(|distance| world.pairs::<P>(distance)).unwrap_or_default() {
+        if let Some(both) = world.get_many_mut([pair.a, pair.b]) {
+            P::bounce(both, pair.offset);
+        }
+    }
+}

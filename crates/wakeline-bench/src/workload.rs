@@ -1,0 +1,74 @@
+use std::time::Duration;
+
+use wakeline::sim::Link;
+
+/// Ticks a second. Every third ends a frame.
+pub const TICK_RATE: u32 = 60;
+/// In metres. A client sees 3 by 3 cells.
+pub const CELL_SIZE: f32 = 64.0;
+/// Counting starts this long after all have joined.
+pub const SETTLING_TIME: Duration = Duration::from_secs(2);
+/// What QUIC, UDP and IP add to a datagram.
+pub const PACKET_OVERHEAD_BYTES: f64 = 55.0;
+const BOATS_PER_CELL: f32 = 3.5;
+
+/// What the players do, and on what link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Workload {
+    /// Boats that change course twice a second, on a clean link with a 100 ms round trip
+    Cruise,
+    /// Ten changes a second
+    Twitch,
+    /// A change at every tick
+    Frantic,
+    /// 256 boats that all see each other
+    Harbour,
+    /// The same, all steering at one point
+    Pileup,
+    /// A 150 ms round trip, 30 ms of jitter and 5% loss
+    Lossy,
+    /// Boats at rest
+    Idle,
+    /// 16 people in view of each other, who run and aim with a mouse at every tick
+    Walkers,
+}
+
+impl Workload {
+    /// How many play, unless another number is asked for.
+    pub fn usual_players(self) -> usize {
+        match self {
+            Self::Harbour | Self::Pileup => 256,
+            Self::Walkers => 16,
+            _ => 1024,
+        }
+    }
+
+    /// How many cells wide the world is. It is square, and wraps.
+    pub fn cells(self, players: usize) -> u32 {
+        match self {
+            Self::Harbour | Self::Pileup | Self::Walkers => 3,
+            _ => (players as f32 / BOATS_PER_CELL).sqrt().round().max(1.0) as u32,
+        }
+    }
+
+    /// The link between the server and each client.
+    pub fn link(self) -> Link {
+        match self {
+            Self::Lossy => Link::new(Duration::from_millis(150))
+                .with_jitter(Duration::from_millis(30))
+                .with_loss(0.05),
+            _ => Link::new(Duration::from_millis(100)),
+        }
+    }
+
+    /// How often a player takes a new stick position, on average.
+    pub(crate) fn changes_per_second(self) -> f32 {
+        match self {
+            Self::Twitch => 10.0,
+            Self::Frantic => TICK_RATE as f32,
+            Self::Idle => 0.0,
+            _ => 2.0,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The parts of the rules that only the server runs.
+
+use std::{fmt, sync::Arc};
+
+use super::Rules;
+use crate::{Input, PlayerId, PlayerKey, Referee, Wire, grid::Cell, simulation::Player, wire};
+
+type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
+type Gate<I> = Arc<dyn Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync>;
+
+#[derive(Clone, Default)]
+pub(crate) struct Hooks<I> {
+    pub(crate) start: Vec<Hook<I, ()>>,
+    pub(crate) tick: Vec<Hook<I, ()>>,
+    pub(crate) admit: Vec<Gate<I>>,
+    pub(crate) join: Vec<Hook<I, PlayerId>>,
+    pub(crate) rejoin: Vec<Hook<I, PlayerId>>,
+    pub(crate) leave: Vec<Hook<I, PlayerId>>,
+    pub(crate) cell_wake: Vec<Hook<I, Cell>>,
+    pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
+}
+
+/// Someone who asks to join. See [`Rules::admit`].
+pub struct Applicant<'a>(pub(crate) &'a Player);
+
+impl Applicant<'_> {
+    /// The name that they chose: at most 32 bytes of plain text.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What their client gave to [`Client::set_key`](crate::Client::set_key).
+    pub fn key(&self) -> Option<PlayerKey> {
+        self.0.key
+    }
+
+    /// What their client gave to [`Client::set_greeting`](crate::Client::set_greeting), if that reads as an `M`.
+    pub fn greeting<M: Wire>(&self) -> Option<M> {
+        wire::from_bytes(&self.0.greeting).ok()
+    }
+
+    /// Whether the host [trusts](crate::Server::trust) them.
+    pub fn is_admin(&self) -> bool {
+        self.0.is_admin
+    }
+}
+
+impl fmt::Debug for Applicant<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Applicant").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+impl<I: Input> Rules<I> {
+    /// Adds to the phase in which the server decides things, as with scores, spawns and AI.
+    /// What it returns is ignored, so it can give up early with `?`.
+    pub fn referee<R>(
+        mut self,
+        referee: impl Fn(&mut Referee<I>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.tick.push(Arc::new(move |world, ()| _ = referee(world)));
+        self
+    }
+
+    /// Runs on the server before the first tick, and after a [reset](Referee::reset).
+    pub fn on_start<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.start.push(Arc::new(move |world, ()| _ = hook(world)));
+        self
+    }
+
+    /// Decides who may join, or log in again. The applicant sees the error, cut to 300 bytes.
+    pub fn admit(
+        mut self,
+        hook: impl Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.admit.push(Arc::new(hook));
+        self
+    }
+
+    /// Runs on the server when a player joins, and for each after a [reset](Referee::reset). What it returns is ignored.
+    pub fn on_join<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.join.push(Arc::new(move |world, player| _ = hook(world, player)));
+        self
+    }
+
+    /// Runs on the server when a new client takes over a player, by its [key](crate::Client::set_key).
+    /// The player has their actor still, and the new client's name and greeting.
+    pub fn on_rejoin<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.rejoin.push(Arc::new(move |world, player| _ = hook(world, player)));
+        self
+    }
+
+    /// Runs on the server when a player leaves, or has been away for the whole grace. An actor that the player still controls is then destroyed.
+    pub fn on_leave<R>(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.leave.push(Arc::new(move |world, player| _ = hook(world, player)));
+        self
+    }
+
+    /// Runs on the server when a cell that no player saw comes into someone's view: the time to fill it.
+    pub fn on_cell_wake(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.cell_wake.push(Arc::new(hook));
+        self
+    }
+
+    /// Runs on the server when a cell leaves the last player's view: the time to clear it.
+    pub fn on_cell_sleep(
+        mut self,
+        hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.cell_sleep.push(Arc::new(hook));
+        self
+    }
+}

@@ -104,10 +104,12 @@ impl<I: Input> Picture<I> {
         by.space = self.rules.space;
         let is_teleport = &|from, to| self.rules.is_teleport(from, to);
         let past = Past { history: &replica.history, tick: time as u64, by, is_teleport };
-        self.rules
-            .late
-            .iter()
-            .for_each(|kind| kind.show_past(&mut self.shown, &self.prediction.shown_late, &past));
+        for kind in &self.rules.late {
+            kind.show_past(&mut self.shown, &self.prediction.shown_late, &past);
+            // No step predicts a container, so the player's own would move only once a frame.
+            let own = replica.controlled().filter(|_| !self.rules.is_component(kind));
+            kind.show_past(&mut self.shown, own.as_slice(), &past);
+        }
     }
 
     fn predict(&mut self, target: u64, lag: u32, replica: &mut Replica<I>, link: &Link<I>) -> bool {

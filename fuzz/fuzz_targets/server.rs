@@ -2,6 +2,6 @@
 
 #![no_main]
 
-use wakeline_fuzz::{Saboteur, play};
+use wakeline_fuzz::{Victim, play};
 
-libfuzzer_sys::fuzz_target!(|script: &[u8]| play(Saboteur(script), Saboteur::default()));
+libfuzzer_sys::fuzz_target!(|script: &[u8]| play(Victim::Server, script));

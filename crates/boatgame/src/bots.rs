@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Context, Result, ensure};
 use boatgame_rules::{Autopilot, Controls, Setup, rules};
 use serde::Serialize;
-use wakeline::ClientStats;
+use wakeline::{ClientStats, Random, Stick};
 use wakeline_net::{Error, Game};
 
 use crate::{
@@ -16,6 +16,9 @@ use crate::{
 
 /// How many connect at once, so that handshakes do not crowd out those who already play.
 const MAX_JOINING: usize = 32;
+/// How many of a light fleet are complete, so that checksums are still verified.
+const COMPLETE_AMONG_LIGHT: u32 = 8;
+const BLIND_CHANGES_PER_FRAME: f32 = 2.0 / 60.0;
 
 #[derive(Serialize)]
 struct Report {
@@ -25,9 +28,30 @@ struct Report {
     confirmed_ticks: u64,
 }
 
+enum Helm {
+    Autopilot(Box<Autopilot>),
+    /// A light client sees nothing to steer by.
+    Blind(Random, Stick),
+}
+
+impl Helm {
+    fn steer(&mut self, game: &Game<Controls>) -> Controls {
+        match self {
+            Self::Autopilot(pilot) => pilot.play(&game.client().confirmed()),
+            Self::Blind(random, stick) => {
+                if random.chance(BLIND_CHANGES_PER_FRAME) {
+                    *stick =
+                        Stick::from_levels(random.below(15) as i8 - 7, random.below(4) as i8 + 4);
+                }
+                Controls { stick: *stick, ..Controls::default() }
+            }
+        }
+    }
+}
+
 #[derive(Default)]
 struct Fleet {
-    sailing: Vec<(Game<Controls>, Autopilot)>,
+    sailing: Vec<(Game<Controls>, Helm)>,
     /// The last figures of those that are gone.
     lost: Vec<ClientStats>,
     first_error: Option<Error>,
@@ -35,8 +59,8 @@ struct Fleet {
 
 impl Fleet {
     fn update(&mut self) {
-        self.sailing.retain_mut(|(game, pilot)| {
-            let controls = pilot.play(&game.client().confirmed());
+        self.sailing.retain_mut(|(game, helm)| {
+            let controls = helm.steer(game);
             let Err(error) = game.update(controls) else { return true };
             self.lost.push(game.client().stats());
             self.first_error.get_or_insert(error);
@@ -53,7 +77,7 @@ impl Fleet {
         clients.filter(|client| client.is_playing() && !client.is_reconnecting()).count()
     }
 
-    fn report(&self) -> Report {
+    fn report(&self, complete: usize) -> Report {
         let all = || {
             self.sailing
                 .iter()
@@ -64,12 +88,22 @@ impl Fleet {
             connected: self.connected(),
             desyncs: all().map(|stats| stats.desyncs).sum(),
             checksums_verified: all().map(|stats| stats.checksums_verified).sum(),
-            confirmed_ticks: all().map(|stats| stats.confirmed_ticks).min().unwrap_or(0),
+            confirmed_ticks: all()
+                .take(complete)
+                .map(|stats| stats.confirmed_ticks)
+                .min()
+                .unwrap_or(0),
         }
     }
 }
 
-pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -> Result<()> {
+pub fn run(
+    Bots { address, count, light, json }: &Bots,
+    shared: &Shared,
+    stop: &Stop,
+) -> Result<()> {
+    // Each bot has a socket. If the system refuses, the one that is too many says so.
+    _ = rlimit::increase_nofile_limit(4 * u64::from(*count) + 64);
     let (invite, mut fleet, mut numbers) = (address.parse()?, Fleet::default(), 1..=*count);
     for () in stop.frames() {
         let joining = fleet.joining();
@@ -79,9 +113,14 @@ pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -
         } else {
             0
         }) {
-            let pilot = Autopilot::new(u64::from(std::process::id()) << 32 | u64::from(number));
+            let seed = u64::from(std::process::id()) << 32 | u64::from(number);
             let config = play::join_config(&format!("Bot {number}"), shared);
-            fleet.sailing.push((Game::join(rules(Setup::default()), &invite, config)?, pilot));
+            let (config, helm) = if *light && number > COMPLETE_AMONG_LIGHT {
+                (config.light(), Helm::Blind(Random::new(seed), Stick::NEUTRAL))
+            } else {
+                (config, Helm::Autopilot(Autopilot::new(seed).into()))
+            };
+            fleet.sailing.push((Game::join(rules(Setup::default()), &invite, config)?, helm));
         }
         if fleet.joining() == 0 {
             break;
@@ -95,7 +134,7 @@ pub fn run(Bots { address, count, json }: &Bots, shared: &Shared, stop: &Stop) -
         fleet.update();
     }
 
-    let report = fleet.report();
+    let report = fleet.report(if *light { COMPLETE_AMONG_LIGHT } else { *count } as usize);
     let Report { connected, desyncs, checksums_verified, confirmed_ticks } = report;
     if *json {
         writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)?;

@@ -113,6 +113,9 @@ pub struct Serve {
     /// How many boats the server sails itself
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=10_000))]
     pub bots: u32,
+    /// Log the players, tick times and wire bytes every so many seconds
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=86_400))]
+    pub stats: Option<u32>,
     #[command(flatten)]
     pub world: WorldOptions,
 }
@@ -124,6 +127,9 @@ pub struct Bots {
     /// How many clients to connect
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=10_000))]
     pub count: u32,
+    /// For a load test: all but the first 8 simulate nothing, and move the stick at random twice a second
+    #[arg(long)]
+    pub light: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,

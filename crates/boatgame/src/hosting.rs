@@ -3,12 +3,13 @@
 use std::{
     hash::{BuildHasher, RandomState},
     io::{self, Write},
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, ensure};
 use boatgame_rules::{Controls, Setup, rules};
 use wakeline::ServerConfig;
-use wakeline_net::{Host, HostConfig, Identity};
+use wakeline_net::{Host, HostConfig, HostStats, Identity};
 
 use crate::{
     cli::{Serve, Shared, WorldOptions, checked_key},
@@ -52,9 +53,26 @@ pub fn serve(arguments: &Serve, shared: &Shared, stop: &Stop) -> Result<()> {
     let host = start(listening(&arguments.listen, shared)?, &arguments.world, arguments.bots)?;
     // A script may close the pipe once it has the address, and the server must play on.
     _ = announce(&host);
+    let (mut since, mut before) = (Instant::now(), host.stats());
     for () in stop.after(shared.seconds).frames() {
+        if arguments.stats.is_some_and(|seconds| since.elapsed().as_secs() >= seconds.into()) {
+            let (now, players) = (host.stats(), host.server().world().players().len());
+            log_load(&now.since(&before), players, since.elapsed());
+            (since, before) = (Instant::now(), now);
+        }
         ensure!(host.is_running(), "the server stopped, because its rules panicked");
     }
     tracing::info!("stopping");
     Ok(())
+}
+
+fn log_load(stats: &HostStats, players: usize, time: Duration) {
+    let [median, high] = [0.5, 0.99].map(|share| stats.tick_time(share).as_secs_f64() * 1000.0);
+    let on_time = 100.0 * (1.0 - stats.late_ticks as f64 / stats.ticks.max(1) as f64);
+    let [down, up] = [stats.sent, stats.received]
+        .map(|flow| flow.bytes as f64 / time.as_secs_f64() / players.max(1) as f64);
+    tracing::info!(
+        "{players} players; {on_time:.1}% of ticks on time, taking {median:.2} ms, or {high:.2} at the 99th percentile; \
+         each player {down:.0} B/s down and {up:.0} up on the wire"
+    );
 }

@@ -1,9 +1,12 @@
 //! The program as a script sees it. Every process stays on loopback, and ends by itself.
 
 use std::{
+    fs::{self, File},
     io::{BufRead, BufReader},
     net::UdpSocket,
     process::{Child, Command, Output, Stdio},
+    thread,
+    time::Duration,
 };
 
 use serde_json::Value;
@@ -53,10 +56,24 @@ impl User {
         );
     }
 
+    /// The last server's log, once it has this text. The limit only ends a test that has failed.
+    #[track_caller]
+    fn log_with(&self, text: &str) -> String {
+        for _ in 0..3000 {
+            let log = fs::read_to_string(self.0.path().join("server.log")).unwrap();
+            if log.contains(text) {
+                return log;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        panic!("the server never logged {text:?}");
+    }
+
     fn serve(&self, options: &str) -> Server {
+        let log = File::create(self.0.path().join("server.log")).unwrap();
         let mut command =
             self.command(&format!("server --listen 127.0.0.1:0 --seconds 60 {options}"));
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
         let address = lines.next().unwrap().strip_prefix("listening on ").unwrap().into();
         Server {
@@ -201,4 +218,38 @@ fn signals_end_a_server_cleanly() {
             .unwrap();
         assert_eq!(error.to_string(), "the server shut down");
     }
+}
+
+#[test]
+fn a_killed_player_rejoins_a_full_server_at_once_and_their_name_stays_plain_in_the_log() {
+    let user = User::new();
+    let server = user.serve("--max-players 1");
+    let join = |seconds| {
+        format!("join {} --no-window --seconds {seconds} --name A\u{1b}[2J\nda", server.invite)
+    };
+    let mut first = user.command(&join(60)).stdout(Stdio::null()).spawn().unwrap();
+    user.log_with("joined");
+    first.kill().and_then(|()| first.wait()).unwrap();
+    assert!(user.stdout(&join(2)).contains(" 0 desyncs"));
+    let log = user.log_with("is gone: the player left");
+    assert!(
+        log.contains("player 1 (\"A[2Jda\") logged in again") && !log.contains(['\u{1b}']),
+        "{log}"
+    );
+}
+
+#[test]
+fn a_server_logs_its_load_under_light_bots() {
+    let user = User::new();
+    let server = user.serve("--stats 1");
+    let report = user.json(&format!("bots {} --count 20 --light --seconds 4", server.invite));
+    assert!(
+        report["connected"] == 20 && report["checksums_verified"].as_u64() >= Some(8),
+        "{report}"
+    );
+    let log = user.log_with("20 players;");
+    let line = log.lines().rfind(|line| line.contains("20 players;")).unwrap();
+    let down: u32 =
+        line.split_once("each player ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
+    assert!((200..20_000).contains(&down), "{line}");
 }

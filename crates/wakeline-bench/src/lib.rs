@@ -11,6 +11,6 @@ mod workload;
 
 pub use boat::Boat;
 pub use pawn::{Pawn, Players, rules};
-pub use run::{Game, Report, run, start};
+pub use run::{Game, Report, run, start, start_timed};
 pub use walker::{Stride, Walker};
 pub use workload::{CELL_SIZE, PACKET_OVERHEAD_BYTES, SETTLING_TIME, TICK_RATE, Workload};

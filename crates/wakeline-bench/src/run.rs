@@ -85,6 +85,16 @@ impl<P: Pawn> Game<P> {
 
 /// A workload whose players have all joined, and have played for the settling time.
 pub fn start<P: Pawn>(workload: Workload, players: usize, seed: u64) -> Game<P> {
+    start_timed(workload, players, seed, |server_work| server_work())
+}
+
+/// As [`start`], with all the server's work handed to `timer`.
+pub fn start_timed<P: Pawn>(
+    workload: Workload,
+    players: usize,
+    seed: u64,
+    mut timer: impl FnMut(&mut dyn FnMut()),
+) -> Game<P> {
     const VALID: &str = "the workloads' rules are valid";
     let (rules, config) = (
         rules::<P>(workload.cells(players)),
@@ -103,7 +113,7 @@ pub fn start<P: Pawn>(workload: Workload, players: usize, seed: u64) -> Game<P> 
     };
     let mut settled = Duration::MAX;
     while game.session.now() < settled {
-        game.tick(|_, _| {}, |server_work| server_work());
+        game.tick(|_, _| {}, &mut timer);
         if game.session.clients().all(Client::is_playing) {
             settled = settled.min(game.session.now() + SETTLING_TIME);
         }

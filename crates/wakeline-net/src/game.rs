@@ -51,11 +51,12 @@ pub struct JoinConfig {
     name: String,
     known_servers: Option<PathBuf>,
     secret: Option<PlayerSecret>,
+    is_light: bool,
 }
 
 impl Default for JoinConfig {
     fn default() -> Self {
-        Self { name: DEFAULT_NAME.into(), known_servers: None, secret: None }
+        Self { name: DEFAULT_NAME.into(), known_servers: None, secret: None, is_light: false }
     }
 }
 
@@ -69,6 +70,11 @@ impl JoinConfig {
     /// killed. Without one, each game is a new player.
     pub fn with_secret(self, secret: PlayerSecret) -> Self {
         Self { secret: Some(secret), ..self }
+    }
+
+    /// Joins with a [light](Client::light) client, for a load test.
+    pub fn light(self) -> Self {
+        Self { is_light: true, ..self }
     }
 
     /// Keeps servers' keys in a file, so that a bare address must lead to the same server as last
@@ -100,6 +106,7 @@ impl<I: Input> Game<I> {
     /// Starts to join a server. It does not wait for an answer.
     pub fn join(rules: Rules<I>, invite: &Invite, config: JoinConfig) -> Result<Self, Error> {
         let client = Client::new(rules, &config.name)?;
+        let client = if config.is_light { client.light() } else { client };
         let expected = match (invite.key, &config.known_servers) {
             (None, Some(path)) => trust::recall(path, &invite.address())?,
             (key, _) => key,

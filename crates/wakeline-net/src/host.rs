@@ -7,13 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use quinn::{AsyncUdpSocket, Endpoint};
+use quinn::Endpoint;
 use wakeline::{Input, Rules, Server, ServerConfig, ServerEvent};
 
 use crate::{
-    Error, Game, Identity, Invite,
+    Error, Game, HostStats, Identity, Invite,
     invite::split_address,
     listen, quic,
+    socket::CountingSocket,
     tick_loop::{self, Door, Shared},
 };
 
@@ -49,7 +50,7 @@ impl HostConfig {
 
 struct Listener {
     endpoint: Endpoint,
-    socket: Weak<dyn AsyncUdpSocket>,
+    socket: Weak<CountingSocket>,
     address: SocketAddr,
     invite: Invite,
 }
@@ -76,7 +77,9 @@ impl<I: Input> Host<I> {
         let shared = Arc::new(Shared {
             server: server.into(),
             events: Default::default(),
+            stats: Default::default(),
             should_stop: false.into(),
+            is_wanted: false.into(),
         });
         let in_thread = shared.clone();
         let builder = thread::Builder::new().name("wakeline-tick".into());
@@ -111,6 +114,7 @@ impl<I: Input> Host<I> {
 
     /// The server, to read or change between ticks. No tick runs while this is held.
     pub fn server(&self) -> impl DerefMut<Target = Server<I>> {
+        self.shared.is_wanted.store(true, Ordering::Relaxed);
         self.shared.server()
     }
 
@@ -118,6 +122,16 @@ impl<I: Input> Host<I> {
     /// The last 4,096 are kept.
     pub fn poll_event(&self) -> Option<ServerEvent> {
         self.shared.events().pop_front()
+    }
+
+    /// How long its ticks have taken, and what has gone through its socket.
+    pub fn stats(&self) -> HostStats {
+        let mut stats = self.shared.stats().clone();
+        if let Some(socket) = self.listener.as_ref().and_then(|listener| listener.socket.upgrade())
+        {
+            (stats.sent, stats.received) = (socket.sent.read(), socket.received.read());
+        }
+        stats
     }
 
     /// False once the rules have panicked, which ends the server's thread.

@@ -28,6 +28,8 @@ mod listen;
 mod quic;
 mod redial;
 mod secret;
+mod socket;
+mod stats;
 mod tick_loop;
 mod trust;
 
@@ -37,6 +39,7 @@ pub use host::{Host, HostConfig};
 pub use identity::{Identity, ServerKey};
 pub use invite::{DEFAULT_PORT, Invite};
 pub use secret::PlayerSecret;
+pub use stats::{Flow, HostStats};
 use wakeline::{Input, Rules};
 
 /// Starts a server on `address`, and joins it in memory. It stops when the game is dropped.

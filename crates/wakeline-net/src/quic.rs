@@ -18,7 +18,10 @@ use quinn::{
 use quinn_proto::RandomConnectionIdGenerator;
 use tokio::runtime::{Builder, Runtime};
 
-use crate::{Error, Identity, ServerKey, congestion::FlooredCubic, trust::KeyVerifier};
+use crate::{
+    Error, Identity, ServerKey, congestion::FlooredCubic, socket::CountingSocket,
+    trust::KeyVerifier,
+};
 
 const ALPN: &[u8] = b"wakeline";
 /// Fits the smallest packet that QUIC allows a path to have.
@@ -34,8 +37,8 @@ const SERVER_SOCKET_BUFFER_BYTES: usize = 4 << 20;
 pub(crate) const GOODBYE: VarInt = VarInt::from_u32(1);
 pub(crate) const CRASHED: VarInt = VarInt::from_u32(2);
 
-/// An endpoint, and a way to tell when its socket has closed.
-type Bound = (Endpoint, Weak<dyn quinn::AsyncUdpSocket>);
+/// An endpoint, and its socket for as long as that is open.
+type Bound = (Endpoint, Weak<CountingSocket>);
 
 /// One for the whole process, so that a thousand bots do not start a thousand.
 pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
@@ -88,6 +91,7 @@ fn endpoint(
     let mut config = EndpointConfig::default();
     config.cid_generator(move || Box::new(RandomConnectionIdGenerator::new(id_bytes)));
     let socket = quinn::Runtime::wrap_udp_socket(&TokioRuntime, socket).map_err(Error::system)?;
+    let socket = Arc::new(CountingSocket::new(socket));
     let watched = Arc::downgrade(&socket);
     let endpoint =
         Endpoint::new_with_abstract_socket(config, server, socket, Arc::new(TokioRuntime));

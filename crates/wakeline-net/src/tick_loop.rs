@@ -15,6 +15,7 @@ use tokio::sync::mpsc::{self, Receiver, Sender};
 use wakeline::{Carrier, Disconnect, Input, PeerId, Server, ServerEvent};
 
 use crate::{
+    HostStats,
     game::Delivery,
     quic::{CRASHED, DATAGRAM_BYTES},
 };
@@ -61,12 +62,19 @@ impl Door {
 pub(crate) struct Shared<I> {
     pub(crate) server: Mutex<Server<I>>,
     pub(crate) events: Mutex<VecDeque<ServerEvent>>,
+    pub(crate) stats: Mutex<HostStats>,
     pub(crate) should_stop: AtomicBool,
+    /// Whether another thread has asked for the server.
+    pub(crate) is_wanted: AtomicBool,
 }
 
 impl<I> Shared<I> {
     pub(crate) fn events(&self) -> MutexGuard<'_, VecDeque<ServerEvent>> {
         self.events.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn stats(&self) -> MutexGuard<'_, HostStats> {
+        self.stats.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn server(&self) -> MutexGuard<'_, Server<I>> {
@@ -180,6 +188,10 @@ impl Peers {
                 ServerEvent::Desynced { player } => {
                     tracing::warn!("player {player} desynced, and gets a fresh baseline")
                 }
+                ServerEvent::Overloaded { speed_percent } => tracing::warn!(
+                    "the server is overloaded, and slows the game to {speed_percent}%"
+                ),
+                ServerEvent::Recovered => tracing::info!("the server runs at full speed again"),
                 _ => {}
             }
             kept.push_back(event);
@@ -199,6 +211,7 @@ pub(crate) fn run<I: Input>(shared: &Shared<I>, mut arrivals: Receiver<Arrival>)
     while !shared.should_stop.load(Ordering::Relaxed) {
         due += tick_duration;
         thread::sleep(due.saturating_duration_since(Instant::now()));
+        let next_due = due + tick_duration;
         if due.elapsed() > MAX_CATCH_UP {
             if last_warning.is_none_or(|warned| warned.elapsed() > WARNING_INTERVAL) {
                 last_warning = Some(Instant::now());
@@ -209,10 +222,16 @@ pub(crate) fn run<I: Input>(shared: &Shared<I>, mut arrivals: Receiver<Arrival>)
             }
             due = Instant::now();
         }
-        let mut server = shared.server();
+        let (began, mut server) = (Instant::now(), shared.server());
         peers.take_arrivals(&mut arrivals, &mut server, start);
         server.tick(start.elapsed(), &mut peers);
         peers.take_events(&mut server, &mut shared.events());
+        drop(server);
+        shared.stats().count_tick(began.elapsed(), Instant::now() > next_due);
+        // The lock is not fair, so a loop that never sleeps would keep it from the host's other threads.
+        if Instant::now() > next_due && shared.is_wanted.swap(false, Ordering::Relaxed) {
+            thread::sleep(Duration::from_micros(200));
+        }
     }
     shared.server().shut_down(&mut peers);
 }

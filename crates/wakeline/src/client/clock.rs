@@ -19,6 +19,9 @@ const LOSSY_MARGIN: f64 = 3.0;
 
 pub(super) struct Clock {
     rate: f64,
+    /// The share of `rate` at which the server runs, since when, and local time in ticks then.
+    speed: f64,
+    since: (Duration, f64),
     /// The client's tick, less local time in ticks.
     offset: Option<f64>,
     needed_offset: Option<f64>,
@@ -30,6 +33,8 @@ impl Clock {
     pub(super) fn new(tick_rate: u32) -> Self {
         Self {
             rate: tick_rate.into(),
+            speed: 1.0,
+            since: Default::default(),
             offset: None,
             needed_offset: None,
             samples: VecDeque::new(),
@@ -37,9 +42,21 @@ impl Clock {
         }
     }
 
+    /// Keeps step with a server that is overloaded, which slewing alone could not.
+    pub(super) fn set_speed(&mut self, speed: f64) {
+        if speed != self.speed {
+            (self.since, self.speed) = ((self.last_read, self.local_ticks(self.last_read)), speed);
+        }
+    }
+
+    fn local_ticks(&self, at: Duration) -> f64 {
+        let (then, ticks) = self.since;
+        ticks + (at.as_secs_f64() - then.as_secs_f64()) * self.rate * self.speed
+    }
+
     /// Notes that a packet sent at `sent` was just in time for `tick`.
     pub(super) fn sample(&mut self, sent: Duration, tick: f64) {
-        self.samples.push_back((sent, tick - sent.as_secs_f64() * self.rate));
+        self.samples.push_back((sent, tick - self.local_ticks(sent)));
         while self.samples.len() > MAX_SAMPLES
             || self.samples.front().is_some_and(|&(then, _)| then + WINDOW < sent)
         {
@@ -62,7 +79,8 @@ impl Clock {
 
     /// The tick that it is at `now`, with its fraction, once the server has been heard.
     pub(super) fn read(&mut self, now: Duration, is_lossy: bool) -> Option<f64> {
-        let elapsed_ticks = now.saturating_sub(self.last_read).as_secs_f64() * self.rate;
+        let elapsed_ticks =
+            now.saturating_sub(self.last_read).as_secs_f64() * self.rate * self.speed;
         self.last_read = self.last_read.max(now);
         let wanted = self.needed_offset? + if is_lossy { LOSSY_MARGIN } else { MARGIN };
         let jump_ticks = (JUMP_SECONDS * self.rate).max(LOSSY_MARGIN);
@@ -75,6 +93,6 @@ impl Clock {
             None => wanted,
         };
         self.offset = Some(offset);
-        Some((self.last_read.as_secs_f64() * self.rate + offset).clamp(0.0, (1_u64 << 48) as f64))
+        Some((self.local_ticks(self.last_read) + offset).clamp(0.0, (1_u64 << 48) as f64))
     }
 }

@@ -4,10 +4,10 @@ use std::{collections::VecDeque, time::Duration};
 
 use super::{clock::Clock, commands::CommandQueue, inbox::Inbox, inputs::Inputs};
 use crate::{
-    Input, PlayerKey, Wire,
+    Input, PlayerKey,
     protocol::{
         Low, MIN_DATAGRAM_BYTES,
-        packet::{Play, Report, Resume, Up},
+        packet::{Play, Report, Resume},
     },
     wire::BitWriter,
 };
@@ -85,6 +85,8 @@ impl<I: Input> Link<I> {
         }
         self.inputs.acknowledge(sent.changes);
         self.commands.acknowledge(sent.commands);
+        self.clock
+            .set_speed(report.speed.map_or(1.0, |it| f64::from(it.get()) / Report::FULL_SPEED));
         self.clock.sample(sent.at, sent.tick as f64 - report.early_ticks as f64);
         let held = Duration::from_millis(u64::from(report.held) * u64::from(Report::HOLD_UNIT_MS));
         let measured = now.saturating_sub(sent.at + held);
@@ -112,13 +114,11 @@ impl<I: Input> Link<I> {
                 ack,
                 desyncs: Low::of(desyncs),
                 tick: tick.map(Low::of),
-                changes,
                 lag,
                 commands: tick.and_then(|tick| self.commands.for_packet(tick)),
             };
             writer.clear();
-            Up::Play.write(writer);
-            packet.encode(writer);
+            packet.write(changes.as_ref(), writer);
             if count <= 1 || writer.bit_len() <= MIN_DATAGRAM_BYTES * 8 {
                 break;
             }

@@ -29,6 +29,10 @@ impl<I: Input> InputQueue<I> {
         self.waiting.push_back((tick, input));
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
     /// The input for `tick`, with all that is overdue folded in.
     pub(crate) fn take(&mut self, tick: u64) -> &I {
         self.held.end_tick();

@@ -3,6 +3,7 @@
 //! The server and the client keep the same list of scopes, and the same seats in each, so both
 //! are named by short indices. Seats change only between frames.
 
+use super::packet::unary;
 use crate::{
     NetId, PlayerId, Wire,
     grid::Cell,
@@ -67,47 +68,58 @@ pub(crate) enum Event {
     Loosened,
 }
 
-impl Event {
-    /// Writes the event, after the bit that says there is one.
-    #[inline]
-    pub(crate) fn write(self, ticks: usize, seat: usize, seats: usize, writer: &mut BitWriter) {
-        let half = |tick: usize, moment| 2 * tick + usize::from(moment == Moment::AfterStep);
-        // The commoner the event, the shorter its code.
-        let (code, code_bits, when, choices) = match self {
-            Self::Input { tick } => (0b01, 2, tick, ticks),
-            Self::Corrected { tick, moment } => (0b011, 3, half(tick, moment), 2 * ticks),
-            Self::Departed => (0b0111, 4, 0, 1),
-            Self::Destroyed { tick, moment } => (0b01111, 5, half(tick, moment), 2 * ticks),
-            Self::Loosened => (0b11111, 5, 0, 1),
-        };
-        writer.write_bits(code, code_bits);
-        writer.write_choice(when, choices);
-        writer.write_choice(seat, seats);
-    }
+/// What a block holds next.
+pub(crate) enum Entry {
+    /// An event, and its seat.
+    Event(Event, usize),
+    /// The rest is for [`read_table`](super::table::read_table).
+    Table,
+    End,
+}
 
-    /// Reads an event and its seat, or the end of the block.
+unary! {
+    /// The commoner it is, the shorter its code.
+    Code { End, Input, Corrected, Departed, Table, Destroyed, Loosened }
+}
+
+impl Entry {
     pub(crate) fn read(
         ticks: usize,
         seats: usize,
         reader: &mut BitReader<'_>,
-    ) -> Result<Option<(Self, usize)>, DecodeError> {
-        let mut ones = 0;
-        while ones < 5 && reader.read_bool()? {
-            ones += 1;
-        }
+    ) -> Result<Self, DecodeError> {
+        let code = Code::read(reader)?;
         let mut half = || {
             let half = reader.read_choice(2 * ticks)?;
             Ok((half / 2, if half % 2 == 1 { Moment::AfterStep } else { Moment::BeforeStep }))
         };
-        let event = match ones {
-            0 => return Ok(None),
-            1 => Self::Input { tick: reader.read_choice(ticks)? },
-            2 => half().map(|(tick, moment)| Self::Corrected { tick, moment })?,
-            3 => Self::Departed,
-            4 => half().map(|(tick, moment)| Self::Destroyed { tick, moment })?,
-            _ => Self::Loosened,
+        let event = match code {
+            Code::End => return Ok(Self::End),
+            Code::Table => return Ok(Self::Table),
+            Code::Input => Event::Input { tick: reader.read_choice(ticks)? },
+            Code::Corrected => half().map(|(tick, moment)| Event::Corrected { tick, moment })?,
+            Code::Departed => Event::Departed,
+            Code::Destroyed => half().map(|(tick, moment)| Event::Destroyed { tick, moment })?,
+            Code::Loosened => Event::Loosened,
         };
-        Ok(Some((event, reader.read_choice(seats)?)))
+        Ok(Self::Event(event, reader.read_choice(seats)?))
+    }
+}
+
+impl Event {
+    #[inline]
+    pub(crate) fn write(self, ticks: usize, seat: usize, seats: usize, writer: &mut BitWriter) {
+        let half = |tick: usize, moment| 2 * tick + usize::from(moment == Moment::AfterStep);
+        let (code, when, choices) = match self {
+            Self::Input { tick } => (Code::Input, tick, ticks),
+            Self::Corrected { tick, moment } => (Code::Corrected, half(tick, moment), 2 * ticks),
+            Self::Departed => (Code::Departed, 0, 1),
+            Self::Destroyed { tick, moment } => (Code::Destroyed, half(tick, moment), 2 * ticks),
+            Self::Loosened => (Code::Loosened, 0, 1),
+        };
+        code.write(writer);
+        writer.write_choice(when, choices);
+        writer.write_choice(seat, seats);
     }
 
     /// Sorts events into the order in which they apply. Step runs between phases 1 and 2.

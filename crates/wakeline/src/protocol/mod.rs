@@ -4,6 +4,7 @@ pub(crate) mod frame;
 pub(crate) mod packet;
 pub(crate) mod post;
 pub(crate) mod segments;
+pub(crate) mod table;
 
 use std::{fmt, time::Duration};
 

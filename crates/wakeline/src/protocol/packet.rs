@@ -1,8 +1,15 @@
 //! The datagrams that go up and down.
 
-use super::{Disconnect, Low, MAX_REASON_BYTES, PlayerKey, VERSION, plain_text};
+use std::num::NonZeroU8;
+
+use smallvec::SmallVec;
+
+use super::{
+    Disconnect, Low, MAX_REASON_BYTES, PlayerKey, VERSION, plain_text,
+    table::{decode_after, encode_after},
+};
 use crate::{
-    Wire,
+    Input, Wire,
     rules::Fingerprint,
     simulation::MAX_NAME_BYTES,
     wire::{BitReader, BitWriter, DecodeError},
@@ -113,20 +120,37 @@ pub(crate) struct Resume {
     pub(crate) first_change: u64,
 }
 
-/// Each one holds the changes that the server has not confirmed, up to a limit, so only the newest matters.
+/// Each one is followed by the [`Changes`] that the server has not confirmed, up to a limit, so only the newest matters.
 #[derive(Wire)]
-pub(crate) struct Play<I> {
+pub(crate) struct Play {
     pub(crate) number: PacketNumber,
     pub(crate) ack: Ack,
     /// Counts the client's failed checksums. A change asks for a fresh baseline.
     pub(crate) desyncs: Low<2>,
     /// The client's tick, once it has a clock.
     pub(crate) tick: Option<Low<16>>,
-    pub(crate) changes: Option<Changes<I>>,
     /// How many ticks in the past the client shows the actors that are shown late, if there can be any.
     #[wire(bits = 9)]
     pub(crate) lag: Option<u32>,
     pub(crate) commands: Option<Commands>,
+}
+
+impl Play {
+    pub(crate) fn write<I: Input>(&self, changes: Option<&Changes<I>>, writer: &mut BitWriter) {
+        Up::Play.write(writer);
+        self.encode(writer);
+        writer.write_bool(changes.is_some());
+        changes.into_iter().for_each(|changes| changes.write(writer));
+    }
+
+    #[inline]
+    pub(crate) fn read<I: Input>(
+        mut reader: BitReader<'_>,
+    ) -> Result<(Self, Option<Changes<I>>), DecodeError> {
+        let play = Self::decode(&mut reader)?;
+        let changes = reader.read_bool()?.then(|| Changes::read(&mut reader)).transpose()?;
+        reader.finish().map(|()| (play, changes))
+    }
 }
 
 #[derive(Wire)]
@@ -145,13 +169,35 @@ pub(crate) struct Command {
     pub(crate) bytes: Vec<u8>,
 }
 
-#[derive(Wire)]
 pub(crate) struct Changes<I> {
     /// The number of the first in the list.
     pub(crate) first: Low<12>,
-    /// Each input, after how many ticks before the packet's it took effect.
-    #[wire(max_len = MAX_CHANGES)]
-    pub(crate) list: Vec<(u32, I)>,
+    /// Each input, after how many ticks before the packet's it took effect. It is never empty.
+    pub(crate) list: SmallVec<[(u32, I); 8]>,
+}
+
+impl<I: Input> Changes<I> {
+    fn write(&self, writer: &mut BitWriter) {
+        (self.first, self.list.len() - 1).encode(writer);
+        let mut base = None;
+        for (age, input) in &self.list {
+            age.encode(writer);
+            encode_after(input, base.replace(input), writer);
+        }
+    }
+
+    fn read(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let (first, last): (_, usize) = Wire::decode(reader)?;
+        if last >= MAX_CHANGES {
+            return Err(DecodeError::Invalid);
+        }
+        let mut list = SmallVec::<[(u32, I); 8]>::new();
+        for _ in 0..=last {
+            let age = u32::decode(reader)?;
+            list.push((age, decode_after(list.last().map(|(_, input)| input), reader)?));
+        }
+        Ok(Self { first, list })
+    }
 }
 
 #[derive(Wire, Clone, Copy)]
@@ -175,10 +221,13 @@ pub(crate) struct Report {
     pub(crate) held: u32,
     /// Whether a packet has gone missing since the last report.
     pub(crate) lossy: bool,
+    /// How fast an overloaded server runs, in parts of [`Report::FULL_SPEED`].
+    pub(crate) speed: Option<NonZeroU8>,
 }
 
 impl Report {
     pub(crate) const HOLD_UNIT_MS: u32 = 2;
+    pub(crate) const FULL_SPEED: f64 = 256.0;
 }
 
 /// The last datagram of a connection. Its form for a different build is the same in every

@@ -1,6 +1,6 @@
 //! The way down to one client.
 
-use std::time::Duration;
+use std::{num::NonZeroU8, time::Duration};
 
 use super::{
     Carrier, PeerId,
@@ -16,6 +16,13 @@ use crate::{
 
 /// Nothing but frames goes to a client that has been silent for longer, and they soon stop.
 pub(super) const EARSHOT: Duration = Duration::from_secs(1);
+
+/// The time of a tick, and the speed to report.
+#[derive(Clone, Copy)]
+pub(super) struct Beat {
+    pub(super) now: Duration,
+    pub(super) speed: Option<NonZeroU8>,
+}
 
 pub(super) struct Connection {
     pub(super) peer: PeerId,
@@ -57,7 +64,7 @@ impl Connection {
 
     pub(super) fn transmit<I: Input>(
         &mut self,
-        now: Duration,
+        Beat { now, speed }: Beat,
         mut room: Room,
         uplink: &mut Uplink<I>,
         writer: &mut BitWriter,
@@ -65,7 +72,7 @@ impl Connection {
     ) {
         loop {
             writer.clear();
-            let (report, is_restarting) = (uplink.report(now), self.stream.is_restarting());
+            let (report, is_restarting) = (uplink.report(now, speed), self.stream.is_restarting());
             if is_restarting && uplink.silence(now) > EARSHOT {
                 return;
             } else if is_restarting {

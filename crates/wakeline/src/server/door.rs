@@ -109,11 +109,13 @@ impl<I: Input> Server<I> {
 
     /// Notes who has fallen silent or come back, and removes those whose time is up.
     pub(super) fn count_silence(&mut self, now: Duration, carrier: &impl Carrier) {
-        let is_news = |uplink: &Uplink<I>| {
-            uplink.is_away || uplink.silence(now) > AWAY_AFTER.min(self.config.grace)
-        };
-        let ids: Vec<Id> =
-            self.uplinks.iter().filter(|(_, uplink)| is_news(uplink)).map(|(id, _)| id).collect();
+        let (mut ids, patience) = (Vec::new(), AWAY_AFTER.min(self.config.grace));
+        for (id, uplink) in self.uplinks.iter_mut() {
+            if uplink.has_change(now) {
+                uplink.list(id, &mut self.busy_uplinks);
+            }
+            ids.extend((uplink.is_away || uplink.silence(now) > patience).then_some(id));
+        }
         for id in ids {
             let (Connection { peer, viewer: Viewer { player, .. }, .. }, uplink) =
                 (&self.connections[id], &mut self.uplinks[id]);

@@ -9,6 +9,7 @@ mod mail;
 mod regions;
 mod report;
 mod scopes;
+mod speed;
 mod stream;
 mod uplink;
 mod viewer;
@@ -18,10 +19,11 @@ use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
 use budget::Budget;
 pub use carrier::{Carrier, PeerId};
 pub use config::ServerConfig;
-use connection::{Connection, room_for};
+use connection::{Beat, Connection, room_for};
 use door::Door;
 pub use report::{ServerEvent, ServerStats};
 use scopes::Scopes;
+use speed::Speedometer;
 use uplink::{News, Uplink};
 use viewer::{FrameContext, Viewer};
 
@@ -56,6 +58,9 @@ pub struct Server<I> {
     /// visits them, and a large server's time goes on cache misses.
     uplinks: StableVec<Uplink<I>>,
     door: Door,
+    /// The uplinks whose input may change. Most ticks bring most players nothing new.
+    busy_uplinks: Vec<Id>,
+    speedometer: Speedometer,
     /// The connections whose post has something to do.
     busy_posts: Vec<Id>,
     /// Those that wait for their ticks.
@@ -84,6 +89,8 @@ impl<I: Input> Server<I> {
             connections: StableVec::new(),
             uplinks: StableVec::new(),
             door: Door::default(),
+            busy_uplinks: Vec::new(),
+            speedometer: Speedometer::new(),
             busy_posts: Vec::new(),
             commands: Vec::new(),
             events: VecDeque::new(),
@@ -117,6 +124,7 @@ impl<I: Input> Server<I> {
             ground_edits: self.scopes.regions.edits,
             live_cells: self.scopes.len() - 1,
             loose_actors: self.scopes.loose_actors(),
+            speed_percent: self.speedometer.percent(),
             ..self.stats
         }
     }
@@ -136,6 +144,7 @@ impl<I: Input> Server<I> {
         let tick = self.world().tick() + 1;
         let frame_ticks = self.rules.frame_ticks() as u64;
         self.scopes.tick = ((tick - 1) % frame_ticks) as usize;
+        let beat = self.measure_speed(now);
         if self.scopes.tick == 0 {
             self.count_silence(now, carrier);
             self.reset_if_asked();
@@ -144,12 +153,7 @@ impl<I: Input> Server<I> {
         self.answer_door(carrier);
         self.run_cell_hooks();
         self.follow_control();
-        for uplink in self.uplinks.as_mut_slice() {
-            let input = uplink.take(now, tick);
-            if let Some(actor) = uplink.actor {
-                self.simulation.world_mut().set_input(actor, input);
-            }
-        }
+        self.take_inputs(now, tick);
         for (_, id, command) in self.commands.extract_if(.., |(due, ..)| *due <= tick) {
             if let Some(Connection { viewer, .. }) = self.connections.get_mut(id) {
                 viewer.commands += 1;
@@ -161,13 +165,13 @@ impl<I: Input> Server<I> {
         if tick.is_multiple_of(frame_ticks) {
             self.follow_control();
             self.address_mail(now);
-            self.send_frames(now, carrier);
+            self.send_frames(beat, carrier);
         } else if self.has_backlog {
             let all = self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice());
             for (connection, uplink) in all.filter(|(it, _)| it.stream.has_unsent()) {
                 let room = room_for(connection.peer, carrier);
                 connection.acknowledge(uplink);
-                connection.transmit(now, room, uplink, &mut self.writer, carrier);
+                connection.transmit(beat, room, uplink, &mut self.writer, carrier);
             }
         }
         self.send_mail(now, carrier);
@@ -181,10 +185,13 @@ impl<I: Input> Server<I> {
     ) -> Result<(), DecodeError> {
         match (Up::read(&mut reader)?, self.door.by_peer.get(&peer)) {
             (Up::Play, Some(&id)) => {
-                let packet = reader.last::<Play<I>>()?;
+                let packet = Play::read(reader)?;
                 let next_tick = self.simulation.world().tick() + 1;
                 if let Some(news) = self.uplinks[id].receive(now, next_tick, packet) {
                     self.hear(id, news);
+                }
+                if self.uplinks[id].has_change(now) {
+                    self.uplinks[id].list(id, &mut self.busy_uplinks);
                 }
             }
             (Up::Mail, Some(&id)) => {
@@ -200,6 +207,34 @@ impl<I: Input> Server<I> {
             (Up::Play | Up::Mail | Up::Goodbye, None) => {}
         }
         Ok(())
+    }
+
+    fn measure_speed(&mut self, now: Duration) -> Beat {
+        let before = self.speedometer.reported;
+        self.speedometer.count_tick(now, self.rules.tick_duration());
+        let (speed, speed_percent) = (self.speedometer.reported, self.speedometer.percent());
+        match (before, speed) {
+            (None, Some(_)) => self.announce(ServerEvent::Overloaded { speed_percent }),
+            (Some(_), None) => self.announce(ServerEvent::Recovered),
+            _ => {}
+        }
+        Beat { now, speed }
+    }
+
+    fn take_inputs(&mut self, now: Duration, tick: u64) {
+        let referee = self.simulation.world_mut();
+        // A client's input wins over one that the rules have set.
+        let overruled = referee.next_inputs.actors().iter().filter_map(|&it| referee.player_of(it));
+        for &id in overruled.filter_map(|player| self.door.by_player.get(&player)) {
+            self.uplinks[id].list(id, &mut self.busy_uplinks);
+        }
+        self.busy_uplinks.retain(|&id| {
+            let Some(uplink) = self.uplinks.get_mut(id) else { return false };
+            let input = uplink.take(now, tick);
+            uplink.actor.into_iter().for_each(|actor| referee.set_input(actor, input.clone()));
+            uplink.is_listed = uplink.has_change(now);
+            uplink.is_listed
+        });
     }
 
     fn announce(&mut self, event: ServerEvent) {
@@ -259,6 +294,7 @@ impl<I: Input> Server<I> {
                     referee.players.all.get_mut(&player).and_then(|it| it.viewpoint.take());
                 viewer.viewpoint = viewpoint.or(viewer.viewpoint);
                 self.uplinks[id].actor = viewer.actor;
+                self.uplinks[id].list(id, &mut self.busy_uplinks);
             }
         }
     }
@@ -273,7 +309,7 @@ impl<I: Input> Server<I> {
         }
     }
 
-    fn send_frames(&mut self, now: Duration, carrier: &mut impl Carrier) {
+    fn send_frames(&mut self, beat: Beat, carrier: &mut impl Carrier) {
         self.address_spawns();
         let referee = self.simulation.world();
         self.scopes.reseat(referee);
@@ -307,7 +343,7 @@ impl<I: Input> Server<I> {
                     self.stats.restarts += 1;
                 }
             }
-            connection.transmit(now, room, uplink, &mut self.writer, carrier);
+            connection.transmit(beat, room, uplink, &mut self.writer, carrier);
             self.has_backlog |= connection.stream.has_unsent();
         }
         self.scopes.end_frame();

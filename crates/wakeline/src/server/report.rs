@@ -20,6 +20,10 @@ pub enum ServerEvent {
     Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
     /// A peer was not let in.
     Refused { peer: PeerId, reason: Disconnect },
+    /// Ticks have begun to come too slowly. The game slows down evenly, for the clients too.
+    Overloaded { speed_percent: u8 },
+    /// They come at the full rate again.
+    Recovered,
     /// A player's checksum failed, and their view is being sent again.
     Desynced { player: PlayerId },
 }
@@ -42,4 +46,6 @@ pub struct ServerStats {
     pub live_cells: usize,
     /// The actors that go as snapshots now, because their cell is over budget.
     pub loose_actors: usize,
+    /// How fast the game runs now, in percent. It is below 100 when ticks have come too slowly for a second or more.
+    pub speed_percent: u8,
 }

@@ -1,13 +1,15 @@
 //! Turns one client's packets into an input for every tick.
 
-use std::{mem, ops::Range, time::Duration};
+use std::{mem, num::NonZeroU8, ops::Range, time::Duration};
 
 use crate::{
-    ActorId, Input,
+    ActorId, Id, Input,
     input::InputQueue,
     protocol::{
         Low,
-        packet::{Ack, Command, Commands, MAX_COMMANDS, PacketNumber, Play, Report, Resume},
+        packet::{
+            Ack, Changes, Command, Commands, MAX_COMMANDS, PacketNumber, Play, Report, Resume,
+        },
     },
 };
 
@@ -32,6 +34,10 @@ pub(super) struct Uplink<I> {
     /// Whom the inputs steer.
     pub(super) actor: Option<ActorId>,
     queue: InputQueue<I>,
+    /// Whether the last input that was taken had been let go of, because of silence.
+    is_released: bool,
+    /// Whether the next tick looks at it.
+    pub(super) is_listed: bool,
     newest_packet: u64,
     next_change: u64,
     next_command: u64,
@@ -54,6 +60,8 @@ impl<I: Input> Uplink<I> {
     pub(super) fn new(now: Duration) -> Self {
         Self {
             queue: InputQueue::default(),
+            is_released: false,
+            is_listed: false,
             newest_packet: 0,
             next_change: 0,
             next_command: 0,
@@ -95,7 +103,7 @@ impl<I: Input> Uplink<I> {
         &mut self,
         now: Duration,
         next_tick: u64,
-        packet: Play<I>,
+        (packet, changes): (Play, Option<Changes<I>>),
     ) -> Option<News> {
         if packet.number.near(self.newest_packet) <= self.newest_packet {
             return None;
@@ -106,14 +114,14 @@ impl<I: Input> Uplink<I> {
             (packet.number.near(self.newest_packet), tick as i64 - next_tick as i64);
         self.has_missed_a_packet |= number > self.newest_packet + 1;
         let needs_report = self.unreported.is_some()
-            || packet.changes.is_some()
+            || changes.is_some()
             || packet.commands.is_some()
             || !TIMELY_TICKS.contains(&early_ticks)
             || now >= self.last_reported + REPORT_INTERVAL;
         (self.newest_packet, self.last_heard, self.unreported) =
             (number, now, needs_report.then_some(early_ticks));
         let due = |age: u32| tick.saturating_sub(age.into()).min(next_tick + MAX_LEAD_TICKS);
-        if let Some(changes) = packet.changes {
+        if let Some(changes) = changes {
             for (number, (age, input)) in (changes.first.near(self.next_change)..).zip(changes.list)
             {
                 if number >= self.next_change {
@@ -151,16 +159,31 @@ impl<I: Input> Uplink<I> {
         unread
     }
 
+    /// Has the next tick take its input.
+    #[inline]
+    pub(super) fn list(&mut self, id: Id, busy: &mut Vec<Id>) {
+        if !mem::replace(&mut self.is_listed, true) {
+            busy.push(id);
+        }
+    }
+
+    /// Whether some tick to come gets another input than the last did.
+    #[inline]
+    pub(super) fn has_change(&self, now: Duration) -> bool {
+        !self.queue.is_empty() || self.is_released != (self.silence(now) > HOLD)
+    }
+
     /// However many packets came, a tick gets one input.
     pub(super) fn take(&mut self, now: Duration, tick: u64) -> I {
         let mut input = self.queue.take(tick).clone();
-        if self.silence(now) > HOLD {
+        self.is_released = self.silence(now) > HOLD;
+        if self.is_released {
             input.release();
         }
         input
     }
 
-    pub(super) fn report(&self, now: Duration) -> Option<Report> {
+    pub(super) fn report(&self, now: Duration, speed: Option<NonZeroU8>) -> Option<Report> {
         let early_ticks = self.unreported?;
         let held = (self.silence(now).as_millis() as u32).min(60_000) / Report::HOLD_UNIT_MS;
         Some(Report {
@@ -168,6 +191,7 @@ impl<I: Input> Uplink<I> {
             early_ticks,
             held,
             lossy: self.has_missed_a_packet,
+            speed,
         })
     }
 

@@ -86,7 +86,7 @@ impl Viewer {
     }
 
     /// Stops watching everything, so that the next frame is a fresh one.
-    pub(super) fn reset<I>(&mut self, scopes: &mut Scopes<I>) {
+    pub(super) fn reset<I: Input>(&mut self, scopes: &mut Scopes<I>) {
         self.watches.drain(..).for_each(|watch| scopes.unwatch(watch.scope));
         *self = Self {
             actor: self.actor,
@@ -216,7 +216,7 @@ impl Viewer {
     }
 
     /// Each scope's arrivals, effects and snapshots. Says whether the controlled actor was among those skipped.
-    fn write_arrivals<I>(
+    fn write_arrivals<I: Input>(
         &mut self,
         world: &World,
         scopes: &Scopes<I>,
@@ -296,7 +296,7 @@ impl Viewer {
 
     /// Centres the view on another cell once the viewpoint is well into it, and fits it to the budget. Says whether it changed.
     #[inline]
-    fn move_view<I>(
+    fn move_view<I: Input>(
         &mut self,
         space: Space,
         needs_fitting: bool,
@@ -319,7 +319,7 @@ impl Viewer {
         has_left || needs_fitting
     }
 
-    fn centre_view<I>(
+    fn centre_view<I: Input>(
         &mut self,
         space: Space,
         viewpoint: Point,
@@ -329,20 +329,20 @@ impl Viewer {
     ) {
         let centre = *self.centre.insert(space.cell_of(viewpoint));
         let nearest_first = |radius| {
-            let mut cells: Vec<Cell> = space.neighbourhood(centre, radius).collect();
-            cells.sort_by_cached_key(|&cell| {
+            let mut cells: SmallVec<[Cell; 49]> = space.neighbourhood(centre, radius).collect();
+            cells.sort_unstable_by_key(|&cell| {
                 let [x, y] = space.offset(space.centre(cell), viewpoint);
-                (cell != centre, (x * x + y * y).to_bits())
+                (cell != centre, (x * x + y * y).to_bits(), cell)
             });
             cells
         };
         // Baselines go in this order.
         let mut wanted = nearest_first(referee.rules.view_radius);
-        let costs: Vec<f32> = wanted.iter().map(|&cell| scopes.cost(cell)).collect();
+        let costs: SmallVec<[f32; 25]> = wanted.iter().map(|&cell| scopes.cost(cell)).collect();
         wanted.truncate(self.narrowing.fit(&costs, scopes.budget));
         for index in (0..self.watches.len()).rev() {
             let Some(cell) = scopes.get(self.watches[index].scope).cell else { continue };
-            if let Some(kept) = wanted.iter().position(|&wanted| wanted == cell) {
+            if let Some(kept) = wanted.iter().position(|wanted| *wanted == cell) {
                 wanted.remove(kept);
             } else {
                 Op::Unwatch.write(frame);
@@ -357,7 +357,12 @@ impl Viewer {
         }
     }
 
-    fn watch<I>(&mut self, cell: Option<Cell>, scopes: &mut Scopes<I>, frame: &mut BitWriter) {
+    fn watch<I: Input>(
+        &mut self,
+        cell: Option<Cell>,
+        scopes: &mut Scopes<I>,
+        frame: &mut BitWriter,
+    ) {
         let scope = scopes.watch(cell);
         let unknown = scopes.get(scope).seats.len();
         Op::Watch.write(frame);
@@ -368,7 +373,7 @@ impl Viewer {
     }
 
     /// Sends one actor ahead of its scope's baseline, whatever the budget.
-    fn write_at_once<I>(
+    fn write_at_once<I: Input>(
         &mut self,
         world: &World,
         actor: Option<ActorId>,
@@ -388,7 +393,7 @@ impl Viewer {
     }
 
     /// Fills the frame up to `limit_bits` with actors and ground that the client lacks, and says whether it now has all.
-    fn write_baselines<I>(
+    fn write_baselines<I: Input>(
         &mut self,
         world: &Referee<I>,
         scopes: &Scopes<I>,
@@ -413,7 +418,7 @@ impl Viewer {
     }
 
     /// Writes the actor in `seat`, then those below it up to the limit. Gives the last seat written.
-    fn write_seats<I>(
+    fn write_seats<I: Input>(
         &self,
         world: &World,
         index: usize,

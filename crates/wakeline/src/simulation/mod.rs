@@ -47,8 +47,8 @@ pub(crate) enum Moment {
 }
 
 /// Hears all that a client cannot work out for itself.
-pub(crate) trait Observer {
-    fn input(&mut self, _actor: ActorId, _input: &impl Wire) {}
+pub(crate) trait Observer<I> {
+    fn input(&mut self, _actor: ActorId, _input: I) {}
     /// It is new, or has stopped updating, so it may not be where it is seated.
     fn placed(&mut self, _actor: ActorId) {}
     fn edited(&mut self, _chunk: Cell, _is_first: bool, _edit: &[u8]) {}
@@ -66,7 +66,7 @@ pub(crate) trait Observer {
 }
 
 /// Nobody is listening.
-impl Observer for () {}
+impl<I> Observer<I> for () {}
 
 /// Quantises what was edited since the last call, and tells `observer` what changed.
 pub(crate) fn settle<I>(
@@ -75,7 +75,7 @@ pub(crate) fn settle<I>(
     moment: Moment,
     scratch: &mut BitWriter,
     finder: &mut Finder,
-    observer: &mut impl Observer,
+    observer: &mut impl Observer<I>,
 ) {
     if let Some(journal) = world.journal() {
         journal.destroyed.iter().chain(&journal.spawned).for_each(|&actor| finder.note(actor));
@@ -240,13 +240,13 @@ impl<I: Input> Simulation<I> {
         }
     }
 
-    pub(crate) fn tick_observed(&mut self, observer: &mut impl Observer) {
+    pub(crate) fn tick_observed(&mut self, observer: &mut impl Observer<I>) {
         self.referee.tick += 1;
         self.settle(Moment::BeforeStep, observer);
         for (actor, input) in self.referee.next_inputs.drain() {
             let relayed = Held::steer(&mut self.referee.world, actor, input);
-            relayed.iter().for_each(|input| observer.input(actor, input));
             self.steered.extend((relayed.is_some() || I::HAS_PRIVATE).then_some(actor));
+            relayed.into_iter().for_each(|input| observer.input(actor, input));
         }
         let notes = RefCell::new(mem::take(&mut self.referee.notes));
         self.step(&notes, observer);
@@ -279,7 +279,7 @@ impl<I: Input> Simulation<I> {
         self.history.record(&self.rules, *tick, world);
     }
 
-    fn step(&mut self, notes: &RefCell<Notes<I>>, observer: &mut impl Observer) {
+    fn step(&mut self, notes: &RefCell<Notes<I>>, observer: &mut impl Observer<I>) {
         let Referee { world, finder, tick, seed, .. } = &mut self.referee;
         let (mut dozed, earlier_effects) = (Vec::new(), notes.borrow().effects.len());
         let anchors = |actor| observer.anchor(actor);
@@ -300,7 +300,7 @@ impl<I: Input> Simulation<I> {
         }
     }
 
-    fn settle(&mut self, moment: Moment, observer: &mut impl Observer) {
+    fn settle(&mut self, moment: Moment, observer: &mut impl Observer<I>) {
         let Referee { world, finder, players, .. } = &mut self.referee;
         assert_own_world(world);
         let mut regrouped = mem::take(&mut players.regrouped);

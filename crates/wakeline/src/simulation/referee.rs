@@ -26,7 +26,7 @@ pub struct Referee<I> {
     random: Random,
     pub(crate) players: Players,
     pub(super) notes: Notes<I>,
-    pub(super) next_inputs: ActorMap<I>,
+    pub(crate) next_inputs: ActorMap<I>,
     pub(super) finder: Finder,
     pub(crate) outbox: Outbox,
     pub(crate) resets: u32,

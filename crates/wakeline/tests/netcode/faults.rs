@@ -194,3 +194,36 @@ fn a_link_keeps_to_its_bandwidth_bursts_and_duplicates() {
     assert!((500..=1050).contains(&received(clean_link().with_bandwidth(100)).0));
     assert!(received(clean_link().with_loss(0.05).with_burst(ms(1000))).1 < 160);
 }
+
+#[test]
+fn an_overloaded_server_slows_its_clients_evenly_and_says_so() {
+    let mut table = Table::new(rules(), clean_link(), 1, 1);
+    table.inputs[0] = stick(1.0, 0.0);
+    // The server manages two ticks in the time of three.
+    let overload = |table: &mut Table, seconds: usize| {
+        Vec::from_iter((0..60 * seconds).map(|frame| {
+            table.session.stall_server(if frame % 3 == 0 { ms(20) } else { ms(0) });
+            table.tick();
+            table.drawn(0).x()
+        }))
+    };
+    overload(&mut table, 5);
+    let path = overload(&mut table, 20);
+    let full_stride = f64::from(SPEED) / 60.0;
+    for stride in path.windows(2).map(|pair| (pair[1] - pair[0]) / full_stride) {
+        assert!((0.55..0.8).contains(&stride), "{stride}");
+    }
+    assert!((62..=70).contains(&table.session.server().stats().speed_percent));
+    table.session.stall_server(ms(0));
+    table.run(ms(2000));
+    let events = Vec::from_iter(std::iter::from_fn(|| table.session.server_mut().poll_event()));
+    assert!(matches!(
+        events[..],
+        [
+            ..,
+            wakeline::ServerEvent::Overloaded { speed_percent: 60..80 },
+            wakeline::ServerEvent::Recovered
+        ]
+    ));
+    table.assert_exact();
+}

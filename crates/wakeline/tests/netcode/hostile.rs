@@ -125,16 +125,19 @@ impl Cheat {
             (0, 4),
             (1, 1),
             (tick, 16),
-            (1, 1),
-            (self.changes, 12),
+            (0, 2),
+            (u64::from(changes > 0), 1),
         ];
         head.into_iter().for_each(|(value, bits)| packet.write_bits(value, bits));
-        changes.encode(&mut packet);
-        for age in (0..changes).rev() {
-            (age, 0xff_u8, [true; 3]).encode(&mut packet);
+        for (index, age) in (0..changes).rev().enumerate() {
+            if index == 0 {
+                packet.write_bits(self.changes, 12);
+                (changes - 1, age, 0xff_u8, [true; 3]).encode(&mut packet);
+            } else {
+                (age, true, 0xff_u8, [true; 4]).encode(&mut packet);
+            }
         }
         self.changes += changes;
-        packet.write_bits(0, 2);
         let now = rig.now();
         rig.server.receive(now, CHEAT, packet.finish());
     }

@@ -11,7 +11,10 @@ use super::{
 use crate::{
     ActorId, Input, Mismatch, NetId, PlayerId, Wire, World,
     grid::Cell,
-    protocol::frame::{ChunkEdit, Event, Fresh, Op, vacate},
+    protocol::{
+        frame::{ChunkEdit, Entry, Event, Fresh, Op, vacate},
+        table::{Relayed, read_table},
+    },
     rules::{Audience, Rulebook},
     simulation::{Held, History, Notes, Tick},
     wire::{BitReader, DecodeError},
@@ -207,13 +210,30 @@ impl<I: Input> Replica<I> {
         reader: &mut BitReader<'a>,
         traffic: &mut Traffic,
     ) -> Result<Vec<(Event, ActorId, Change<'a, I>)>, DecodeError> {
-        let mut changes = Vec::new();
+        let (mut changes, ticks) = (Vec::new(), self.rules.frame_ticks());
         for scope in &mut self.scopes {
             scope.departed.clear();
             let mut before = reader.remaining();
-            while let Some((event, seat)) =
-                Event::read(self.rules.frame_ticks(), scope.seats.len(), reader)?
-            {
+            loop {
+                let (event, seat) = match Entry::read(ticks, scope.seats.len(), reader)? {
+                    Entry::Event(event, seat) => (event, seat),
+                    Entry::Table => {
+                        read_table(
+                            ticks,
+                            scope.seats.len(),
+                            reader,
+                            |Relayed { seat, tick, input }| {
+                                let change =
+                                    |actor| (Event::Input { tick }, actor, Change::Input(input));
+                                changes.extend(scope.seats[seat].map(change));
+                            },
+                        )?;
+                        traffic.inputs += (before - reader.remaining()) as u64;
+                        before = reader.remaining();
+                        continue;
+                    }
+                    Entry::End => break,
+                };
                 let actor = scope.seats[seat];
                 let change = match event {
                     Event::Input { .. } => Some(Change::Input(I::decode(reader)?)),

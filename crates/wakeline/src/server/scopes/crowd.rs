@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use super::{Scope, Scopes, Seat};
 use crate::{
-    ActorId, Id, World,
+    ActorId, Id, Input, World,
     grid::Cell,
     protocol::frame::Event,
     rules::{Audience, INPUT_KIND},
@@ -87,7 +87,7 @@ impl Scope {
     }
 }
 
-impl<I> Scopes<I> {
+impl<I: Input> Scopes<I> {
     #[inline]
     pub(in crate::server) fn is_loose(&self, actor: ActorId) -> bool {
         self.loose.row(actor).is_some()

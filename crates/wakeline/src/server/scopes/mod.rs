@@ -10,9 +10,12 @@ use rustc_hash::FxHashMap;
 
 use super::{budget::Budget, regions::Regions};
 use crate::{
-    ActorId, Id, PlayerId, Point, StableVec, World,
+    ActorId, Id, Input, PlayerId, Point, StableVec, World,
     grid::{Cell, Space},
-    protocol::frame::{Event, vacate},
+    protocol::{
+        frame::{Event, vacate},
+        table::Relayed,
+    },
     rules::{Audience, Circle, Circles, Rulebook},
     wire::BitWriter,
     world::ActorMap,
@@ -20,6 +23,7 @@ use crate::{
 
 /// Past this size in one scope and frame, newly spawned actors wait for the paced baseline.
 const MAX_ARRIVAL_BYTES: usize = 1024;
+const MAX_SPARE_STATES: usize = 1024;
 
 /// A cell of the grid, or with no cell the actors that everyone sees.
 #[derive(Default)]
@@ -111,6 +115,11 @@ pub(super) struct Scopes<I> {
     moving: Vec<(ActorId, Option<Departure>, Option<Cell>)>,
     hashed: Vec<Id>,
     scratch: BitWriter,
+    /// This frame's inputs with their scopes, and the two ways of writing one scope's.
+    inputs: Vec<(Id, Relayed<I>)>,
+    drafts: [BitWriter; 2],
+    /// The buffers of earlier frames' arrivals.
+    spare_states: Vec<BitWriter>,
     /// This frame's events that only one circle hears, for each scope.
     whispers: FxHashMap<(Id, Circle), BitWriter>,
     circles: ActorMap<Circles>,
@@ -134,7 +143,7 @@ pub(super) struct Scopes<I> {
     pub(super) crossings: u64,
 }
 
-impl<I> Scopes<I> {
+impl<I: Input> Scopes<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>, budget: Budget, world: &World) -> Self {
         let mut scopes = Self {
             rules,
@@ -147,6 +156,9 @@ impl<I> Scopes<I> {
             moving: Vec::new(),
             hashed: Vec::new(),
             scratch: BitWriter::new(),
+            inputs: Vec::new(),
+            drafts: Default::default(),
+            spare_states: Vec::new(),
             whispers: FxHashMap::default(),
             circles: ActorMap::default(),
             pilots: ActorMap::default(),
@@ -292,6 +304,7 @@ impl<I> Scopes<I> {
 
     /// Moves each actor to the scope where it now belongs. It runs after a frame's last tick.
     pub(super) fn reseat(&mut self, world: &World) {
+        self.write_inputs();
         self.find_strays(world);
         self.settle_pilots();
         let mut unsettled = mem::take(&mut self.unsettled);
@@ -324,7 +337,7 @@ impl<I> Scopes<I> {
         }
         let mut moving = mem::take(&mut self.moving);
         // Spawns go last, so that any which overflow are together at the end.
-        moving.sort_by_key(|(_, from, _)| from.is_none());
+        moving.sort_unstable_by_key(|&(actor, from, _)| (from.is_none(), actor));
         moving.drain(..).for_each(|(actor, from, cell)| self.arrive(world, actor, from, cell));
         self.moving = moving;
         for &id in &self.touched {
@@ -353,6 +366,7 @@ impl<I> Scopes<I> {
         self.regions.end_frame();
         self.whispers.clear();
         self.frames += 1;
+        self.spare_states.truncate(MAX_SPARE_STATES);
         for id in self.hashed.drain(..) {
             self.scopes
                 .get_mut(id)
@@ -364,7 +378,7 @@ impl<I> Scopes<I> {
             let scope = &mut self.scopes[id];
             self.digests[id.slot()] = Digest::default();
             scope.block.clear();
-            scope.arrivals.clear();
+            self.spare_states.extend(scope.arrivals.drain(..).map(|arrival| arrival.state));
             scope.effects.clear();
             (scope.arrival_bits, scope.overflow, scope.departures, scope.is_touched) =
                 (0, 0, 0, false);
@@ -416,7 +430,8 @@ impl<I> Scopes<I> {
         if from.is_none() && self.scopes[id].arrival_bits > MAX_ARRIVAL_BYTES * 8 {
             self.scopes[id].overflow += 1;
         } else if self.scopes[id].watchers > 0 {
-            let mut state = BitWriter::new();
+            let mut state = self.spare_states.pop().unwrap_or_default();
+            state.clear();
             self.write_actor(world, cell, actor, &mut state);
             self.scopes[id].arrival_bits += state.bit_len();
             self.scopes[id].arrivals.push(Arrival { actor, from, state });

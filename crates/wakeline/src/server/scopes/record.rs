@@ -1,10 +1,15 @@
 //! Writes each thing that happens in a tick where those who may hear of it will find it.
 
+use std::mem;
+
 use super::{Scopes, Seat};
 use crate::{
-    ActorId, Point, Wire, World,
+    ActorId, Input, Point, Wire, World,
     grid::Cell,
-    protocol::frame::{ChunkEdit, Event, Op, Raised},
+    protocol::{
+        frame::{ChunkEdit, Event, Op, Raised},
+        table::{Relayed, write_table},
+    },
     rules::{Audience, Circle, Circles, INPUT_KIND, Rulebook},
     simulation::{Effect, Moment, Observer},
     wire::BitWriter,
@@ -15,7 +20,7 @@ const MAX_EFFECTS_BYTES: usize = 4096;
 /// About how long an event's code, time and seat are.
 const EVENT_BITS: usize = 14;
 
-impl<I> Scopes<I> {
+impl<I: Input> Scopes<I> {
     /// Starts an event in the seat's block, and gives the block if anyone will read it.
     #[inline]
     pub(super) fn record(&mut self, seat: Seat, event: Event) -> Option<&mut BitWriter> {
@@ -85,13 +90,46 @@ impl<I> Scopes<I> {
             }
         }
     }
+
+    /// Writes each scope's inputs of the whole frame, as events or as a table, whichever is shorter.
+    pub(super) fn write_inputs(&mut self) {
+        let (mut inputs, ticks) = (mem::take(&mut self.inputs), self.rules.frame_ticks());
+        inputs.sort_unstable_by_key(|(id, it)| (id.slot(), it.seat, it.tick));
+        let [mut events, mut table] = mem::take(&mut self.drafts);
+        for of_scope in inputs.chunk_by(|a, b| a.0 == b.0) {
+            let scope = self.touch(of_scope[0].0);
+            let (each, seats) = (of_scope.iter().map(|(_, it)| it), scope.seats.len());
+            scope.hash = None;
+            if scope.watchers == 0 {
+                continue;
+            }
+            events.clear();
+            for &Relayed { seat, tick, ref input } in each.clone() {
+                Event::Input { tick }.write(ticks, seat, seats, &mut events);
+                input.encode(&mut events);
+            }
+            let may_be_shorter = of_scope.len() > 1 && ticks * seats < events.bit_len();
+            if may_be_shorter {
+                table.clear();
+                write_table(ticks, seats, each, &mut table);
+            }
+            let is_shorter = may_be_shorter && table.bit_len() < events.bit_len();
+            scope.block.append(if is_shorter { &table } else { &events });
+        }
+        inputs.clear();
+        (self.inputs, self.drafts) = (inputs, [events, table]);
+    }
 }
 
-impl<I> Observer for Scopes<I> {
-    fn input(&mut self, actor: ActorId, input: &impl Wire) {
-        self.report(actor, INPUT_KIND, Event::Input { tick: self.tick }, |block| {
-            input.encode(block)
-        });
+impl<I: Input> Observer<I> for Scopes<I> {
+    fn input(&mut self, actor: ActorId, input: I) {
+        let Some(seat) = self.seat(actor) else { return };
+        if self.loosen(actor, seat, INPUT_KIND) {
+            let event = Event::Input { tick: self.tick };
+            self.report(actor, INPUT_KIND, event, |whisper| input.encode(whisper));
+        } else {
+            self.inputs.push((seat.scope, Relayed { seat: seat.index, tick: self.tick, input }));
+        }
     }
 
     fn placed(&mut self, actor: ActorId) {

@@ -1,0 +1,98 @@
+//! What a host measures of itself.
+
+use std::time::Duration;
+
+/// Each bucket of tick times is a sixteenth of an octave wide, from a microsecond to a second.
+const BUCKETS_PER_OCTAVE: f64 = 16.0;
+const BUCKETS: usize = 320;
+
+/// Counts since a [`Host`](crate::Host) started.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HostStats {
+    /// Ticks run.
+    pub ticks: u64,
+    /// Those that ended after the next was due.
+    pub late_ticks: u64,
+    /// What the socket has sent.
+    pub sent: Flow,
+    /// What it has received.
+    pub received: Flow,
+    tick_times: [u64; BUCKETS],
+}
+
+/// What has gone through a socket one way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flow {
+    /// Packets.
+    pub packets: u64,
+    /// Their bytes, with the headers of QUIC, UDP and IP.
+    pub bytes: u64,
+}
+
+impl Default for HostStats {
+    fn default() -> Self {
+        let (sent, received) = Default::default();
+        Self { ticks: 0, late_ticks: 0, sent, received, tick_times: [0; BUCKETS] }
+    }
+}
+
+impl HostStats {
+    /// The counts since an earlier reading.
+    #[must_use]
+    pub fn since(&self, earlier: &Self) -> Self {
+        let flow = |now: Flow, then: Flow| Flow {
+            packets: now.packets.saturating_sub(then.packets),
+            bytes: now.bytes.saturating_sub(then.bytes),
+        };
+        Self {
+            ticks: self.ticks.saturating_sub(earlier.ticks),
+            late_ticks: self.late_ticks.saturating_sub(earlier.late_ticks),
+            sent: flow(self.sent, earlier.sent),
+            received: flow(self.received, earlier.received),
+            tick_times: std::array::from_fn(|at| {
+                self.tick_times[at].saturating_sub(earlier.tick_times[at])
+            }),
+        }
+    }
+
+    /// How long a tick took at most, for a share of the ticks: 0.99 gives the 99th percentile. It is rounded up by at most 5%.
+    pub fn tick_time(&self, share: f64) -> Duration {
+        let (wanted, mut count) =
+            ((share.clamp(0.0, 1.0) * self.ticks as f64).ceil().max(1.0) as u64, 0);
+        let bucket = self.tick_times.iter().position(|ticks| {
+            count += ticks;
+            count >= wanted
+        });
+        bucket.map_or(Duration::ZERO, |bucket| {
+            Duration::from_secs_f64((bucket as f64 / BUCKETS_PER_OCTAVE).exp2() / 1e6)
+        })
+    }
+
+    pub(crate) fn count_tick(&mut self, took: Duration, is_late: bool) {
+        let bucket = ((took.as_secs_f64() * 1e6).log2() * BUCKETS_PER_OCTAVE).ceil() as usize;
+        self.tick_times[bucket.min(BUCKETS - 1)] += 1;
+        self.ticks += 1;
+        self.late_ticks += u64::from(is_late);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_cover_only_the_ticks_since_a_reading() {
+        let mut stats = HostStats::default();
+        stats.count_tick(Duration::from_secs(900), true);
+        let before = stats.clone();
+        (1..=100).for_each(|ms| stats.count_tick(Duration::from_millis(ms), ms > 97));
+        let recent = stats.since(&before);
+        assert_eq!((recent.ticks, recent.late_ticks), (100, 3));
+        for (share, ms) in [(0.0, 1.0), (0.5, 50.0), (0.99, 99.0), (1.0, 100.0)] {
+            assert!((ms..ms * 1.05).contains(&(recent.tick_time(share).as_secs_f64() * 1000.0)));
+        }
+        assert_eq!(stats.since(&stats).tick_time(0.5), Duration::ZERO);
+    }
+}

@@ -45,7 +45,7 @@ fn predict_alone(link: Link) -> (f64, f64) {
             compared += 1;
         }
     }
-    assert!(compared > 19 * MINUTE);
+    assert!(compared > 19 * MINUTE, "{exact} of {compared}");
     // The client's frame ran half a tick before the server's tick.
     let one_way = link.round_trip.as_secs_f64() / 2.0 * f64::from(TICK_RATE);
     (f64::from(exact) / f64::from(compared), lead as f64 / f64::from(compared) + 0.5 - one_way)

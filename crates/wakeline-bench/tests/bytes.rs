@@ -2,12 +2,13 @@
 
 use std::sync::atomic::AtomicBool;
 
-use wakeline_bench::{Report, Workload};
+use wakeline_bench::{Boat, Report, Workload, start};
 
 /// Each ceiling is a little over today's figure: payload and wire bytes down, then up.
 #[track_caller]
-fn assert_costs(workload: Workload, players: usize, seconds: u32, ceilings: [f64; 4]) -> Report {
-    let report = wakeline_bench::run(workload, players, seconds, 1, &AtomicBool::new(false));
+fn assert_costs(workload: Workload, ceilings: [f64; 4]) -> Report {
+    let report =
+        wakeline_bench::run(workload, workload.usual_players(), 5, 1, &AtomicBool::new(false));
     let figures = [report.payload_down, report.wire_down, report.payload_up, report.wire_up];
     assert!(
         figures
@@ -21,6 +22,49 @@ fn assert_costs(workload: Workload, players: usize, seconds: u32, ceilings: [f64
 }
 
 #[test]
-fn cruise() {
-    assert!(assert_costs(Workload::Cruise, 1024, 5, [300.0, 1400.0, 80.0, 600.0]).visible > 30.0);
+fn cruise_and_lossy() {
+    let cruise = assert_costs(Workload::Cruise, [295.0, 1400.0, 63.0, 490.0]);
+    let lossy = assert_costs(Workload::Lossy, [640.0, 1700.0, 142.0, 1030.0]);
+    assert!(cruise.visible > 30.0 && lossy.payload_down <= 2.3 * cruise.payload_down);
+}
+
+#[test]
+fn twitch() {
+    assert_costs(Workload::Twitch, [765.0, 1870.0, 140.0, 830.0]);
+}
+
+#[test]
+fn frantic() {
+    assert_costs(Workload::Frantic, [2420.0, 3520.0, 1310.0, 4600.0]);
+}
+
+#[test]
+fn harbour() {
+    assert_costs(Workload::Harbour, [3800.0, 4900.0, 63.0, 490.0]);
+}
+
+#[test]
+fn pileup() {
+    assert_costs(Workload::Pileup, [12_000.0, 13_400.0, 63.0, 490.0]);
+}
+
+#[test]
+fn idle() {
+    assert_costs(Workload::Idle, [36.0, 260.0, 30.0, 255.0]);
+}
+
+#[test]
+fn walkers() {
+    assert_costs(Workload::Walkers, [4100.0, 5200.0, 2600.0, 5950.0]);
+}
+
+/// The one allocation is the list that `pairs` returns. The rest is buffers that still grow now and then.
+#[test]
+fn a_steady_tick_hardly_allocates() {
+    let (mut game, mut allocations) = (start::<Boat>(Workload::Cruise, 256, 1), 0);
+    (0..1200).for_each(|_| game.tick(|_, _| {}, |work| work()));
+    for _ in 0..600 {
+        game.tick(|_, _| {}, |work| allocations += allocation_counter::measure(work).count_total);
+    }
+    assert!(allocations < 900, "{allocations}");
 }

@@ -13,9 +13,10 @@ const JUMP_SECONDS: f64 = 0.25;
 /// How much faster or slower the clock may run. Late inputs are worse than early ones.
 const MAX_SPEED_UP: f64 = 0.1;
 const MAX_SLOW_DOWN: f64 = 0.03;
-/// Ticks in hand: one for rounding, and on a lossy link time for two repeats.
+/// Ticks in hand: one for rounding, and on a lossy link time for two repeats. A whole number would put
+/// the frames of a display at the tick rate on the very edges of ticks.
 const MARGIN: f64 = 1.25;
-const LOSSY_MARGIN: f64 = 3.0;
+const LOSSY_MARGIN: f64 = 2.75;
 
 pub(super) struct Clock {
     rate: f64,

@@ -64,6 +64,8 @@ impl Index {
 pub(crate) struct Finder {
     movers: Option<Grid<ActorId>>,
     indexes: Vec<Index>,
+    /// How many pairs the last search found, so that the next list seldom has to grow.
+    last_pairs: usize,
 }
 
 impl Finder {
@@ -105,6 +107,7 @@ impl Finder {
         distance: f32,
     ) -> Vec<Pair> {
         let Some(column) = world.column::<T>() else { return Vec::new() };
+        let expected = 2 * self.last_pairs;
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
         let cells = resized(space, distance * 6.0);
         let mut movers = self
@@ -117,7 +120,7 @@ impl Finder {
         let awake = column.awake.as_ref().filter(|awake| awake.actors().len() < all.len());
         let resting = awake.map(|awake| (awake, &self.index::<T>(world, space).grid));
         let position = |actor: ActorId| column.elements.get(actor)?.position();
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(expected);
         let mut add = |one: (ActorId, Point), other: (ActorId, Point)| {
             let is_older = world.net_id(one.0) < world.net_id(other.0);
             let (a, b) = if is_older { (one, other) } else { (other, one) };
@@ -137,7 +140,7 @@ impl Finder {
                     .for_each(|other| add((actor, at), other));
             }
         }
-        self.movers = Some(movers);
+        (self.movers, self.last_pairs) = (Some(movers), pairs.len());
         pairs.retain(|pair| !(world.is_asleep(pair.a) && world.is_asleep(pair.b)));
         pairs.sort_unstable_by_key(|pair| -> [Option<NetId>; 2] {
             [pair.a, pair.b].map(|it| world.net_id(it))

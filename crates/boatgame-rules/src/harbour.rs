@@ -28,11 +28,27 @@ const BOT_NAMES: [&str; 12] = [
 const ROADS_DISTANCE: f32 = 40.0;
 const ELBOW_ROOM: f32 = 8.0;
 const CROWDED_TRIES: u16 = 100;
+/// With so many boats within so many metres a harbour is full, and newcomers start at another.
+const FULL_HARBOUR: (usize, f32) = (128, 320.0);
+const FURTHEST_START: f32 = 5000.0;
 
 /// The water off the dock nearest to a point, where boats start.
 pub fn roads(seed: u64, near: Point) -> Point {
     let island = Terrain::new(seed).nearest_island(near);
     island.centre() + island.dock().along(Dock::LENGTH + ROADS_DISTANCE)
+}
+
+/// A point by the nearest island whose harbour is not full.
+fn with_room(world: &mut Referee<Controls>, near: Point) -> Point {
+    let (seed, (boats, radius)) = (world.seed(), FULL_HARBOUR);
+    let mut has_room = |at: &Point| world.near::<Boat>(roads(seed, *at), radius).len() < boats;
+    if has_room(&near) {
+        return near;
+    }
+    let mut others: Vec<_> =
+        Terrain::new(seed).islands_near(near, FURTHEST_START).map(|it| it.centre()).collect();
+    others.sort_by(|a, b| a.distance(near).total_cmp(&b.distance(near)));
+    others.into_iter().find(has_room).unwrap_or(near)
 }
 
 pub(crate) fn name_of(world: &Referee<Controls>, player: PlayerId) -> String {
@@ -43,12 +59,14 @@ pub(crate) fn name_of(world: &Referee<Controls>, player: PlayerId) -> String {
 }
 
 pub(crate) fn launch_player(world: &mut Referee<Controls>, start: Point, player: PlayerId) {
+    let start = with_room(world, start);
     let (boat, name) = (in_roads(world, start), name_of(world, player));
     let boat = launch(world, boat, name, Tag::PLAYER);
     world.control(player, Some(boat));
 }
 
 pub(crate) fn launch_bot(world: &mut Referee<Controls>, start: Point, index: u32) {
+    let start = with_room(world, start);
     let boat = in_roads(world, start);
     let boat = launch(world, boat, BOT_NAMES[index as usize % BOT_NAMES.len()].into(), Tag::BOT);
     let pilot = Pilot::new(world.random().bits());

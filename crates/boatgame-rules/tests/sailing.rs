@@ -140,3 +140,12 @@ fn bots_find_their_way_from_dock_to_dock() {
         );
     }
 }
+
+#[test]
+fn newcomers_start_together_until_the_harbour_is_full() {
+    let game = Simulation::new(rules(Setup { bots: 300, ..Setup::default() }), 1).unwrap();
+    let first = boatgame_rules::roads(1, Point::ORIGIN);
+    let is_near = |boat| game.world().get::<Boat>(boat).unwrap().at.distance(first) < 270.0;
+    let near = Vec::from_iter(game.world().actors_with::<Boat>().into_iter().map(is_near));
+    assert!(near[..128].iter().all(|&it| it) && near[128..].iter().filter(|&&it| it).count() < 40);
+}

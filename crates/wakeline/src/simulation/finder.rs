@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use rustc_hash::FxHashMap;
 
+use super::buckets::Buckets;
 use crate::{
     ActorId, Element, Id, NetId, Point, Wire, World,
     grid::{Grid, Space},
@@ -62,7 +63,7 @@ impl Index {
 
 #[derive(Default)]
 pub(crate) struct Finder {
-    movers: Option<Grid<ActorId>>,
+    movers: Buckets,
     indexes: Vec<Index>,
     /// How many pairs the last search found, so that the next list seldom has to grow.
     last_pairs: usize,
@@ -110,12 +111,7 @@ impl Finder {
         let expected = 2 * self.last_pairs;
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
         let cells = resized(space, distance * 6.0);
-        let mut movers = self
-            .movers
-            .take()
-            .filter(|grid| grid.space() == cells)
-            .unwrap_or_else(|| Grid::new(cells));
-        movers.clear();
+        let mut movers = std::mem::take(&mut self.movers);
         let all = column.elements.actors();
         let awake = column.awake.as_ref().filter(|awake| awake.actors().len() < all.len());
         let resting = awake.map(|awake| (awake, &self.index::<T>(world, space).grid));
@@ -126,12 +122,11 @@ impl Finder {
             let (a, b) = if is_older { (one, other) } else { (other, one) };
             pairs.push(Pair { a: a.0, b: b.0, offset: cells.offset(a.1, b.1) });
         };
-        for &actor in awake.map_or(all, |awake| awake.actors()) {
+        let moving = awake.map_or(all, |awake| awake.actors());
+        movers.clear_for(moving.len());
+        for &actor in moving {
             let Some(at) = position(actor) else { continue };
-            movers
-                .within(at, distance)
-                .for_each(|other| add((actor, at), (*other.value, other.at)));
-            movers.insert(at, actor);
+            movers.add(cells, actor, at, distance, |other, there| add((actor, at), (other, there)));
             if let Some((awake, grid)) = resting {
                 let others = grid.within(at, distance).map(|other| *other.value);
                 others
@@ -140,7 +135,7 @@ impl Finder {
                     .for_each(|other| add((actor, at), other));
             }
         }
-        (self.movers, self.last_pairs) = (Some(movers), pairs.len());
+        (self.movers, self.last_pairs) = (movers, pairs.len());
         pairs.retain(|pair| !(world.is_asleep(pair.a) && world.is_asleep(pair.b)));
         pairs.sort_unstable_by_key(|pair| -> [Option<NetId>; 2] {
             [pair.a, pair.b].map(|it| world.net_id(it))

@@ -1,5 +1,6 @@
 //! The three-phase tick.
 
+mod buckets;
 mod finder;
 mod held;
 mod history;

@@ -1,0 +1,74 @@
+//! Finds the pairs among actors that move. It is filled anew at every tick, so unlike a `Grid` it never removes.
+
+use crate::{
+    ActorId, Point,
+    grid::{Cell, Space},
+};
+
+const NONE: u32 = u32::MAX;
+
+struct Item {
+    at: Point,
+    actor: ActorId,
+    /// Cells share buckets.
+    cell: Cell,
+    next: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Buckets {
+    first: Vec<u32>,
+    items: Vec<Item>,
+}
+
+impl Buckets {
+    pub(super) fn clear_for(&mut self, actors: usize) {
+        self.items.clear();
+        self.first.clear();
+        self.first.resize((2 * actors).next_power_of_two(), NONE);
+    }
+
+    /// Adds an actor, after `found` has heard of each earlier one within `distance`.
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        space: Space,
+        actor: ActorId,
+        at: Point,
+        distance: f32,
+        mut found: impl FnMut(ActorId, Point),
+    ) {
+        let mut test = |item: &Item| {
+            let [x, y] = space.offset(at, item.at);
+            if x * x + y * y <= distance * distance.abs() {
+                found(item.actor, item.at);
+            }
+        };
+        let cells = space.cells_near(at, distance);
+        // Only a distance beyond the largest cell covers so many.
+        if cells.total() > 4 {
+            self.items.iter().for_each(test);
+        } else {
+            for cell in cells {
+                let mut next = self.first[self.bucket(cell)];
+                while let Some(item) = self.items.get(next as usize) {
+                    if item.cell == cell {
+                        test(item);
+                    }
+                    next = item.next;
+                }
+            }
+        }
+        let cell = space.cell_of(at);
+        let bucket = self.bucket(cell);
+        let next = std::mem::replace(&mut self.first[bucket], self.items.len() as u32);
+        self.items.push(Item { at, actor, cell, next });
+    }
+
+    /// Cells of one row lie together, so that a search seldom leaves a line of the cache.
+    #[inline]
+    fn bucket(&self, Cell { x, y }: Cell) -> usize {
+        let row = (y as u32).wrapping_mul(0x9e37_79b9) >> 8;
+        row.wrapping_add(x as u32) as usize & (self.first.len() - 1)
+    }
+}

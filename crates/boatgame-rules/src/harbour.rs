@@ -29,7 +29,7 @@ const ROADS_DISTANCE: f32 = 40.0;
 const ELBOW_ROOM: f32 = 8.0;
 const CROWDED_TRIES: u16 = 100;
 /// With so many boats within so many metres a harbour is full, and newcomers start at another.
-const FULL_HARBOUR: (usize, f32) = (128, 320.0);
+const FULL_HARBOUR: (usize, f32) = (64, 320.0);
 const FURTHEST_START: f32 = 5000.0;
 
 /// The water off the dock nearest to a point, where boats start.

@@ -147,5 +147,5 @@ fn newcomers_start_together_until_the_harbour_is_full() {
     let first = boatgame_rules::roads(1, Point::ORIGIN);
     let is_near = |boat| game.world().get::<Boat>(boat).unwrap().at.distance(first) < 270.0;
     let near = Vec::from_iter(game.world().actors_with::<Boat>().into_iter().map(is_near));
-    assert!(near[..128].iter().all(|&it| it) && near[128..].iter().filter(|&&it| it).count() < 40);
+    assert!(near[..64].iter().all(|&it| it) && near[64..].iter().filter(|&&it| it).count() < 40);
 }

@@ -1,6 +1,7 @@
 use std::{
     fmt,
     path::PathBuf,
+    sync::Arc,
     thread,
     time::{Duration, Instant},
 };
@@ -15,7 +16,7 @@ use crate::{
     dial::Dial,
     quic::GOODBYE,
     redial::Redial,
-    tick_loop::{Arrival, Door, Outlet},
+    tick_loop::{Arrival, Door},
     trust,
 };
 
@@ -128,7 +129,7 @@ impl<I: Input> Game<I> {
         let (client, peer) = (Client::new(rules, name)?, door.new_peer());
         let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
         door.arrivals
-            .try_send(Arrival::Opened(peer, Outlet::Memory(sender)))
+            .try_send(Arrival::Opened(peer, Arc::new(sender)))
             .or(Err(Disconnect::ShutDown))?;
         Ok(Self::new(
             client,

@@ -13,7 +13,10 @@ use wakeline::{Input, Rules, Server, ServerConfig, ServerEvent};
 use crate::{
     Error, Game, HostStats, Identity, Invite,
     invite::split_address,
-    listen, quic,
+    listen,
+    outlet::Courier,
+    peers::Peers,
+    quic,
     socket::CountingSocket,
     tick_loop::{self, Door, Shared},
 };
@@ -81,10 +84,11 @@ impl<I: Input> Host<I> {
             should_stop: false.into(),
             is_wanted: false.into(),
         });
-        let in_thread = shared.clone();
+        let (in_thread, peers) = (shared.clone(), Peers::new(Courier::start()?));
         let builder = thread::Builder::new().name("wakeline-tick".into());
-        let thread =
-            builder.spawn(move || tick_loop::run(&in_thread, arrivals)).map_err(Error::system)?;
+        let thread = builder
+            .spawn(move || tick_loop::run(&in_thread, arrivals, peers))
+            .map_err(Error::system)?;
         let host = Self { rules, shared, door, listener, thread: Some(thread) };
         if let Some(listener) = &host.listener {
             quic::runtime()?.spawn(listen::accept(

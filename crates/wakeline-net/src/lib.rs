@@ -25,6 +25,8 @@ mod host;
 mod identity;
 mod invite;
 mod listen;
+mod outlet;
+mod peers;
 mod quic;
 mod redial;
 mod secret;

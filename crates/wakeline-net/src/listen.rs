@@ -10,7 +10,7 @@ use tokio::{sync::Semaphore, time::timeout};
 
 use crate::{
     quic::{DATAGRAM_BYTES, GOODBYE},
-    tick_loop::{Arrival, Door, Outlet},
+    tick_loop::{Arrival, Door},
 };
 
 /// Connections beyond the players' own, so that those who are refused can be told why.
@@ -42,7 +42,7 @@ pub(crate) async fn accept(endpoint: Endpoint, max_players: usize, door: Door) {
 async fn serve(incoming: quinn::Incoming, door: Door) {
     let Ok(Ok(connection)) = timeout(HANDSHAKE_TIMEOUT, incoming).await else { return };
     let peer = door.new_peer();
-    if door.arrivals.send(Arrival::Opened(peer, Outlet::Quic(connection.clone()))).await.is_err() {
+    if door.arrivals.send(Arrival::Opened(peer, Arc::new(connection.clone()))).await.is_err() {
         return;
     }
     let (mut second, mut count) = (Instant::now(), 0_u32);

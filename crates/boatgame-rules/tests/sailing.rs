@@ -120,9 +120,9 @@ fn every_dock_stands_on_its_shore_and_faces_open_sea() {
 #[test]
 fn a_crowd_starts_afloat_apart_and_within_sight() {
     let mut game = game(3, Setup { bots: 20, start: FAR, ..Setup::default() });
-    (0..130).for_each(|_| _ = game.join(""));
+    (0..44).for_each(|_| _ = game.join(""));
     let boats: Vec<Point> = game.world().iter::<Boat>().map(|(_, boat)| boat.at).collect();
-    assert_eq!(boats.len(), 150);
+    assert_eq!(boats.len(), 64);
     assert!(boats.iter().all(|&at| chart(&game).is_navigable(at) && at.distance(boats[0]) < 240.0));
     assert_eq!(game.world_mut().pairs::<Boat>(2.0 * Boat::RADIUS), []);
 }

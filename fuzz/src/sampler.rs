@@ -1,4 +1,4 @@
-//! A tiny game that is quick to play, and puts every kind of datagram, event and operation on the wire.
+//! A tiny game that is quick to play, and has secrets, commands, messages, ground, a crowd and a reset.
 
 use wakeline::{
     Group, Input, Interact, PeerId, PlayerId, Point, Referee, Rules, ServerConfig, Step, Stick,
@@ -11,7 +11,7 @@ use wakeline::{
 use crate::{Saboteur, duel::Duel};
 
 const TICKS: u64 = 48;
-const DRONES: usize = 8;
+const DRONES: usize = 20;
 
 #[derive(Wire, Input, Clone, Default)]
 struct Hands {
@@ -60,7 +60,7 @@ fn meddle(world: &mut Referee<Hands>) {
     for (index, body) in world.actors_with::<Body>().into_iter().enumerate() {
         let bits = world.random().bits();
         world.set_input(body, Hands { stick: Stick::from_byte(bits as u8), ..Hands::default() });
-        if index < 4 && (12..30).contains(&world.tick()) {
+        if index < DRONES && (12..30).contains(&world.tick()) {
             world
                 .get_mut::<Body>(body)
                 .into_iter()

@@ -1,12 +1,13 @@
-//! Plays as a restless person would, from a client's view: it sails, shoots, lands, digs and comes back.
+//! Plays as a restless person would, from a client's view: it delivers, shoots, lands, digs and comes back.
 
 use std::f32::consts::PI;
 
 use wakeline::{Random, Stick, View, input::Aim};
 
-use crate::{Boat, Button, Chart, Controls, Pilot, Walker, crew, pilot::stick_for, spot::bearing};
+use crate::{
+    Boat, Button, Chart, Controls, Pilot, TICK_RATE, Walker, crew, pilot::stick_for, spot::bearing,
+};
 
-const TICKS_PER_SECOND: u64 = 60;
 /// It thinks this often, which keeps its inputs few.
 const TICKS_PER_THOUGHT: u64 = 15;
 /// It tries to land, or to get back to its boat, for this many seconds.
@@ -59,13 +60,12 @@ impl Autopilot {
                 } else {
                     (15, 60)
                 };
-                (is_on_foot, tick + u64::from(least + self.random.below(spread)) * TICKS_PER_SECOND)
+                (is_on_foot, tick + u64::from(least + self.random.below(spread)) * TICK_RATE)
             });
-        let overdue =
-            tick.checked_sub(self.stint.insert(stint).1).map(|ticks| ticks / TICKS_PER_SECOND);
+        let overdue = tick.checked_sub(self.stint.insert(stint).1).map(|ticks| ticks / TICK_RATE);
         // Down at every other thought, so that each is a press.
         let pressing = |button: Button| button - self.controls.buttons.down();
-        let (board, rescue) = (pressing(Button::BOARD), pressing(Button::RESCUE));
+        let [board, rescue, load] = [Button::BOARD, Button::RESCUE, Button::LOAD].map(pressing);
         let chart = Chart::new(view.seed(), view.ground());
         Some(match (view.get::<Walker>(me), view.get::<Boat>(me), overdue) {
             (Some(_), _, Some(PATIENCE..)) => rescue,
@@ -83,13 +83,15 @@ impl Autopilot {
                     (stick_for(boat, bearing(boat.at, island.centre())), None);
                 if crew::landing(&chart, boat).is_some() { board } else { Button::empty() }
             }
-            (_, boat, _) => {
+            _ => {
                 self.stint = overdue.map_or(self.stint, |_| Some((true, 0)));
-                self.controls.stick = self.pilot.steer(&chart, tick, boat?);
+                let others = Vec::from_iter(view.iter::<Boat>().map(|(other, _)| other));
+                let (stick, presses) = self.pilot.steer(view, view.seed(), tick, me, &others)?;
+                self.controls.stick = stick;
                 let fires = self.random.chance(0.03);
                 self.controls.aim = fires
                     .then(|| Aim::new(self.random.between(-PI..PI), self.random.between(0.0..0.3)));
-                if fires { Button::LEFT_TRIGGER } else { Button::empty() }
+                if fires { Button::LEFT_TRIGGER } else { presses & load }
             }
         })
     }

@@ -3,7 +3,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use glam::Vec2;
 use wakeline::{Interact, Point, Step, Wire, math};
 
-use crate::{Cannon, Chart, Controls, Health, Island, Tag, crew};
+use crate::{Cannon, Chart, Controls, Health, Island, Rig, Tag, crew};
 
 /// Metres a second, each second.
 const THRUST: f32 = 7.5;
@@ -49,7 +49,7 @@ impl Boat {
     pub const DRAUGHT: f32 = 0.5;
     /// How high a roof must be, in metres.
     pub const HEADROOM: f32 = 1.5;
-    /// Metres a second, at full throttle in open water.
+    /// Metres a second, at full throttle in open water, with the first motor.
     pub const TOP_SPEED: f32 = (THRUST - FRICTION) / DRAG;
 
     /// The unit vector along its keel.
@@ -71,7 +71,8 @@ pub(crate) fn sail(boat: &mut Boat, step: &Step<Controls>) {
     boat.turn += (-rudder * turn_rate - boat.turn).clamp(-TURN_RESPONSE * dt, TURN_RESPONSE * dt);
     boat.heading += boat.turn * dt;
 
-    let thrust = throttle * if throttle > 0.0 { THRUST } else { REVERSE_THRUST };
+    let power = step.get::<Rig>().map_or(1.0, Rig::power);
+    let thrust = throttle * if throttle > 0.0 { THRUST * power } else { REVERSE_THRUST };
     boat.velocity += (forward * (thrust - ahead * DRAG) - forward.perp() * aside * SIDE_DRAG) * dt;
     boat.velocity = boat.velocity.move_towards(Vec2::ZERO, friction * dt);
 

@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const SWAP = 1 << 5;
         /// Goes back to the nearest dock, boat and all, for one who is stuck.
         const RESCUE = 1 << 6;
+        /// Loads the first cargo that the dock offers.
+        const LOAD = 1 << 7;
     }
 }
 

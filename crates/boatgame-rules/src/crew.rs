@@ -3,11 +3,11 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
-use wakeline::{ActorId, NetId, Referee, Step, Wire, World, math};
+use wakeline::{ActorId, NetId, PlayerId, Referee, Step, Wire, World, math};
 
 use crate::{
-    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, harbour, spot::bearing,
-    tools::TICKS_PER_STONE,
+    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, cargo, harbour,
+    spot::bearing, tools::TICKS_PER_STONE, trade,
 };
 
 /// A boat must be slower than this to step off, in metres a second.
@@ -54,10 +54,23 @@ pub(crate) fn boat_of(world: &World, walker: ActorId) -> Option<ActorId> {
         .filter(|&boat| world.has_all(boat, Tag::BOAT | Tag::MOORED))
 }
 
+/// The boat that an actor is, or has left moored.
+pub fn own_boat(world: &World, actor: ActorId) -> Option<ActorId> {
+    boat_of(world, actor).or(world.get::<Boat>(actor).map(|_| actor))
+}
+
+/// The player whose boat it is, aboard or ashore.
+pub(crate) fn captain_of(world: &Referee<Controls>, boat: ActorId) -> Option<PlayerId> {
+    let ashore = || world.iter::<Berth>().find(|(walker, _)| boat_of(world, *walker) == Some(boat));
+    world.player_of(boat).or_else(|| world.player_of(ashore()?.0))
+}
+
 /// Passes the buttons that only the server can answer on to it.
 pub(crate) fn heed(step: &Step<Controls>) {
     if step.input().presses(Button::RESCUE) {
         step.defer(rescue);
+    } else if step.input().presses(Button::LOAD) {
+        step.defer(trade::load_first);
     } else if step.input().presses(Button::BOARD) {
         step.defer(|world, actor| match boat_in_reach(world, actor) {
             Some(boat) => board(world, actor, boat),
@@ -123,7 +136,9 @@ fn rescue(world: &mut Referee<Controls>, actor: ActorId) {
 
 /// Puts a boat off the nearest dock, as new. A walker comes back in their boat.
 pub(crate) fn respawn(world: &mut Referee<Controls>, actor: ActorId) -> Option<()> {
-    let boat = boat_of(world, actor).or(world.get::<Boat>(actor).map(|_| actor));
+    let boat = own_boat(world, actor);
+    // Or going home would be a way to move cargo.
+    boat.map(|boat| cargo::spill(world, boat));
     let near = boat.and_then(|boat| world.get::<Boat>(boat)).map(|boat| boat.at);
     let near = near.or(world.get::<Walker>(actor).map(|walker| walker.at.point))?;
     let (moved, name) = (harbour::in_roads(world, near), world.get::<Captain>(actor)?.name.clone());

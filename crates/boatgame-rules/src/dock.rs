@@ -2,7 +2,6 @@ use glam::{Vec2, Vec3, vec3};
 
 /// Nobody can dig or build within this many metres of the line from the shed out to sea, so no dock can be walled in.
 const PROTECTED_WIDTH: f32 = 9.0;
-const APPROACH: f32 = Dock::LENGTH + 14.0;
 
 /// A pier and its shed, in its island's coordinates.
 #[derive(Clone, Copy, Debug)]
@@ -31,11 +30,6 @@ impl Dock {
     /// The place so many metres out to sea from its root.
     pub fn along(&self, metres: f32) -> Vec2 {
         self.root + self.outward * metres
-    }
-
-    /// The open water off its end.
-    pub fn approach(&self) -> Vec2 {
-        self.along(APPROACH)
     }
 
     /// Whether the land there can be neither dug nor built on.

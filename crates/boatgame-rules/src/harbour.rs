@@ -6,8 +6,8 @@ use glam::Vec2;
 use wakeline::{ActorId, PlayerId, Point, Referee, math};
 
 use crate::{
-    Boat, Cannon, Captain, Chart, Controls, Dock, Health, Pilot, Tag, Terrain, boat::floats_at,
-    spot::bearing,
+    Boat, Cannon, Captain, Cargo, Chart, Controls, Dock, Health, Pilot, Purse, Rig, Tag, Terrain,
+    boat::floats_at, spot::bearing,
 };
 
 const BOT_NAMES: [&str; 12] = [
@@ -79,6 +79,9 @@ pub(crate) fn launch(world: &mut Referee<Controls>, boat: Boat, name: String, ta
     world.insert(boat, Captain { name, colour });
     world.insert(boat, Cannon::default());
     world.insert(boat, Health::FULL);
+    world.insert(boat, Cargo::default());
+    world.insert(boat, Purse::default());
+    world.insert(boat, Rig::default());
     world.tag(boat, tag | Tag::BOAT);
     boat
 }
@@ -87,11 +90,7 @@ pub(crate) fn launch(world: &mut Referee<Controls>, boat: Boat, name: String, ta
 pub(crate) fn in_roads(world: &mut Referee<Controls>, near: Point) -> Boat {
     let island = Terrain::new(world.seed()).nearest_island(near);
     let at = free_water(world, roads(world.seed(), near), Dock::LENGTH + ELBOW_ROOM);
-    Boat {
-        at,
-        heading: bearing(at, island.centre() + island.dock().root) + 0.45,
-        ..Boat::default()
-    }
+    Boat { at, heading: bearing(at, island.centre() + island.dock().root) + 0.2, ..Boat::default() }
 }
 
 /// The search widens with each try, so a crowd spreads out. In the end any open water will do.

@@ -2,7 +2,7 @@
 
 use wakeline::{ActorId, Referee, Step, Wire, World};
 
-use crate::{Boat, Controls, Dock, Terrain, Walker, crew};
+use crate::{Boat, Controls, Dock, Terrain, Walker, cargo, crew};
 
 /// How long a boat takes to sink, and a walker lies.
 const DOWN_TICKS: u8 = 180;
@@ -57,7 +57,9 @@ pub(crate) fn hurt(world: &mut Referee<Controls>, actor: ActorId, damage: u8) {
 pub(crate) fn recover(health: &mut Health, step: &Step<Controls>) {
     health.down_ticks =
         if health.is_alive() { 0 } else { health.down_ticks.saturating_add(1).min(DOWN_TICKS) };
-    if health.down_ticks == DOWN_TICKS {
+    if health.down_ticks == 1 {
+        step.defer(cargo::spill);
+    } else if health.down_ticks == DOWN_TICKS {
         step.defer(crew::respawn);
     }
 }

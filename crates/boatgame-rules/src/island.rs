@@ -5,12 +5,18 @@ use std::{cell::RefCell, f32::consts::TAU};
 
 use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::{Vec2, Vec3};
-use wakeline::{Point, Random, math};
+use wakeline::{
+    Point, Random,
+    grid::{Cell, Space},
+    math,
+};
 
-use crate::{Boat, Dock};
+use crate::{Boat, Dock, Land};
 
-/// How far the coast strays from a circle, as a share of the radius.
-const RAGGEDNESS: f32 = 0.32;
+/// The coast is a circle plus waves that go round it 2, 3, 4 … times, each at most this share of the radius along each axis.
+const COAST_WAVES: [f32; 8] = [0.16, 0.075, 0.035, 0.022, 0.012, 0.008, 0.005, 0.004];
+/// How far they can take it from the circle in all, as a share of the radius.
+const RAGGEDNESS: f32 = 0.455;
 /// How far out from the coast the sea floor can be seen, and how it falls.
 const SHELF_WIDTH: f32 = 34.0;
 const SHELF_SLOPE: f32 = 0.25;
@@ -19,6 +25,13 @@ const BEACH_SLOPE: f32 = 0.13;
 const CLIFF_HEIGHT: f32 = 9.0;
 /// How far rock bulges from the smooth hill, which is what makes overhangs.
 const CRAG_DEPTH: f32 = 3.5;
+
+/// A sea arch is a ring that stands on edge: how far offshore its middle is, its radius, and its rock's.
+const ARCH_OFFSHORE: f32 = 12.0;
+const ARCH_RADIUS: f32 = 12.0;
+const ARCH_THICKNESS: f32 = 3.6;
+const ARCH_ROUGHNESS: f32 = 1.2;
+const ARCH_BULK: f32 = ARCH_THICKNESS + ARCH_ROUGHNESS;
 
 /// Columns are remembered for a square of this many metres, which covers an island's land.
 const MEMO_WIDTH: usize = 256;
@@ -34,10 +47,14 @@ thread_local! {
 /// An island with one dock.
 #[derive(Clone, Debug)]
 pub struct Island {
+    region: Cell,
     centre: Point,
     radius: f32,
     peak: f32,
-    dock_bearing: f32,
+    /// A signed byte for each axis of each of the coast's waves.
+    shape: [u8; 16],
+    dock_way: Vec2,
+    arch_way: Option<Vec2>,
     noise_seed: i32,
     /// Differs between any two islands, whatever their worlds.
     identity: u64,
@@ -49,42 +66,83 @@ pub struct Column {
     at: Vec2,
     height: f32,
     cragginess: f32,
+    /// Where it is along the arch and across it, if it is near one.
+    by_arch: Option<Vec2>,
     noise_seed: i32,
 }
 
 impl Column {
     /// Positive in the ground, and roughly in metres. Beyond `exact_within` of zero only its sign is exact.
     pub fn density(&self, z: f32, exact_within: f32) -> f32 {
-        let depth = self.height - z;
-        if self.cragginess == 0.0 || depth.abs() > exact_within + self.cragginess {
-            return depth;
-        }
-        depth
-            + self.cragginess
-                * noise(self.noise_seed, 3, 0.06, 1).get_noise_3d(self.at.x, self.at.y, z)
+        let crags = || noise(self.noise_seed, 3, 0.06, 1).get_noise_3d(self.at.x, self.at.y, z);
+        let rough = |depth: f32, roughness: f32| {
+            if roughness == 0.0 || depth.abs() > exact_within + roughness {
+                depth
+            } else {
+                depth + roughness * crags()
+            }
+        };
+        let hill = rough(self.height - z, self.cragginess);
+        self.by_arch.map_or(hill, |Vec2 { x, y }| {
+            let from_ring = Vec2::new(Vec2::new(x, z).length() - ARCH_RADIUS, y).length();
+            hill.max(rough(ARCH_THICKNESS - from_ring, ARCH_ROUGHNESS))
+        })
     }
 
     /// The heights between which its surface lies.
     pub fn heights(&self) -> [f32; 2] {
-        [self.height - self.cragginess, self.height + self.cragginess]
+        let arch_top = self.by_arch.map_or(f32::MIN, |_| ARCH_RADIUS + ARCH_BULK);
+        [self.height - self.cragginess, (self.height + self.cragginess).max(arch_top)]
+    }
+
+    /// The height of the smooth hill, without crags or an arch.
+    pub fn hill(&self) -> f32 {
+        self.height
     }
 }
 
 impl Island {
-    pub(crate) fn grow(region_centre: Point, region_size: f32, mut random: Random) -> Self {
-        let radius = random.between(42.0..86.0);
-        let (peak, dock_bearing) = (radius * random.between(0.15..0.45), random.between(0.0..TAU));
+    pub(crate) fn grow(regions: Space, region: Cell, mut random: Random) -> Self {
+        let radius = random.between(36.0..83.0);
+        let (peak, dock_way) = (
+            radius * random.between(0.12..0.55),
+            Vec2::from(math::direction(random.between(0.0..TAU))),
+        );
+        let arch_way = (dock_way.perp() * random.between(-1.5..1.5) - dock_way).normalize();
         let mut island = Self {
-            centre: region_centre,
+            region,
+            centre: regions.centre(region),
             radius,
             peak,
-            dock_bearing,
+            shape: (u128::from(random.bits()) << 64 | u128::from(random.bits())).to_le_bytes(),
+            dock_way,
+            arch_way: random.chance(0.5).then_some(arch_way),
             noise_seed: (random.bits() >> 40) as i32,
             identity: random.clone().bits(),
         };
-        let slack = region_size / 2.0 - island.reach() - 4.0;
+        let slack = regions.cell_size() / 2.0 - island.reach() - 4.0;
         island.centre += [random.between(-slack..slack), random.between(-slack..slack)];
         island
+    }
+
+    /// The square of the sea that it has to itself. Contracts name it by this.
+    pub fn region(&self) -> Cell {
+        self.region
+    }
+
+    /// Its dock's name. No two within 2 km have the same.
+    pub fn name(&self) -> String {
+        crate::names::of_dock(self.region, self.identity)
+    }
+
+    /// Random numbers that are the same for this island and key on every machine.
+    pub fn random(&self, key: u64) -> Random {
+        Random::new(self.identity).keyed(key)
+    }
+
+    /// Where boats moor to load and deliver.
+    pub fn mooring(&self) -> Point {
+        self.centre + self.dock().along(Dock::LENGTH + 8.0)
     }
 
     /// Its middle, which also tells it from every other island.
@@ -104,8 +162,7 @@ impl Island {
 
     /// Its dock. Each line out from the centre meets the coast once, so the dock always faces open sea.
     pub fn dock(&self) -> Dock {
-        let outward = Vec2::from(math::direction(self.dock_bearing));
-        Dock { root: outward * self.coast(outward), outward }
+        Dock { root: self.dock_way * self.coast(self.dock_way), outward: self.dock_way }
     }
 
     /// The untouched field above and below one place.
@@ -131,6 +188,7 @@ impl Island {
             at,
             height,
             cragginess: CRAG_DEPTH * smoothstep(2.0, 9.0, height),
+            by_arch: self.by_arch(at, Land::DENSEST),
             noise_seed: self.noise_seed,
         }
     }
@@ -142,28 +200,40 @@ impl Island {
 
     /// Whether untouched ground or the dock is in a keel's way.
     pub(crate) fn blocks(&self, at: Vec2) -> bool {
-        self.is_solid(at.extend(-Boat::DRAUGHT)) || self.dock().covers(at)
+        let is_arch =
+            || self.by_arch(at, 0.0).is_some() && self.is_solid(at.extend(-Boat::DRAUGHT));
+        self.offshore(at) * SHELF_SLOPE < Boat::DRAUGHT || self.dock().covers(at) || is_arch()
     }
 
     /// A quick test that is true wherever anything within `radius` of `at` may block a keel.
     pub(crate) fn may_block_near(&self, at: Vec2, radius: f32) -> bool {
         // Distance offshore is measured from the centre, which a slanting coast makes an overestimate.
         let (offshore, margin) = (self.offshore(at), 6.0 * radius);
-        let is_abreast_of_dock =
-            || at.perp_dot(math::direction(self.dock_bearing).into()).abs() < Dock::WIDTH + radius;
-        offshore < margin || (offshore < Dock::LENGTH + margin && is_abreast_of_dock())
+        let is_abreast_of_dock = || at.perp_dot(self.dock_way).abs() < Dock::WIDTH + radius;
+        offshore < margin
+            || (offshore < Dock::LENGTH + margin && is_abreast_of_dock())
+            || self.by_arch(at, radius).is_some()
     }
 
     /// How far out to sea a place is, along the line from the centre. On land it is negative.
-    pub(crate) fn offshore(&self, at: Vec2) -> f32 {
+    pub fn offshore(&self, at: Vec2) -> f32 {
         at.length() - self.coast(at.normalize_or(Vec2::X))
     }
 
-    fn coast(&self, outward: Vec2) -> f32 {
-        self.radius
-            * (1.0
-                + RAGGEDNESS
-                    * noise(self.noise_seed, 0, 0.55, 3).get_noise_2d(outward.x, outward.y))
+    /// How far the shore is from the centre, along a unit vector.
+    pub fn coast(&self, outward: Vec2) -> f32 {
+        let (mut turn, mut share) = (outward, 1.0);
+        for (size, axes) in COAST_WAVES.into_iter().zip(self.shape.as_chunks::<2>().0) {
+            turn = turn.rotate(outward);
+            share += size / 128.0 * turn.dot(axes.map(|axis| f32::from(axis as i8)).into());
+        }
+        self.radius * share
+    }
+
+    fn by_arch(&self, at: Vec2, margin: f32) -> Option<Vec2> {
+        let way = self.arch_way.filter(|way| way.perp_dot(at).abs() < ARCH_BULK + margin)?;
+        let along = way.dot(at) - self.coast(way) - ARCH_OFFSHORE;
+        (along.abs() < ARCH_RADIUS + ARCH_BULK + margin).then(|| Vec2::new(along, way.perp_dot(at)))
     }
 
     fn height(&self, at: Vec2) -> f32 {
@@ -179,7 +249,7 @@ impl Island {
             * (0.62 + 0.38 * noise(self.noise_seed, 2, 0.012, 2).get_noise_2d(at.x, at.y));
         inland.min(BEACH_WIDTH) * BEACH_SLOPE
             + cliff * clear_of_dock
-            + hills * smoothstep(6.0, 0.66 * self.radius, inland)
+            + hills * smoothstep(9.0, 0.6 * self.radius + 9.0, inland)
     }
 }
 

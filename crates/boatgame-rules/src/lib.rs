@@ -2,6 +2,7 @@
 
 mod autopilot;
 mod boat;
+mod cargo;
 mod chart;
 mod controls;
 mod crew;
@@ -11,20 +12,24 @@ mod harbour;
 mod health;
 mod island;
 mod land;
+mod names;
 mod pilot;
 mod prop;
 mod requests;
 mod shot;
 mod spot;
+mod talk;
 mod terrain;
 mod tools;
+mod trade;
 mod walker;
 
 pub use autopilot::Autopilot;
 pub use boat::Boat;
+pub use cargo::{Cargo, Contract, Flotsam, MOORING_RADIUS, Paid, moored_at, next_stop, offers};
 pub use chart::Chart;
 pub use controls::{Button, Controls};
-pub use crew::{Berth, boat_in_reach, landing};
+pub use crew::{Berth, boat_in_reach, landing, own_boat};
 pub use dock::Dock;
 pub use field::Field;
 pub use harbour::roads;
@@ -36,13 +41,17 @@ pub use prop::{Prop, PropKind};
 pub use requests::{Greeting, Newcomer, Notice, Request, Roster};
 pub use shot::{Ammo, Shot};
 pub use spot::Spot;
+pub use talk::{Chat, MAX_CHAT_BYTES, Standing, Standings, Talk};
 pub use terrain::Terrain;
 pub use tools::{Cannon, Tool, shovel_target};
+pub use trade::{Purse, Rig, Trade, open_offers};
 use wakeline::{Point, Rules, Wire};
 pub use walker::Walker;
 
 /// Raise it whenever a step or the terrain gives other results.
 const VERSION: u32 = 1;
+/// Ticks a second.
+pub const TICK_RATE: u64 = 60;
 const CELL_SIZE: f32 = 128.0;
 const VIEW_RADIUS_CELLS: u32 = 2;
 /// A hull's radius or a body's height, and a frame of a cannonball's flight.
@@ -106,6 +115,8 @@ pub enum PuffKind {
     Hit,
     /// A prop broke.
     Splinters,
+    /// A delivery was paid.
+    Coins,
 }
 
 /// What a server chooses. Clients need not know it.
@@ -124,7 +135,8 @@ pub struct Setup {
 /// The rules of the game.
 pub fn rules(setup: Setup) -> Rules<Controls> {
     let (bots, start, door) = (setup.bots, setup.start, setup.clone());
-    Rules::new("boatgame", VERSION)
+    talk::register(Rules::new("boatgame", VERSION))
+        .tick_rate(TICK_RATE as u32, 3)
         .grid(CELL_SIZE, VIEW_RADIUS_CELLS)
         .ground::<Land>(Land::WIDTH as f32, GROUND_REACH)
         .tags(Tag::LOCAL)
@@ -137,6 +149,10 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .component(prop::drift)
         .container::<Captain>()
         .container::<Berth>()
+        .container::<Cargo>()
+        .container::<Purse>()
+        .container::<Rig>()
+        .container::<Flotsam>()
         .server_only::<Pilot>()
         .server_only::<crew::Wounds>()
         .server_only::<prop::Home>()
@@ -144,11 +160,14 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .message::<Puff>()
         .message::<Notice>()
         .message::<Roster>()
+        .message::<Paid>()
+        .command(trade::apply)
         .interact(boat::bounce)
         .interact(tools::work)
         .interact(shot::strike)
         .interact(prop::jostle)
         .referee(pilot::steer_bots)
+        .referee(cargo::deliver_and_salvage)
         .on_start(move |world| (0..bots).for_each(|bot| harbour::launch_bot(world, start, bot)))
         .admit(move |_, applicant| requests::admit(&door, applicant))
         .on_join(move |world, player| requests::welcome(world, start, player))

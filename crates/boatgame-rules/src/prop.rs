@@ -25,6 +25,8 @@ pub enum PropKind {
     Barrel,
     /// It marks the edge of the safe water.
     Buoy,
+    /// It fell off a boat, and has a [`Flotsam`](crate::Flotsam).
+    Cargo,
 }
 
 /// A loose thing.

@@ -17,6 +17,9 @@ pub struct Terrain {
 }
 
 impl Terrain {
+    /// It rises whenever a seed grows other islands.
+    pub const VERSION: u32 = 1;
+
     /// The archipelago of `seed`.
     pub fn new(seed: u64) -> Self {
         Self {
@@ -55,11 +58,12 @@ impl Terrain {
         nearest.expect("every other region of every other row has an island")
     }
 
-    fn island_in(&self, region: Cell) -> Option<Island> {
+    /// The island of a region, if it has one.
+    pub fn island_in(&self, region: Cell) -> Option<Island> {
         let mut random =
             self.random.keyed(u64::from(region.x as u32) << 32 | u64::from(region.y as u32));
         let is_certain = region.x % 2 == 0 && region.y % 2 == 0;
         (random.chance(ISLAND_CHANCE) || is_certain)
-            .then(|| Island::grow(self.regions.centre(region), REGION_SIZE, random))
+            .then(|| Island::grow(self.regions, region, random))
     }
 }

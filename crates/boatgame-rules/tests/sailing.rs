@@ -1,6 +1,6 @@
 //! How boats, land and pilots behave.
 
-use boatgame_rules::{Boat, Chart, Controls, Pilot, Setup, Terrain, rules};
+use boatgame_rules::{Boat, Chart, Controls, Setup, Terrain, rules};
 use glam::Vec2;
 use wakeline::{ActorId, Point, Random, Simulation, Stick, math};
 
@@ -125,20 +125,6 @@ fn a_crowd_starts_afloat_apart_and_within_sight() {
     assert_eq!(boats.len(), 64);
     assert!(boats.iter().all(|&at| chart(&game).is_navigable(at) && at.distance(boats[0]) < 240.0));
     assert_eq!(game.world_mut().pairs::<Boat>(2.0 * Boat::RADIUS), []);
-}
-
-#[test]
-fn bots_find_their_way_from_dock_to_dock() {
-    for seed in 0..10 {
-        let mut game = game(seed, Setup { bots: 6, ..Setup::default() });
-        (0..300 * 60).for_each(|_| game.tick());
-        let arrivals: Vec<u32> =
-            game.world().iter::<Pilot>().map(|(_, pilot)| pilot.arrivals()).collect();
-        assert!(
-            arrivals.len() == 6 && arrivals.iter().all(|&count| count >= 2),
-            "with seed {seed}: {arrivals:?}"
-        );
-    }
 }
 
 #[test]

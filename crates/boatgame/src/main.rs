@@ -1,64 +1,22 @@
-//! Boat Game: sail an endless archipelago, alone or with others.
+//! Boat Game: deliver cargo across an endless archipelago, alone or with others.
 
-mod bots;
-mod cli;
-mod hosting;
+#[cfg(target_family = "wasm")]
+mod browser;
 mod logbook;
 mod meter;
-mod play;
-mod profile;
-mod soak;
-mod stop;
-mod terminal;
+#[cfg(not(target_family = "wasm"))]
+mod native;
 #[cfg(feature = "window")]
 mod window;
 
-use std::{io, process::ExitCode};
+const RECONNECTING: &str = "The server is not answering. Reconnecting...";
 
-use clap::Parser;
-use cli::{Cli, Command};
-use stop::Stop;
-use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
-
-fn main() -> ExitCode {
-    let cli = Cli::parse();
-    start_logging(cli.shared.verbose, matches!(cli.command, Some(Command::Server(_))));
-    match run(cli) {
-        Ok(()) => ExitCode::SUCCESS,
-        // Whoever read the output has had enough, as `head` does.
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+#[cfg(target_family = "wasm")]
+fn main() {
+    browser::main();
 }
 
-fn run(Cli { command, play, shared }: Cli) -> anyhow::Result<()> {
-    let stop = Stop::on_signal()?;
-    match command {
-        None => play::host(&play, &shared, &stop),
-        Some(Command::Join(arguments)) => play::join(&arguments, &shared, &stop),
-        Some(Command::Server(arguments)) => hosting::serve(&arguments, &shared, &stop),
-        Some(Command::Bots(arguments)) => bots::run(&arguments, &shared, &stop),
-        Some(Command::Soak(arguments)) => soak::run(&arguments, &shared, &stop),
-    }
-}
-
-/// Who comes and goes is news only on a server, and other crates' chatter only when asked for.
-fn start_logging(verbose: bool, is_server: bool) {
-    let ours = if verbose || is_server { Level::INFO } else { Level::WARN };
-    let targets = Targets::new().with_target("boatgame", ours).with_target("wakeline_net", ours);
-    let targets = if verbose { targets.with_default(Level::INFO) } else { targets };
-    tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_target(verbose).with_writer(io::stderr))
-        .with(targets)
-        .init();
+#[cfg(not(target_family = "wasm"))]
+fn main() -> std::process::ExitCode {
+    native::main()
 }

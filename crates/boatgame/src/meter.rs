@@ -1,8 +1,9 @@
 //! Turns a client's running totals into what happened in the last second.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use wakeline::ClientStats;
+use web_time::Instant;
 
 /// Each is per second.
 #[derive(Clone, Copy, Default)]

@@ -1,9 +1,10 @@
 //! Makes one direction of a real connection worse on purpose, to see how a game bears it.
 
-use std::{collections::VecDeque, time::Instant};
+use std::collections::VecDeque;
 
 use bytes::Bytes;
 use wakeline::{Random, sim::Link};
+use web_time::Instant;
 
 /// Any more are lost.
 const MAX_WAITING: usize = 1024;

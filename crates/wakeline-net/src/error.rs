@@ -19,14 +19,14 @@ pub enum Error {
     PortInUse { address: SocketAddr },
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: SocketAddr, cause: io::Error },
-    #[error(
-        "no server answered at {address}; check that it is running, and that its UDP port is open"
-    )]
+    #[error("no server answered at {address}; check that it is running, and that its port is open")]
     Unreachable { address: String },
     #[error(
         "the server at {address} does not have the expected key; if its identity has changed, ask its host for a new invite"
     )]
     WrongServer { address: String },
+    #[error("this page was not served by a game server")]
+    NoServer,
     #[error("the connection broke: {cause}")]
     Broken { cause: String },
     #[error("cannot use {}: {cause}", path.display())]

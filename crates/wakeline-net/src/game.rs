@@ -1,48 +1,26 @@
-use std::{
-    fmt,
-    path::PathBuf,
-    sync::Arc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{fmt, path::PathBuf};
 
 use bytes::Bytes;
 use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
-use wakeline::{Client, Disconnect, Input, PeerId, Rules, View, sim::Link};
+use wakeline::{Client, Input, Rules, Server, ServerConfig, View, sim::Link};
+use web_time::Instant;
 
 use crate::{
-    Error, Host, Invite, PlayerSecret, ServerKey,
+    Error, PlayerSecret, Transport,
     detour::Detour,
-    dial::Dial,
-    quic::GOODBYE,
+    line::{Delivery, MAX_DELIVERIES},
+    offline::{Offline, PLAYER},
+    platform::{AnyLine, Dial},
     redial::Redial,
-    tick_loop::{Arrival, Door},
-    trust,
 };
 
 pub(crate) const DEFAULT_NAME: &str = "Player";
-/// How many datagrams can wait for the next drawn frame.
-pub(crate) const MAX_DELIVERIES: usize = 1024;
-/// How long a game that is dropped waits for its goodbye to go out.
-const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
-const POLL: Duration = Duration::from_millis(1);
 
-/// What a transport tells a game.
-pub(crate) enum Delivery {
-    Connected(quinn::Connection, ServerKey),
-    Datagram(Instant, Bytes),
-    /// The last datagram.
-    Farewell(Bytes),
-    /// The connection is gone, but the server may not be.
-    Lost,
-    Failed(Error),
-}
-
-enum Route {
+pub(crate) enum Route<I> {
     Dialling,
-    Quic(quinn::Connection),
+    Open(AnyLine),
     Lost,
-    Memory(Door, PeerId),
+    Offline(Box<Offline<I>>),
 }
 
 /// How to join.
@@ -50,7 +28,7 @@ enum Route {
 #[must_use]
 pub struct JoinConfig {
     name: String,
-    known_servers: Option<PathBuf>,
+    pub(crate) known_servers: Option<PathBuf>,
     secret: Option<PlayerSecret>,
     is_light: bool,
 }
@@ -85,12 +63,12 @@ impl JoinConfig {
     }
 }
 
-/// One player's game in real time: over the network, or with its own [`Host`]. Dropping it leaves.
+/// One player's game in real time: over the network, or with a server of its own. Dropping it leaves.
 ///
 /// If its connection breaks it opens a new one, and plays on as the same player.
 pub struct Game<I> {
     client: Client<I>,
-    route: Route,
+    route: Route<I>,
     deliveries: Receiver<Delivery>,
     /// Only a game over the network has one.
     redial: Option<Redial>,
@@ -99,54 +77,29 @@ pub struct Game<I> {
     down: Detour,
     start: Instant,
     has_failed: bool,
-    invite: Option<Invite>,
-    host: Option<Host<I>>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) invite: Option<crate::Invite>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) host: Option<crate::Host<I>>,
 }
 
 impl<I: Input> Game<I> {
-    /// Starts to join a server. It does not wait for an answer.
-    pub fn join(rules: Rules<I>, invite: &Invite, config: JoinConfig) -> Result<Self, Error> {
+    /// Plays alone, as an admin, on a server that runs inside [`frame`](Self::frame). It needs no threads.
+    pub fn offline(rules: Rules<I>, server: ServerConfig, name: &str) -> Result<Self, Error> {
+        let route = Route::Offline(Offline::new(Server::new(rules.clone(), server)?).into());
+        Ok(Self::new(Client::new(rules, name)?, route, mpsc::channel(1).1))
+    }
+
+    pub(crate) fn dial(rules: Rules<I>, dial: Dial, config: JoinConfig) -> Result<Self, Error> {
         let client = Client::new(rules, &config.name)?;
         let client = if config.is_light { client.light() } else { client };
-        let expected = match (invite.key, &config.known_servers) {
-            (None, Some(path)) => trust::recall(path, &invite.address())?,
-            (key, _) => key,
-        };
         let secret = config.secret.map_or_else(PlayerSecret::generate, Ok)?;
-        let dial = Dial { invite: invite.clone(), expected, known_servers: config.known_servers };
-        let mut game =
-            Self::new(client, Route::Dialling, dial.start()?, Some(invite.clone()), None);
+        let mut game = Self::new(client, Route::Dialling, dial.start()?);
         game.redial = Some(Redial::new(dial, secret));
         Ok(game)
     }
 
-    pub(crate) fn in_memory(
-        rules: Rules<I>,
-        name: &str,
-        door: Door,
-        host: Host<I>,
-    ) -> Result<Self, Error> {
-        let (client, peer) = (Client::new(rules, name)?, door.new_peer());
-        let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
-        door.arrivals
-            .try_send(Arrival::Opened(peer, Arc::new(sender)))
-            .or(Err(Disconnect::ShutDown))?;
-        Ok(Self::new(
-            client,
-            Route::Memory(door, peer),
-            deliveries,
-            host.invite().cloned(),
-            Some(host),
-        ))
-    }
-
-    fn new(
-        client: Client<I>,
-        route: Route,
-        deliveries: Receiver<Delivery>,
-        invite: Option<Invite>,
-        host: Option<Host<I>>,
-    ) -> Self {
+    pub(crate) fn new(client: Client<I>, route: Route<I>, deliveries: Receiver<Delivery>) -> Self {
         Self {
             client,
             route,
@@ -157,8 +110,10 @@ impl<I: Input> Game<I> {
             down: Detour::new(2),
             start: Instant::now(),
             has_failed: false,
-            invite,
-            host,
+            #[cfg(not(target_family = "wasm"))]
+            invite: None,
+            #[cfg(not(target_family = "wasm"))]
+            host: None,
         }
     }
 
@@ -173,7 +128,10 @@ impl<I: Input> Game<I> {
 
     /// As [`frame`](Self::frame), but with nothing to draw it spares the work of predicting.
     pub fn update(&mut self, input: I) -> Result<(), Error> {
-        self.take_deliveries().inspect_err(|_| self.has_failed = true)?;
+        match &mut self.route {
+            Route::Offline(offline) => offline.run_to(self.start.elapsed(), &mut self.client),
+            _ => self.take_deliveries().inspect_err(|_| self.has_failed = true)?,
+        }
         while let Some((at, datagram)) = self.down.leave() {
             self.client.receive(at - self.start, &datagram);
         }
@@ -184,11 +142,10 @@ impl<I: Input> Game<I> {
             }
         }
         while let Some((_, datagram)) = self.up.leave() {
-            // A datagram may be lost, and a broken connection is reported by its reader.
-            match &self.route {
-                Route::Quic(connection) => _ = connection.send_datagram(datagram),
-                Route::Memory(door, peer) => {
-                    _ = door.arrivals.try_send(Arrival::Datagram(*peer, Instant::now(), datagram))
+            match &mut self.route {
+                Route::Open(line) => line.send(datagram),
+                Route::Offline(offline) => {
+                    offline.server.receive(self.start.elapsed(), PLAYER, &datagram)
                 }
                 Route::Dialling | Route::Lost => {}
             }
@@ -197,15 +154,6 @@ impl<I: Input> Game<I> {
             tracing::warn!("healed a desync in {mismatch}");
         }
         self.client.ended().map_or(Ok(()), |reason| Err(reason.clone().into()))
-    }
-
-    /// Blocks until the server has let the player in, or it is clear that it will not.
-    pub fn wait_until_joined(&mut self) -> Result<(), Error> {
-        while !self.client.is_playing() {
-            self.update(I::default())?;
-            thread::sleep(POLL);
-        }
-        Ok(())
     }
 
     /// Adds a link's latency, jitter and loss to this player's own connection, to see how the game bears them.
@@ -224,14 +172,13 @@ impl<I: Input> Game<I> {
         &mut self.client
     }
 
-    /// What others join this game with, unless it is offline.
-    pub fn invite(&self) -> Option<&Invite> {
-        self.invite.as_ref()
-    }
-
-    /// The server, if this game has its own.
-    pub fn host(&self) -> Option<&Host<I>> {
-        self.host.as_ref()
+    /// How it reaches its server, unless it is connecting.
+    pub fn transport(&self) -> Option<Transport> {
+        match &self.route {
+            Route::Open(line) => Some(line.transport()),
+            Route::Offline(_) => Some(Transport::Memory),
+            Route::Dialling | Route::Lost => None,
+        }
     }
 
     fn take_deliveries(&mut self) -> Result<(), Error> {
@@ -244,12 +191,12 @@ impl<I: Input> Game<I> {
             && let Some((connection, deliveries)) =
                 redial.poll(is_lost, self.client.is_reconnecting())?
         {
-            (self.route, self.deliveries) = (Route::Quic(connection), deliveries);
+            (self.route, self.deliveries) = (Route::Open(connection), deliveries);
         }
         for _ in 0..MAX_DELIVERIES {
             match self.deliveries.try_recv() {
                 Ok(Delivery::Connected(connection, server)) => {
-                    self.route = Route::Quic(connection);
+                    self.route = Route::Open(connection);
                     self.redial
                         .iter_mut()
                         .for_each(|redial| self.client.set_key(redial.meet(server)));
@@ -276,27 +223,14 @@ impl<I: Input> Game<I> {
 
 impl<I> Drop for Game<I> {
     fn drop(&mut self) {
-        if let Route::Quic(connection) = &self.route
-            && connection.close_reason().is_none()
-        {
-            let (since, before) = (Instant::now(), connection.stats().udp_tx.datagrams);
-            connection.close(GOODBYE, &[]);
-            // The program may be about to exit, and the server would keep the player for its whole grace.
-            while connection.stats().udp_tx.datagrams == before && since.elapsed() < GOODBYE_TIMEOUT
-            {
-                thread::sleep(POLL);
-            }
-            // The packet is counted just before it is sent.
-            thread::sleep(POLL);
+        if let Route::Open(line) = &self.route {
+            line.leave();
         }
     }
 }
 
 impl<I> fmt::Debug for Game<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Game")
-            .field("client", &self.client)
-            .field("invite", &self.invite)
-            .finish_non_exhaustive()
+        f.debug_struct("Game").field("client", &self.client).finish_non_exhaustive()
     }
 }

@@ -15,45 +15,33 @@
 //! [`Host`] and [`Game::join`] are the same with settings: a dedicated server, a lasting
 //! [`Identity`], a player's name. The sockets run on threads of this crate's own, so a game needs
 //! no async runtime.
+//!
+//! With the `web` feature, `HostConfig::with_web` serves a page to browsers. Compiled for wasm, this crate
+//! has `Game::join_page` in place of hosting and joining, which connects by WebTransport or else WebSocket.
 
-mod congestion;
+#[cfg(target_family = "wasm")]
+mod browser;
 mod detour;
-mod dial;
 mod error;
 mod game;
-mod host;
-mod identity;
-mod invite;
-mod listen;
-mod outlet;
-mod peers;
-mod quic;
+mod key;
+mod line;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+mod offline;
 mod redial;
 mod secret;
-mod socket;
-mod stats;
-mod tick_loop;
-mod trust;
 
+#[cfg(target_family = "wasm")]
+use browser as platform;
 pub use error::Error;
 pub use game::{Game, JoinConfig};
-pub use host::{Host, HostConfig};
-pub use identity::{Identity, ServerKey};
-pub use invite::{DEFAULT_PORT, Invite};
+pub use key::ServerKey;
+pub use line::Transport;
+#[cfg(not(target_family = "wasm"))]
+use native as platform;
+#[cfg(all(feature = "web", not(target_family = "wasm")))]
+pub use native::web::WebConfig;
+#[cfg(not(target_family = "wasm"))]
+pub use native::{DEFAULT_PORT, Flow, Host, HostConfig, HostStats, Identity, Invite, host, join};
 pub use secret::PlayerSecret;
-pub use stats::{Flow, HostStats};
-use wakeline::{Input, Rules};
-
-/// Starts a server on `address`, and joins it in memory. It stops when the game is dropped.
-///
-/// Others join with the game's [`invite`](Game::invite). See [`HostConfig::with_listen`] for the address.
-pub fn host<I: Input>(rules: Rules<I>, address: &str) -> Result<Game<I>, Error> {
-    Host::start(rules, HostConfig::default().with_listen(address))?.play(game::DEFAULT_NAME)
-}
-
-/// Starts to join the server that an [`Invite`], a `host` or a `host:port` names.
-///
-/// It does not wait: if the server cannot be reached or refuses, [`Game::frame`] says so.
-pub fn join<I: Input>(rules: Rules<I>, invite: &str) -> Result<Game<I>, Error> {
-    Game::join(rules, &invite.parse()?, JoinConfig::default())
-}

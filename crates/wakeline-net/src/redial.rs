@@ -1,11 +1,16 @@
 //! Opens a new connection to the same server when the old one is lost, or has long been silent.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::sync::mpsc::{Receiver, error::TryRecvError};
 use wakeline::PlayerKey;
+use web_time::Instant;
 
-use crate::{Error, PlayerSecret, ServerKey, dial::Dial, game::Delivery};
+use crate::{
+    Error, PlayerSecret, ServerKey,
+    line::Delivery,
+    platform::{AnyLine, Dial},
+};
 
 /// A silent connection mostly comes back by itself, and a stalled server needs no crowd of handshakes.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -26,7 +31,7 @@ impl Redial {
 
     /// Holds later connections to the server that the first one met, and gives the player's key for it.
     pub(crate) fn meet(&mut self, server: ServerKey) -> PlayerKey {
-        (self.dial.expected, self.dial.known_servers) = (Some(server), None);
+        self.dial.expect(server);
         self.secret.key_for(server)
     }
 
@@ -35,7 +40,7 @@ impl Redial {
         &mut self,
         is_lost: bool,
         is_silent: bool,
-    ) -> Result<Option<(quinn::Connection, Receiver<Delivery>)>, Error> {
+    ) -> Result<Option<(AnyLine, Receiver<Delivery>)>, Error> {
         self.silent_since = is_silent.then(|| self.silent_since.unwrap_or_else(Instant::now));
         if !is_lost && self.silent_since.is_none_or(|since| since.elapsed() < PATIENCE) {
             self.attempt = None;

@@ -12,10 +12,16 @@ const TARGET_HEIGHT: f32 = 3.2;
 const FIELD_OF_VIEW: f32 = 1.05;
 const NEAR: f32 = 0.1;
 const FAR: f32 = 1500.0;
-/// How quickly it swings in behind the boat and climbs over land, per second.
+/// How quickly it swings in behind the boat, and backs away once land no longer hems it in, per second.
 const SWING_RATE: f32 = 2.5;
-const CLIMB_RATE: f32 = 6.0;
-const LAND_CLEARANCE: f32 = 3.0;
+const BACKING_RATE: f32 = 2.0;
+/// It looks out from this height of the boat, which is under any roof that a boat fits under, and keeps this far from land.
+const PIVOT_HEIGHT: f32 = 1.3;
+const LAND_CLEARANCE: f32 = 0.7;
+/// The field casts rays only so far at a time.
+const RAY_LENGTH: f32 = 8.0;
+/// A tall screen still shows this angle from side to side.
+const LEAST_WIDTH_OF_VIEW: f32 = 0.9;
 /// The sea is drawn only from above.
 const LOWEST_EYE: f32 = 0.2;
 
@@ -36,6 +42,8 @@ pub struct Camera {
     forward: Option<Vec3>,
     /// The bearing along which it trails a boat, while it does.
     trail: Option<f32>,
+    /// How much of the way out from the boat it has gone.
+    reach: f32,
 }
 
 impl Camera {
@@ -52,25 +60,38 @@ impl Camera {
             math::wrap_angle(trail + math::wrap_angle(boat.heading - trail) * ease(SWING_RATE));
         let behind =
             -Vec2::from(math::direction(trail + yaw)) * (DISTANCE + boat.velocity.length() * 0.15);
-        let height =
-            self.eye.z + (clear_height(chart, boat.at + behind) - self.eye.z) * ease(CLIMB_RATE);
-        let (eye, target) =
-            (behind.extend(height), Vec3::Z * (TARGET_HEIGHT + DISTANCE * pitch.clamp(-0.6, 0.6)));
-        self.point(boat.at, eye, (target - eye).normalize(), Vec3::Z);
+        let (pivot, arm) = (Vec3::Z * PIVOT_HEIGHT, behind.extend(HEIGHT - PIVOT_HEIGHT));
+        let free = free_share(chart, Spot::new(boat.at, PIVOT_HEIGHT), arm);
+        self.reach = free.min(self.reach + (free - self.reach) * ease(BACKING_RATE));
+        let target = Vec3::Z * (TARGET_HEIGHT + DISTANCE * pitch.clamp(-0.6, 0.6));
+        self.point(
+            chart,
+            boat.at,
+            pivot + arm * self.reach,
+            (target - pivot - arm).normalize(),
+            Vec3::Z,
+        );
         self.trail = Some(trail);
     }
 
-    pub fn look_as(&mut self, walker: &Walker) {
+    pub fn look_as(&mut self, walker: &Walker, chart: &Chart) {
         let (eye, forward) = (walker.eye(), walker.look());
-        self.point(eye.point, Vec3::Z * eye.z, forward, forward.cross(walker.facing()[1]));
+        self.point(chart, eye.point, Vec3::Z * eye.z, forward, forward.cross(walker.facing()[1]));
     }
 
-    fn point(&mut self, focus: Point, eye: Vec3, forward: Vec3, up: Vec3) {
-        (self.focus, self.eye, self.forward, self.trail) =
-            (focus, eye.with_z(eye.z.max(LOWEST_EYE)), Some(forward), None);
-        let view = rh::view::look_to_mat4(self.eye, forward, up);
+    fn point(&mut self, chart: &Chart, focus: Point, eye: Vec3, forward: Vec3, up: Vec3) {
+        // A spectator can fly into a hill, and a walker be buried.
+        let mut eye = eye.with_z(eye.z.max(LOWEST_EYE));
+        let mut field = chart.field(focus + eye.truncate());
+        while field.is_land(Spot::new(focus, 0.0) + eye) {
+            eye.z += LAND_CLEARANCE;
+        }
+        (self.focus, self.eye, self.forward, self.trail) = (focus, eye, Some(forward), None);
+        let height_of_view =
+            FIELD_OF_VIEW.max(2.0 * ((LEAST_WIDTH_OF_VIEW / 2.0).tan() / self.aspect).atan());
         self.clip_from_world =
-            rh::proj::directx::perspective(FIELD_OF_VIEW, self.aspect, NEAR, FAR) * view;
+            rh::proj::directx::perspective(height_of_view, self.aspect, NEAR, FAR)
+                * rh::view::look_to_mat4(eye, forward, up);
     }
 
     /// Where a spot is drawn.
@@ -87,11 +108,48 @@ impl Camera {
     }
 }
 
-fn clear_height(chart: &Chart, at: Point) -> f32 {
-    let mut field = chart.field(at);
-    let ground = (0..150_u8)
-        .rev()
-        .map(|step| f32::from(step) / 2.0)
-        .find(|&z| field.is_land(Spot::new(at, z)));
-    ground.map_or(HEIGHT, |ground| HEIGHT.max(ground + LAND_CLEARANCE))
+/// How much of a way is free of land, with room to spare.
+fn free_share(chart: &Chart, from: Spot, way: Vec3) -> f32 {
+    let (length, direction) = (way.length(), way.normalize());
+    let mut starts = (0..)
+        .map(|ray| ray as f32 * RAY_LENGTH)
+        .take_while(|&start| start < length + LAND_CLEARANCE);
+    let hit = starts.find_map(|start| {
+        let at = from + direction * start;
+        Some(start + RAY_LENGTH * chart.field(at.point).cast(at, direction * RAY_LENGTH)?)
+    });
+    hit.map_or(1.0, |distance| ((distance - LAND_CLEARANCE) / length).clamp(0.0, 1.0))
+}
+
+#[test]
+fn it_never_ends_up_in_land_or_behind_it() {
+    let game = wakeline::Simulation::new(boatgame_rules::rules(Default::default()), 1).unwrap();
+    let (chart, mut camera, mut hemmed_in) =
+        (Chart::new(1, game.world().ground()), Camera { aspect: 1.0, ..Camera::default() }, 0);
+    for (island, step) in chart
+        .terrain()
+        .islands_near(Point::ORIGIN, 700.0)
+        .flat_map(|it| (0..200_u8).map(move |step| (it.clone(), f32::from(step))))
+    {
+        let outward = Vec2::from(math::direction(step * 0.0314));
+        let boat = Boat {
+            at: island.centre() + outward * (island.coast(outward) + 4.5),
+            heading: step,
+            ..Boat::default()
+        };
+        if chart.is_navigable(boat.at)
+            && !chart.field(boat.at).is_land(Spot::new(boat.at, PIVOT_HEIGHT))
+        {
+            camera.chase(&boat, [step * 0.3, 0.0], &chart, 0.1);
+            let (eye, pivot) = (camera.pose().unwrap().eye, Spot::new(boat.at, PIVOT_HEIGHT));
+            assert!((0..=10_u8).all(|tenths| {
+                !chart.field(eye.point).is_land(eye + (pivot - eye) * f32::from(tenths) / 10.0)
+            }));
+            hemmed_in += u32::from(camera.reach < 0.7);
+        }
+    }
+    assert!(hemmed_in > 10);
+    let peak = chart.terrain().nearest_island(Point::ORIGIN).centre();
+    camera.look_as(&Walker { at: Spot::new(peak, 0.0), ..Walker::default() }, &chart);
+    assert!(camera.eye.z > 3.0 && !chart.field(peak).is_land(camera.pose().unwrap().eye));
 }

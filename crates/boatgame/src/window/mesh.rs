@@ -1,11 +1,11 @@
 //! Triangles with a colour at each corner. The shader lights each face flat, so they need no normals.
 
-use std::f32::consts::FRAC_PI_4;
+use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 
-/// sRGB, and opacity.
+/// sRGB, and opacity. On a solid the last is how much of the sun reaches it.
 pub type Colour = [u8; 4];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -56,19 +56,36 @@ impl Mesh {
     }
 
     /// Adds a closed shape that is round about the z axis. Each ring is a height, a radius, and the colour below it.
-    pub fn lathe(&mut self, rings: &[(f32, f32, Colour)]) {
-        let circle = |&(z, radius, _): &(f32, f32, Colour)| -> [Vec3; 8] {
-            std::array::from_fn(|corner| {
-                (Vec2::from_angle(corner as f32 * FRAC_PI_4) * radius).extend(z)
-            })
+    pub fn lathe(&mut self, sides: u8, rings: &[(f32, f32, Colour)]) {
+        let circle = |&(z, radius, _): &(f32, f32, Colour)| -> Vec<Vec3> {
+            (0..sides)
+                .map(|corner| {
+                    (Vec2::from_angle(f32::from(corner) * TAU / f32::from(sides)) * radius)
+                        .extend(z)
+                })
+                .collect()
         };
-        rings
-            .windows(2)
-            .for_each(|pair| self.band(&circle(&pair[0]), &circle(&pair[1]), pair[1].2));
-        rings
-            .first()
-            .into_iter()
-            .chain(rings.last())
-            .for_each(|end| self.face(&circle(end), end.2));
+        for pair in rings.windows(2) {
+            let (low, high, colour) = (circle(&pair[0]), circle(&pair[1]), pair[1].2);
+            if pair[1].1 > 0.0 {
+                self.band(&low, &high, colour);
+            } else {
+                (0..low.len()).for_each(|this| {
+                    self.face(&[low[this], low[(this + 1) % low.len()], high[0]], colour)
+                });
+            }
+        }
+        let ends =
+            rings.first().into_iter().chain(rings.last()).filter(|(_, radius, _)| *radius > 0.0);
+        ends.for_each(|end| self.face(&circle(end), end.2));
+    }
+
+    /// Adds what `build` makes, moved into place.
+    pub fn placed(&mut self, transform: Affine3A, build: impl FnOnce(&mut Self)) {
+        let first = self.vertices.len();
+        build(self);
+        for vertex in &mut self.vertices[first..] {
+            vertex.position = transform.transform_point3(vertex.position.into()).into();
+        }
     }
 }

@@ -11,10 +11,14 @@ use fast_surface_nets::{
     ndshape::{RuntimeShape, Shape},
     surface_nets,
 };
-use glam::{Vec3, vec3};
+use glam::{Vec2, Vec3, vec3};
 use wakeline::{Point, grid::Cell};
 
-use super::mesh::{Colour, Mesh, Vertex};
+use super::{
+    mesh::{Colour, Mesh, Vertex},
+    palette::{EARTH, GRASS, HIGH_GRASS, ROCK, SAND},
+    scenery::{self, Plant, TALLEST},
+};
 
 /// Voxels along a tile's edge.
 const TILE: i64 = Land::WIDTH as i64;
@@ -22,11 +26,10 @@ const SAMPLES: u32 = TILE as u32 + 2;
 /// The shader shows nothing but sea below this.
 const VISIBLE_DEPTH: f32 = 7.0;
 
-const SAND: Vec3 = vec3(236.0, 216.0, 160.0);
-const GRASS: Vec3 = vec3(122.0, 176.0, 82.0);
-const HIGH_GRASS: Vec3 = vec3(70.0, 134.0, 74.0);
-const ROCK: Vec3 = vec3(142.0, 132.0, 122.0);
-const EARTH: Vec3 = vec3(164.0, 124.0, 84.0);
+/// The way toward the shader's sun, for each metre up.
+const SUN: Vec2 = Vec2::new(0.68 / 0.47, 0.56 / 0.47);
+/// How far up a ray toward the sun is tried against the hills.
+const SHADOW_STEPS: [f32; 5] = [1.5, 3.5, 7.0, 12.0, 20.0];
 
 pub type Edits = BTreeMap<Cell, Arc<Land>>;
 
@@ -53,7 +56,38 @@ struct Line<'a> {
     index: [usize; 2],
 }
 
+/// The land, and what grows on it.
 pub fn mesh_tile(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Option<Tile> {
+    let (mut mesh, centre, radius) = mesh_land(island, edits, tile, voxel)?;
+    let (span, margin) = (TILE * i64::from(voxel), TALLEST as i64);
+    let low = [tile.x, tile.y].map(|index| i64::from(index) * span);
+    let plants =
+        scenery::plants(island, edits, low.map(|it| it - margin), low.map(|it| it + span + margin));
+    let shading = if voxel <= 2 { &plants[..] } else { &[] };
+    mesh.vertices
+        .iter_mut()
+        .for_each(|vertex| vertex.colour[3] = sunlight(island, shading, vertex.position.into()));
+    for plant in plants
+        .iter()
+        .filter(|plant| (0..2).all(|axis| (0..span).contains(&(plant.place[axis] - low[axis]))))
+    {
+        plant.build(&mut mesh, voxel > 2);
+    }
+    Some(Tile { mesh: mesh.into(), centre, radius: radius + TALLEST })
+}
+
+fn sunlight(island: &Island, plants: &[Plant], at: Vec3) -> u8 {
+    let behind_hill =
+        |rise: f32| (island.column(at.truncate() + SUN * rise).hill() - at.z - rise - 1.0) / 2.0;
+    let shades = SHADOW_STEPS
+        .into_iter()
+        .map(behind_hill)
+        .chain(plants.iter().map(|plant| plant.shade(at, SUN)));
+    (255.0 * (1.0 - shades.fold(0.0, f32::max).min(1.0))) as u8
+}
+
+/// With the middle and the radius of a sphere around it.
+fn mesh_land(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Option<(Mesh, Vec3, f32)> {
     let (size, step) = (f32::from(voxel), i64::from(voxel));
     let metres = |[x, y]: [u32; 2]| {
         [(tile.x, x), (tile.y, y)]
@@ -127,18 +161,18 @@ pub fn mesh_tile(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Optio
         .copied()
         .collect();
     let half = vec3(SAMPLES as f32, SAMPLES as f32, layers as f32) * size / 2.0;
-    (!indices.is_empty()).then(|| Tile {
-        mesh: Mesh { vertices, indices }.into(),
-        centre: corner + half,
-        radius: half.length(),
-    })
+    (!indices.is_empty()).then(|| (Mesh { vertices, indices }, corner + half, half.length()))
 }
 
 /// `levelness` is 1 on flat ground, and 0 on a wall. `moved` is how far the surface is from where it grew.
 fn colour(height: f32, levelness: f32, moved: f32) -> Colour {
     let ramp = |low: f32, high: f32, value: f32| ((value - low) / (high - low)).clamp(0.0, 1.0);
-    let soil = SAND.lerp(GRASS.lerp(HIGH_GRASS, ramp(5.0, 28.0, height)), ramp(1.3, 2.2, height));
-    let colour = ROCK.lerp(soil, ramp(0.58, 0.74, levelness)).lerp(EARTH, ramp(0.25, 0.9, moved));
+    let [sand, grass, high_grass, rock, earth] = [SAND, GRASS, HIGH_GRASS, ROCK, EARTH]
+        .map(|[r, g, b, _]| vec3(r.into(), g.into(), b.into()));
+    let soil = sand.lerp(grass.lerp(high_grass, ramp(5.0, 28.0, height)), ramp(1.5, 2.0, height));
+    let strata = 1.0 + 0.07 * (height * 1.3).sin();
+    let colour =
+        (rock * strata).lerp(soil, ramp(0.58, 0.74, levelness)).lerp(earth, ramp(0.25, 0.9, moved));
     [colour.x as u8, colour.y as u8, colour.z as u8, 255]
 }
 
@@ -172,11 +206,11 @@ mod tests {
                 .map(|it| (it + way * f64::from(island.reach())) as i64)
         };
         let meshes = tiles_over(corner(-1.0), corner(1.0), 1)
-            .filter_map(|tile| mesh_tile(&island, &edits, tile, 1));
+            .filter_map(|tile| mesh_land(&island, &edits, tile, 1));
 
         // A closed surface has each edge once each way. Edges are known by the voxels of their ends.
         let (mut balance, origin) = (BTreeMap::new(), island.local(Point::ORIGIN).extend(0.0));
-        for Tile { mesh, .. } in meshes {
+        for (mesh, ..) in meshes {
             let voxel = |index: u32| {
                 (Vec3::from(mesh.vertices[index as usize].position) - origin)
                     .floor()

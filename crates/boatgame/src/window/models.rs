@@ -1,30 +1,14 @@
 //! The models, made in code. Each faces along x, with z up from the waterline.
 
+use std::f32::consts::TAU;
+
 use boatgame_rules::{Dock, PropKind, Tool};
-use glam::{Vec3, vec3};
+use glam::{Affine3A, Vec2, Vec3, vec3};
 
-use super::mesh::{Colour, Mesh};
-
-pub const WHITE: Colour = [255; 4];
-pub const BOAT_COLOURS: [Colour; 8] = [
-    [62, 124, 214, 255],
-    [150, 96, 200, 255],
-    [226, 74, 62, 255],
-    [246, 190, 52, 255],
-    [58, 172, 112, 255],
-    [240, 132, 52, 255],
-    [232, 118, 168, 255],
-    [52, 62, 84, 255],
-];
-const CREAM: Colour = [246, 240, 226, 255];
-const DECK: Colour = [206, 164, 112, 255];
-const PLANK: Colour = [168, 122, 80, 255];
-const TIMBER: Colour = [104, 74, 52, 255];
-const GLASS: Colour = [48, 78, 104, 255];
-pub const IRON: Colour = [58, 62, 70, 255];
-const STEEL: Colour = [176, 184, 194, 255];
-const SKIN: Colour = [226, 178, 142, 255];
-const ROOF: Colour = [196, 76, 58, 255];
+use super::{
+    mesh::Mesh,
+    palette::{CORAL, CREAM, DECK, GLASS, GOLD, IRON, PLANK, SKIN, STEEL, TIMBER, WHITE, faded},
+};
 
 /// The hull's outline at one height, scaled about its middle.
 fn outline(length: f32, width: f32, z: f32) -> [Vec3; 7] {
@@ -64,6 +48,50 @@ pub fn boat_trim() -> Mesh {
     mesh.block([-0.25, -0.58, 1.25], [0.65, 0.58, 1.62], GLASS);
     mesh.block([1.1, -0.14, 0.85], [2.2, 0.14, 1.13], IRON);
     mesh.block([-0.34, -0.04, 1.87], [-0.26, 0.04, 3.05], TIMBER);
+    mesh.placed(Affine3A::from_translation(vec3(0.4, 0.0, 1.87)), |mesh| {
+        mesh.lathe(6, &[(0.0, 0.2, CREAM), (0.3, 0.19, CREAM), (0.5, 0.18, IRON)]);
+    });
+    mesh
+}
+
+/// What is left of the trim in the distance.
+pub fn far_boat_trim() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.face(&outline(1.0, 1.0, 0.66), DECK);
+    mesh.block([-0.4, -0.56, 0.55], [0.8, 0.56, 1.75], CREAM);
+    mesh
+}
+
+/// A flat ring whose opacity goes from one value to another, outward.
+pub fn halo(corners: u8, rings: &[(f32, u8)]) -> Mesh {
+    let mut mesh = Mesh::default();
+    for (pair, corner) in
+        rings.windows(2).flat_map(|pair| (0..corners).map(move |corner| (pair, corner)))
+    {
+        let at = |(radius, opacity): (f32, u8), corner: u8| {
+            (
+                (Vec2::from_angle(f32::from(corner) * TAU / f32::from(corners)) * radius)
+                    .extend(0.0),
+                faded(WHITE, opacity),
+            )
+        };
+        mesh.polygon([
+            at(pair[0], corner),
+            at(pair[1], corner),
+            at(pair[1], corner + 1),
+            at(pair[0], corner + 1),
+        ]);
+    }
+    mesh
+}
+
+/// A shaft of light of radius 1 and height 1, which fades upward.
+pub fn beacon() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.lathe(8, &[(0.0, 1.0, WHITE), (1.0, 1.0, WHITE)]);
+    mesh.vertices
+        .iter_mut()
+        .for_each(|vertex| vertex.colour[3] = if vertex.position[2] > 0.5 { 0 } else { 255 });
     mesh
 }
 
@@ -108,10 +136,33 @@ pub fn dock() -> Mesh {
     let gable = |x| [vec3(x, -3.0, 4.1), vec3(x, 0.0, 6.0), vec3(x, 3.0, 4.1)];
     let (back, front) = (gable(-11.4), gable(-5.6));
     for eave in [0, 2] {
-        mesh.face(&[back[eave], front[eave], front[1], back[1]], ROOF);
+        mesh.face(&[back[eave], front[eave], front[1], back[1]], CORAL);
     }
     mesh.face(&gable(-6.0), CREAM);
     mesh.face(&gable(-11.0), CREAM);
+    for y in [-2.43, 2.37] {
+        mesh.block([-9.3, y, 2.3], [-7.7, y + 0.06, 3.3], GLASS);
+    }
+    // A light tower stands on the shed, so that a dock can be told from far out.
+    mesh.placed(Affine3A::from_translation(vec3(-8.8, 0.0, 4.5)), |mesh| {
+        let tower = [
+            (0.0, 1.5, CREAM),
+            (2.6, 1.3, CREAM),
+            (4.0, 1.2, CORAL),
+            (5.4, 1.1, CREAM),
+            (5.5, 1.6, IRON),
+            (5.7, 0.85, IRON),
+        ];
+        mesh.lathe(8, &tower);
+        mesh.lathe(
+            8,
+            &[(5.7, 0.85, GOLD), (6.7, 0.85, GOLD), (6.75, 1.25, CORAL), (7.8, 0.0, CORAL)],
+        );
+    });
+    for y in [-half, half] {
+        mesh.block([high.x - 0.62, y - 0.1, 1.1], [high.x - 0.42, y + 0.1, 3.6], TIMBER);
+        mesh.block([high.x - 0.74, y - 0.22, 3.6], [high.x - 0.3, y + 0.22, 4.1], GOLD);
+    }
     mesh
 }
 
@@ -120,7 +171,7 @@ pub fn person_paint() -> Mesh {
     let mut mesh = Mesh::default();
     mesh.block([-0.16, -0.26, 0.72], [0.16, 0.26, 1.32], WHITE);
     mesh.block([-0.09, -0.39, 0.85], [0.09, 0.39, 1.3], WHITE);
-    mesh.lathe(&[(1.64, 0.3, WHITE), (1.68, 0.2, WHITE), (1.8, 0.17, WHITE)]);
+    mesh.lathe(8, &[(1.64, 0.3, WHITE), (1.68, 0.2, WHITE), (1.8, 0.17, WHITE)]);
     mesh
 }
 
@@ -165,7 +216,7 @@ pub fn tool(tool: Tool) -> Mesh {
                         vec3(0.04, 0.0, 0.09),
                         vec3(0.04, 0.0, 0.105),
                     ],
-                    ROOF,
+                    CORAL,
                 );
             }
         }
@@ -183,21 +234,32 @@ pub fn prop(kind: PropKind) -> Mesh {
                 mesh.block([-0.46, -0.46, z], [0.46, 0.46, z + 0.09], PLANK);
             }
         }
-        PropKind::Barrel => mesh.lathe(&[
-            (-0.5, 0.33, PLANK),
-            (-0.25, 0.41, PLANK),
-            (-0.17, 0.42, IRON),
-            (0.17, 0.42, PLANK),
-            (0.25, 0.41, IRON),
-            (0.5, 0.33, PLANK),
-        ]),
-        PropKind::Buoy => mesh.lathe(&[
-            (-0.4, 0.3, ROOF),
-            (0.2, 0.55, ROOF),
-            (0.6, 0.3, ROOF),
-            (1.0, 0.2, CREAM),
-            (1.5, 0.06, ROOF),
-        ]),
+        PropKind::Cargo => {
+            mesh.block([-0.44, -0.44, -0.4], [0.44, 0.44, 0.45], GOLD);
+            mesh.block([-0.46, -0.08, -0.4], [0.46, 0.08, 0.47], CORAL);
+            mesh.block([-0.08, -0.46, -0.4], [0.08, 0.46, 0.475], CORAL);
+        }
+        PropKind::Barrel => mesh.lathe(
+            8,
+            &[
+                (-0.5, 0.33, PLANK),
+                (-0.25, 0.41, PLANK),
+                (-0.17, 0.42, IRON),
+                (0.17, 0.42, PLANK),
+                (0.25, 0.41, IRON),
+                (0.5, 0.33, PLANK),
+            ],
+        ),
+        PropKind::Buoy => mesh.lathe(
+            8,
+            &[
+                (-0.4, 0.3, CORAL),
+                (0.2, 0.55, CORAL),
+                (0.6, 0.3, CORAL),
+                (1.0, 0.2, CREAM),
+                (1.5, 0.06, CORAL),
+            ],
+        ),
     }
     mesh
 }
@@ -206,6 +268,7 @@ pub fn prop(kind: PropKind) -> Mesh {
 pub fn ball() -> Mesh {
     let mut mesh = Mesh::default();
     mesh.lathe(
+        8,
         &[(-0.95, 0.35), (-0.4, 0.92), (0.4, 0.92), (0.95, 0.35)]
             .map(|(z, radius)| (z, radius, WHITE)),
     );

@@ -28,9 +28,10 @@ impl Puffs {
             // Its colour, the size of its balls, how far they spread, and how high they are thrown.
             let ([red, green, blue], size, spread, toss) = match kind {
                 PuffKind::Smoke => ([236, 236, 230], 0.55, 1.0, 0.0),
-                PuffKind::Spray => ([240, 250, 255], 0.22, 0.7, 6.0),
+                PuffKind::Spray => ([240, 250, 255], 0.34, 1.1, 11.0),
                 PuffKind::Dust => ([190, 160, 116], 0.16, 0.7, 2.5),
                 PuffKind::Hit => ([255, 170, 60], 0.13, 0.9, 1.0),
+                PuffKind::Coins => ([255, 206, 72], 0.2, 2.6, 16.0),
                 PuffKind::Splinters => ([150, 104, 64], 0.2, 1.8, 5.0),
             };
             let (age, mut random) =

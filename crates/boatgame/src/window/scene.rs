@@ -1,9 +1,10 @@
 //! Turns the view into a list of things to draw.
 
-use std::{f32::consts::FRAC_PI_2, f64::consts::TAU, io, sync::Arc};
+use std::{f32::consts::FRAC_PI_2, f64::consts::TAU, sync::Arc};
 
 use boatgame_rules::{
-    Boat, Captain, Chart, Health, Prop, PropKind, Shot, Spot, Tool, Walker, shovel_target,
+    Boat, Captain, Cargo, Chart, Flotsam, Health, MOORING_RADIUS, Prop, PropKind, Shot, Spot, Tool,
+    Walker, shovel_target,
 };
 use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
 use wakeline::{ActorId, View, math};
@@ -11,11 +12,14 @@ use wakeline::{ActorId, View, math};
 use super::{
     camera::Camera,
     hands::Hands,
+    hud,
     islands::Islands,
     mesh::{Colour, Mesh},
-    models::{self, BOAT_COLOURS, IRON, WHITE},
+    models,
+    palette::{GOLD, IRON, NAVY, PAINTS, WHITE, faded},
     puffs::Puffs,
     renderer::{Frame, Scene},
+    settings::Quality,
 };
 
 /// The waves repeat after this many metres and seconds, which keeps the shader's numbers small.
@@ -24,7 +28,13 @@ const WAVE_PERIOD: f64 = 100.0 * TAU;
 /// Boats shrink away between these distances, inside the edge of what the server tells of.
 const BOAT_FADE: [f32; 2] = [205.0, 235.0];
 const GHOST: Colour = [255, 90, 220, 90];
-const PROPS: [PropKind; 3] = [PropKind::Crate, PropKind::Barrel, PropKind::Buoy];
+const SHADOW: Colour = faded(NAVY, 120);
+/// Beyond this many metres a boat has less trim, and nothing has a shadow.
+const DETAIL_DISTANCE: f32 = 80.0;
+/// Where each contract's crate stands on deck.
+const STOWAGE: [Vec3; 3] =
+    [vec3(-1.2, 0.0, 0.95), vec3(-1.2, 0.05, 1.65), vec3(-1.15, -0.04, 2.35)];
+const PROPS: [PropKind; 4] = [PropKind::Cargo, PropKind::Crate, PropKind::Barrel, PropKind::Buoy];
 const TOOLS: [Tool; 2] = [Tool::Shovel, Tool::Sling];
 
 /// Where the server last had the boats and the walkers.
@@ -38,51 +48,66 @@ pub fn ghosts(confirmed: &View) -> Ghosts {
     )
 }
 
+/// How a frame is to be seen.
+pub struct Sight<'a> {
+    pub hands: &'a Hands,
+    pub ghosts: &'a Ghosts,
+    pub aspect: f32,
+    pub time: f64,
+    pub quality: Quality,
+    /// Behind the start screen the camera sways, and nothing points the way.
+    pub is_backdrop: bool,
+}
+
 /// All that lasts from one drawn frame to the next.
 pub struct Stage {
     pub puffs: Puffs,
     camera: Camera,
     islands: Islands,
-    /// What takes the captain's colour, then the rest.
-    boat: [Arc<Mesh>; 2],
+    /// What takes the captain's colour, then the rest, and of a boat the rest from afar.
+    boat: [Arc<Mesh>; 3],
     person: [Arc<Mesh>; 2],
-    props: [Arc<Mesh>; 3],
+    props: [Arc<Mesh>; 4],
     tools: [Arc<Mesh>; 2],
     dock: Arc<Mesh>,
     wake: Arc<Mesh>,
     ball: Arc<Mesh>,
+    shadow: Arc<Mesh>,
+    ring: Arc<Mesh>,
+    beacon: Arc<Mesh>,
     last_time: f64,
 }
 
 impl Stage {
-    pub fn new() -> io::Result<Self> {
-        Ok(Self {
+    pub fn new() -> Self {
+        Self {
             puffs: Puffs::default(),
             camera: Camera::default(),
-            islands: Islands::new()?,
-            boat: [models::boat_paint().into(), models::boat_trim().into()],
+            islands: Islands::new(),
+            boat: [
+                models::boat_paint().into(),
+                models::boat_trim().into(),
+                models::far_boat_trim().into(),
+            ],
             person: [models::person_paint().into(), models::person_trim().into()],
             props: PROPS.map(|kind| models::prop(kind).into()),
             tools: TOOLS.map(|tool| models::tool(tool).into()),
             dock: models::dock().into(),
             wake: models::wake().into(),
             ball: models::ball().into(),
+            shadow: models::halo(10, &[(0.0, 255), (0.65, 230), (1.0, 0)]).into(),
+            ring: models::halo(48, &[(0.88, 0), (0.98, 170), (1.0, 0)]).into(),
+            beacon: models::beacon().into(),
             last_time: 0.0,
-        })
+        }
     }
 
     pub fn camera(&self) -> &Camera {
         &self.camera
     }
 
-    pub fn scene(
-        &mut self,
-        view: &View,
-        hands: &Hands,
-        ghosts: &Ghosts,
-        aspect: f32,
-        time: f64,
-    ) -> Scene {
+    pub fn scene(&mut self, view: &View, sight: &Sight) -> Scene {
+        let &Sight { hands, ghosts, aspect, time, quality, is_backdrop } = sight;
         let (chart, dt) = (
             Chart::new(view.seed(), view.ground()),
             (time - std::mem::replace(&mut self.last_time, time)) as f32,
@@ -100,16 +125,19 @@ impl Stage {
         });
         self.camera.aspect = aspect;
         if let Some(boat) = view.me().and_then(|me| view.get::<Boat>(me)) {
-            self.camera.chase(boat, [yaw, pitch], &chart, dt);
+            let sway = is_backdrop.then(|| [0.35 + 0.3 * (time / 9.0).sin() as f32, 0.1]);
+            self.camera.chase(boat, sway.unwrap_or([yaw, pitch]), &chart, dt);
         } else if let Some(eyes) = own.as_ref().or(flying.as_ref()) {
-            self.camera.look_as(eyes);
+            self.camera.look_as(eyes, &chart);
         }
         let (camera, waves) = (&self.camera, (time % WAVE_PERIOD) as f32);
         let tile =
             [camera.focus.x(), camera.focus.y()].map(|metres| metres.rem_euclid(WAVE_TILE) as f32);
-        let mut scene = Scene::new(Frame::new(camera.clip_from_world, camera.eye, tile, waves));
+        let mut scene =
+            Scene::new(Frame::new(camera.clip_from_world, camera.eye, tile, waves), quality);
 
-        self.draw_islands(&mut scene, view);
+        self.draw_islands(&mut scene, view, quality);
+        self.draw_shadows(&mut scene, view, &chart);
         self.draw_people(&mut scene, view, own.as_ref());
         self.draw_things(&mut scene, view, waves);
         self.draw_boats(&mut scene, view, waves);
@@ -123,11 +151,14 @@ impl Stage {
             self.puffs.balls(&self.camera, time).chain(marker).filter(is_apart),
         );
         self.draw_ghosts(&mut scene, ghosts, waves);
+        if !is_backdrop {
+            self.draw_goals(&mut scene, view);
+        }
         scene
     }
 
-    fn draw_islands(&mut self, scene: &mut Scene, view: &View) {
-        for meshed in self.islands.around(view, self.camera.focus) {
+    fn draw_islands(&mut self, scene: &mut Scene, view: &View, quality: Quality) {
+        for meshed in self.islands.around(view, self.camera.focus, quality) {
             let (centre, dock) =
                 (self.camera.place(Spot::new(meshed.island.centre(), 0.0)), meshed.island.dock());
             for tile in
@@ -141,28 +172,112 @@ impl Stage {
                 root,
             );
             scene.draw(&self.dock, self.camera.sees(root, 20.0).then_some((placed, WHITE)));
+            let under_pier = placed
+                * Affine3A::from_scale_rotation_translation(
+                    vec3(10.5, 3.2, 1.0),
+                    Quat::IDENTITY,
+                    vec3(8.0, 0.0, 0.04),
+                );
+            scene.draw_translucent(
+                &self.shadow,
+                (root.length() < DETAIL_DISTANCE).then_some((under_pier, SHADOW)),
+            );
         }
     }
 
     fn draw_boats(&self, scene: &mut Scene, view: &View, time: f32) {
         let boats = view.iter::<Boat>().map(|(actor, boat)| {
-            Hull::of(
-                boat,
-                &self.camera,
-                time,
-                phase(view, actor),
-                sunk(view, actor),
-                colour(view, actor),
+            (
+                actor,
+                Hull::of(
+                    boat,
+                    &self.camera,
+                    time,
+                    phase(view, actor),
+                    sunk(view, actor),
+                    colour(view, actor),
+                ),
             )
         });
-        let boats: Vec<Hull> =
-            boats.filter(|hull| self.camera.sees(hull.body.translation.into(), 15.0)).collect();
-        scene.draw(&self.boat[0], boats.iter().map(|hull| (hull.body, hull.colour)));
-        scene.draw(&self.boat[1], boats.iter().map(|hull| (hull.body, WHITE)));
+        let boats: Vec<_> = boats
+            .filter(|(_, hull)| self.camera.sees(hull.body.translation.into(), 15.0))
+            .collect();
+        let hulls = |is_near| {
+            boats
+                .iter()
+                .map(|(_, hull)| hull)
+                .filter(move |it| (it.body.translation.length() < DETAIL_DISTANCE) == is_near)
+        };
+        scene.draw(&self.boat[0], boats.iter().map(|(_, hull)| (hull.body, hull.colour)));
+        scene.draw(&self.boat[1], hulls(true).map(|hull| (hull.body, WHITE)));
+        scene.draw(&self.boat[2], hulls(false).map(|hull| (hull.body, WHITE)));
+        let crates = boats.iter().flat_map(|(actor, hull)| {
+            let places = STOWAGE
+                .into_iter()
+                .take(view.get::<Cargo>(*actor).map_or(0, |cargo| cargo.0.len()));
+            places.map(|at| (hull.body * ball(at, 0.82), WHITE))
+        });
+        scene.draw(&self.props[0], crates);
         scene.draw_translucent(
             &self.wake,
-            boats.iter().map(|hull| (hull.wake, [255, 255, 255, hull.foam])),
+            boats
+                .iter()
+                .filter(|(_, hull)| hull.foam > 0)
+                .map(|(_, hull)| (hull.wake, faded(WHITE, hull.foam))),
         );
+    }
+
+    fn draw_shadows(&self, scene: &mut Scene, view: &View, chart: &Chart) {
+        let boats = view
+            .iter::<Boat>()
+            .map(|(_, boat)| (Spot::new(boat.at + [-0.55, -0.45], 0.0), boat.heading, [3.3, 2.0]));
+        let walkers = view.iter::<Walker>().map(|(_, walker)| (walker.at, 0.0, [0.6; 2]));
+        let props = view.iter::<Prop>().map(|(_, prop)| (prop.at, 0.0, [0.95; 2]));
+        let near = boats.chain(walkers).chain(props).filter(|(at, ..)| {
+            self.camera.place(*at).length() < DETAIL_DISTANCE
+                && self.camera.sees(self.camera.place(*at), 4.0)
+        });
+        let shadows = near.map(|(at, heading, [length, width])| {
+            let (above, down) = (at + Vec3::Z * 0.4, Vec3::Z * -4.0);
+            let floor = (at.z > 0.3)
+                .then(|| chart.field(at.point).cast(above, down))
+                .flatten()
+                .map_or(0.0, |share| above.z + down.z * share);
+            let place = self.camera.place(Spot::new(at.point, floor.max(0.0) + 0.07));
+            (
+                Affine3A::from_scale_rotation_translation(
+                    vec3(length, width, 1.0),
+                    Quat::from_rotation_z(heading),
+                    place,
+                ),
+                SHADOW,
+            )
+        });
+        scene.draw_translucent(&self.shadow, shadows);
+    }
+
+    /// A ring on the water where the player should moor, and a shaft of light over it and over cargo that floats.
+    fn draw_goals(&self, scene: &mut Scene, view: &View) {
+        let goal =
+            hud::goal(view).map(|island| self.camera.place(Spot::new(island.mooring(), 0.09)));
+        scene.draw_translucent(&self.ring, goal.map(|at| (ball(at, MOORING_RADIUS), GOLD)));
+        let flotsam = view
+            .query::<(&Flotsam, &Prop)>()
+            .map(|(_, (_, prop))| (self.camera.place(prop.at), 14.0));
+        let shafts = goal.map(|at| (at, 130.0)).into_iter().chain(flotsam).map(|(at, height)| {
+            // It widens with distance, and is gone by the time that it would be in the way.
+            let (width, opacity) =
+                (0.3 + at.length() * 0.008, ((at.length() - 18.0) * 2.0).clamp(0.0, 120.0));
+            (
+                Affine3A::from_scale_rotation_translation(
+                    vec3(width, width, height),
+                    Quat::IDENTITY,
+                    at,
+                ),
+                faded(GOLD, opacity as u8),
+            )
+        });
+        scene.draw_translucent(&self.beacon, shafts);
     }
 
     fn draw_people(&self, scene: &mut Scene, view: &View, own: Option<&Walker>) {
@@ -260,8 +375,7 @@ fn ball(at: Vec3, radius: f32) -> Affine3A {
 }
 
 fn colour(view: &View, actor: ActorId) -> Colour {
-    view.get::<Captain>(actor)
-        .map_or(WHITE, |it| BOAT_COLOURS[usize::from(it.colour) % BOAT_COLOURS.len()])
+    view.get::<Captain>(actor).map_or(WHITE, |it| PAINTS[usize::from(it.colour) % PAINTS.len()].1)
 }
 
 fn sunk(view: &View, actor: ActorId) -> f32 {

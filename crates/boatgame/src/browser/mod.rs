@@ -1,0 +1,185 @@
+//! The game in a page.
+
+mod gamepads;
+mod pointer;
+mod speaker;
+
+use anyhow::{Result, anyhow, bail};
+use boatgame_rules::{Boat, Controls, Setup, Walker, rules};
+use eframe::egui::{Context, Vec2};
+use pointer::Pointer;
+use speaker::Speaker;
+use wakeline::ServerConfig;
+use wakeline_net::{Game, JoinConfig, PlayerSecret};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{Element, HtmlCanvasElement, Storage, Window};
+use web_time::Instant;
+
+use crate::{
+    logbook::Logbook,
+    window::{App, Launch, Mixer, Pad, Platform, Settings},
+};
+
+/// The names in local storage.
+const SECRET: &str = "boatgame.secret";
+const SETTINGS: &str = "boatgame.settings";
+const OFFLINE_BOTS: u32 = 12;
+const REPORT_MILLISECONDS: u128 = 250;
+
+pub fn main() {
+    wasm_bindgen_futures::spawn_local(async {
+        let runner = eframe::WebRunner::new();
+        std::panic::set_hook(Box::new(|panic| {
+            say(Some(&format!("The game has failed; reload the page. {panic}")))
+        }));
+        let failure = start(&runner).await.err().map(|cause| cause.as_string().unwrap_or_default());
+        say(failure
+            .map(|cause| format!("This browser cannot draw the game, which needs WebGL2. {cause}"))
+            .as_deref());
+    });
+}
+
+async fn start(runner: &eframe::WebRunner) -> Result<(), JsValue> {
+    let canvas: HtmlCanvasElement = element("game").ok_or("the page has no canvas")?.dyn_into()?;
+    let page = Page {
+        pointer: Pointer::new(&canvas)?,
+        canvas: canvas.clone(),
+        speaker: Speaker::default(),
+        logbook: None,
+    };
+    // It lasts as long as the page does.
+    let page = Box::leak(Box::new(page));
+    let create = |context: &eframe::CreationContext| {
+        let (settings, trouble) = Settings::load(page);
+        let name = settings.name.clone();
+        let mut app = App::new(context, page, settings, trouble, name)?;
+        app.launch(Launch::Join(String::new()), false);
+        Ok(Box::new(app) as _)
+    };
+    runner.start(canvas.clone(), eframe::WebOptions::default(), Box::new(create)).await?;
+    canvas.focus()
+}
+
+fn window() -> Window {
+    web_sys::window().expect("the game runs in a page")
+}
+
+fn element(id: &str) -> Option<Element> {
+    window().document()?.get_element_by_id(id)
+}
+
+/// Shows a sentence in place of the game, or with none the game.
+fn say(text: Option<&str>) {
+    element("status").inspect(|status| status.set_text_content(text));
+    element("loading")
+        .inspect(|loading| _ = loading.toggle_attribute_with_force("hidden", text.is_none()));
+}
+
+fn storage() -> Result<Storage> {
+    window()
+        .local_storage()
+        .ok()
+        .flatten()
+        .ok_or_else(|| anyhow!("the browser keeps nothing for this page"))
+}
+
+struct Page {
+    canvas: HtmlCanvasElement,
+    pointer: Pointer,
+    speaker: Speaker,
+    /// With when the canvas last told of it.
+    logbook: Option<(Logbook, Instant)>,
+}
+
+impl Platform for Page {
+    fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
+        self.logbook = None;
+        Ok(match launch {
+            Launch::Join(_) => {
+                // Where nothing can be stored, each visit is a new player.
+                let secret = PlayerSecret::load_or_create(SECRET).ok();
+                let config = secret
+                    .into_iter()
+                    .fold(JoinConfig::default().with_name(name), JoinConfig::with_secret);
+                Game::join_page(rules(Setup::default()), config)?
+            }
+            Launch::Alone => {
+                let asked = window()
+                    .location()
+                    .search()
+                    .ok()
+                    .and_then(|query| query.strip_prefix("?seed=")?.parse().ok());
+                let seed = asked.unwrap_or((js_sys::Math::random() * 1e6) as u64);
+                Game::offline(
+                    rules(Setup { bots: OFFLINE_BOTS, ..Setup::default() }),
+                    ServerConfig::default().with_seed(seed),
+                    name,
+                )?
+            }
+            Launch::Host => bail!("a page cannot host"),
+        })
+    }
+
+    fn read_settings(&self) -> Result<Option<String>> {
+        Ok(storage().ok().and_then(|storage| storage.get_item(SETTINGS).ok()?))
+    }
+
+    fn write_settings(&mut self, text: &str) -> Result<()> {
+        storage()?.set_item(SETTINGS, text).map_err(|_| anyhow!("the browser's storage is full"))
+    }
+
+    fn pad(&mut self) -> Pad {
+        gamepads::read()
+    }
+
+    fn prefers_touch(&self) -> bool {
+        window()
+            .match_media("(pointer: coarse)")
+            .ok()
+            .flatten()
+            .is_some_and(|query| query.matches())
+    }
+
+    fn hold_pointer(&mut self, _: &Context, holds: bool) {
+        self.pointer.hold(holds);
+    }
+
+    fn pointer_motion(&mut self, _: &Context) -> Option<Vec2> {
+        self.pointer.motion()
+    }
+
+    fn play(&mut self, mixer: &Mixer) {
+        self.speaker.play(mixer);
+    }
+
+    /// The canvas says how the game is going, for a page that embeds it and for tests.
+    fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {
+        let (logbook, reported) = self
+            .logbook
+            .get_or_insert_with(|| (Logbook::new(game.client().stats()), Instant::now()));
+        logbook.update(game.client());
+        if reported.elapsed().as_millis() >= REPORT_MILLISECONDS {
+            *reported = Instant::now();
+            let view = game.client().confirmed();
+            let facts = [
+                (
+                    "data-transport",
+                    game.transport().map(|it| format!("{it:?}")).unwrap_or_default(),
+                ),
+                ("data-player", view.player().map(|it| it.to_string()).unwrap_or_default()),
+                ("data-boats", view.iter::<Boat>().count().to_string()),
+                (
+                    "data-on-foot",
+                    view.me().is_some_and(|me| view.get::<Walker>(me).is_some()).to_string(),
+                ),
+                ("data-log", logbook.to_string()),
+                ("data-failure", failure.map(ToString::to_string).unwrap_or_default()),
+            ];
+            facts.iter().for_each(|(name, fact)| _ = self.canvas.set_attribute(name, fact));
+        }
+    }
+
+    fn reload(&mut self) {
+        _ = window().location().reload();
+    }
+}

@@ -1,0 +1,45 @@
+//! Pointer lock, which eframe leaves to the page.
+
+use std::{cell::Cell, rc::Rc};
+
+use eframe::egui::{Vec2, vec2};
+use wasm_bindgen::prelude::*;
+use web_sys::{HtmlCanvasElement, MouseEvent};
+
+pub struct Pointer {
+    canvas: HtmlCanvasElement,
+    motion: Rc<Cell<Vec2>>,
+}
+
+impl Pointer {
+    pub fn new(canvas: &HtmlCanvasElement) -> Result<Self, JsValue> {
+        let motion = Rc::<Cell<Vec2>>::default();
+        let sum = motion.clone();
+        let on_move = Closure::<dyn Fn(MouseEvent)>::new(move |event: MouseEvent| {
+            sum.set(sum.get() + vec2(event.movement_x() as f32, event.movement_y() as f32));
+        });
+        canvas.add_event_listener_with_callback_and_bool(
+            "mousemove",
+            on_move.into_js_value().unchecked_ref(),
+            true,
+        )?;
+        Ok(Self { canvas: canvas.clone(), motion })
+    }
+
+    /// A browser grants the lock only just after a click or a key, and takes it back on Esc.
+    pub fn hold(&self, holds: bool) {
+        // Phones lack these functions altogether.
+        if js_sys::Reflect::has(&self.canvas, &"requestPointerLock".into()) != Ok(true) {
+            return;
+        }
+        match self.canvas.owner_document() {
+            Some(document) if !holds => document.exit_pointer_lock(),
+            _ => self.canvas.request_pointer_lock(),
+        }
+    }
+
+    pub fn motion(&self) -> Option<Vec2> {
+        let motion = self.motion.take();
+        self.canvas.owner_document()?.pointer_lock_element().map(|_| motion)
+    }
+}

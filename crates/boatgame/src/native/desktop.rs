@@ -1,0 +1,202 @@
+//! The game in a desktop's window.
+
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Context as _, Result, bail};
+use boatgame_rules::{Controls, Greeting};
+use eframe::egui::{Context, CursorGrab, Vec2, ViewportBuilder, ViewportCommand};
+use wakeline_net::{DEFAULT_PORT, Game};
+
+use super::{
+    cli::{Join, Play, Shared},
+    hosting,
+    pads::Pads,
+    play,
+    speaker::Speaker,
+    stop::Stop,
+    text_file,
+};
+use crate::{
+    logbook::Logbook,
+    window::{App, Launch, Mixer, Pad, Platform, Settings},
+};
+
+/// Each plays until the window closes, and gives false if there is no display.
+pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<bool> {
+    let launch = if arguments.listen.is_some() { Launch::Host } else { Launch::Alone };
+    let greeting = Greeting { spectates: arguments.player.spectate, admin_key: None };
+    run(arguments, launch, arguments.player.name.clone(), greeting, shared, stop)
+}
+
+pub fn join(arguments: &Join, greeting: &Greeting, shared: &Shared, stop: &Stop) -> Result<bool> {
+    let launch = Launch::Join(arguments.address.clone());
+    run(&Play::default(), launch, arguments.player.name.clone(), greeting.clone(), shared, stop)
+}
+
+fn run(
+    own: &Play,
+    launch: Launch,
+    name: Option<String>,
+    greeting: Greeting,
+    shared: &Shared,
+    stop: &Stop,
+) -> Result<bool> {
+    if !may_have_display() {
+        return Ok(false);
+    }
+    let mut desktop = Desktop {
+        own,
+        shared,
+        first: (launch.clone(), greeting),
+        seed: own.world.seed.unwrap_or_else(hosting::random_seed),
+        stop: stop.clone(),
+        pads: Pads::start(),
+        speaker: None,
+        has_pointer: false,
+        logbook: None,
+        failure: None,
+    };
+    let (settings, trouble) = Settings::load(&desktop);
+    let name = name.unwrap_or_else(|| settings.name.clone());
+    let game = play::joined(desktop.launch(&launch, &name)?, stop)?;
+    let greets = launch == Launch::Alone && !own.player.spectate;
+    desktop.stop = stop.after(shared.seconds);
+
+    let viewport = ViewportBuilder::default()
+        .with_title("Boat Game")
+        .with_inner_size([1280.0, 720.0])
+        .with_min_inner_size([480.0, 320.0]);
+    let outcome = eframe::run_native(
+        "boatgame",
+        eframe::NativeOptions { viewport, ..Default::default() },
+        Box::new(|context| {
+            let mut app = App::new(context, &mut desktop, settings, trouble, name)?;
+            app.begin(launch, game, greets);
+            Ok(Box::new(app))
+        }),
+    );
+    match outcome {
+        Ok(()) => {
+            desktop.failure.map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))?;
+            desktop.logbook.iter().try_for_each(|logbook| writeln!(io::stdout(), "{logbook}"))?;
+            Ok(true)
+        }
+        Err(eframe::Error::WinitEventLoop(cause)) => {
+            tracing::info!("cannot reach the display: {cause}");
+            Ok(false)
+        }
+        Err(eframe::Error::Wgpu(cause)) => {
+            tracing::info!("cannot draw: {cause}");
+            bail!(
+                "no usable graphics driver was found; install one for Vulkan, OpenGL, Metal or DirectX 12, or add --no-window"
+            )
+        }
+        Err(cause) => bail!("cannot open a window: {cause}"),
+    }
+}
+
+/// False where it is plain that no window can open.
+fn may_have_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos"))
+        || ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set)
+}
+
+struct Desktop<'a> {
+    /// How to run a server of one's own.
+    own: &'a Play,
+    shared: &'a Shared,
+    /// What the command line asked for. Its greeting goes to no other server.
+    first: (Launch, Greeting),
+    seed: u64,
+    stop: Stop,
+    pads: Pads,
+    speaker: Option<Speaker>,
+    has_pointer: bool,
+    logbook: Option<Logbook>,
+    /// Why the last game ended, unless the player has gone on to another.
+    failure: Option<String>,
+}
+
+impl Desktop<'_> {
+    fn settings_file(&self) -> Option<PathBuf> {
+        self.shared.data_file("settings.toml")
+    }
+}
+
+impl Platform for Desktop<'_> {
+    fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
+        (self.logbook, self.failure) = (None, None);
+        let greeting =
+            if *launch == self.first.0 { self.first.1.clone() } else { Greeting::default() };
+        let Play { listen, bots, world, .. } = self.own;
+        let config = match launch {
+            Launch::Join(address) => return play::dial(address, name, &greeting, self.shared),
+            Launch::Alone => Default::default(),
+            Launch::Host => hosting::listening(
+                &listen.clone().unwrap_or(DEFAULT_PORT.to_string()),
+                &world.web,
+                self.shared,
+            )?,
+        };
+        let host = hosting::start(
+            config,
+            &super::cli::WorldOptions { seed: Some(self.seed), ..world.clone() },
+            *bots,
+        )?;
+        // The window says it too.
+        _ = hosting::announce(&host, &world.web);
+        let mut game = host.play(name)?;
+        game.client_mut().set_greeting(&greeting)?;
+        Ok(game)
+    }
+
+    fn read_settings(&self) -> Result<Option<String>> {
+        let Some(path) = self.settings_file().filter(|path| path.exists()) else { return Ok(None) };
+        text_file::read(&path).map(Some).with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn write_settings(&mut self, text: &str) -> Result<()> {
+        let path =
+            self.settings_file().context("there is no data folder; name one with --data-dir")?;
+        text_file::write(&path, text).with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn pad(&mut self) -> Pad {
+        self.pads.read()
+    }
+
+    fn hold_pointer(&mut self, context: &Context, holds: bool) {
+        // X11 cannot lock the pointer, and macOS cannot confine it.
+        let held =
+            if cfg!(target_os = "macos") { CursorGrab::Locked } else { CursorGrab::Confined };
+        context.send_viewport_cmd(ViewportCommand::CursorGrab(if holds {
+            held
+        } else {
+            CursorGrab::None
+        }));
+        self.has_pointer = holds;
+    }
+
+    fn pointer_motion(&mut self, context: &Context) -> Option<Vec2> {
+        self.has_pointer.then(|| context.input(|input| input.pointer.motion().unwrap_or_default()))
+    }
+
+    fn play(&mut self, mixer: &Mixer) {
+        self.speaker.get_or_insert_with(|| Speaker::start(mixer.clone()));
+    }
+
+    fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {
+        self.logbook
+            .get_or_insert_with(|| Logbook::new(game.client().stats()))
+            .update(game.client());
+        self.failure = failure.map(ToString::to_string);
+    }
+
+    fn should_quit(&self) -> bool {
+        self.stop.is_due()
+    }
+}

@@ -1,0 +1,24 @@
+//! Sound on Windows and macOS, both of which mix in floats.
+
+use anyhow::Context;
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+
+use crate::window::Mixer;
+
+pub fn open(mixer: Mixer) -> anyhow::Result<cpal::Stream> {
+    let device =
+        cpal::default_host().default_output_device().context("there is no audio device")?;
+    let config = device.default_output_config()?.config();
+    let (rate, channels) = (config.sample_rate as f32, usize::from(config.channels).max(1));
+    let fill = move |samples: &mut [f32], _: &cpal::OutputCallbackInfo| {
+        mixer.fill(rate, samples.chunks_mut(channels), |frame, sample| frame.fill(sample));
+    };
+    let stream = device.build_output_stream(
+        config,
+        fill,
+        |cause| tracing::info!("the sound broke: {cause}"),
+        None,
+    )?;
+    stream.play()?;
+    Ok(stream)
+}

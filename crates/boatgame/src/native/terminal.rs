@@ -1,0 +1,102 @@
+//! Plays with no window: an autopilot steers, and a text map shows it.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, Walker, roads};
+use wakeline::{ClientStats, Point, View};
+use wakeline_net::Game;
+
+use super::stop::Stop;
+use crate::{
+    RECONNECTING,
+    logbook::Logbook,
+    meter::{Meter, Rates},
+};
+
+const COLUMNS: usize = 72;
+const ROWS: usize = 15;
+/// Metres to a character, which is about twice as tall as it is wide.
+const SCALE: [f32; 2] = [6.0, 12.0];
+const LEGEND: &str = "@ you   P player   b bot   m moored boat   # land   = dock";
+/// How many frames pass between maps on a terminal, and how many status lines in a pipe.
+const FRAMES_PER_MAP: usize = 15;
+const LINES_PER_MAP: u32 = 30;
+
+pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
+    let first = game.client().stats();
+    let mut logbook = Logbook::new(first);
+    let (mut pilot, mut meter) = (Autopilot::new(std::process::id().into()), Meter::new(first));
+    let (mut out, mut lines) = (io::stdout(), 0_u32);
+    let (mut is_drawn, redraws) =
+        (false, out.is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb"));
+    for (frame, ()) in stop.frames().enumerate() {
+        logbook.update(game.client());
+        let (controls, stats) = (pilot.play(&game.client().confirmed()), game.client().stats());
+        let is_reconnecting = game.client().is_reconnecting();
+        let (view, is_new_second) = (game.frame(controls)?, meter.update(stats));
+        let status = |view| {
+            if is_reconnecting { RECONNECTING.into() } else { status(view, &stats, meter.rates) }
+        };
+        if redraws && frame % FRAMES_PER_MAP == 0 {
+            if std::mem::replace(&mut is_drawn, true) {
+                write!(out, "\x1b[{}F\x1b[J", ROWS + 2)?;
+            }
+            writeln!(out, "{}\n{}", map(&view), status(&view))?;
+        } else if !redraws && is_new_second {
+            if lines.is_multiple_of(LINES_PER_MAP) {
+                writeln!(out, "{}", map(&view))?;
+            }
+            lines = lines.wrapping_add(1);
+            writeln!(out, "{}", status(&view))?;
+        }
+    }
+    Ok(writeln!(out, "{logbook}")?)
+}
+
+/// Short enough not to wrap in 80 columns, which would throw the redrawing off.
+fn status(view: &View, stats: &ClientStats, rates: Rates) -> String {
+    format!(
+        "{} boats | {:.0} B/s down, {:.0} up | {} ms | {} checksums verified",
+        view.iter::<Boat>().count(),
+        rates.bytes_down,
+        rates.bytes_up,
+        stats.round_trip.as_millis(),
+        stats.checksums_verified,
+    )
+}
+
+/// The waters around the player, north up, with a legend as its last line.
+fn map(view: &View) -> String {
+    let position = |actor| {
+        view.get::<Boat>(actor)
+            .map(|boat| boat.at)
+            .or(view.get::<Walker>(actor).map(|walker| walker.at.point))
+    };
+    let centre = view.me().and_then(position).unwrap_or_else(|| roads(view.seed(), Point::ORIGIN));
+    let (chart, middle) =
+        (Chart::new(view.seed(), view.ground()), [(COLUMNS / 2) as f32, (ROWS / 2) as f32]);
+    let mut cells: [[char; COLUMNS]; ROWS] = std::array::from_fn(|row| {
+        std::array::from_fn(|column| {
+            let offset =
+                [(column as f32 - middle[0]) * SCALE[0], (middle[1] - row as f32) * SCALE[1]];
+            if chart.is_navigable(centre + offset) { '.' } else { '#' }
+        })
+    });
+    let mut mark = |[x, y]: [f32; 2], symbol| {
+        let (column, row) =
+            ((middle[0] + x / SCALE[0]).round(), (middle[1] - y / SCALE[1]).round());
+        if (0.0..COLUMNS as f32).contains(&column) && (0.0..ROWS as f32).contains(&row) {
+            cells[row as usize][column as usize] = symbol;
+        }
+    };
+    for island in chart.terrain().islands_near(centre, COLUMNS as f32 * SCALE[0]) {
+        mark(island.centre() + island.dock().root - centre, '=');
+    }
+    for (tag, symbol) in
+        [(Tag::MOORED, 'm'), (Tag::BOT, 'b'), (Tag::PLAYER, 'P'), (Tag::LOCAL, '@')]
+    {
+        view.with_all(tag).filter_map(position).for_each(|at| mark(at - centre, symbol));
+    }
+    cells.iter().flat_map(|row| row.iter().copied().chain(['\n'])).chain(LEGEND.chars()).collect()
+}

@@ -1,0 +1,74 @@
+//! Says where to go next, and which way that is.
+
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, FRAC_PI_8};
+
+use boatgame_rules::{Cargo, MOORING_RADIUS, own_boat};
+use eframe::egui::{Align2, FontId, Sense, Shape, Stroke, Ui, Vec2, vec2};
+use wakeline::{View, math};
+
+use crate::window::{
+    camera::Camera,
+    palette::{CREAM, GOLD, MIST, ink},
+    widgets::{panel, text},
+};
+
+/// Anticlockwise from the x axis.
+const POINTS: [&str; 8] = ["E", "NE", "N", "NW", "W", "SW", "S", "SE"];
+/// The strip shows this far to each side.
+const SPAN: f32 = FRAC_PI_2;
+const WIDTH: f32 = 340.0;
+
+pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
+    let (goal, pose) = super::goal(view).zip(camera.pose())?;
+    let is_laden = !view.get::<Cargo>(own_boat(view, view.me()?)?)?.0.is_empty();
+    let ([x, y], facing) =
+        (goal.mooring() - camera.focus, math::atan2(pose.forward.y, pose.forward.x));
+    let task = match (is_laden, x.hypot(y)) {
+        (true, ..MOORING_RADIUS) => "Slow down to deliver".into(),
+        (false, ..MOORING_RADIUS) => "Slow down and load cargo".into(),
+        (true, metres) => format!("Deliver to {}, {metres:.0} m", goal.name()),
+        (false, metres) => format!("Fetch cargo at {}, {metres:.0} m", goal.name()),
+    };
+    let width = WIDTH.min(ui.max_rect().width() - 48.0);
+    panel(ui, "compass", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
+        let (response, painter) = ui.allocate_painter(vec2(width, 32.0), Sense::hover());
+        let place =
+            |turn: f32| response.rect.center_top() - vec2(turn / SPAN * (width / 2.0 - 12.0), 0.0);
+        for step in 0..16_u8 {
+            let (bearing, is_point) = (f32::from(step) * FRAC_PI_8, step % 2 == 0);
+            let Some(top) = Some(math::wrap_angle(bearing - facing))
+                .filter(|turn| turn.abs() < SPAN)
+                .map(place)
+            else {
+                continue;
+            };
+            if is_point {
+                painter.text(
+                    top,
+                    Align2::CENTER_TOP,
+                    POINTS[(bearing / FRAC_PI_4).round() as usize],
+                    FontId::proportional(13.0),
+                    ink(MIST),
+                );
+            } else {
+                painter.line_segment(
+                    [top + vec2(0.0, 4.0), top + vec2(0.0, 11.0)],
+                    Stroke::new(1.0, ink(MIST)),
+                );
+            }
+        }
+        // Off the strip, it points the way to turn.
+        let turn = math::wrap_angle(math::atan2(y, x) - facing);
+        let tip = if turn.abs() < SPAN { -Vec2::Y } else { Vec2::X * -turn.signum() };
+        let centre = place(turn.clamp(-SPAN, SPAN)) + vec2(0.0, 24.0);
+        let corners = [tip * 8.0, tip.rot90() * 8.0 - tip * 6.0, tip.rot90() * -8.0 - tip * 6.0];
+        painter.add(Shape::convex_polygon(
+            corners.map(|corner| centre + corner).into(),
+            ink(GOLD),
+            Stroke::NONE,
+        ));
+        ui.set_max_width(width);
+        ui.vertical_centered(|ui| ui.label(text(task, 18.0, CREAM)));
+    });
+    Some(())
+}

@@ -1,0 +1,240 @@
+//! What is written over the scene while the player plays.
+
+mod chat;
+mod compass;
+mod map;
+mod market;
+mod names;
+mod prompts;
+mod standings;
+
+use boatgame_rules::{
+    Boat, Cargo, Controls, Health, Island, Paid, Purse, Tag, Terrain, Walker, next_stop, own_boat,
+};
+use chat::ChatBox;
+use eframe::egui::{self, Align2, Ui, Vec2, vec2};
+use market::Market;
+use prompts::Prompts;
+use standings::Board;
+use wakeline::{Client, ClientStats, View, plain_text};
+use wakeline_net::Transport;
+
+use super::{
+    IN_BROWSER, Mixer, Settings,
+    camera::Camera,
+    devices::{Action, Device, Devices, Intent},
+    mesh::Colour,
+    palette::{CORAL, CREAM, GOLD, GRASS, NAVY, ink},
+    widgets::{hint, is_narrow, panel, shadowed, text},
+};
+use crate::{RECONNECTING, meter::Meter};
+
+const NOTICE_SECONDS: f64 = 5.0;
+
+/// What the panels need beside the client.
+pub struct Situation<'a> {
+    pub camera: &'a Camera,
+    pub intent: &'a Intent,
+    pub settings: &'a Settings,
+    pub transport: Option<Transport>,
+    pub mixer: &'a Mixer,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sheet {
+    Map,
+    Standings,
+}
+
+pub struct Hud {
+    pub chat: ChatBox,
+    meter: Meter,
+    market: Market,
+    board: Board,
+    sheet: Option<Sheet>,
+    /// With its colour, and when it came.
+    notice: Option<(String, Colour, f64)>,
+}
+
+/// The dock that the player should make for, if they have a boat.
+pub fn goal(view: &View) -> Option<Island> {
+    let boat = own_boat(view, view.me()?)?;
+    Some(next_stop(
+        &Terrain::new(view.seed()),
+        view.get::<Boat>(boat)?.at,
+        view.get::<Cargo>(boat)?,
+    ))
+}
+
+impl Hud {
+    pub fn new(stats: ClientStats) -> Self {
+        Self {
+            chat: ChatBox::default(),
+            meter: Meter::new(stats),
+            market: Market::default(),
+            board: Board::default(),
+            sheet: None,
+            notice: None,
+        }
+    }
+
+    pub fn refuse(&mut self, reason: &str, time: f64) {
+        self.notice = Some((format!("Refused: {}", plain_text(reason, 100)), CREAM, time));
+    }
+
+    pub fn celebrate(&mut self, Paid { coins, contract }: &Paid, time: f64) {
+        self.notice = Some((format!("{} delivered! +{coins} coins", contract.goods()), GOLD, time));
+    }
+
+    /// Whether Esc has something to close before it opens the menu.
+    pub fn is_covering(&self) -> bool {
+        self.sheet.is_some() || self.chat.is_open()
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        client: &mut Client<Controls>,
+        devices: &mut Devices,
+        situation: &Situation,
+    ) {
+        let pressed = situation.intent.pressed;
+        for (action, sheet) in [(Action::MAP, Sheet::Map), (Action::PLAYERS, Sheet::Standings)] {
+            if pressed.contains(action) {
+                self.sheet = Some(sheet).filter(|_| self.sheet != Some(sheet));
+            }
+        }
+        self.sheet.take_if(|_| pressed.contains(Action::PAUSE));
+        self.board.update(
+            client,
+            self.sheet == Some(Sheet::Standings),
+            ui.input(|input| input.time),
+        );
+        let (stats, is_reconnecting) = (client.stats(), client.is_reconnecting());
+        self.meter.update(stats);
+
+        let view = client.view();
+        let prompts = Prompts::of(&view, devices, situation);
+        let mut trade = None;
+        match self.sheet {
+            Some(Sheet::Map) => map::show(ui, &view, situation.camera),
+            Some(Sheet::Standings) => self.board.show(ui, view.player()),
+            None => {
+                names::show(ui, &view, situation.camera);
+                compass::show(ui, &view, situation.camera);
+                trade = self.market.show(ui, &view, devices, situation);
+                show_purse(ui, &view, &prompts.status);
+                self.show_prompts(ui, &prompts, is_reconnecting, devices.last_used);
+                if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {
+                    ui.painter().circle(
+                        ui.max_rect().center(),
+                        2.5,
+                        ink(CREAM),
+                        egui::Stroke::new(1.0, ink(NAVY)),
+                    );
+                }
+            }
+        }
+        self.show_network(
+            ui,
+            stats,
+            view.iter::<Boat>().count() + view.iter::<Walker>().count(),
+            situation,
+        );
+        devices.show(ui, &prompts.buttons);
+        // If too many are waiting, the player chooses again.
+        trade.into_iter().for_each(|trade| _ = client.command(&trade));
+        self.chat.show(
+            ui,
+            client,
+            pressed.contains(Action::CHAT),
+            devices.last_used == Device::Touch,
+        );
+    }
+
+    fn show_prompts(&self, ui: &Ui, prompts: &Prompts, is_reconnecting: bool, device: Device) {
+        let (rect, now) = (ui.max_rect(), ui.input(|input| input.time));
+        if device != Device::Touch {
+            panel(ui, "keys", Align2::CENTER_BOTTOM, vec2(0.0, 12.0), |ui| {
+                ui.set_max_width(rect.width() - 48.0);
+                ui.add(egui::Label::new(text(&prompts.keys, 14.0, CREAM)).wrap());
+            });
+        }
+        let notice = self.notice.as_ref().filter(|(.., since)| now - since < NOTICE_SECONDS);
+        let headline = is_reconnecting
+            .then_some((RECONNECTING, CORAL))
+            .or(notice.map(|(words, colour, _)| (&**words, *colour)));
+        if let Some((words, colour)) = headline {
+            let shift = vec2(0.0, if is_narrow(ui) { 170.0 } else { 104.0 });
+            panel(ui, "headline", Align2::CENTER_TOP, shift, |ui| {
+                ui.label(text(words, if is_narrow(ui) { 15.0 } else { 24.0 }, colour))
+            });
+        }
+        if let Some(words) = &prompts.urgent {
+            let above_controls =
+                if device == Device::Touch && is_narrow(ui) { 270.0 } else { 84.0 };
+            shadowed(ui, rect.center_bottom() - vec2(0.0, above_controls), words, 22.0, CREAM);
+        }
+    }
+
+    fn show_network(&self, ui: &Ui, stats: ClientStats, in_view: usize, situation: &Situation) {
+        let route = match situation.transport {
+            Some(Transport::PlainWebSocket) => "WebSocket, not encrypted",
+            Some(Transport::Memory) if IN_BROWSER => "Offline, against bots",
+            _ => "",
+        };
+        let figures = situation.settings.show_network.then(|| {
+            let (rates, round_trip) = (self.meter.rates, stats.round_trip.as_millis());
+            let traffic = format!(
+                "{round_trip} ms, {:.0} B/s down, {:.0} up",
+                rates.bytes_down, rates.bytes_up
+            );
+            let rest = format!(
+                ", {in_view} in view, {:.0} corrections/s, {} checksums good, {} bad",
+                rates.corrections, stats.checksums_verified, stats.desyncs
+            );
+            if is_narrow(ui) { traffic } else { traffic + &rest }
+        });
+        let parts: Vec<_> =
+            [route].into_iter().filter(|it| !it.is_empty()).chain(figures.as_deref()).collect();
+        shadowed(
+            ui,
+            ui.max_rect().center_bottom() - vec2(0.0, 4.0),
+            &parts.join("  |  "),
+            12.0,
+            CREAM,
+        );
+    }
+}
+
+fn show_purse(ui: &Ui, view: &View, status: &str) {
+    let boat = view.me().and_then(|me| own_boat(view, me));
+    let shift = if is_narrow(ui) { vec2(0.0, 84.0) } else { Vec2::ZERO };
+    panel(ui, "purse", Align2::LEFT_TOP, shift, |ui| {
+        if let Some(purse) = boat.and_then(|boat| view.get::<Purse>(boat)) {
+            ui.label(text(format!("{} coins", purse.coins), 22.0, GOLD));
+        }
+        for contract in
+            boat.and_then(|boat| view.get::<Cargo>(boat)).into_iter().flat_map(|cargo| &cargo.0)
+        {
+            let to = Terrain::new(view.seed())
+                .island_in(contract.to)
+                .map(|island| island.name())
+                .unwrap_or_default();
+            ui.label(format!("{} for {to}: {}", contract.goods(), contract.pay(view.tick())));
+        }
+        hint(ui, status);
+        if let Some(health) = view
+            .me()
+            .and_then(|me| view.get::<Health>(me))
+            .filter(|it| it.points < Health::FULL.points)
+        {
+            ui.add(
+                egui::ProgressBar::new(f32::from(health.points) / 100.0)
+                    .desired_width(110.0)
+                    .desired_height(8.0)
+                    .fill(ink(GRASS)),
+            );
+        }
+    });
+}

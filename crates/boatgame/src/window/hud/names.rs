@@ -1,0 +1,57 @@
+//! The names over boats, people and docks.
+
+use boatgame_rules::{Boat, Captain, Spot, Tag, Terrain, Walker};
+use eframe::egui::{Ui, vec2};
+use glam::Vec3;
+use wakeline::{View, plain_text};
+
+use crate::window::{
+    camera::Camera,
+    mesh::Colour,
+    palette::{CREAM, GOLD},
+    widgets::shadowed,
+};
+
+/// So many of the nearest within this many metres are named.
+const MAX_NAMES: usize = 8;
+const NAME_DISTANCE: f32 = 60.0;
+const DOCK_DISTANCES: std::ops::Range<f32> = 30.0..420.0;
+
+pub fn show(ui: &Ui, view: &View, camera: &Camera) {
+    let write = |at: Vec3, words: &str, size: f32, colour: Colour| {
+        let (on_screen, rect) = (camera.clip_from_world.project_point3(at), ui.max_rect());
+        shadowed(
+            ui,
+            rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0,
+            words,
+            size,
+            colour,
+        );
+    };
+    for island in Terrain::new(view.seed()).islands_near(camera.focus, DOCK_DISTANCES.end) {
+        let at = camera.place(Spot::new(island.centre() + island.dock().along(-8.0), 13.0));
+        if DOCK_DISTANCES.contains(&at.length()) && camera.sees(at, 0.0) {
+            write(at, &island.name(), 16.0, CREAM);
+        }
+    }
+
+    let others =
+        view.with_any(Tag::PLAYER | Tag::BOT).filter(|&actor| !view.has_any(actor, Tag::LOCAL));
+    let placed = others.filter_map(|actor| {
+        let over_walker =
+            || view.get::<Walker>(actor).map(|walker| walker.eye() + walker.axes()[2] * 0.6);
+        let overhead =
+            view.get::<Boat>(actor).map(|boat| Spot::new(boat.at, 3.6)).or_else(over_walker)?;
+        Some((
+            camera.place(overhead),
+            view.get::<Captain>(actor)?,
+            view.has_any(actor, Tag::PLAYER),
+        ))
+    });
+    let mut near: Vec<_> =
+        placed.filter(|(at, ..)| at.length() < NAME_DISTANCE && camera.sees(*at, 0.0)).collect();
+    near.sort_by(|a, b| a.0.length().total_cmp(&b.0.length()));
+    for (at, captain, is_player) in near.into_iter().take(MAX_NAMES) {
+        write(at, &plain_text(&captain.name, 32), 14.0, if is_player { GOLD } else { CREAM });
+    }
+}

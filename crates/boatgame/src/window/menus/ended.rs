@@ -1,0 +1,89 @@
+//! A screen for each way in which a game ends, or fails to begin.
+
+use eframe::egui::Ui;
+use wakeline::Disconnect;
+use wakeline_net::Error;
+
+use super::{Choice, button, chosen, first};
+use crate::window::{IN_BROWSER, Launch, widgets::hint};
+
+#[derive(Clone, PartialEq)]
+pub struct Ending {
+    title: &'static str,
+    reason: String,
+    advice: &'static str,
+    /// Whether trying again cannot help without a newer game.
+    is_outdated: bool,
+}
+
+impl Ending {
+    pub(super) fn of(error: &Error) -> Self {
+        let (title, advice) = match error {
+            Error::Disconnected(Disconnect::ShutDown) => {
+                ("The server has stopped", "It may be back soon.")
+            }
+            Error::Disconnected(Disconnect::TimedOut) => ("Connection lost", "Check your network."),
+            Error::Disconnected(Disconnect::Overwhelmed) => {
+                ("Connection too slow", "Pause any downloads.")
+            }
+            Error::Disconnected(Disconnect::Forgotten) => ("The server has restarted", ""),
+            Error::Disconnected(Disconnect::Full) => {
+                ("No room", "A place frees up when someone leaves.")
+            }
+            Error::Disconnected(Disconnect::Kicked(_)) => ("You were removed", ""),
+            Error::Disconnected(Disconnect::Refused(_)) => ("You were not let in", ""),
+            Error::Disconnected(Disconnect::Replaced) => {
+                ("Playing elsewhere", "Trying again takes your boat back.")
+            }
+            Error::Disconnected(Disconnect::DifferentBuild(_)) => {
+                ("Different versions", "You and the host need the same one.")
+            }
+            Error::Unreachable { .. } | Error::UnknownHost { .. } => ("No answer", ""),
+            Error::WrongServer { .. } => ("Not the same server", ""),
+            Error::BadAddress { .. } => ("That is no invite", ""),
+            Error::PortInUse { .. } | Error::Listen { .. } => ("Cannot host", ""),
+            _ => ("The game cannot go on", ""),
+        };
+        let is_outdated = matches!(error, Error::Disconnected(Disconnect::DifferentBuild(_)));
+        Self { title, reason: sentence(&error.to_string()), advice, is_outdated }
+    }
+
+    pub(super) fn other(error: &anyhow::Error) -> Self {
+        Self {
+            title: "The game cannot start",
+            reason: sentence(&format!("{error:#}")),
+            advice: "",
+            is_outdated: false,
+        }
+    }
+
+    pub(super) fn show(&self, ui: &mut Ui, launch: Launch) -> Option<Choice> {
+        ui.heading(self.title);
+        ui.label(&self.reason);
+        if !self.advice.is_empty() {
+            hint(ui, self.advice);
+        }
+        let (again, choice) = if IN_BROWSER && self.is_outdated {
+            ("Reload", Choice::Reload)
+        } else {
+            ("Try again", Choice::Launch(launch))
+        };
+        let (instead, other) = if IN_BROWSER {
+            ("Play offline", Choice::Launch(Launch::Alone))
+        } else {
+            ("Start screen", Choice::StartScreen)
+        };
+        chosen([(first(button(ui, again)), choice), (button(ui, instead).clicked(), other)])
+    }
+}
+
+fn sentence(text: &str) -> String {
+    let mut characters = text.trim_end_matches('.').chars();
+    characters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(characters)
+        .chain(['.'])
+        .collect()
+}

@@ -1,0 +1,95 @@
+//! The settings' screen.
+
+use eframe::egui::{self, Event, Key, Slider, Ui};
+
+use super::{Facts, button, shown_when_focused};
+use crate::window::{
+    Settings,
+    devices::Action,
+    palette::CORAL,
+    settings::{BINDINGS, Quality, SENSITIVITIES},
+    widgets::text,
+};
+
+/// These already mean something.
+const RESERVED: [Key; 10] = [
+    Key::Escape,
+    Key::Enter,
+    Key::Tab,
+    Key::F3,
+    Key::Num1,
+    Key::Num2,
+    Key::Num3,
+    Key::Num4,
+    Key::Num5,
+    Key::Num6,
+];
+
+pub(super) fn show(
+    ui: &mut Ui,
+    settings: &mut Settings,
+    facts: &Facts,
+    rebinding: &mut Option<Action>,
+) {
+    facts.trouble.inspect(|trouble| _ = ui.label(text(*trouble, 14.0, CORAL)));
+    ui.spacing_mut().slider_width = 150.0;
+    shown_when_focused(ui.add(
+        Slider::new(&mut settings.volume, 0.0..=1.0).step_by(0.05).show_value(false).text("Volume"),
+    ));
+    shown_when_focused(
+        ui.add(
+            Slider::new(&mut settings.sensitivity, SENSITIVITIES)
+                .step_by(0.1)
+                .show_value(false)
+                .text("Look sensitivity"),
+        ),
+    );
+    shown_when_focused(ui.checkbox(&mut settings.invert_look, "Invert looking up and down"));
+    shown_when_focused(ui.checkbox(&mut settings.show_network, "Show the network's figures"));
+    ui.horizontal(|ui| {
+        ui.label("Graphics");
+        for (quality, label) in
+            [(Quality::Low, "Low"), (Quality::Medium, "Medium"), (Quality::High, "High")]
+        {
+            if shown_when_focused(ui.selectable_label(
+                settings.quality.unwrap_or(facts.usual_quality) == quality,
+                label,
+            ))
+            .clicked()
+            {
+                settings.quality = Some(quality);
+            }
+        }
+    });
+    ui.separator();
+    show_keys(ui, settings, rebinding);
+}
+
+fn show_keys(ui: &mut Ui, settings: &mut Settings, rebinding: &mut Option<Action>) {
+    let pressed = ui.input(|input| {
+        input.events.iter().find_map(|event| match event {
+            Event::Key { key, pressed: true, repeat: false, .. } => Some(*key),
+            _ => None,
+        })
+    });
+    let answer = pressed.and_then(|key| Some((rebinding.take()?, key)));
+    if let Some((action, key)) = answer.filter(|(_, key)| !RESERVED.contains(key)) {
+        settings.bind(action, key);
+    }
+    for (action, _, label, _) in BINDINGS {
+        let key = if *rebinding == Some(action) {
+            "Press a key"
+        } else {
+            settings.key(action).map_or("", |key| key.name())
+        };
+        let row =
+            egui::Button::new(label).right_text(key).min_size([ui.available_width(), 24.0].into());
+        // Space, as the answer, also clicks the row.
+        if shown_when_focused(ui.add(row)).clicked() && answer.is_none() {
+            *rebinding = Some(action);
+        }
+    }
+    if button(ui, "Usual keys").clicked() {
+        settings.reset_keys();
+    }
+}

@@ -1,0 +1,89 @@
+//! The menus as a person uses them. A gamepad gives them the same keys.
+
+use eframe::egui::{Event, Key};
+use egui_kittest::{Harness, kittest::Queryable};
+use wakeline::Disconnect;
+
+use super::*;
+
+#[derive(Default)]
+struct Desk {
+    menus: Menus,
+    settings: Settings,
+    name: String,
+    choice: Option<Choice>,
+}
+
+fn open(menu: Menu) -> Harness<'static, Desk> {
+    let mut desk = Desk::default();
+    desk.menus.open(Some(menu));
+    let draw = |ui: &mut Ui, desk: &mut Desk| {
+        let facts =
+            Facts { game: None, is_joining: false, usual_quality: Quality::High, trouble: None };
+        desk.choice =
+            desk.menus.show(ui, &facts, &mut desk.settings, &mut desk.name).or(desk.choice.take());
+    };
+    let mut harness = Harness::builder().with_size([900.0, 900.0]).build_ui_state(draw, desk);
+    harness.run_steps(4);
+    harness
+}
+
+fn press(harness: &mut Harness<Desk>, keys: &[Key]) {
+    for &key in keys {
+        harness.key_press(key);
+        harness.run_steps(4);
+    }
+}
+
+#[test]
+fn enter_plays_and_the_arrows_reach_joining_by_a_pasted_line() {
+    let mut harness = open(Menu::Start);
+    press(&mut harness, &[Key::Enter]);
+    assert!(harness.state().choice == Some(Choice::Resume));
+
+    let mut harness = open(Menu::Start);
+    press(&mut harness, &[Key::ArrowDown, Key::ArrowDown, Key::Enter]);
+    harness.event(Event::Paste("join with: boatgame join example.org:4770/key\n".into()));
+    press(&mut harness, &[Key::Enter]);
+    assert!(
+        harness.state().choice == Some(Choice::Launch(Launch::Join("example.org:4770/key".into())))
+    );
+}
+
+#[test]
+fn settings_change_by_keys_and_a_key_is_rebound() {
+    let mut harness = open(Menu::Settings { is_from_start: false });
+    press(&mut harness, &[Key::ArrowDown, Key::ArrowRight]);
+    assert!(harness.state().settings.volume > Settings::default().volume);
+    harness.get_by_label_contains("Crouch").click();
+    harness.run_steps(4);
+    press(&mut harness, &[Key::X]);
+    assert_eq!(harness.state().settings.key(Action::CROUCH), Some(Key::X));
+    press(&mut harness, &[Key::Escape]);
+    assert!(harness.state().menus.current() == Some(&Menu::Pause));
+}
+
+#[test]
+fn an_ending_gives_its_reason_and_a_way_back() {
+    let launch = Launch::Join("example.org".into());
+    let mut harness =
+        open(Menu::ended(launch.clone(), &Disconnect::Kicked("no ramming".into()).into()));
+    harness.get_by_label("You were removed");
+    harness.get_by_label("No ramming.");
+    press(&mut harness, &[Key::Enter]);
+    assert!(harness.state().choice == Some(Choice::Launch(launch)));
+}
+
+#[test]
+fn a_host_is_told_how_far_the_invite_reaches() {
+    let reach = |address: &str, has_page| invite::reach(address.parse().unwrap(), has_page);
+    assert!(
+        reach("192.168.1.5:4770", false)
+            .contains("only your local network. For the internet, forward UDP port 4770")
+    );
+    assert!(reach("[fd00::5]:99", true).contains("forward UDP and TCP port 99"));
+    assert!(
+        reach("127.0.0.1:4770", false).contains("only this machine")
+            && reach("203.0.113.9:4770", false).contains("public")
+    );
+}

@@ -1,0 +1,83 @@
+//! The browser's WebSocket. Each binary message is a datagram.
+
+use bytes::Bytes;
+use js_sys::{Promise, Uint8Array};
+use tokio::sync::mpsc::Sender;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{BinaryType, MessageEvent, Url, WebSocket};
+use web_time::Instant;
+
+use super::{
+    PATIENCE,
+    js::{field, window, within},
+};
+use crate::{
+    ServerKey, Transport,
+    line::{Delivery, GOODBYE, Line, WEBSOCKET_CODES},
+};
+
+/// With more than this waiting to go, a datagram is lost, as it would be on any full link.
+const MAX_UNSENT_BYTES: u32 = 16 * 1024;
+
+/// Dropping it closes the socket.
+struct Socket(WebSocket);
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        _ = self.0.close();
+    }
+}
+
+impl Line for Socket {
+    fn send(&self, datagram: Bytes) {
+        if self.0.ready_state() == WebSocket::OPEN && self.0.buffered_amount() < MAX_UNSENT_BYTES {
+            _ = self.0.send_with_u8_array(&datagram);
+        }
+    }
+
+    fn leave(&self) {
+        _ = self.0.close_with_code(WEBSOCKET_CODES + GOODBYE as u16);
+    }
+
+    fn transport(&self) -> Transport {
+        if self.0.url().starts_with("wss:") {
+            Transport::SecureWebSocket
+        } else {
+            Transport::PlainWebSocket
+        }
+    }
+}
+
+/// It fails only if it could not connect.
+pub(super) async fn converse(
+    key: ServerKey,
+    deliveries: &Sender<Delivery>,
+) -> Result<Delivery, JsValue> {
+    let url = Url::new_with_base("wakeline", &window().location().href()?)?;
+    url.set_protocol(&url.protocol().replace("http", "ws"));
+    let socket = Socket(WebSocket::new(&url.href())?);
+    let events = socket.0.clone();
+    events.set_binary_type(BinaryType::Arraybuffer);
+    let closed = Promise::new(&mut |resolve, _| events.set_onclose(Some(&resolve)));
+    let opened = Promise::new(&mut |resolve, reject| {
+        events.set_onopen(Some(&resolve));
+        events.set_onerror(Some(&reject));
+    });
+    within(PATIENCE, opened).await?;
+
+    let sender = deliveries.clone();
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        _ = sender.try_send(Delivery::Datagram(
+            Instant::now(),
+            Uint8Array::new(&event.data()).to_vec().into(),
+        ));
+    });
+    events.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
+    _ = deliveries.send(Delivery::Connected(Box::new(socket), key)).await;
+    let close = JsFuture::from(closed).await.unwrap_or_default();
+    events.set_onmessage(None);
+    let code = (field(&close, "code").as_f64().unwrap_or(0.0) as u64)
+        .saturating_sub(WEBSOCKET_CODES.into());
+    Ok(Delivery::of_close(code, Bytes::new()))
+}

@@ -1,0 +1,124 @@
+//! The browser's WebTransport, which `web-sys` has only behind an unstable flag.
+
+use bytes::Bytes;
+use data_encoding::HEXLOWER;
+use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
+use tokio::sync::mpsc::Sender;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{
+    ReadableStream, ReadableStreamDefaultReader, WritableStream, WritableStreamDefaultWriter,
+};
+use web_time::Instant;
+
+use super::{
+    Description, PATIENCE,
+    js::{field, ignore, object, window, within},
+};
+use crate::{
+    Transport,
+    line::{Delivery, GOODBYE, Line, MAX_DELIVERIES},
+};
+
+/// How many datagrams can wait to go. Any more are lost.
+const MAX_UNSENT: f64 = 64.0;
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    type WebTransport;
+
+    #[wasm_bindgen(constructor, catch)]
+    fn new(url: &str, options: &Object) -> Result<WebTransport, JsValue>;
+
+    #[wasm_bindgen(method, getter)]
+    fn ready(this: &WebTransport) -> Promise;
+
+    #[wasm_bindgen(method, getter)]
+    fn closed(this: &WebTransport) -> Promise;
+
+    #[wasm_bindgen(method, catch)]
+    fn close(this: &WebTransport, info: &Object) -> Result<(), JsValue>;
+}
+
+/// Dropping it closes the session.
+struct Session(WebTransport);
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        _ = self.0.close(&Object::new());
+    }
+}
+
+struct Datagrams {
+    session: Session,
+    writer: WritableStreamDefaultWriter,
+}
+
+impl Line for Datagrams {
+    fn send(&self, datagram: Bytes) {
+        if self.writer.desired_size().is_ok_and(|room| room.is_some_and(|room| room > -MAX_UNSENT))
+        {
+            ignore(self.writer.write_with_chunk(&Uint8Array::from(&*datagram)));
+        }
+    }
+
+    fn leave(&self) {
+        _ = self.session.0.close(&object([("closeCode", GOODBYE.into())]));
+    }
+
+    fn transport(&self) -> Transport {
+        Transport::WebTransport
+    }
+}
+
+/// It fails only if it could not connect.
+pub(super) async fn converse(
+    server: &Description,
+    deliveries: &Sender<Delivery>,
+) -> Result<Delivery, JsValue> {
+    let hash = |hash: &Vec<u8>| {
+        object([("algorithm", "sha-256".into()), ("value", Uint8Array::from(&**hash).into())])
+    };
+    let hashes: Array = server.certificates.iter().map(hash).collect();
+    let options = if hashes.length() == 0 {
+        Object::new()
+    } else {
+        object([("serverCertificateHashes", hashes.into())])
+    };
+    let url = format!("https://{}:{}/wakeline", window().location().hostname()?, server.port);
+    let session = Session(WebTransport::new(&url, &options)?);
+    let (closed, datagrams) = (session.0.closed(), field(&session.0, "datagrams"));
+    ignore(closed.clone());
+    within(PATIENCE, session.0.ready()).await?;
+
+    // By default a browser keeps only one while a slow frame is drawn. The setting has an old name and a new.
+    for name in ["incomingHighWaterMark", "incomingMaxBufferedDatagrams"] {
+        _ = Reflect::set(&datagrams, &name.into(), &MAX_DELIVERIES.into());
+    }
+    let writable = match field(&datagrams, "createWritable").dyn_into::<Function>() {
+        Ok(create) => create.call0(&datagrams)?,
+        Err(_) => field(&datagrams, "writable"),
+    };
+    let writer = writable.dyn_into::<WritableStream>()?.get_writer()?;
+    let reader = ReadableStreamDefaultReader::new(
+        &field(&datagrams, "readable").dyn_into::<ReadableStream>()?,
+    )?;
+    _ = deliveries
+        .send(Delivery::Connected(Box::new(Datagrams { session, writer }), server.key))
+        .await;
+
+    while let Ok(Ok(bytes)) = JsFuture::from(reader.read())
+        .await
+        .map(|read| field(&read, "value").dyn_into::<Uint8Array>())
+    {
+        _ = deliveries.try_send(Delivery::Datagram(Instant::now(), bytes.to_vec().into()));
+    }
+    let close = within(PATIENCE, closed).await.unwrap_or_default();
+    let farewell =
+        HEXLOWER.decode(field(&close, "reason").as_string().unwrap_or_default().as_bytes());
+    Ok(Delivery::of_close(
+        field(&close, "closeCode").as_f64().unwrap_or(0.0) as u64,
+        farewell.unwrap_or_default().into(),
+    ))
+}

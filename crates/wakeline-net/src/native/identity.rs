@@ -1,0 +1,97 @@
+use std::{
+    fmt, fs,
+    io::{self, Write},
+    path::Path,
+};
+
+use quinn::rustls::{pki_types::PrivatePkcs8KeyDer, sign::CertifiedKey};
+use rcgen::{CertificateParams, KeyPair, PublicKeyData};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, PlayerSecret, ServerKey};
+
+impl ServerKey {
+    pub(crate) fn of(subject_public_key_info: &[u8]) -> Self {
+        let hash = Sha256::digest(subject_public_key_info);
+        Self(std::array::from_fn(|index| hash[index]))
+    }
+}
+
+impl PlayerSecret {
+    /// The secret in a file of 32 bytes. A missing file is made, private to its owner. One that cannot
+    /// be read is an error, and is left as it is.
+    pub fn load_or_create(path: &Path) -> Result<Self, Error> {
+        let failed = |cause| Error::File { path: path.into(), cause };
+        if !path.try_exists().map_err(failed)? {
+            create_private(path, &Self::generate()?.0).map_err(failed)?;
+        }
+        fs::read(path)
+            .map_err(failed)?
+            .try_into()
+            .map(Self)
+            .map_err(|_| failed(io::Error::other(Self::DAMAGED)))
+    }
+}
+
+/// The private key by which players know a server.
+pub struct Identity {
+    pair: KeyPair,
+}
+
+impl Identity {
+    /// A new identity, which lasts only as long as the program.
+    pub fn generate() -> Result<Self, Error> {
+        KeyPair::generate().map(|pair| Self { pair }).map_err(Error::system)
+    }
+
+    /// The identity in a file: an ECDSA P-256 key as PKCS #8 DER. A missing file is made, private to
+    /// its owner. One that cannot be read is an error, and is left as it is.
+    pub fn load_or_create(path: &Path) -> Result<Self, Error> {
+        let failed = |cause| Error::File { path: path.into(), cause };
+        if !path.try_exists().map_err(failed)? {
+            create_private(path, Self::generate()?.pair.serialized_der()).map_err(failed)?;
+        }
+        let pair = KeyPair::try_from(fs::read(path).map_err(failed)?);
+        let damaged = "it is not a private key; restore it, or remove it to get a new identity";
+        pair.map(|pair| Self { pair }).map_err(|_| failed(io::Error::other(damaged)))
+    }
+
+    /// What an invite carries.
+    pub fn key(&self) -> ServerKey {
+        ServerKey::of(&self.pair.subject_public_key_info())
+    }
+
+    pub(super) fn certify(&self) -> Result<CertifiedKey, Error> {
+        self_signed(&self.pair, &CertificateParams::default())
+    }
+}
+
+pub(super) fn self_signed(
+    pair: &KeyPair,
+    params: &CertificateParams,
+) -> Result<CertifiedKey, Error> {
+    let certificate = params.self_signed(pair).map_err(Error::system)?;
+    let key = PrivatePkcs8KeyDer::from(pair.serialize_der());
+    CertifiedKey::from_der(vec![certificate.into()], key.into(), &super::quic::provider())
+        .map_err(Error::system)
+}
+
+/// The file appears whole or not at all. If another process gets there first, its key stays.
+fn create_private(path: &Path, key: &[u8]) -> io::Result<()> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(key)?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
+        _ => Ok(()),
+    }
+}
+
+impl fmt::Debug for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Identity({})", self.key())
+    }
+}

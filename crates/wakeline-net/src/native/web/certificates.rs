@@ -1,0 +1,185 @@
+//! The certificates that browsers see. They are apart from the server's identity, and matter only in a
+//! handshake, so a new one drops no player.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, SystemTime},
+};
+
+use quinn::rustls::{
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+    server::{ClientHello, ResolvesServerCert},
+    sign::CertifiedKey,
+};
+use rcgen::{CertificateParams, KeyPair};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    Error,
+    native::{identity::self_signed, quic},
+};
+
+const DAY: Duration = Duration::from_secs(86_400);
+/// Browsers refuse a hashed certificate that lasts over 14 days. A day at its start allows for their clocks.
+const LIFE: Duration = DAY.saturating_mul(12);
+/// Each is announced for this long, and then used for as long.
+const TURN: Duration = DAY.saturating_mul(4);
+const REREAD_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Debug)]
+struct Issued {
+    current: Arc<CertifiedKey>,
+    /// Pages hear of it early, so that one which loads just before the change can still connect.
+    next: Option<Arc<CertifiedKey>>,
+    since: SystemTime,
+}
+
+#[derive(Debug)]
+pub(super) struct Certificates {
+    /// The operator's chain and key.
+    files: Option<[PathBuf; 2]>,
+    issued: Mutex<Issued>,
+}
+
+impl Certificates {
+    pub(super) fn new(files: Option<[PathBuf; 2]>) -> Result<Self, Error> {
+        let issued = issue(files.as_ref(), None, SystemTime::now())?.into();
+        Ok(Self { files, issued })
+    }
+
+    pub(super) fn is_real(&self) -> bool {
+        self.files.is_some()
+    }
+
+    /// What a page must tell its browser to accept. A real certificate needs none.
+    pub(super) fn hashes(&self, now: SystemTime) -> Vec<[u8; 32]> {
+        let issued = self.at(now);
+        let both = issued.next.iter().flat_map(|next| [&issued.current, next]);
+        both.map(|certified| Sha256::digest(&certified.cert[0]).into()).collect()
+    }
+
+    fn at(&self, now: SystemTime) -> MutexGuard<'_, Issued> {
+        let mut issued = self.issued.lock().unwrap_or_else(PoisonError::into_inner);
+        // A clock that has gone back counts as a long time.
+        let age = now
+            .duration_since(issued.since - REREAD_INTERVAL)
+            .map_or(Duration::MAX, |age| age.saturating_sub(REREAD_INTERVAL));
+        if age >= if self.is_real() { REREAD_INTERVAL } else { TURN } {
+            let announced = issued.next.clone().filter(|_| age < LIFE - TURN - DAY);
+            match issue(self.files.as_ref(), announced, now) {
+                Ok(renewed) => *issued = renewed,
+                Err(error) => {
+                    tracing::warn!("keeping the old certificate, because {error}");
+                    issued.since = now;
+                }
+            }
+        }
+        issued
+    }
+}
+
+fn issue(
+    files: Option<&[PathBuf; 2]>,
+    announced: Option<Arc<CertifiedKey>>,
+    now: SystemTime,
+) -> Result<Issued, Error> {
+    let fresh = || {
+        let mut params = CertificateParams::default();
+        (params.not_before, params.not_after) = ((now - DAY).into(), (now + LIFE).into());
+        self_signed(&KeyPair::generate().map_err(Error::system)?, &params).map(Arc::new)
+    };
+    Ok(match files {
+        Some(files) => Issued { current: read(files)?.into(), next: None, since: now },
+        None => {
+            Issued { current: announced.map_or_else(fresh, Ok)?, next: Some(fresh()?), since: now }
+        }
+    })
+}
+
+fn read([chain_path, key_path]: &[PathBuf; 2]) -> Result<CertifiedKey, Error> {
+    let bad = |path: &Path, problem: &str| Error::File {
+        path: path.into(),
+        cause: io::Error::other(problem),
+    };
+    let bytes =
+        |path: &Path| std::fs::read(path).map_err(|cause| Error::File { path: path.into(), cause });
+    let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&bytes(chain_path)?).collect();
+    let chain = chain
+        .ok()
+        .filter(|chain| !chain.is_empty())
+        .ok_or_else(|| bad(chain_path, "it holds no PEM certificate"))?;
+    let key = PrivateKeyDer::from_pem_slice(&bytes(key_path)?)
+        .map_err(|_| bad(key_path, "it holds no PEM private key"))?;
+    CertifiedKey::from_der(chain, key, &quic::provider())
+        .map_err(|_| bad(key_path, "it is not the key of that certificate"))
+}
+
+impl ResolvesServerCert for Certificates {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.at(SystemTime::now()).current.clone())
+    }
+}
+
+/// Tells desktops from browsers by the protocol that they ask for.
+#[derive(Debug)]
+pub(super) struct Chooser {
+    pub(super) desktops: Arc<CertifiedKey>,
+    pub(super) browsers: Arc<Certificates>,
+}
+
+impl ResolvesServerCert for Chooser {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let is_desktop = hello.alpn().is_some_and(|mut names| names.any(|name| name == quic::ALPN));
+        if is_desktop { Some(self.desktops.clone()) } else { self.browsers.resolve(hello) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_certificate_is_announced_a_turn_before_it_is_used_and_never_used_near_its_end() {
+        let (certificates, start) = (Certificates::new(None).unwrap(), SystemTime::now());
+        let on_day = |day: u32| certificates.hashes(start + DAY * day);
+        let (first, second) = (on_day(0), on_day(4));
+        assert!(first.len() == 2 && second[0] == first[1] && !first.contains(&second[1]));
+        assert_eq!(on_day(7), second);
+        // Nobody has come for so long that the announced one would not last its turn.
+        assert!(on_day(12).iter().all(|hash| !second.contains(hash)));
+    }
+
+    #[test]
+    fn a_real_certificate_is_read_again_and_a_broken_renewal_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = ["chain.pem", "key.pem"].map(|name| folder.path().join(name));
+        let renew = || {
+            let made = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
+            std::fs::write(&files[0], made.cert.pem()).unwrap();
+            std::fs::write(&files[1], made.signing_key.serialize_pem()).unwrap();
+            made.cert.der().clone()
+        };
+        let first = renew();
+        let (certificates, start) =
+            (Certificates::new(Some(files.clone())).unwrap(), SystemTime::now());
+        let after = |minutes: u32| {
+            certificates.at(start + REREAD_INTERVAL * minutes).current.cert[0].clone()
+        };
+        let second = renew();
+        assert!(
+            after(0) == first
+                && after(1) == second
+                && certificates.hashes(start + REREAD_INTERVAL).is_empty()
+        );
+        std::fs::write(&files[1], KeyPair::generate().unwrap().serialize_pem()).unwrap();
+        assert_eq!(after(3), second);
+        assert!(
+            Certificates::new(Some(files.clone()))
+                .unwrap_err()
+                .to_string()
+                .contains("not the key of that certificate")
+        );
+    }
+}

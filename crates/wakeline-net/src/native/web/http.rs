@@ -1,0 +1,162 @@
+//! Serves the page, what it needs to connect, and the way to a WebSocket.
+
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use axum::{
+    Router,
+    extract::{State, WebSocketUpgrade},
+    http::{HeaderMap, StatusCode, Uri, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use data_encoding::HEXLOWER;
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use quinn::rustls;
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::TcpListener,
+    sync::Semaphore,
+    task::{JoinHandle, JoinSet},
+    time::{sleep, timeout},
+};
+use tokio_rustls::TlsAcceptor;
+
+use super::{Site, files::INDEX, websocket};
+use crate::{
+    Error,
+    native::{
+        listen::{HANDSHAKE_TIMEOUT, Lobby},
+        quic::{self, DATAGRAM_BYTES},
+    },
+};
+
+/// Any more wait to be accepted. A WebSocket no longer counts here, but among the game's connections.
+const MAX_CONNECTIONS: usize = 256;
+const MAX_REQUEST_BYTES: usize = 16 * 1024;
+/// Enough for a few megabytes on a slow line.
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(300);
+const SOCKET_BUFFER_BYTES: usize = 2 * DATAGRAM_BYTES;
+
+type Shared = State<(Arc<Site>, Lobby)>;
+
+pub(super) fn start(
+    listener: std::net::TcpListener,
+    site: Arc<Site>,
+    lobby: Lobby,
+) -> Result<JoinHandle<()>, Error> {
+    let runtime = quic::runtime()?;
+    let _inside = runtime.enter();
+    let builder = rustls::ServerConfig::builder_with_provider(quic::provider().into())
+        .with_safe_default_protocol_versions();
+    let tls = builder
+        .map_err(Error::system)?
+        .with_no_client_auth()
+        .with_cert_resolver(site.certificates.clone());
+    let tls = site.certificates.is_real().then(|| TlsAcceptor::from(Arc::new(tls)));
+    let routes = Router::new()
+        .route("/wakeline.json", get(describe))
+        .route("/wakeline", get(upgrade))
+        .fallback_service(get(file).with_state((site.clone(), lobby.clone())));
+    Ok(runtime.spawn(accept(
+        TcpListener::from_std(listener).map_err(Error::system)?,
+        tls,
+        routes.with_state((site, lobby)),
+    )))
+}
+
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router) {
+    // Dropping the set ends its connections.
+    let (places, mut connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), JoinSet::new());
+    while let Ok(place) = places.clone().acquire_owned().await {
+        let Ok((stream, _)) = listener.accept().await else {
+            // As when the process has no descriptors left.
+            sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        _ = stream.set_nodelay(true);
+        while connections.try_join_next().is_some() {}
+        let (tls, routes) = (tls.clone(), routes.clone());
+        connections.spawn(async move {
+            match tls {
+                None => serve(stream, routes).await,
+                Some(tls) => {
+                    if let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await {
+                        serve(stream, routes).await;
+                    }
+                }
+            }
+            drop(place);
+        });
+    }
+}
+
+async fn serve(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, routes: Router) {
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HANDSHAKE_TIMEOUT)
+        .max_buf_size(MAX_REQUEST_BYTES)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
+    _ = timeout(CONNECTION_TIMEOUT, connection.with_upgrades()).await;
+}
+
+async fn describe(State((site, _)): Shared) -> impl IntoResponse {
+    let hashes = site.certificates.hashes(SystemTime::now());
+    let hashes: Vec<_> =
+        hashes.iter().map(|hash| format!("\"{}\"", HEXLOWER.encode(hash))).collect();
+    (
+        [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")],
+        format!(
+            r#"{{"key":"{}","port":{},"certificates":[{}]}}"#,
+            site.key,
+            site.port,
+            hashes.join(",")
+        ),
+    )
+}
+
+async fn upgrade(
+    State((site, lobby)): Shared,
+    headers: HeaderMap,
+    request: WebSocketUpgrade,
+) -> Response {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    if !site.admits(&headers, host.unwrap_or_default()) {
+        return (StatusCode::FORBIDDEN, "only this server's own page may connect").into_response();
+    }
+    let Ok(place) = lobby.places.try_acquire_owned() else {
+        return (StatusCode::SERVICE_UNAVAILABLE, "the server is full").into_response();
+    };
+    let (limited, visitor) = (
+        request.max_message_size(DATAGRAM_BYTES).max_frame_size(DATAGRAM_BYTES),
+        site.visitors.clone(),
+    );
+    limited.read_buffer_size(SOCKET_BUFFER_BYTES).write_buffer_size(0).on_upgrade(
+        async move |socket| {
+            websocket::serve(socket, lobby.door).await;
+            drop((place, visitor));
+        },
+    )
+}
+
+/// Browsers must ask again for every file, so that no cache pairs an old client with a new server.
+async fn file(State((site, _)): Shared, uri: Uri, request: HeaderMap) -> Response {
+    let name = uri.path().strip_prefix('/').filter(|name| !name.is_empty()).unwrap_or(INDEX);
+    let Some(file) = site.files.get(name) else { return StatusCode::NOT_FOUND.into_response() };
+    let headers = [
+        (header::CONTENT_TYPE, file.media_type),
+        (header::CACHE_CONTROL, "no-cache"),
+        (header::ETAG, &file.etag),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ];
+    if request.get(header::IF_NONE_MATCH).is_some_and(|known| *known == *file.etag) {
+        return (StatusCode::NOT_MODIFIED, headers).into_response();
+    }
+    (headers, file.bytes.clone()).into_response()
+}

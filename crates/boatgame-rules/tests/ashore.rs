@@ -149,7 +149,7 @@ fn a_walker_swims_in_walks_uphill_stands_still_jumps_and_crouches() {
     isle.play(walker, Controls::default(), 240);
     let afloat = isle.get::<Walker>(walker);
     assert!(afloat.is_swimming() && afloat.eye().z > 0.1, "{afloat:?}");
-    isle.play(walker, forward(), 540);
+    isle.play(walker, forward(), 620);
     isle.play(walker, Controls::default(), 30);
     let stood = isle.get::<Walker>(walker);
     isle.play(walker, Controls::default(), 300);

@@ -1,4 +1,4 @@
-use std::{fmt, path::PathBuf};
+use std::fmt;
 
 use bytes::Bytes;
 use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
@@ -28,14 +28,21 @@ pub(crate) enum Route<I> {
 #[must_use]
 pub struct JoinConfig {
     name: String,
-    pub(crate) known_servers: Option<PathBuf>,
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) known_servers: Option<std::path::PathBuf>,
     secret: Option<PlayerSecret>,
     is_light: bool,
 }
 
 impl Default for JoinConfig {
     fn default() -> Self {
-        Self { name: DEFAULT_NAME.into(), known_servers: None, secret: None, is_light: false }
+        Self {
+            name: DEFAULT_NAME.into(),
+            #[cfg(not(target_family = "wasm"))]
+            known_servers: None,
+            secret: None,
+            is_light: false,
+        }
     }
 }
 
@@ -58,7 +65,8 @@ impl JoinConfig {
 
     /// Keeps servers' keys in a file, so that a bare address must lead to the same server as last
     /// time. Without it, every join by a bare address is a first use, and is logged as a warning.
-    pub fn with_known_servers(self, path: impl Into<PathBuf>) -> Self {
+    #[cfg(not(target_family = "wasm"))]
+    pub fn with_known_servers(self, path: impl Into<std::path::PathBuf>) -> Self {
         Self { known_servers: Some(path.into()), ..self }
     }
 }

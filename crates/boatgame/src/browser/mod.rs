@@ -47,9 +47,9 @@ async fn start(runner: &eframe::WebRunner) -> Result<(), JsValue> {
         speaker: Speaker::default(),
         logbook: None,
     };
-    // It lasts as long as the page does.
-    let page = Box::leak(Box::new(page));
     let create = |context: &eframe::CreationContext| {
+        // It lasts as long as the page does.
+        let page = Box::leak(Box::new(page));
         let (settings, trouble) = Settings::load(page);
         let name = settings.name.clone();
         let mut app = App::new(context, page, settings, trouble, name)?;

@@ -7,6 +7,7 @@ use wakeline::{ActorId, Point, Referee, Wire, World, grid::Cell};
 use crate::{
     Boat, Controls, Health, Island, Prop, PropKind, Puff, PuffKind, Purse, Rig, Spot, TICK_RATE,
     Tag, Terrain,
+    archive::{self, Owed},
 };
 
 /// A boat is moored within this many metres of a dock's mooring, below this many metres a second.
@@ -33,11 +34,11 @@ pub struct Contract {
     /// The [region](Island::region) of the island that it is for.
     pub to: Cell,
     #[wire(bits = 3)]
-    goods: u8,
+    pub(crate) goods: u8,
     /// What it pays however late it comes. At once it would pay twice that.
     pub fee: u16,
-    /// The tick at which it was loaded.
-    pub loaded: u64,
+    /// The tick at which it was loaded, which is below zero if that was in an earlier run.
+    pub loaded: i64,
 }
 
 impl Contract {
@@ -46,11 +47,14 @@ impl Contract {
         GOODS[usize::from(self.goods) % GOODS.len()]
     }
 
+    pub(crate) fn age_ticks(&self, tick: u64) -> u32 {
+        (tick as i64).saturating_sub(self.loaded).clamp(0, u32::MAX.into()) as u32
+    }
+
     /// What it pays if it is delivered at `tick`.
     pub fn pay(&self, tick: u64) -> u32 {
         let seconds = f32::from(self.fee) * METRES_PER_COIN / SLOWEST_PACE + SPARE_SECONDS;
-        let share_left =
-            1.0 - tick.saturating_sub(self.loaded) as f32 / (seconds * TICK_RATE as f32);
+        let share_left = 1.0 - self.age_ticks(tick) as f32 / (seconds * TICK_RATE as f32);
         u32::from(self.fee) + (f32::from(self.fee) * share_left.max(0.0)).round() as u32
     }
 }
@@ -64,7 +68,7 @@ pub struct Cargo(#[wire(max_len = Rig::MOST_ROOM)] pub Vec<Contract>);
 pub struct Flotsam {
     /// What it is.
     pub contract: Contract,
-    sinks_at: u64,
+    pub(crate) sinks_at: u64,
 }
 
 /// Tells a player that a delivery was paid.
@@ -106,7 +110,7 @@ pub fn offers(terrain: &Terrain, from: &Island, deliveries: u32, tick: u64) -> V
             to: to.region(),
             goods: random.below(GOODS.len() as u32) as u8,
             fee,
-            loaded: tick,
+            loaded: tick as i64,
         })
     };
     (0..OFFERS).filter_map(offer).collect()
@@ -144,17 +148,19 @@ pub(crate) fn deliver_and_salvage(world: &mut Referee<Controls>) {
 }
 
 fn deliver(world: &mut Referee<Controls>, terrain: &Terrain, boat: ActorId) -> Option<()> {
-    let (hull, tick) = (world.get::<Boat>(boat)?, world.tick());
-    let (here, at) = (moored_at(terrain, hull)?.region(), Spot::new(hull.at, 2.0));
+    let hull = world.get::<Boat>(boat).filter(|_| world.get::<Owed>(boat).is_none())?;
+    let here = moored_at(terrain, hull)?.region();
     let index = world.get::<Cargo>(boat)?.0.iter().position(|contract| contract.to == here)?;
     let contract = world.get_mut::<Cargo>(boat)?.0.remove(index);
-    let (coins, purse) = (contract.pay(tick), world.get_mut::<Purse>(boat)?);
-    purse.coins = purse.coins.saturating_add(coins);
-    purse.earned = purse.earned.saturating_add(coins);
-    purse.deliveries = purse.deliveries.saturating_add(1);
+    archive::pay_when_saved(world, boat, Paid { coins: contract.pay(world.tick()), contract });
+    Some(())
+}
+
+pub(crate) fn pay(world: &mut Referee<Controls>, boat: ActorId, paid: &Paid) -> Option<()> {
+    world.get_mut::<Purse>(boat)?.receive(paid.coins);
+    let at = Spot::new(world.get::<Boat>(boat)?.at, 2.0);
     world.effect(boat, &Puff { kind: PuffKind::Coins, at });
-    let player = crate::crew::captain_of(world, boat)?;
-    world.send_to(player, &Paid { coins, contract }).ok()
+    world.send_to(crate::crew::captain_of(world, boat)?, paid).ok()
 }
 
 fn salvage(world: &mut Referee<Controls>, prop: ActorId) -> Option<()> {
@@ -176,12 +182,15 @@ pub(crate) fn spill(world: &mut Referee<Controls>, boat: ActorId) -> Option<()> 
         (Spot::new(world.get::<Boat>(boat)?.at, 1.0), world.tick() + FLOATING_TICKS);
     for contract in std::mem::take(&mut world.get_mut::<Cargo>(boat)?.0) {
         let toss = [(); 2].map(|()| world.random().between(-3.0..3.0));
-        let prop = world.spawn(Prop {
-            velocity: glam::Vec2::from(toss).extend(4.0),
-            ..Prop::new(PropKind::Cargo, at)
-        });
-        world.insert(prop, Flotsam { contract, sinks_at });
-        world.tag(prop, Tag::PROP);
+        let prop =
+            Prop { velocity: glam::Vec2::from(toss).extend(4.0), ..Prop::new(PropKind::Cargo, at) };
+        set_afloat(world, prop, Flotsam { contract, sinks_at });
     }
     Some(())
+}
+
+pub(crate) fn set_afloat(world: &mut Referee<Controls>, prop: Prop, flotsam: Flotsam) {
+    let prop = world.spawn(prop);
+    world.insert(prop, flotsam);
+    world.tag(prop, Tag::PROP);
 }

@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use wakeline::{ActorId, NetId, PlayerId, Referee, Step, Wire, World, math};
 
 use crate::{
-    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, cargo, harbour,
+    Boat, Button, Captain, Chart, Controls, Health, Spot, Tag, Walker, archive, cargo, harbour,
     spot::bearing, tools::TICKS_PER_STONE, trade,
 };
 
@@ -24,7 +24,7 @@ pub struct Berth(pub NetId);
 
 /// On a boat: its captain's own health, so that boarding heals nobody.
 #[derive(Clone)]
-pub(crate) struct Wounds(Health);
+pub(crate) struct Wounds(pub(crate) Health);
 
 /// Where a boat's captain would step off, if they can: the driest of the nearest places.
 pub fn landing(chart: &Chart, boat: &Boat) -> Option<Spot> {
@@ -59,10 +59,17 @@ pub fn own_boat(world: &World, actor: ActorId) -> Option<ActorId> {
     boat_of(world, actor).or(world.get::<Boat>(actor).map(|_| actor))
 }
 
+pub(crate) fn walker_of(world: &World, boat: ActorId) -> Option<ActorId> {
+    world.has_any(boat, Tag::MOORED).then_some(())?;
+    world
+        .iter::<Berth>()
+        .map(|(walker, _)| walker)
+        .find(|&walker| boat_of(world, walker) == Some(boat))
+}
+
 /// The player whose boat it is, aboard or ashore.
 pub(crate) fn captain_of(world: &Referee<Controls>, boat: ActorId) -> Option<PlayerId> {
-    let ashore = || world.iter::<Berth>().find(|(walker, _)| boat_of(world, *walker) == Some(boat));
-    world.player_of(boat).or_else(|| world.player_of(ashore()?.0))
+    world.player_of(boat).or_else(|| world.player_of(walker_of(world, boat)?))
 }
 
 /// Passes the buttons that only the server can answer on to it.
@@ -165,5 +172,6 @@ pub(crate) fn rename(world: &mut Referee<Controls>, actor: ActorId, name: String
 
 /// Removes a player's actor, and their boat if they are on foot.
 pub(crate) fn remove(world: &mut Referee<Controls>, actor: ActorId) {
+    own_boat(world, actor).map(|boat| archive::put_away(world, boat));
     boat_of(world, actor).into_iter().chain([actor]).for_each(|actor| _ = world.destroy(actor));
 }

@@ -6,8 +6,8 @@ use glam::Vec2;
 use wakeline::{ActorId, PlayerId, Point, Referee, math};
 
 use crate::{
-    Boat, Cannon, Captain, Cargo, Chart, Controls, Dock, Health, Pilot, Purse, Rig, Tag, Terrain,
-    boat::floats_at, spot::bearing,
+    Boat, Cannon, Captain, Cargo, Chart, Controls, Dock, Health, Pilot, Purse, Rig, Setup, Tag,
+    Terrain, boat::floats_at, spot::bearing,
 };
 
 const BOT_NAMES: [&str; 12] = [
@@ -58,11 +58,12 @@ pub(crate) fn name_of(world: &Referee<Controls>, player: PlayerId) -> String {
     }
 }
 
-pub(crate) fn launch_player(world: &mut Referee<Controls>, start: Point, player: PlayerId) {
-    let start = with_room(world, start);
-    let (boat, name) = (in_roads(world, start), name_of(world, player));
-    let boat = launch(world, boat, name, Tag::PLAYER);
-    world.control(player, Some(boat));
+pub(crate) fn launch_player(world: &mut Referee<Controls>, setup: &Setup, player: PlayerId) {
+    setup.archive.give_boat(world, player, |world| {
+        let start = with_room(world, setup.start);
+        let (boat, name) = (in_roads(world, start), name_of(world, player));
+        launch(world, boat, name, Tag::PLAYER)
+    });
 }
 
 pub(crate) fn launch_bot(world: &mut Referee<Controls>, start: Point, index: u32) {

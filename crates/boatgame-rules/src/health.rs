@@ -20,6 +20,10 @@ impl Health {
     /// As new.
     pub const FULL: Self = Self { points: 100, down_ticks: 0 };
 
+    pub(crate) fn with(points: u8) -> Self {
+        Self { points, ..Self::FULL }
+    }
+
     /// Whether it has any points left.
     pub fn is_alive(&self) -> bool {
         self.points > 0

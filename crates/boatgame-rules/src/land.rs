@@ -65,6 +65,26 @@ impl Land {
         Some([self.layers.first()?.z.into(), self.layers.last()?.z.into()])
     }
 
+    /// As it is saved: for each touched layer from the lowest up, its height and its 256 samples, as signed bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let numbers =
+            self.layers.iter().flat_map(|layer| [layer.z].into_iter().chain(layer.samples));
+        numbers.map(i8::cast_unsigned).collect()
+    }
+
+    /// The chunk that gave these [bytes](Self::to_bytes), if one can have.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (layers, rest) = bytes.as_chunks::<{ 1 + Self::WIDTH * Self::WIDTH }>();
+        let layer = |[z, samples @ ..]: &[u8; 257]| Layer {
+            z: z.cast_signed(),
+            samples: samples.map(u8::cast_signed),
+        };
+        let layers: Vec<_> = layers.iter().map(layer).collect();
+        let is_ordered = layers.is_sorted_by(|a, b| a.z < b.z)
+            && layers.iter().all(|it| (LOWEST..=HIGHEST).contains(&it.z));
+        (rest.is_empty() && is_ordered).then_some(Self { layers })
+    }
+
     fn set(&mut self, [x, y]: [usize; 2], z: i8, density: f32) {
         let layer = self.layers.binary_search_by_key(&z, |layer| layer.z).unwrap_or_else(|place| {
             self.layers.insert(place, Layer { z, samples: [0; _] });

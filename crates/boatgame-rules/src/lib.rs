@@ -1,9 +1,11 @@
 //! Boat Game's rules: boats, people on foot, the land and what flies over it. There is no netcode here, and no graphics.
 
+mod archive;
 mod autopilot;
 mod boat;
 mod cargo;
 mod chart;
+mod console;
 mod controls;
 mod crew;
 mod dock;
@@ -15,6 +17,7 @@ mod land;
 mod names;
 mod pilot;
 mod prop;
+mod records;
 mod requests;
 mod shot;
 mod spot;
@@ -24,10 +27,12 @@ mod tools;
 mod trade;
 mod walker;
 
+pub use archive::Archive;
 pub use autopilot::Autopilot;
 pub use boat::Boat;
 pub use cargo::{Cargo, Contract, Flotsam, MOORING_RADIUS, Paid, moored_at, next_stop, offers};
 pub use chart::Chart;
+pub use console::obey;
 pub use controls::{Button, Controls};
 pub use crew::{Berth, boat_in_reach, landing, own_boat};
 pub use dock::Dock;
@@ -38,6 +43,7 @@ pub use island::{Column, Island};
 pub use land::{Land, Stroke};
 pub use pilot::Pilot;
 pub use prop::{Prop, PropKind};
+pub use records::{FlotsamRecord, PlayerRecord, Records, Token};
 pub use requests::{Greeting, Newcomer, Notice, Request, Roster};
 pub use shot::{Ammo, Shot};
 pub use spot::Spot;
@@ -130,12 +136,17 @@ pub struct Setup {
     pub allows_spectators: bool,
     /// Whoever joins with it is an admin.
     pub admin_key: Option<String>,
+    /// All but admins need it to join.
+    pub password: Option<String>,
+    /// What the world remembers.
+    pub archive: Archive,
 }
 
 /// The rules of the game.
 pub fn rules(setup: Setup) -> Rules<Controls> {
-    let (bots, start, door) = (setup.bots, setup.start, setup.clone());
-    talk::register(Rules::new("boatgame", VERSION))
+    let (archive, [at_start, door, at_join, at_rejoin]) =
+        (setup.archive.clone(), [(); 4].map(|()| setup.clone()));
+    let rules = talk::register(Rules::new("boatgame", VERSION), &archive)
         .tick_rate(TICK_RATE as u32, 3)
         .grid(CELL_SIZE, VIEW_RADIUS_CELLS)
         .ground::<Land>(Land::WIDTH as f32, GROUND_REACH)
@@ -168,12 +179,16 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .interact(prop::jostle)
         .referee(pilot::steer_bots)
         .referee(cargo::deliver_and_salvage)
-        .on_start(move |world| (0..bots).for_each(|bot| harbour::launch_bot(world, start, bot)))
+        .on_start(move |world| {
+            at_start.archive.start(world);
+            (0..at_start.bots).for_each(|bot| harbour::launch_bot(world, at_start.start, bot));
+        })
         .admit(move |_, applicant| requests::admit(&door, applicant))
-        .on_join(move |world, player| requests::welcome(world, start, player))
-        .on_rejoin(move |world, player| requests::welcome(world, start, player))
+        .on_join(move |world, player| requests::welcome(world, &at_join, player))
+        .on_rejoin(move |world, player| requests::welcome(world, &at_rejoin, player))
         .on_leave(|world, player| world.actor_of(player).map(|actor| crew::remove(world, actor)))
         .on_message(move |world, player, request| requests::answer(world, &setup, player, request))
         .on_cell_wake(prop::stock)
-        .on_cell_sleep(prop::clear)
+        .on_cell_sleep(prop::clear);
+    archive::register(rules, &archive)
 }

@@ -4,7 +4,7 @@ use glam::Vec3;
 use subtle::ConstantTimeEq;
 use wakeline::{ActorId, Applicant, NetId, PlayerId, Point, Referee, Wire, World, plain_text};
 
-use crate::{Boat, Captain, Controls, Pilot, Setup, Spot, Tag, Walker, crew, harbour};
+use crate::{Boat, Captain, Controls, Pilot, Setup, Spot, Tag, Walker, crew, harbour, talk};
 
 /// No more can be added once the world has this many players.
 const MAX_PLAYER_ACTORS: usize = 1024;
@@ -20,11 +20,17 @@ pub struct Greeting {
     /// The server's [`Setup::admin_key`], to be an admin.
     #[wire(max_len = Greeting::MAX_KEY_BYTES)]
     pub admin_key: Option<String>,
+    /// The server's [`Setup::password`].
+    #[wire(max_len = Greeting::MAX_KEY_BYTES)]
+    pub password: Option<String>,
 }
 
 impl Greeting {
-    /// The longest admin key.
+    /// The longest admin key or password.
     pub const MAX_KEY_BYTES: usize = 64;
+    /// The refusals that the right password would have spared.
+    pub const PASSWORD_REFUSALS: [&str; 2] =
+        ["this server needs a password", "that is not this server's password"];
 }
 
 /// A player to add. They come on foot, with a boat in the nearest water.
@@ -81,32 +87,40 @@ impl Roster {
 pub struct Notice(#[wire(max_len = 100)] pub String);
 
 pub(crate) fn admit(setup: &Setup, applicant: &Applicant) -> Result<(), String> {
-    let Greeting { spectates, admin_key } = applicant.greeting().unwrap_or_default();
-    let is_right = |given: &String| {
-        setup.admin_key.as_ref().is_some_and(|key| key.as_bytes().ct_eq(given.as_bytes()).into())
+    let Greeting { spectates, admin_key, password } = applicant.greeting().unwrap_or_default();
+    let is_right = |given: &Option<String>, secret: &Option<String>| {
+        given
+            .as_ref()
+            .zip(secret.as_ref())
+            .is_some_and(|(given, secret)| given.as_bytes().ct_eq(secret.as_bytes()).into())
     };
-    match admin_key {
-        Some(given) if !is_right(&given) => Err("that is not this server's admin key".into()),
-        None if spectates && !setup.allows_spectators && !applicant.is_admin() => {
-            Err(NO_SPECTATORS.into())
+    let refusal = match admin_key {
+        Some(_) if !is_right(&admin_key, &setup.admin_key) => "that is not this server's admin key",
+        Some(_) => return Ok(()),
+        None if applicant.is_admin() => return Ok(()),
+        None if setup.password.is_some() && !is_right(&password, &setup.password) => {
+            Greeting::PASSWORD_REFUSALS[usize::from(password.is_some())]
         }
-        _ => Ok(()),
-    }
+        None if spectates && !setup.allows_spectators => NO_SPECTATORS,
+        None => return Ok(setup.archive.admit(applicant)?),
+    };
+    Err(refusal.into())
 }
 
 /// A player who logs in again keeps their boat, unless they now want to spectate.
-pub(crate) fn welcome(world: &mut Referee<Controls>, start: Point, player: PlayerId) {
-    let Greeting { spectates, admin_key } = world.greeting(player).unwrap_or_default();
+pub(crate) fn welcome(world: &mut Referee<Controls>, setup: &Setup, player: PlayerId) {
+    setup.archive.warning().inspect(|warning| talk::tell(world, player, warning));
+    let Greeting { spectates, admin_key, .. } = world.greeting(player).unwrap_or_default();
     if admin_key.is_some() {
         world.set_admin(player, true);
     }
     match world.actor_of(player) {
         actor if spectates => {
             actor.into_iter().for_each(|actor| crew::remove(world, actor));
-            world.view_from(player, harbour::roads(world.seed(), start));
+            world.view_from(player, harbour::roads(world.seed(), setup.start));
         }
         Some(actor) => crew::rename(world, actor, harbour::name_of(world, player)),
-        None => harbour::launch_player(world, start, player),
+        None => harbour::launch_player(world, setup, player),
     }
 }
 
@@ -135,14 +149,14 @@ fn grant(
         }
         Request::LookFrom(_) => return Err(NO_SPECTATORS),
         Request::Sail if world.actor_of(player).is_some() => return Err("you are already playing"),
-        Request::Sail if !is_admin => harbour::launch_player(world, setup.start, player),
+        Request::Sail if !is_admin => harbour::launch_player(world, setup, player),
         _ if !is_admin => return Err("only the host or an admin may change the world"),
         Request::Sail | Request::Add(_)
             if world.with_all(Tag::PLAYER).count() >= MAX_PLAYER_ACTORS =>
         {
             return Err("the world already has 1,024 players");
         }
-        Request::Sail => harbour::launch_player(world, setup.start, player),
+        Request::Sail => harbour::launch_player(world, setup, player),
         Request::Add(newcomer) => add(world, player, newcomer),
         Request::Remove(net_id) => crew::remove(world, sailor(world, net_id)?),
         Request::Roster => {

@@ -8,10 +8,12 @@ use std::{
 
 use wakeline::{PlayerId, Referee, Rules, Wire, plain_text};
 
-use crate::{Captain, Controls, Notice, Purse, TICK_RATE, Tag, crew, harbour};
+use crate::{Archive, Captain, Controls, Notice, Purse, TICK_RATE, Tag, console, crew, harbour};
 
 /// The longest line of chat, in bytes.
 pub const MAX_CHAT_BYTES: usize = 160;
+/// The lines of an answer to an admin.
+const MAX_ANSWER: usize = 30;
 const MAX_STANDINGS: usize = 100;
 /// One player's lines, everyone's lines, and one player's standings.
 const OWN_CHAT: Rate = Rate { ticks_each: 2 * TICK_RATE, burst: 4 };
@@ -21,7 +23,7 @@ const STANDINGS: Rate = Rate { ticks_each: TICK_RATE, burst: 2 };
 /// What a client sends.
 #[derive(Wire, Clone, Debug, PartialEq, Eq)]
 pub enum Talk {
-    /// A line for everyone.
+    /// A line for everyone. One that starts with a slash is an admin's [command](crate::obey).
     Say(#[wire(max_len = MAX_CHAT_BYTES)] String),
     /// It asks for the [`Standings`].
     Standings,
@@ -101,8 +103,8 @@ impl Shared {
     }
 }
 
-pub(crate) fn register(rules: Rules<Controls>) -> Rules<Controls> {
-    let floor = Shared::default();
+pub(crate) fn register(rules: Rules<Controls>, archive: &Archive) -> Rules<Controls> {
+    let (floor, archive) = (Shared::default(), archive.clone());
     let (at_start, at_leave) = (floor.clone(), floor.clone());
     rules
         .message::<Chat>()
@@ -110,9 +112,29 @@ pub(crate) fn register(rules: Rules<Controls>) -> Rules<Controls> {
         .on_start(move |_| *at_start.lock() = Floor::default())
         .on_leave(move |_, player| at_leave.lock().players.remove(&player))
         .on_message(move |world, player, talk| match talk {
+            Talk::Say(text) if text.starts_with('/') && world.is_admin(player) => {
+                console::obey(world, &archive, &text)
+                    .iter()
+                    .take(MAX_ANSWER)
+                    .for_each(|line| tell(world, player, line));
+                None
+            }
+            Talk::Say(text) if text.starts_with('/') => {
+                world.send_to(player, &Notice("only admins give commands".into())).ok()
+            }
             Talk::Say(text) => floor.lock().say(world, player, &text),
             Talk::Standings => floor.lock().list(world, player),
         })
+}
+
+/// Says a line as the server. A full outbox costs only the line.
+pub(crate) fn announce(world: &mut Referee<Controls>, text: &str) {
+    _ = world.send_to_all(&Chat { name: None, text: plain_text(text, MAX_CHAT_BYTES) });
+}
+
+/// The same, to one player.
+pub(crate) fn tell(world: &mut Referee<Controls>, player: PlayerId, text: &str) {
+    _ = world.send_to(player, &Chat { name: None, text: plain_text(text, MAX_CHAT_BYTES) });
 }
 
 impl Floor {

@@ -21,6 +21,14 @@ pub struct Purse {
     pub deliveries: u32,
 }
 
+impl Purse {
+    pub(crate) fn receive(&mut self, coins: u32) {
+        self.coins = self.coins.saturating_add(coins);
+        self.earned = self.earned.saturating_add(coins);
+        self.deliveries = self.deliveries.saturating_add(1);
+    }
+}
+
 /// How many improvements a boat has had.
 #[derive(Wire, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rig {
@@ -33,6 +41,8 @@ pub struct Rig {
 }
 
 impl Rig {
+    pub(crate) const BEST: Self =
+        Self { motor: MOTOR_PRICES.len() as u8, hold: HOLD_PRICES.len() as u8 };
     /// How many contracts the largest hold takes.
     pub const MOST_ROOM: usize = 1 + HOLD_PRICES.len();
 

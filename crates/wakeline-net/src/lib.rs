@@ -43,5 +43,7 @@ use native as platform;
 #[cfg(all(feature = "web", not(target_family = "wasm")))]
 pub use native::web::WebConfig;
 #[cfg(not(target_family = "wasm"))]
-pub use native::{DEFAULT_PORT, Flow, Host, HostConfig, HostStats, Identity, Invite, host, join};
+pub use native::{
+    DEFAULT_PORT, Flow, Host, HostConfig, HostStats, Identity, Invite, host, join, listen_address,
+};
 pub use secret::PlayerSecret;

@@ -5,7 +5,7 @@ mod pointer;
 mod speaker;
 
 use anyhow::{Result, anyhow, bail};
-use boatgame_rules::{Boat, Controls, Setup, Walker, rules};
+use boatgame_rules::{Boat, Controls, Greeting, Setup, Walker, rules};
 use eframe::egui::{Context, Vec2};
 use pointer::Pointer;
 use speaker::Speaker;
@@ -53,7 +53,7 @@ async fn start(runner: &eframe::WebRunner) -> Result<(), JsValue> {
         let (settings, trouble) = Settings::load(page);
         let name = settings.name.clone();
         let mut app = App::new(context, page, settings, trouble, name)?;
-        app.launch(Launch::Join(String::new()), false);
+        app.launch(Launch::join(""), false);
         Ok(Box::new(app) as _)
     };
     runner.start(canvas.clone(), eframe::WebOptions::default(), Box::new(create)).await?;
@@ -95,13 +95,18 @@ impl Platform for Page {
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
         self.logbook = None;
         Ok(match launch {
-            Launch::Join(_) => {
+            Launch::Join { password, .. } => {
                 // Where nothing can be stored, each visit is a new player.
                 let secret = PlayerSecret::load_or_create(SECRET).ok();
                 let config = secret
                     .into_iter()
                     .fold(JoinConfig::default().with_name(name), JoinConfig::with_secret);
-                Game::join_page(rules(Setup::default()), config)?
+                let mut game = Game::join_page(rules(Setup::default()), config)?;
+                game.client_mut().set_greeting(&Greeting {
+                    password: password.clone(),
+                    ..Greeting::default()
+                })?;
+                game
             }
             Launch::Alone => {
                 let asked = window()

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use anyhow::{Context, Result, ensure};
-use boatgame_rules::{Autopilot, Controls, Setup, rules};
+use boatgame_rules::{Autopilot, Controls, Greeting, Setup, rules};
 use serde::Serialize;
 use wakeline::{ClientStats, Random, Stick};
 use wakeline_net::{Error, Game};
 
 use super::{
-    cli::{Bots, Shared},
+    cli::{self, Bots, Shared},
     play,
     stop::Stop,
 };
@@ -98,10 +98,11 @@ impl Fleet {
 }
 
 pub fn run(
-    Bots { address, count, light, json }: &Bots,
+    Bots { address, password, count, light, json }: &Bots,
     shared: &Shared,
     stop: &Stop,
 ) -> Result<()> {
+    password.as_deref().map_or(Ok(()), cli::check_password)?;
     // Each bot has a socket. If the system refuses, the one that is too many says so.
     _ = rlimit::increase_nofile_limit(4 * u64::from(*count) + 64);
     let (invite, mut fleet, mut numbers) = (address.parse()?, Fleet::default(), 1..=*count);
@@ -120,7 +121,10 @@ pub fn run(
             } else {
                 (config, Helm::Autopilot(Autopilot::new(seed).into()))
             };
-            fleet.sailing.push((Game::join(rules(Setup::default()), &invite, config)?, helm));
+            let mut game = Game::join(rules(Setup::default()), &invite, config)?;
+            game.client_mut()
+                .set_greeting(&Greeting { password: password.clone(), ..Greeting::default() })?;
+            fleet.sailing.push((game, helm));
         }
         if fleet.joining() == 0 {
             break;

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use boatgame_rules::Greeting;
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 /// Deliver cargo across an endless archipelago. With no command, it plays.
 #[derive(Parser)]
@@ -22,7 +22,13 @@ pub enum Command {
     /// Join someone's game
     Join(Join),
     /// Run a dedicated server
+    #[command(
+        after_help = "Each option is also a variable, such as BOATGAME_MAX_PLAYERS, and a key of the --config file, such as \
+        `max-players = 64`. Flags win over variables, and variables over the file. Type `help` for the console's commands."
+    )]
     Server(Serve),
+    /// Copy a saved world to a new folder, even while it is open
+    Backup(Backup),
     /// Connect many clients on autopilot to a server
     Bots(Bots),
     /// Play on a simulated network in virtual time, comparing every client with the server
@@ -34,12 +40,29 @@ pub struct Shared {
     /// Stop after this long [default: never, but 60 for soak]
     #[arg(long, global = true, value_name = "N", value_parser = seconds)]
     pub seconds: Option<Duration>,
-    /// Where to keep the settings, the server's identity, the player's secret and known servers' keys [default: the user's data folder]
+    /// Where to keep the settings, your own worlds, the server's identity, the player's secret and known servers' keys [default: the user's data folder]
     #[arg(long, global = true, value_name = "DIR", env = "BOATGAME_DATA_DIR")]
-    data_dir: Option<PathBuf>,
+    pub data_dir: Option<PathBuf>,
     /// Log more
     #[arg(long, short, global = true)]
     pub verbose: bool,
+    /// How to write logs
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+pub struct Backup {
+    /// The world's folder
+    pub world: PathBuf,
+    /// The folder for the copy, which then opens with --world
+    pub to: PathBuf,
 }
 
 impl Default for Play {
@@ -71,7 +94,11 @@ pub struct Player {
 }
 
 #[derive(Args, Clone)]
+#[group(skip)]
 pub struct WorldOptions {
+    /// The folder of a saved world, which is made if it has none [default: for a player, one in the data folder; for a server, nothing is saved]
+    #[arg(long, value_name = "DIR")]
+    pub world: Option<PathBuf>,
     /// Which archipelago to grow [default: a random one]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -81,7 +108,16 @@ pub struct WorldOptions {
     /// Let anyone spectate, and not only admins
     #[arg(long)]
     pub allow_spectators: bool,
-    /// Whoever joins with this key may change the world in the inspector
+    /// What players need to join
+    #[arg(
+        long,
+        value_name = "TEXT",
+        env = "BOATGAME_PASSWORD",
+        hide_env_values = true,
+        hide_default_value = true
+    )]
+    pub password: Option<String>,
+    /// Whoever joins with this key may give commands in the chat, and change the world in the inspector
     #[arg(long, value_name = "KEY", env = "BOATGAME_ADMIN_KEY", hide_env_values = true)]
     pub admin_key: Option<String>,
     #[command(flatten)]
@@ -94,13 +130,13 @@ pub struct WebOptions {
     #[arg(long, value_name = "DIR")]
     pub web_dir: Option<PathBuf>,
     /// Serve nothing to browsers
-    #[arg(long, conflicts_with = "web_dir")]
+    #[arg(long)]
     pub no_web: bool,
     /// A certificate chain as PEM, to serve the page over HTTPS
-    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    #[arg(long, value_name = "FILE")]
     pub tls_cert: Option<PathBuf>,
     /// Its private key, as PEM
-    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    #[arg(long, value_name = "FILE")]
     pub tls_key: Option<PathBuf>,
     /// Another origin at which a proxy shows the page, such as https://example.org:8443
     #[arg(long, value_name = "ORIGIN")]
@@ -115,6 +151,9 @@ pub struct Play {
     /// Let others join on this UDP address, or on this port of every interface
     #[arg(long, value_name = "ADDR")]
     pub listen: Option<String>,
+    /// Play in a new world, and keep nothing of it
+    #[arg(long, conflicts_with = "world")]
+    pub no_save: bool,
     /// How many boats the game sails itself
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = value_parser!(u32).range(..=10_000))]
     pub bots: u32,
@@ -126,6 +165,9 @@ pub struct Play {
 pub struct Join {
     /// An invite, a host, or host:port
     pub address: String,
+    /// The server's password
+    #[arg(long, value_name = "TEXT")]
+    pub password: Option<String>,
     /// The server's admin key. It goes to that server, so it is never taken from the environment
     #[arg(long, value_name = "KEY")]
     pub admin_key: Option<String>,
@@ -141,6 +183,15 @@ pub struct Serve {
     /// How many boats the server sails itself
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=10_000))]
     pub bots: u32,
+    /// A TOML file whose keys are these flags' names
+    #[arg(long, value_name = "FILE", env = "BOATGAME_CONFIG")]
+    pub config: Option<PathBuf>,
+    /// Serve /metrics and /healthz on this TCP address, or on this port of every interface
+    #[arg(long, value_name = "ADDR")]
+    pub metrics: Option<String>,
+    /// For a fleet, in place of --world: open the first world in this folder that no other server has open
+    #[arg(long, value_name = "DIR")]
+    pub worlds: Option<PathBuf>,
     /// Log the players, tick times and wire bytes every so many seconds
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=86_400))]
     pub stats: Option<u32>,
@@ -152,6 +203,9 @@ pub struct Serve {
 pub struct Bots {
     /// An invite, a host, or host:port
     pub address: String,
+    /// The server's password
+    #[arg(long, value_name = "TEXT")]
+    pub password: Option<String>,
     /// How many clients to connect
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=10_000))]
     pub count: u32,
@@ -204,9 +258,20 @@ fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
     number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
 }
 
-/// Not a parser of clap's, whose errors would repeat the key.
-pub fn checked_key(key: Option<&String>) -> anyhow::Result<Option<String>> {
-    let fits = key.is_none_or(|key| (8..=Greeting::MAX_KEY_BYTES).contains(&key.len()));
-    anyhow::ensure!(fits, "an admin key must be from 8 to {} bytes long", Greeting::MAX_KEY_BYTES);
-    Ok(key.cloned())
+/// These are not parsers of clap's, whose errors would repeat the secret.
+pub fn check_admin_key(key: &str) -> anyhow::Result<()> {
+    check_length("an admin key", key, 8)
+}
+
+pub fn check_password(password: &str) -> anyhow::Result<()> {
+    check_length("a password", password, 1)
+}
+
+fn check_length(what: &str, secret: &str, least: usize) -> anyhow::Result<()> {
+    let most = Greeting::MAX_KEY_BYTES;
+    anyhow::ensure!(
+        (least..=most).contains(&secret.len()),
+        "{what} must be from {least} to {most} bytes long"
+    );
+    Ok(())
 }

@@ -12,7 +12,7 @@ use wakeline_net::{DEFAULT_PORT, Game};
 
 use super::{
     cli::{Join, Play, Shared},
-    hosting,
+    hosting::{self, Home, Keeper},
     pads::Pads,
     play,
     speaker::Speaker,
@@ -27,12 +27,13 @@ use crate::{
 /// Each plays until the window closes, and gives false if there is no display.
 pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<bool> {
     let launch = if arguments.listen.is_some() { Launch::Host } else { Launch::Alone };
-    let greeting = Greeting { spectates: arguments.player.spectate, admin_key: None };
+    let greeting = Greeting { spectates: arguments.player.spectate, ..Greeting::default() };
     run(arguments, launch, arguments.player.name.clone(), greeting, shared, stop)
 }
 
 pub fn join(arguments: &Join, greeting: &Greeting, shared: &Shared, stop: &Stop) -> Result<bool> {
-    let launch = Launch::Join(arguments.address.clone());
+    let launch =
+        Launch::Join { address: arguments.address.clone(), password: arguments.password.clone() };
     run(&Play::default(), launch, arguments.player.name.clone(), greeting.clone(), shared, stop)
 }
 
@@ -51,7 +52,7 @@ fn run(
         own,
         shared,
         first: (launch.clone(), greeting),
-        seed: own.world.seed.unwrap_or_else(hosting::random_seed),
+        keeper: None,
         stop: stop.clone(),
         pads: Pads::start(),
         speaker: None,
@@ -78,6 +79,7 @@ fn run(
             Ok(Box::new(app))
         }),
     );
+    desktop.close_world()?;
     match outcome {
         Ok(()) => {
             desktop.failure.map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))?;
@@ -111,7 +113,8 @@ struct Desktop<'a> {
     shared: &'a Shared,
     /// What the command line asked for. Its greeting goes to no other server.
     first: (Launch, Greeting),
-    seed: u64,
+    /// It saves the world of the game that is running, if that is this machine's.
+    keeper: Option<Keeper>,
     stop: Stop,
     pads: Pads,
     speaker: Option<Speaker>,
@@ -122,6 +125,10 @@ struct Desktop<'a> {
 }
 
 impl Desktop<'_> {
+    fn close_world(&mut self) -> Result<()> {
+        self.keeper.take().map_or(Ok(()), |mut keeper| keeper.finish())
+    }
+
     fn settings_file(&self) -> Option<PathBuf> {
         self.shared.data_file("settings.toml")
     }
@@ -133,22 +140,24 @@ impl Platform for Desktop<'_> {
         let greeting =
             if *launch == self.first.0 { self.first.1.clone() } else { Greeting::default() };
         let Play { listen, bots, world, .. } = self.own;
-        let config = match launch {
-            Launch::Join(address) => return play::dial(address, name, &greeting, self.shared),
-            Launch::Alone => Default::default(),
-            Launch::Host => hosting::listening(
-                &listen.clone().unwrap_or(DEFAULT_PORT.to_string()),
-                &world.web,
-                self.shared,
-            )?,
+        self.close_world()?;
+        let usual_port = DEFAULT_PORT.to_string();
+        let address = match launch {
+            Launch::Join { address, password } => {
+                return play::dial(
+                    address,
+                    name,
+                    &Greeting { password: password.clone(), ..greeting },
+                    self.shared,
+                );
+            }
+            Launch::Alone => None,
+            Launch::Host => listen.as_deref().or(Some(&usual_port)),
         };
-        let host = hosting::start(
-            config,
-            &super::cli::WorldOptions { seed: Some(self.seed), ..world.clone() },
-            *bots,
-        )?;
+        let home = Home::of_player(self.own, "own", self.shared)?;
+        let (host, keeper) = hosting::start(address, home, world, *bots, self.shared)?;
         // The window says it too.
-        _ = hosting::announce(&host, &world.web);
+        _ = hosting::announce(&host, self.keeper.insert(keeper), &world.web);
         let mut game = host.play(name)?;
         game.client_mut().set_greeting(&greeting)?;
         Ok(game)

@@ -3,37 +3,135 @@
 use std::{
     hash::{BuildHasher, RandomState},
     io::{self, Write},
-    time::{Duration, Instant},
+    path::PathBuf,
 };
 
 use anyhow::{Result, ensure};
-use boatgame_rules::{Controls, Setup, rules};
+use boatgame_rules::{Archive, Controls, Setup, rules};
 use wakeline::ServerConfig;
-use wakeline_net::{Host, HostConfig, HostStats, Identity, WebConfig};
+use wakeline_net::{Host, HostConfig, Identity, WebConfig};
 
 use super::{
-    cli::{Serve, Shared, WebOptions, WorldOptions, checked_key},
-    stop::Stop,
+    cli::{self, Play, Shared, WebOptions, WorldOptions},
+    world::{self, Saver, World},
 };
 
 /// A folder that was not named is served only if it has this file, so that it is surely the web client.
 const BUILT_MARK: &str = "boatgame.txt";
 
-/// Listens on `address` with this user's lasting identity.
-pub fn listening(address: &str, web: &WebOptions, shared: &Shared) -> Result<HostConfig> {
-    let config = page(web)
+/// Where a world is kept.
+pub enum Home {
+    Saved(Box<World>),
+    /// With why, if the players would expect it to be saved.
+    Nowhere(Option<String>),
+}
+
+/// Saves a host's world. Drop the host first.
+pub struct Keeper {
+    pub archive: Archive,
+    pub folder: Option<PathBuf>,
+    saver: Option<Saver>,
+}
+
+impl Keeper {
+    pub fn finish(&mut self) -> Result<()> {
+        self.saver.as_mut().map_or(Ok(()), Saver::finish)
+    }
+}
+
+impl Home {
+    /// That of a player's own game: the folder that they named, or else one in their data folder, for each seed that they ask for.
+    pub fn of_player(play: &Play, usual_name: &str, shared: &Shared) -> Result<Self> {
+        let WorldOptions { world, seed, .. } = &play.world;
+        let name = seed.map_or(usual_name.into(), |seed| format!("{usual_name}-{seed}"));
+        let outcome = match (world, shared.data_file("worlds")) {
+            _ if play.no_save => return Ok(Self::Nowhere(None)),
+            (Some(folder), _) => return Ok(Self::Saved(World::open(folder, *seed)?.into())),
+            (None, Some(worlds)) => World::open(&worlds.join(name), *seed),
+            (None, None) => {
+                Err(anyhow::anyhow!("there is no data folder; name one with --data-dir"))
+            }
+        };
+        match outcome {
+            Ok(world) => Ok(Self::Saved(world.into())),
+            Err(error) if world::is_unreadable(&error) => {
+                Err(anyhow::anyhow!("{error:#}, or play with --world DIR or --no-save"))
+            }
+            // A second window, or a read-only home, can still play.
+            Err(error) => {
+                tracing::warn!("this game is not saved: {error:#}");
+                Ok(Self::Nowhere(Some(format!(
+                    "This game is not saved. Its world cannot be opened: {}.",
+                    error.root_cause()
+                ))))
+            }
+        }
+    }
+}
+
+/// It listens on `address`, if there is one.
+pub fn start(
+    address: Option<&str>,
+    home: Home,
+    options: &WorldOptions,
+    bots: u32,
+    shared: &Shared,
+) -> Result<(Host<Controls>, Keeper)> {
+    options.admin_key.as_deref().map_or(Ok(()), cli::check_admin_key)?;
+    options.password.as_deref().map_or(Ok(()), cli::check_password)?;
+    let (seed, identity, keeper) = match home {
+        Home::Saved(world) => {
+            let (archive, folder) = (Archive::of(world.records), Some(world.store.folder().into()));
+            let saver = Some(Saver::start(world.store, archive.clone())?);
+            (world.seed, Some(world.identity), Keeper { archive, folder, saver })
+        }
+        Home::Nowhere(why) => {
+            let archive = Archive::default();
+            archive.warn(why.as_deref());
+            let identity = if address.is_some() { users_identity(shared)? } else { None };
+            (
+                options.seed.unwrap_or_else(random_seed),
+                identity,
+                Keeper { archive, folder: None, saver: None },
+            )
+        }
+    };
+    let server =
+        ServerConfig::default().with_seed(seed).with_max_players(options.max_players as usize);
+    let mut config = identity
         .into_iter()
-        .fold(HostConfig::default().with_listen(address), HostConfig::with_web);
+        .fold(HostConfig::default().with_server(server), HostConfig::with_identity);
+    if let Some(address) = address {
+        config =
+            page(&options.web)?.into_iter().fold(config.with_listen(address), HostConfig::with_web);
+    }
+    let setup = Setup {
+        bots,
+        allows_spectators: options.allow_spectators,
+        admin_key: options.admin_key.clone(),
+        password: options.password.clone(),
+        archive: keeper.archive.clone(),
+        ..Setup::default()
+    };
+    Ok((Host::start(rules(setup), config)?, keeper))
+}
+
+/// The identity of a server that has no world to keep one in.
+fn users_identity(shared: &Shared) -> Result<Option<Identity>> {
     let Some(path) = shared.data_file("identity.key") else {
         tracing::warn!(
             "there is no data folder, so this server's invite ends with it; name one with --data-dir"
         );
-        return Ok(config);
+        return Ok(None);
     };
-    Ok(config.with_identity(Identity::load_or_create(&path)?))
+    Ok(Some(Identity::load_or_create(&path)?))
 }
 
-fn page(options: &WebOptions) -> Option<WebConfig> {
+fn page(options: &WebOptions) -> Result<Option<WebConfig>> {
+    ensure!(
+        options.tls_cert.is_some() == options.tls_key.is_some(),
+        "`tls-cert` and `tls-key` go together"
+    );
     let built = || {
         let program = std::env::current_exe().ok()?;
         program
@@ -43,32 +141,22 @@ fn page(options: &WebOptions) -> Option<WebConfig> {
             .map(|folder| folder.join("web"))
             .find(|it| it.join(BUILT_MARK).is_file())
     };
-    let mut config =
-        WebConfig::new(options.web_dir.clone().or_else(built).filter(|_| !options.no_web)?);
+    let Some(folder) = options.web_dir.clone().or_else(built).filter(|_| !options.no_web) else {
+        return Ok(None);
+    };
+    let mut config = WebConfig::new(folder);
     if let Some((chain, key)) = options.tls_cert.as_ref().zip(options.tls_key.as_ref()) {
         config = config.with_certificate(chain, key);
     }
-    Some(options.web_origin.iter().fold(config, |config, origin| config.with_origin(origin)))
+    Ok(Some(options.web_origin.iter().fold(config, |config, origin| config.with_origin(origin))))
 }
 
 pub fn random_seed() -> u64 {
     RandomState::new().hash_one(()) % 1_000_000
 }
 
-pub fn start(config: HostConfig, world: &WorldOptions, bots: u32) -> Result<Host<Controls>> {
-    let seed = world.seed.unwrap_or_else(random_seed);
-    let server =
-        ServerConfig::default().with_seed(seed).with_max_players(world.max_players as usize);
-    let (allows_spectators, admin_key) =
-        (world.allow_spectators, checked_key(world.admin_key.as_ref())?);
-    Ok(Host::start(
-        rules(Setup { bots, allows_spectators, admin_key, ..Setup::default() }),
-        config.with_server(server),
-    )?)
-}
-
 /// Says where a host listens, if it does, and how to join it.
-pub fn announce(host: &Host<Controls>, web: &WebOptions) -> io::Result<()> {
+pub fn announce(host: &Host<Controls>, keeper: &Keeper, web: &WebOptions) -> io::Result<()> {
     let Some((address, invite)) = host.address().zip(host.invite()) else { return Ok(()) };
     let (seed, mut out) = (host.server().world().seed(), io::stdout());
     writeln!(out, "listening on {address}")?;
@@ -84,37 +172,9 @@ pub fn announce(host: &Host<Controls>, web: &WebOptions) -> io::Result<()> {
             out,
             "For players in browsers, build the web client with `cargo web`, or name one with --web-dir."
         ),
+    }?;
+    match &keeper.folder {
+        Some(folder) => writeln!(out, "The world is saved in {}.", folder.display()),
+        None => writeln!(out, "The world is not saved; --world DIR keeps it."),
     }
-}
-
-pub fn serve(arguments: &Serve, shared: &Shared, stop: &Stop) -> Result<()> {
-    let host = start(
-        listening(&arguments.listen, &arguments.world.web, shared)?,
-        &arguments.world,
-        arguments.bots,
-    )?;
-    // A script may close the pipe once it has the address, and the server must play on.
-    _ = announce(&host, &arguments.world.web);
-    let (mut since, mut before) = (Instant::now(), host.stats());
-    for () in stop.after(shared.seconds).frames() {
-        if arguments.stats.is_some_and(|seconds| since.elapsed().as_secs() >= seconds.into()) {
-            let (now, players) = (host.stats(), host.server().world().players().len());
-            log_load(&now.since(&before), players, since.elapsed());
-            (since, before) = (Instant::now(), now);
-        }
-        ensure!(host.is_running(), "the server stopped, because its rules panicked");
-    }
-    tracing::info!("stopping");
-    Ok(())
-}
-
-fn log_load(stats: &HostStats, players: usize, time: Duration) {
-    let [median, high] = [0.5, 0.99].map(|share| stats.tick_time(share).as_secs_f64() * 1000.0);
-    let on_time = 100.0 * (1.0 - stats.late_ticks as f64 / stats.ticks.max(1) as f64);
-    let [down, up] = [stats.sent, stats.received]
-        .map(|flow| flow.bytes as f64 / time.as_secs_f64() / players.max(1) as f64);
-    tracing::info!(
-        "{players} players; {on_time:.1}% of ticks on time, taking {median:.2} ms, or {high:.2} at the 99th percentile; \
-         each player {down:.0} B/s down and {up:.0} up on the wire"
-    );
 }

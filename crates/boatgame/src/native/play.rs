@@ -4,61 +4,85 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use boatgame_rules::{Controls, Greeting, Setup, rules};
-use wakeline_net::{Game, HostConfig, JoinConfig};
+use wakeline_net::{Game, Host, JoinConfig, PlayerSecret};
 
 use super::{
-    cli::{Join, Play, Player, Shared, checked_key},
-    hosting, profile,
+    cli::{self, Join, Play, Player, Shared, WorldOptions},
+    hosting::{self, Home, Keeper},
+    profile,
     stop::Stop,
     terminal,
 };
 
 pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
-    let Play { player, listen, bots, world } = arguments;
+    let Play { player, listen, bots, world, .. } = arguments;
     #[cfg(feature = "window")]
     if !player.no_window && super::desktop::host(arguments, shared, stop)? {
         return Ok(());
     }
     explain_the_map(player)?;
 
-    let listening = listen
-        .as_ref()
-        .map(|address| hosting::listening(address, &world.web, shared))
-        .transpose()?;
-    let host = hosting::start(
-        listening.unwrap_or_else(|| HostConfig::default().with_listen("127.0.0.1:0")),
-        world,
-        *bots,
-    )?;
-    hosting::announce(
-        &host,
-        &super::cli::WebOptions {
-            no_web: world.web.no_web || listen.is_none(),
-            ..world.web.clone()
-        },
-    )?;
-    if listen.is_none() {
+    let mut options = world.clone();
+    options.web.no_web |= listen.is_none();
+    // The autopilot digs, so it has a world of its own.
+    let home = Home::of_player(arguments, "autopilot", shared)?;
+    let (host, mut keeper) =
+        hosting::start(listen.as_deref().or(Some("127.0.0.1:0")), home, &options, *bots, shared)?;
+    let outcome = watch(host, &keeper, arguments, &options, stop, shared);
+    keeper.finish().and(outcome)
+}
+
+fn watch(
+    host: Host<Controls>,
+    keeper: &Keeper,
+    arguments: &Play,
+    options: &WorldOptions,
+    stop: &Stop,
+    shared: &Shared,
+) -> Result<()> {
+    hosting::announce(&host, keeper, &options.web)?;
+    if arguments.listen.is_none() {
         writeln!(io::stdout(), "To let other machines join, add --listen 4770.")?;
     }
-    let name = player.name.as_deref().unwrap_or("Autopilot");
+    let (spectates, name) =
+        (arguments.player.spectate, arguments.player.name.as_deref().unwrap_or("Autopilot"));
     // Only in memory is a player the host, who may always spectate.
-    let (mut game, _host) = if player.spectate {
+    let (mut game, _host) = if spectates {
         (host.play(name)?, None)
     } else {
-        let invite = host.invite().expect("the host was told to listen");
+        let (invite, config) = (
+            host.invite().expect("the host was told to listen"),
+            JoinConfig::default().with_name(name),
+        );
+        let secret = shared
+            .data_file("players/autopilot.key")
+            .and_then(|path| PlayerSecret::load_or_create(&path).ok());
         (
-            Game::join(rules(Setup::default()), invite, JoinConfig::default().with_name(name))?,
+            Game::join(
+                rules(Setup::default()),
+                invite,
+                secret.into_iter().fold(config, JoinConfig::with_secret),
+            )?,
             Some(host),
         )
     };
-    game.client_mut().set_greeting(&Greeting { spectates: player.spectate, admin_key: None })?;
+    game.client_mut().set_greeting(&Greeting {
+        spectates,
+        admin_key: None,
+        password: options.password.clone(),
+    })?;
     terminal::run(joined(game, stop)?, &stop.after(shared.seconds))
 }
 
 pub fn join(arguments: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
-    let Join { address, admin_key, player } = arguments;
-    let greeting =
-        Greeting { spectates: player.spectate, admin_key: checked_key(admin_key.as_ref())? };
+    let Join { address, admin_key, password, player } = arguments;
+    admin_key.as_deref().map_or(Ok(()), cli::check_admin_key)?;
+    password.as_deref().map_or(Ok(()), cli::check_password)?;
+    let greeting = Greeting {
+        spectates: player.spectate,
+        admin_key: admin_key.clone(),
+        password: password.clone(),
+    };
     #[cfg(feature = "window")]
     if !player.no_window && super::desktop::join(arguments, &greeting, shared, stop)? {
         return Ok(());

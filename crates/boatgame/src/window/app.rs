@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use boatgame_rules::Controls;
+use boatgame_rules::{Boat, Controls};
 use eframe::egui::{self, Context, CursorIcon, Event, Key, Ui, ViewportCommand};
 use wakeline::Disconnect;
 use wakeline_net::{Error, Game};
@@ -11,6 +11,7 @@ use super::{
     IN_BROWSER, Launch, Mixer, Platform, Settings,
     devices::{Action, Device, Devices, Intent},
     menus::{Choice, Facts, Menu, Menus},
+    pace::Pace,
     palette::{SEA, ink},
     renderer,
     settings::Quality,
@@ -34,6 +35,7 @@ pub struct App<'a> {
     menus: Menus,
     devices: Devices,
     mixer: Mixer,
+    pace: Pace,
     /// Whether the page has been hidden since it last drew a game that was going on.
     was_hidden: bool,
 }
@@ -68,6 +70,7 @@ impl<'a> App<'a> {
             menus,
             devices,
             mixer,
+            pace: Pace::new(),
             was_hidden: false,
         })
     }
@@ -217,6 +220,7 @@ impl eframe::App for App<'_> {
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let began = web_time::Instant::now();
         let ((intent, has_pointer), was_in_menu) =
             (self.read_intent(ui.ctx()), self.menus.current().is_some());
         self.play(ui, &intent, has_pointer);
@@ -246,6 +250,11 @@ impl eframe::App for App<'_> {
         }
         self.mixer.set_volume(self.settings.volume);
         self.platform.play(&self.mixer);
+        let boats = self
+            .voyage
+            .as_ref()
+            .map_or(0, |it| it.game.client().confirmed().iter::<Boat>().count());
+        self.pace.count(began.elapsed(), boats);
         ui.ctx().request_repaint();
     }
 

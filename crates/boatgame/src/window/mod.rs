@@ -11,6 +11,7 @@ mod menus;
 mod mesh;
 mod mesher;
 mod models;
+mod pace;
 mod palette;
 mod puffs;
 mod renderer;
@@ -38,7 +39,16 @@ pub enum Launch {
     Alone,
     Host,
     /// By an invite. A page always joins the server that served it.
-    Join(String),
+    Join {
+        address: String,
+        password: Option<String>,
+    },
+}
+
+impl Launch {
+    pub fn join(address: &str) -> Self {
+        Self::Join { address: address.into(), password: None }
+    }
 }
 
 /// What a desktop and a browser do differently.

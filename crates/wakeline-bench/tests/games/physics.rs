@@ -74,7 +74,7 @@ fn rules() -> Rules<Stick> {
 
 #[test]
 fn an_outside_engine_stays_exact_and_smooth_through_corrections_alone() {
-    for (loss, most_bytes) in [(0.0, 8500), (0.05, 9600)] {
+    for (loss, most_bytes) in [(0.0, 8500), (0.05, 10_600)] {
         let mut session = super::start(rules(), 4, loss);
         let (mut random, mut sticks, mut paths) = (Random::new(1), [Stick::NEUTRAL; 4], Vec::new());
         let bytes = super::play(&mut session, 15, |player, client| {

@@ -124,9 +124,10 @@ impl<I: Input> Host<I> {
         self.shared.events().pop_front()
     }
 
-    /// How long its ticks have taken, and what has gone through its socket.
+    /// How long its ticks have taken, and what has gone through its UDP socket. It never waits for a tick.
     pub fn stats(&self) -> HostStats {
         let mut stats = self.shared.stats().clone();
+        stats.lost_packets = self.door.lost_packets.load(Ordering::Relaxed);
         if let Some(socket) = self.listener.as_ref().and_then(|listener| listener.socket.upgrade())
         {
             (stats.sent, stats.received) = (socket.sent.read(), socket.received.read());

@@ -51,9 +51,19 @@ impl Identity {
         if !path.try_exists().map_err(failed)? {
             create_private(path, Self::generate()?.pair.serialized_der()).map_err(failed)?;
         }
-        let pair = KeyPair::try_from(fs::read(path).map_err(failed)?);
         let damaged = "it is not a private key; restore it, or remove it to get a new identity";
-        pair.map(|pair| Self { pair }).map_err(|_| failed(io::Error::other(damaged)))
+        Self::from_bytes(&fs::read(path).map_err(failed)?)
+            .ok_or_else(|| failed(io::Error::other(damaged)))
+    }
+
+    /// The private key as PKCS #8 DER, to keep somewhere secret.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.pair.serialize_der()
+    }
+
+    /// The identity that gave these [bytes](Self::to_bytes), if they are a private key.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        KeyPair::try_from(bytes).ok().map(|pair| Self { pair })
     }
 
     /// What an invite carries.

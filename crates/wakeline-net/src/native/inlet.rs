@@ -1,7 +1,7 @@
 //! The way in for one connection's datagrams, with the limits that every transport shares.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -22,20 +22,26 @@ pub(super) struct Inlet {
     peer: PeerId,
     second: Instant,
     count: u32,
+    outlet: Arc<dyn Outlet>,
+    lost_packets: u64,
 }
 
 impl Inlet {
     /// Gives nothing if the server has stopped.
     pub(super) async fn open(door: Door, outlet: Arc<dyn Outlet>) -> Option<Self> {
         let peer = door.new_peer();
-        door.arrivals.send(Arrival::Opened(peer, outlet)).await.ok()?;
-        Some(Self { door, peer, second: Instant::now(), count: 0 })
+        door.arrivals.send(Arrival::Opened(peer, outlet.clone())).await.ok()?;
+        Some(Self { door, peer, second: Instant::now(), count: 0, outlet, lost_packets: 0 })
     }
 
     pub(super) fn take(&mut self, datagram: Bytes) {
         let now = Instant::now();
         if now - self.second >= Duration::from_secs(1) {
             (self.second, self.count) = (now, 0);
+            let before = std::mem::replace(&mut self.lost_packets, self.outlet.lost_packets());
+            self.door
+                .lost_packets
+                .fetch_add(self.lost_packets.saturating_sub(before), Ordering::Relaxed);
         }
         self.count = self.count.saturating_add(1);
         if self.count <= MAX_DATAGRAMS_PER_SECOND && datagram.len() <= DATAGRAM_BYTES {

@@ -34,7 +34,7 @@ pub(super) struct Listener {
 impl Listener {
     pub(super) fn start(text: &str, config: HostConfig, lobby: Lobby) -> Result<Self, Error> {
         let (address, identity) =
-            (resolve(text)?, config.identity.map_or_else(Identity::generate, Ok)?);
+            (listen_address(text)?, config.identity.map_or_else(Identity::generate, Ok)?);
         #[cfg(feature = "web")]
         if let Some(web) = config.web {
             return super::web::start(web, address, &identity, lobby);
@@ -64,7 +64,8 @@ impl Listener {
     }
 }
 
-fn resolve(text: &str) -> Result<SocketAddr, Error> {
+/// The address that [`HostConfig::with_listen`] takes a text to mean, as for checking a configuration.
+pub fn listen_address(text: &str) -> Result<SocketAddr, Error> {
     let port_alone = text.trim().trim_start_matches(':');
     let is_port = !port_alone.is_empty()
         && !text.contains("::")

@@ -23,6 +23,7 @@ pub(crate) use dial::Dial;
 pub use host::{Host, HostConfig};
 pub use identity::Identity;
 pub use invite::{DEFAULT_PORT, Invite};
+pub use listener::listen_address;
 pub use stats::{Flow, HostStats};
 use wakeline::{Input, Rules};
 

@@ -31,6 +31,10 @@ pub(crate) trait Outlet: Send + Sync {
     fn is_local(&self) -> bool {
         false
     }
+
+    fn lost_packets(&self) -> u64 {
+        0
+    }
 }
 
 impl Outlet for quinn::Connection {
@@ -48,6 +52,10 @@ impl Outlet for quinn::Connection {
 
     fn room(&self) -> usize {
         self.datagram_send_buffer_space()
+    }
+
+    fn lost_packets(&self) -> u64 {
+        self.stats().path.lost_packets
     }
 }
 

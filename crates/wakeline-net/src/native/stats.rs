@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use wakeline::ServerStats;
+
 /// Each bucket of tick times is a sixteenth of an octave wide, from a microsecond to a second.
 const BUCKETS_PER_OCTAVE: f64 = 16.0;
 const BUCKETS: usize = 320;
@@ -18,6 +20,12 @@ pub struct HostStats {
     pub sent: Flow,
     /// What it has received.
     pub received: Flow,
+    /// The packets sent that QUIC has given up as lost.
+    pub lost_packets: u64,
+    /// The time that the ticks took together.
+    pub busy: Duration,
+    /// The server's own counts as of its last tick. [`since`](Self::since) leaves them as they are.
+    pub server: ServerStats,
     tick_times: [u64; BUCKETS],
 }
 
@@ -33,8 +41,17 @@ pub struct Flow {
 
 impl Default for HostStats {
     fn default() -> Self {
-        let (sent, received) = Default::default();
-        Self { ticks: 0, late_ticks: 0, sent, received, tick_times: [0; BUCKETS] }
+        let (sent, received, busy, server) = Default::default();
+        Self {
+            ticks: 0,
+            late_ticks: 0,
+            sent,
+            received,
+            lost_packets: 0,
+            busy,
+            server,
+            tick_times: [0; BUCKETS],
+        }
     }
 }
 
@@ -51,6 +68,9 @@ impl HostStats {
             late_ticks: self.late_ticks.saturating_sub(earlier.late_ticks),
             sent: flow(self.sent, earlier.sent),
             received: flow(self.received, earlier.received),
+            lost_packets: self.lost_packets.saturating_sub(earlier.lost_packets),
+            busy: self.busy.saturating_sub(earlier.busy),
+            server: self.server,
             tick_times: std::array::from_fn(|at| {
                 self.tick_times[at].saturating_sub(earlier.tick_times[at])
             }),
@@ -70,12 +90,21 @@ impl HostStats {
         })
     }
 
+    /// How many ticks took at most so long. It is exact for a power of two of microseconds.
+    pub fn ticks_within(&self, limit: Duration) -> u64 {
+        self.tick_times[..=bucket_of(limit)].iter().sum()
+    }
+
     pub(crate) fn count_tick(&mut self, took: Duration, is_late: bool) {
-        let bucket = ((took.as_secs_f64() * 1e6).log2() * BUCKETS_PER_OCTAVE).ceil() as usize;
-        self.tick_times[bucket.min(BUCKETS - 1)] += 1;
+        self.tick_times[bucket_of(took)] += 1;
         self.ticks += 1;
+        self.busy += took;
         self.late_ticks += u64::from(is_late);
     }
+}
+
+fn bucket_of(time: Duration) -> usize {
+    (((time.as_nanos() as f64 / 1e3).log2() * BUCKETS_PER_OCTAVE).ceil() as usize).min(BUCKETS - 1)
 }
 
 #[cfg(test)]
@@ -90,6 +119,7 @@ mod tests {
         (1..=100).for_each(|ms| stats.count_tick(Duration::from_millis(ms), ms > 97));
         let recent = stats.since(&before);
         assert_eq!((recent.ticks, recent.late_ticks), (100, 3));
+        assert_eq!(recent.ticks_within(Duration::from_micros(16_384)), 16);
         for (share, ms) in [(0.0, 1.0), (0.5, 50.0), (0.99, 99.0), (1.0, 100.0)] {
             assert!((ms..ms * 1.05).contains(&(recent.tick_time(share).as_secs_f64() * 1000.0)));
         }

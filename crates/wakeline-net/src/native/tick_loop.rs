@@ -31,13 +31,14 @@ pub(crate) enum Arrival {
 #[derive(Clone)]
 pub(crate) struct Door {
     pub(crate) arrivals: Sender<Arrival>,
+    pub(crate) lost_packets: Arc<AtomicU64>,
     last_peer: Arc<AtomicU64>,
 }
 
 impl Door {
     pub(crate) fn new() -> (Self, Receiver<Arrival>) {
         let (arrivals, receiver) = mpsc::channel(MAX_ARRIVALS);
-        (Self { arrivals, last_peer: Arc::default() }, receiver)
+        (Self { arrivals, lost_packets: Arc::default(), last_peer: Arc::default() }, receiver)
     }
 
     pub(crate) fn new_peer(&self) -> PeerId {
@@ -89,6 +90,7 @@ pub(crate) fn run<I: Input>(shared: &Shared<I>, mut arrivals: Receiver<Arrival>,
         peers.take_arrivals(&mut arrivals, &mut server, start);
         server.tick(start.elapsed(), &mut peers);
         peers.take_events(&mut server, &mut shared.events());
+        shared.stats().server = server.stats();
         drop(server);
         shared.stats().count_tick(began.elapsed(), Instant::now() > next_due);
         peers.end_tick();

@@ -34,7 +34,8 @@ pub(crate) use store::{Chunk, Chunks, Edit, Layout};
 
 use crate::{Point, Wire, World, grid::Cell};
 
-/// What one chunk holds. Its default is untouched ground. An edit that would make it encode to over 1 MiB is not made.
+/// What one chunk holds. Its default is untouched ground. An edit that would make it encode to over 1 MiB is not made,
+/// and nor is one to an untouched chunk once all the ground takes 1 GiB.
 pub trait Ground: Wire + Clone + Default + Send + Sync + 'static {
     /// One change, such as a stroke of a brush.
     type Edit: Wire;

@@ -17,6 +17,7 @@ use crate::{
 };
 
 const MAX_CHUNK_BYTES: usize = 1 << 20;
+const MAX_GROUND_BYTES: usize = 1 << 30;
 const MAX_EDIT_BYTES: usize = 1024;
 const MAX_CHUNKS_PER_EDIT: u64 = 64;
 const MAX_EDITS_PER_TICK: usize = 4096;
@@ -143,7 +144,8 @@ impl Chunks {
         let Some(layout) = self.layout() else { return };
         for cell in layout.space.cells_near(edit.at, edit.radius) {
             let is_first = self.get(cell).is_none();
-            if self.apply_to(cell, &edit.bytes, seed) {
+            let has_room = !is_first || self.encoded_len() < MAX_GROUND_BYTES;
+            if has_room && self.apply_to(cell, &edit.bytes, seed) {
                 changed(cell, is_first);
             }
         }
@@ -191,7 +193,7 @@ impl Chunks {
     }
 
     /// Refuses a chunk that is too large to send.
-    fn set(&mut self, cell: Cell, value: Erased) -> bool {
+    pub(crate) fn set(&mut self, cell: Cell, value: Erased) -> bool {
         let Some((layout, all)) = &mut self.0 else { return false };
         let (bytes, place) =
             ((layout.encode)(&value), u64::from(cell.x as u32) << 32 | u64::from(cell.y as u32));
@@ -204,4 +206,29 @@ impl Chunks {
         all.encoded_len -= all.chunks.insert(cell, chunk.into()).map_or(0, |old| old.encoded_len);
         true
     }
+}
+
+#[test]
+fn once_the_ground_is_full_only_touched_chunks_change() {
+    #[derive(Wire, Clone, Default)]
+    struct Count(u8);
+
+    impl Ground for Count {
+        type Edit = u8;
+
+        fn apply(&mut self, more: &u8, _: &Site) -> bool {
+            self.0 += more;
+            true
+        }
+    }
+
+    let mut chunks = Chunks::new(Some(Layout::of::<Count>(Space::new(8.0), 1.0).into()));
+    let edit = |x| Edit { at: Point::new(x, 4.0), radius: 1.0, bytes: vec![1] };
+    let mut changed = Vec::new();
+    chunks.apply(&edit(4.0), 0, |_, _| {});
+    Arc::make_mut(&mut chunks.0.as_mut().unwrap().1).encoded_len = MAX_GROUND_BYTES;
+    for x in [4.0, 12.0] {
+        chunks.apply(&edit(x), 0, |cell, _| changed.push(cell.x));
+    }
+    assert_eq!(changed, [0]);
 }

@@ -122,6 +122,7 @@ impl<I: Input> Server<I> {
             corrections,
             crossings,
             ground_edits: self.scopes.regions.edits,
+            players: self.connections.len(),
             live_cells: self.scopes.len() - 1,
             loose_actors: self.scopes.loose_actors(),
             speed_percent: self.speedometer.percent(),
@@ -264,8 +265,8 @@ impl<I: Input> Server<I> {
                 viewer.reset(&mut self.scopes);
             }
             self.scopes.cell_changes.clear();
-            self.scopes.regions.clear();
             self.simulation.reset_if_asked();
+            self.scopes.regions.restart(&self.rules, self.simulation.world());
         }
     }
 

@@ -42,8 +42,14 @@ impl Regions {
         edit.encode(&mut region.block);
     }
 
-    pub(super) fn clear(&mut self) {
+    /// Starts over with the chunks that a new world has.
+    pub(super) fn restart<I>(&mut self, rules: &Rulebook<I>, world: &World) {
         *self = Self { edits: self.edits, ..Self::default() };
+        let mut cells: Vec<_> = world.chunks.iter().map(|(cell, _)| cell).collect();
+        cells.sort_unstable();
+        for cell in cells {
+            self.all.entry(rules.region_of(cell)).or_default().chunks.push(cell);
+        }
     }
 
     pub(super) fn end_frame(&mut self) {

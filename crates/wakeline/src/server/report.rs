@@ -42,6 +42,8 @@ pub struct ServerStats {
     pub desyncs: u64,
     /// Times that a client fell so far behind that it got a baseline in place of its backlog.
     pub restarts: u64,
+    /// The players in the game now, with those who are away.
+    pub players: usize,
     /// The cells that hold an actor or are in view now.
     pub live_cells: usize,
     /// The actors that go as snapshots now, because their cell is over budget.

@@ -129,6 +129,7 @@ impl<I: Input> Simulation<I> {
         let rules = Rulebook::new(rules)?;
         let mut referee = Referee::new(rules.clone(), seed);
         rules.hooks.start.iter().for_each(|hook| hook(&mut referee, ()));
+        referee.is_starting = false;
         Ok(Self {
             referee,
             rules,
@@ -221,6 +222,7 @@ impl<I: Input> Simulation<I> {
         self.history = History::default();
         prepare(referee);
         self.rules.hooks.start.iter().for_each(|hook| hook(referee, ()));
+        referee.is_starting = false;
         for player in referee.players().collect::<Vec<_>>() {
             self.rules.hooks.join.iter().for_each(|hook| hook(referee, player));
         }
@@ -269,9 +271,10 @@ impl<I: Input> Simulation<I> {
         rules.hooks.tick.iter().for_each(|hook| hook(referee, ()));
         self.settle(Moment::AfterStep, observer);
 
-        let Referee { world, notes, seed, tick, .. } = &mut self.referee;
+        let Referee { world, notes, seed, tick, edited_chunks, .. } = &mut self.referee;
         for edit in notes.edits.drain(..) {
             world.chunks.apply(&edit, *seed, |chunk, is_first| {
+                edited_chunks.insert(chunk);
                 observer.edited(chunk, is_first, &edit.bytes)
             });
         }

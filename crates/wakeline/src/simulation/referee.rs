@@ -1,6 +1,7 @@
 //! The last phase of a tick, in which the server decides what only it may.
 
 use std::{
+    collections::BTreeSet,
     ops::{Deref, DerefMut},
     sync::Arc,
 };
@@ -8,7 +9,7 @@ use std::{
 use super::{Finder, Held, Notes, Outbox, Pair, Players, notes::Deferred};
 use crate::{
     ActorId, Element, Input, Point, Random, Wire, World,
-    grid::Space,
+    grid::{Cell, Space},
     ground::{EditError, Ground},
     input::Private,
     rules::Rulebook,
@@ -30,6 +31,9 @@ pub struct Referee<I> {
     pub(super) finder: Finder,
     pub(crate) outbox: Outbox,
     pub(crate) resets: u32,
+    /// Whether the start hooks are running, so that no client has any of this world.
+    pub(super) is_starting: bool,
+    pub(super) edited_chunks: BTreeSet<Cell>,
     /// Its seed, and what prepares it.
     pub(crate) next_reset: Option<(u64, Deferred<I>)>,
 }
@@ -48,6 +52,8 @@ impl<I: Input> Referee<I> {
             finder: Finder::default(),
             outbox: Outbox::default(),
             resets: 0,
+            is_starting: true,
+            edited_chunks: BTreeSet::new(),
             next_reset: None,
         }
     }
@@ -72,7 +78,8 @@ impl<I: Input> Referee<I> {
             .for_each(|actor| _ = self.world.destroy(actor));
         self.rules.restore_globals(&mut self.world);
         self.world.chunks.retain(|_| false);
-        (self.notes, self.next_inputs) = Default::default();
+        (self.notes, self.next_inputs, self.edited_chunks) = Default::default();
+        self.is_starting = true;
         (self.seed, self.random, self.resets) =
             (seed, first_random(seed), self.resets.wrapping_add(1));
     }
@@ -122,6 +129,26 @@ impl<I: Input> Referee<I> {
         edit: &G::Edit,
     ) -> Result<(), EditError> {
         self.world.plan_edit::<G>(at, radius, edit, &mut self.notes.edits)
+    }
+
+    /// Puts a saved chunk back. It is refused if it encodes to over 1 MiB.
+    ///
+    /// # Panics
+    /// Outside a [start hook](crate::Rules::on_start) and a [reset](Self::reset)'s `prepare`.
+    #[track_caller]
+    pub fn load_chunk<G: Ground>(&mut self, cell: Cell, mut chunk: G) -> Result<(), EditError> {
+        assert!(
+            self.is_starting,
+            "chunks can be loaded only as the world starts: call `load_chunk` in `on_start`"
+        );
+        self.world.ground::<G>();
+        chunk.quantize();
+        self.world.chunks.set(cell, Arc::new(chunk)).then_some(()).ok_or(EditError::TooLarge)
+    }
+
+    /// Where the chunks are that edits have changed since the last call, in order: the ones to save.
+    pub fn take_edited_chunks(&mut self) -> Vec<Cell> {
+        std::mem::take(&mut self.edited_chunks).into_iter().collect()
     }
 
     /// Raises a message on every client that sees `cause`. See [`Step::effect`](crate::Step::effect).

@@ -12,6 +12,8 @@ use crate::window::{
 };
 
 const MAX_LINES: usize = 8;
+/// While it is open, which leaves room for the answer to an admin.
+const MAX_KEPT: usize = 32;
 const SECONDS_SHOWN: f64 = 12.0;
 const WIDTH: f32 = 340.0;
 
@@ -30,7 +32,7 @@ impl ChatBox {
     pub fn add(&mut self, Chat { name, text }: &Chat, time: f64) {
         let speaker = name.as_ref().map_or(String::new(), |name| plain_text(name, 32) + ": ");
         self.lines.push_back((speaker + &plain_text(text, MAX_CHAT_BYTES), name.is_none(), time));
-        self.lines.drain(..self.lines.len().saturating_sub(MAX_LINES));
+        self.lines.drain(..self.lines.len().saturating_sub(MAX_KEPT));
     }
 
     pub fn show(
@@ -44,6 +46,7 @@ impl ChatBox {
         let mut shown = self
             .lines
             .iter()
+            .skip(if is_open { 0 } else { self.lines.len().saturating_sub(MAX_LINES) })
             .filter(|(.., since)| is_open || now - since < SECONDS_SHOWN)
             .peekable();
         if is_open || shown.peek().is_some() {

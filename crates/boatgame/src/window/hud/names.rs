@@ -15,7 +15,8 @@ use crate::window::{
 /// So many of the nearest within this many metres are named.
 const MAX_NAMES: usize = 8;
 const NAME_DISTANCE: f32 = 60.0;
-const DOCK_DISTANCES: std::ops::Range<f32> = 30.0..420.0;
+const DOCK_DISTANCES: std::ops::Range<f32> = 60.0..420.0;
+const SIGHT_SAMPLES: u8 = 24;
 
 pub fn show(ui: &Ui, view: &View, camera: &Camera) {
     let write = |at: Vec3, words: &str, size: f32, colour: Colour| {
@@ -28,9 +29,13 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
             colour,
         );
     };
-    for island in Terrain::new(view.seed()).islands_near(camera.focus, DOCK_DISTANCES.end) {
+    let terrain = Terrain::new(view.seed());
+    for island in terrain.islands_near(camera.focus, DOCK_DISTANCES.end) {
         let at = camera.place(Spot::new(island.centre() + island.dock().along(-8.0), 13.0));
-        if DOCK_DISTANCES.contains(&at.length()) && camera.sees(at, 0.0) {
+        if DOCK_DISTANCES.contains(&at.length())
+            && camera.sees(at, 0.0)
+            && !is_behind_a_hill(&terrain, camera, at)
+        {
             write(at, &island.name(), 16.0, CREAM);
         }
     }
@@ -54,4 +59,12 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
     for (at, captain, is_player) in near.into_iter().take(MAX_NAMES) {
         write(at, &plain_text(&captain.name, 32), 14.0, if is_player { GOLD } else { CREAM });
     }
+}
+
+fn is_behind_a_hill(terrain: &Terrain, camera: &Camera, at: Vec3) -> bool {
+    (1..SIGHT_SAMPLES).any(|step| {
+        let Spot { point, z } = Spot::new(camera.focus, 0.0)
+            + camera.eye.lerp(at, f32::from(step) / f32::from(SIGHT_SAMPLES));
+        terrain.island_at(point).is_some_and(|island| island.column(island.local(point)).hill() > z)
+    })
 }

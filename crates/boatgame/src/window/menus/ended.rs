@@ -1,6 +1,7 @@
 //! A screen for each way in which a game ends, or fails to begin.
 
-use eframe::egui::Ui;
+use boatgame_rules::Greeting;
+use eframe::egui::{Key, TextEdit, Ui};
 use wakeline::Disconnect;
 use wakeline_net::Error;
 
@@ -14,11 +15,14 @@ pub struct Ending {
     advice: &'static str,
     /// Whether trying again cannot help without a newer game.
     is_outdated: bool,
+    asks_password: bool,
 }
 
 impl Ending {
     pub(super) fn of(error: &Error) -> Self {
+        let asks_password = matches!(error, Error::Disconnected(Disconnect::Refused(why)) if Greeting::PASSWORD_REFUSALS.contains(&&**why));
         let (title, advice) = match error {
+            _ if asks_password => ("Password", ""),
             Error::Disconnected(Disconnect::ShutDown) => {
                 ("The server has stopped", "It may be back soon.")
             }
@@ -45,7 +49,7 @@ impl Ending {
             _ => ("The game cannot go on", ""),
         };
         let is_outdated = matches!(error, Error::Disconnected(Disconnect::DifferentBuild(_)));
-        Self { title, reason: sentence(&error.to_string()), advice, is_outdated }
+        Self { title, reason: sentence(&error.to_string()), advice, is_outdated, asks_password }
     }
 
     pub(super) fn other(error: &anyhow::Error) -> Self {
@@ -54,14 +58,34 @@ impl Ending {
             reason: sentence(&format!("{error:#}")),
             advice: "",
             is_outdated: false,
+            asks_password: false,
         }
     }
 
-    pub(super) fn show(&self, ui: &mut Ui, launch: Launch) -> Option<Choice> {
+    pub(super) fn show(
+        &self,
+        ui: &mut Ui,
+        mut launch: Launch,
+        typed: &mut String,
+    ) -> Option<Choice> {
         ui.heading(self.title);
         ui.label(&self.reason);
         if !self.advice.is_empty() {
             hint(ui, self.advice);
+        }
+        let mut is_entered = false;
+        if self.asks_password
+            && let Launch::Join { password, .. } = &mut launch
+        {
+            let field = ui.add(
+                TextEdit::singleline(typed).password(true).desired_width(f32::INFINITY).margin(8),
+            );
+            is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if !field.lost_focus() {
+                first(field);
+            }
+            typed.truncate(typed.floor_char_boundary(Greeting::MAX_KEY_BYTES));
+            *password = Some(typed.clone());
         }
         let (again, choice) = if IN_BROWSER && self.is_outdated {
             ("Reload", Choice::Reload)
@@ -73,7 +97,10 @@ impl Ending {
         } else {
             ("Start screen", Choice::StartScreen)
         };
-        chosen([(first(button(ui, again)), choice), (button(ui, instead).clicked(), other)])
+        chosen([
+            (first(button(ui, again)) || is_entered, choice),
+            (button(ui, instead).clicked(), other),
+        ])
     }
 }
 

@@ -66,6 +66,7 @@ pub struct Facts<'a> {
 pub struct Menus {
     current: Option<Menu>,
     invite: String,
+    password: String,
     /// The action whose key is being chosen.
     rebinding: Option<Action>,
 }
@@ -118,6 +119,7 @@ impl Menus {
         };
         let choice = area.show(ui.ctx(), |ui| frame.show(ui, contents).inner).inner;
         if choice.is_some() || self.current != before {
+            self.password.clear();
             ui.ctx().memory_mut(|memory| memory.stop_text_input());
         }
         choice
@@ -160,7 +162,7 @@ impl Menus {
                 options::show(ui, settings, facts, &mut self.rebinding);
                 None
             }
-            Some(Menu::Ended { launch, ending }) => ending.show(ui, launch),
+            Some(Menu::Ended { launch, ending }) => ending.show(ui, launch, &mut self.password),
         }
     }
 
@@ -206,7 +208,7 @@ impl Menus {
         if button(ui, "Back").clicked() || goes_back {
             self.open(Some(Menu::Start));
         }
-        joins.then_some(Choice::Launch(Launch::Join(invite)))
+        joins.then_some(Choice::Launch(Launch::join(&invite)))
     }
 
     fn pause(&mut self, ui: &mut Ui, facts: &Facts, name: &mut String) -> Option<Choice> {

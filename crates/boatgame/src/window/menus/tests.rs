@@ -45,9 +45,7 @@ fn enter_plays_and_the_arrows_reach_joining_by_a_pasted_line() {
     press(&mut harness, &[Key::ArrowDown, Key::ArrowDown, Key::Enter]);
     harness.event(Event::Paste("join with: boatgame join example.org:4770/key\n".into()));
     press(&mut harness, &[Key::Enter]);
-    assert!(
-        harness.state().choice == Some(Choice::Launch(Launch::Join("example.org:4770/key".into())))
-    );
+    assert!(harness.state().choice == Some(Choice::Launch(Launch::join("example.org:4770/key"))));
 }
 
 #[test]
@@ -65,7 +63,7 @@ fn settings_change_by_keys_and_a_key_is_rebound() {
 
 #[test]
 fn an_ending_gives_its_reason_and_a_way_back() {
-    let launch = Launch::Join("example.org".into());
+    let launch = Launch::join("example.org");
     let mut harness =
         open(Menu::ended(launch.clone(), &Disconnect::Kicked("no ramming".into()).into()));
     harness.get_by_label("You were removed");
@@ -86,4 +84,14 @@ fn a_host_is_told_how_far_the_invite_reaches() {
         reach("127.0.0.1:4770", false).contains("only this machine")
             && reach("203.0.113.9:4770", false).contains("public")
     );
+}
+
+#[test]
+fn a_server_that_needs_a_password_is_asked_again_with_one() {
+    let refusal = Disconnect::Refused(boatgame_rules::Greeting::PASSWORD_REFUSALS[0].into());
+    let mut harness = open(Menu::ended(Launch::join("example.org"), &refusal.into()));
+    harness.event(Event::Text("sesame".into()));
+    press(&mut harness, &[Key::Enter]);
+    let again = Launch::Join { address: "example.org".into(), password: Some("sesame".into()) };
+    assert!(harness.state().choice == Some(Choice::Launch(again)));
 }

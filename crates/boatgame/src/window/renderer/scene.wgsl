@@ -28,7 +28,7 @@ fn hazed(colour: vec3<f32>, distance: f32) -> vec3<f32> {
 
 fn sky(ray: vec3<f32>) -> vec3<f32> {
     let rise = max(ray.z, 0.0);
-    return mix(mix(HAZE, ZENITH, 1.0 - 1.0 / (1.0 + 6.0 * rise)), SUNLIGHT, min(4.0 * rise, 0.6) * pow(max(dot(ray, SUN), 0.0), 14.0));
+    return mix(mix(HAZE, ZENITH, 1.0 - 1.0 / (1.0 + 6.0 * rise)), vec3(0.96, 0.99, 1.0), min(4.0 * rise, 0.6) * pow(max(dot(ray, SUN), 0.0), 14.0));
 }
 
 // Its slope along each axis, and its height from -1 to 1. `waves` is how many fit the tile along each axis.
@@ -57,8 +57,11 @@ fn sea(ray: vec3<f32>, beneath: vec3<f32>) -> vec3<f32> {
     let glancing = clamp(1.0 + dot(ray, normal), 0.0, 1.0);
     let body = mix(beneath, SHALLOW, 0.16 * max(surface.z + 0.2, 0.0)) * (1.0 + 0.25 * dot(normal.xy, SUN.xy));
     let water = mix(body, mix(ZENITH, HAZE, 0.5), 0.5 * pow(glancing, 5.0));
-    let glitter = smoothstep(0.994, 0.998, dot(mirrored, SUN));
-    let crest = smoothstep(0.72, 0.76, surface.z);
+    // Both are broken up by a fine grain, or they would be blots.
+    let at = frame.eye.xy + ray.xy * min(distance, 600.0) + frame.wave_offset.xy;
+    let grain = wave(at, vec2(431.0, -187.0), 2.9, 9.0 * surface.x).z * wave(at, vec2(163.0, 389.0), -2.3, 9.0 * surface.y).z;
+    let glitter = smoothstep(0.985, 0.998, dot(mirrored, SUN)) * smoothstep(0.45, 0.7, grain);
+    let crest = smoothstep(0.74, 0.8, surface.z + 0.12 * grain) * smoothstep(-0.1, 0.3, grain);
     return hazed(mix(water, vec3(1.0, 0.99, 0.94), max(0.75 * glitter, 0.5 * crest)), distance);
 }
 
@@ -130,8 +133,8 @@ fn solid(in: Surface) -> @location(0) vec4<f32> {
     let sight = in.position - frame.eye;
     let face = normalize(cross(dpdx(in.position), dpdy(in.position)));
     let normal = faceForward(face, sight, face);
-    let sunlight = min(max(dot(normal, SUN), 0.0) * 1.35, 1.0) * in.colour.a * 0.5 * SUNLIGHT;
-    let lit = in.colour.rgb * (sunlight + vec3(0.60, 0.63, 0.72) + dot(normal, FILL));
+    let sunlight = min(max(dot(normal, SUN), 0.0) * 1.35, 1.0) * in.colour.a * 0.44 * SUNLIGHT;
+    let lit = in.colour.rgb * (sunlight + vec3(0.68, 0.70, 0.77) + dot(normal, FILL));
     let depth = -in.position.z;
     if depth < 0.0 {
         return vec4(hazed(lit, length(sight)), 1.0);

@@ -86,7 +86,8 @@ fn issue(
     now: SystemTime,
 ) -> Result<Issued, Error> {
     let fresh = || {
-        let mut params = CertificateParams::default();
+        // Chromium cannot read a certificate that has no extension, so it gets a name.
+        let mut params = CertificateParams::new(["wakeline".into()]).map_err(Error::system)?;
         (params.not_before, params.not_after) = ((now - DAY).into(), (now + LIFE).into());
         self_signed(&KeyPair::generate().map_err(Error::system)?, &params).map(Arc::new)
     };

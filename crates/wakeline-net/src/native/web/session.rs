@@ -20,6 +20,10 @@ impl Outlet for Session {
         _ = self.send_datagram(datagram);
     }
 
+    fn lost_packets(&self) -> u64 {
+        quinn::Connection::stats(self).path.lost_packets
+    }
+
     /// A session's reason must be text.
     fn close(&self, farewell: &[u8]) {
         let _inside = quic::runtime().map(|runtime| runtime.enter());

@@ -145,6 +145,8 @@ pub(super) struct Scopes<I> {
 
 impl<I: Input> Scopes<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>, budget: Budget, world: &World) -> Self {
+        let mut regions = Regions::default();
+        regions.restart(&rules, world);
         let mut scopes = Self {
             rules,
             scopes: StableVec::new(),
@@ -168,7 +170,7 @@ impl<I: Input> Scopes<I> {
             budget,
             frames: 0,
             globals: world.globals(),
-            regions: Regions::default(),
+            regions,
             anchors: ActorMap::default(),
             tick: 0,
             cell_changes: Vec::new(),

@@ -1,101 +1,9 @@
-//! The program as a script sees it. Every process stays on loopback, and ends by itself.
+use std::{net::UdpSocket, process::Stdio};
 
-use std::{
-    fs::{self, File},
-    io::{BufRead, BufReader},
-    net::UdpSocket,
-    process::{Child, Command, Output, Stdio},
-    thread,
-    time::Duration,
-};
-
-use serde_json::Value;
-use tempfile::TempDir;
 use wakeline::{Rules, Stick};
 use wakeline_net::{Host, HostConfig};
 
-struct User(TempDir);
-
-impl User {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_boatgame"));
-        command.args(line.split(' ')).env("BOATGAME_DATA_DIR", self.0.path());
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        command
-    }
-
-    fn run(&self, line: &str) -> Output {
-        self.command(line).output().unwrap()
-    }
-
-    #[track_caller]
-    fn stdout(&self, line: &str) -> String {
-        let output = self.run(line);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    #[track_caller]
-    fn json(&self, line: &str) -> Value {
-        serde_json::from_str(&self.stdout(&format!("{line} --json"))).unwrap()
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, expected: &str) {
-        let output = self.run(line);
-        let error = String::from_utf8(output.stderr).unwrap();
-        assert!(
-            output.status.code() == Some(1)
-                && error.lines().count() == 1
-                && error.contains(expected),
-            "{error}"
-        );
-    }
-
-    /// The last server's log, once it has this text. The limit only ends a test that has failed.
-    #[track_caller]
-    fn log_with(&self, text: &str) -> String {
-        for _ in 0..3000 {
-            let log = fs::read_to_string(self.0.path().join("server.log")).unwrap();
-            if log.contains(text) {
-                return log;
-            }
-            thread::sleep(Duration::from_millis(10));
-        }
-        panic!("the server never logged {text:?}");
-    }
-
-    fn serve(&self, options: &str) -> Server {
-        let log = File::create(self.0.path().join("server.log")).unwrap();
-        let mut command =
-            self.command(&format!("server --listen 127.0.0.1:0 --seconds 60 {options}"));
-        let mut process = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
-        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
-        let address = lines.next().unwrap().strip_prefix("listening on ").unwrap().into();
-        Server {
-            process,
-            address,
-            invite: lines.next().unwrap().rsplit(' ').next().unwrap().into(),
-        }
-    }
-}
-
-struct Server {
-    process: Child,
-    address: String,
-    invite: String,
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
-    }
-}
+use crate::user::{Server, User};
 
 #[test]
 fn soak_is_exact_at_sea_and_ashore_at_the_origin_and_far_out() {
@@ -195,31 +103,6 @@ fn spectating_is_the_operators_to_allow_and_admins_need_the_key() {
     assert!(user.stdout("--no-window --spectate --bots 0 --seconds 2").contains("\n0 boats |"));
 }
 
-#[cfg(unix)]
-#[test]
-fn signals_end_a_server_cleanly() {
-    for signal in ["-INT", "-TERM"] {
-        let user = User::new();
-        let mut server = user.serve("--bots 1");
-        let mut guest =
-            wakeline_net::join(boatgame_rules::rules(Default::default()), &server.invite).unwrap();
-        guest.wait_until_joined().unwrap();
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill {signal} {}", server.process.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
-        let started = std::time::Instant::now();
-        assert!(server.process.wait().unwrap().success() && started.elapsed().as_secs() < 30);
-        let error = std::iter::repeat_with(|| guest.update(Default::default()))
-            .find_map(Result::err)
-            .unwrap();
-        assert_eq!(error.to_string(), "the server shut down");
-    }
-}
-
 #[test]
 fn a_killed_player_rejoins_a_full_server_at_once_and_their_name_stays_plain_in_the_log() {
     let user = User::new();
@@ -252,4 +135,18 @@ fn a_server_logs_its_load_under_light_bots() {
     let down: u32 =
         line.split_once("each player ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
     assert!((200..20_000).contains(&down), "{line}");
+}
+
+#[test]
+fn a_players_own_world_is_saved_unless_they_say_not_to() {
+    let user = User::new();
+    let seed = |options: &str| {
+        let text = user.stdout(&format!("--no-window --bots 0 --seconds 0.2{options}"));
+        text.split("seed is ").nth(1).unwrap().split('.').next().unwrap().to_owned()
+    };
+    let first = seed("");
+    assert_eq!([seed(" --seed 7"), seed("")], ["7".into(), first.clone()]);
+    assert!((0..3).any(|_| seed(" --no-save") != first));
+    std::fs::write(user.0.path().join("worlds/autopilot/world.db"), "oops").unwrap();
+    user.fails("--no-window --seconds 1", "autopilot: it is damaged");
 }

@@ -1,0 +1,221 @@
+//! A server's options from the environment and from a file. Both become the flags' defaults, so flags win.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    error::Error,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, ValueHint};
+use toml::{Spanned, Value};
+
+use super::{
+    cli::{self, Cli},
+    text_file,
+};
+
+const SERVER: &str = "server";
+
+/// The values of options, by their flags' names.
+type Options = BTreeMap<String, Vec<String>>;
+
+/// Reads the command line. If that is wrong, it says so and exits.
+pub fn parse() -> Result<Cli> {
+    let matches = Cli::command().get_matches();
+    let Some(server) = matches.subcommand_matches(SERVER) else {
+        return Ok(Cli::from_arg_matches(&matches)?);
+    };
+    let mut options = match server.get_one::<PathBuf>("config") {
+        Some(path) => from_file(path).with_context(|| format!("cannot use {}", path.display()))?,
+        None => Options::new(),
+    };
+    options.extend(from_environment()?);
+    let apply = |flag: Arg| match flag.get_long().and_then(|name| options.get(name)) {
+        Some(values) => flag.default_values(values),
+        None => flag,
+    };
+    let command =
+        Cli::command().mut_args(apply).mut_subcommand(SERVER, |server| server.mut_args(apply));
+    Ok(Cli::from_arg_matches(&command.get_matches())?)
+}
+
+/// Those that a server has, by name.
+fn flags() -> BTreeMap<String, Arg> {
+    let mut command = Cli::command();
+    command.build();
+    let all = command.find_subcommand(SERVER).into_iter().flat_map(Command::get_arguments);
+    let named = all.filter_map(|flag| Some((flag.get_long()?.to_owned(), flag.clone())));
+    named.filter(|(name, _)| !["help", "config"].contains(&&**name)).collect()
+}
+
+fn from_environment() -> Result<Options> {
+    let mut options = Options::new();
+    for (name, flag) in flags() {
+        let variable = format!("BOATGAME_{}", name.to_uppercase().replace('-', "_"));
+        let Some(text) = env::var_os(&variable).filter(|text| !text.is_empty()) else { continue };
+        let text = text.to_str().with_context(|| format!("{variable} is not UTF-8"))?;
+        let values = text
+            .split(|character| character == ',' && is_list(&flag))
+            .map(|value| checked(&flag, value));
+        options.insert(
+            name,
+            values.collect::<Result<_>>().with_context(|| format!("{variable} has a bad value"))?,
+        );
+    }
+    Ok(options)
+}
+
+fn from_file(path: &Path) -> Result<Options> {
+    from_text(&text_file::read(path)?, path.parent().unwrap_or(Path::new("")))
+}
+
+/// No error repeats a line, which may hold a secret.
+fn from_text(text: &str, folder: &Path) -> Result<Options> {
+    let line = |at: usize| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
+    let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
+        let number = line(error.span().unwrap_or_default().start);
+        let key = text
+            .lines()
+            .nth(number - 1)
+            .and_then(|line| line.split_once('='))
+            .map(|(key, _)| key.trim());
+        anyhow!(
+            "line {number}{}: {}",
+            key.map(|key| format!(", at {key:?}")).unwrap_or_default(),
+            error.message()
+        )
+    })?;
+    let (flags, mut options, mut entries) = (flags(), Options::new(), Vec::from_iter(table));
+    entries.sort_by_key(|(key, _)| key.span().start);
+    for (key, value) in entries {
+        let (line, name) = (line(key.span().start), key.get_ref().replace('_', "-"));
+        let Some(flag) = flags.get(&name) else {
+            bail!(
+                "line {line}: there is no key {:?}; the keys are {}",
+                key.get_ref(),
+                Vec::from_iter(flags.keys().cloned()).join(", ")
+            );
+        };
+        let values = values(flag, value, folder)
+            .with_context(|| format!("line {line}: `{key}` has a bad value"))?;
+        ensure!(options.insert(name, values).is_none(), "line {line}: `{key}` is given twice");
+    }
+    Ok(options)
+}
+
+fn values(flag: &Arg, value: Value, folder: &Path) -> Result<Vec<String>> {
+    let text = match value {
+        Value::Array(items) if is_list(flag) => {
+            return Ok(items
+                .into_iter()
+                .map(|item| values(flag, item, folder))
+                .collect::<Result<Vec<_>>>()?
+                .concat());
+        }
+        Value::Array(_) | Value::Table(_) => bail!("it must be one value"),
+        Value::String(text) => text,
+        _ if flag.is_hide_env_values_set() => bail!("it must be in quotes"),
+        other => other.to_string(),
+    };
+    ensure!(
+        !text.contains(char::is_control),
+        "it has a control character; put text with backslashes in 'single quotes'"
+    );
+    let text = checked(flag, &text)?;
+    let is_path = flag.get_value_hint() == ValueHint::AnyPath;
+    Ok(vec![if is_path {
+        folder.join(text).to_str().context("its path is not UTF-8")?.into()
+    } else {
+        text
+    }])
+}
+
+fn is_list(flag: &Arg) -> bool {
+    matches!(flag.get_action(), ArgAction::Append)
+}
+
+/// The value as its flag takes it.
+fn checked(flag: &Arg, value: &str) -> Result<String> {
+    let is_switch = matches!(flag.get_action(), ArgAction::SetTrue);
+    let parser = if is_switch {
+        clap::builder::BoolishValueParser::new().into()
+    } else {
+        flag.get_value_parser().clone()
+    };
+    let alone = Command::new("").no_binary_name(true).arg(Arg::new("value").value_parser(parser));
+    let matches = alone.try_get_matches_from(["--", value]).map_err(|error| {
+        let choices =
+            Vec::from_iter(flag.get_possible_values().iter().map(|it| it.get_name().to_owned()))
+                .join(" or ");
+        match error.source() {
+            _ if is_switch => anyhow!("it must be true or false"),
+            Some(cause) => anyhow!("{cause}"),
+            None if choices.is_empty() => anyhow!("it must not be empty"),
+            None => anyhow!("it must be {choices}"),
+        }
+    })?;
+    match flag.get_long() {
+        Some("admin-key") => cli::check_admin_key(value)?,
+        Some("password") => cli::check_password(value)?,
+        Some("listen" | "metrics") => _ = wakeline_net::listen_address(value)?,
+        _ => {}
+    }
+    Ok(if is_switch {
+        matches.get_one::<bool>("value").is_some_and(|&is_on| is_on).to_string()
+    } else {
+        value.into()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_take_either_spelling_and_paths_start_at_the_file() {
+        let text = "max_players = 1_000\r\nlisten = 4771\r\nworld = 'w'\r\nno-web = true\r\nweb-origin = ['a', 'b']\r\nseed = '7'";
+        let options = from_text(text, Path::new("etc")).unwrap();
+        let values = Vec::from_iter(
+            options.iter().map(|(name, values)| format!("{name}={}", values.join(","))),
+        );
+        let world = format!("world={}", Path::new("etc").join("w").display());
+        assert_eq!(
+            values,
+            ["listen=4771", "max-players=1000", "no-web=true", "seed=7", "web-origin=a,b", &world]
+        );
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line_and_no_secret_is_repeated() {
+        for (text, problem) in [
+            ("\nmax-player = 3", "line 2: there is no key \"max-player\""),
+            ("[server]\nbots = 3", "line 1: there is no key \"server\""),
+            (
+                "bots = 1\nmax-players = 0",
+                "line 2: `max-players` has a bad value: 0 is not in 1..=100000",
+            ),
+            ("max-players = 2\nmax_players = 3", "line 2: `max_players` is given twice"),
+            ("listen = '127.0.0.1:99999'", "line 1: `listen` has a bad value"),
+            ("log-format = 'xml'", "it must be text or json"),
+            ("no-web = 'perhaps'", "true or false"),
+            ("bots = [1]", "one value"),
+            ("world = \"C:\\temp\\new\"", "single quotes"),
+            ("admin-key = 'sesame'", "line 1: `admin-key` has a bad value"),
+            ("\npassword = sesame", "line 2, at \"password\""),
+        ] {
+            let error = format!("{:#}", from_text(text, Path::new("")).unwrap_err());
+            assert!(error.contains(problem) && !error.contains("sesame"), "{error}");
+        }
+    }
+
+    #[test]
+    fn the_example_file_is_valid() {
+        assert!(
+            from_text(include_str!("../../deploy/boatgame.toml"), Path::new(""))
+                .unwrap()
+                .contains_key("world")
+        );
+    }
+}

@@ -1,0 +1,150 @@
+//! Serves `/metrics` in Prometheus' text format, and `/healthz`.
+
+use std::{
+    convert::Infallible,
+    net::{SocketAddr, TcpListener},
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use hyper::{Method, Response, StatusCode, header, server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use tokio::{task::JoinSet, time};
+
+use super::pulse::{Pulse, Reading};
+
+/// Any more wait to be accepted.
+const MAX_CONNECTIONS: usize = 64;
+const MAX_REQUEST_BYTES: usize = 16 * 1024;
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Gives the address with its real port. It serves until the process ends.
+pub fn serve(address: &str, pulse: Pulse) -> Result<SocketAddr> {
+    let wanted = wakeline_net::listen_address(address)?;
+    // Not every system takes IPv4 on `[::]`, or has IPv6.
+    let any = SocketAddr::from(([0; 4], wanted.port()));
+    let bound = TcpListener::bind(if wanted.ip().is_unspecified() && !address.contains("::") {
+        any
+    } else {
+        wanted
+    });
+    let listener = bound.with_context(|| format!("cannot serve metrics on {wanted}"))?;
+    listener.set_nonblocking(true)?;
+    let (address, runtime) = (
+        listener.local_addr()?,
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?,
+    );
+    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+    thread::Builder::new()
+        .name("metrics".into())
+        .spawn(move || runtime.block_on(accept(listener, pulse)))?;
+    Ok(address)
+}
+
+async fn accept(listener: tokio::net::TcpListener, pulse: Pulse) {
+    let mut connections = JoinSet::new();
+    loop {
+        if connections.len() >= MAX_CONNECTIONS {
+            connections.join_next().await;
+        }
+        let Ok((stream, _)) = listener.accept().await else {
+            time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let pulse = pulse.clone();
+        let service = service_fn(move |request| {
+            std::future::ready(Ok::<_, Infallible>(answer(
+                request.method(),
+                request.uri().path(),
+                &pulse.read(),
+            )))
+        });
+        let connection = http1::Builder::new()
+            .keep_alive(false)
+            .max_buf_size(MAX_REQUEST_BYTES)
+            .serve_connection(TokioIo::new(stream), service);
+        connections.spawn(time::timeout(TIMEOUT, connection));
+    }
+}
+
+fn answer(method: &Method, path: &str, reading: &Reading) -> Response<String> {
+    let (status, text) = match path {
+        _ if ![Method::GET, Method::HEAD].contains(method) => {
+            (StatusCode::METHOD_NOT_ALLOWED, "only GET\n".into())
+        }
+        "/metrics" => (StatusCode::OK, exposition(reading)),
+        "/healthz" if reading.is_healthy() => (StatusCode::OK, "ok\n".into()),
+        "/healthz" => (StatusCode::SERVICE_UNAVAILABLE, "the tick loop is not running\n".into()),
+        _ => (StatusCode::NOT_FOUND, "try /metrics or /healthz\n".into()),
+    };
+    let mut response = Response::new(text);
+    *response.status_mut() = status;
+    response.headers_mut().insert(
+        header::CONTENT_TYPE,
+        header::HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"),
+    );
+    response
+}
+
+fn exposition(Reading { stats, is_save_failing, .. }: &Reading) -> String {
+    let figures = [
+        ("players", "Players in the game, with those who are away.", stats.server.players as u64),
+        (
+            "speed_percent",
+            "How fast the game runs; below 100 it is overloaded.",
+            stats.server.speed_percent.into(),
+        ),
+        ("save_failing", "1 while the world cannot be saved.", u64::from(*is_save_failing)),
+        ("late_ticks_total", "Ticks that ended after the next was due.", stats.late_ticks),
+        ("sent_bytes_total", "UDP bytes sent, with headers.", stats.sent.bytes),
+        ("received_bytes_total", "UDP bytes received, with headers.", stats.received.bytes),
+        ("sent_packets_total", "UDP packets sent.", stats.sent.packets),
+        ("received_packets_total", "UDP packets received.", stats.received.packets),
+        ("lost_packets_total", "Packets sent that were lost.", stats.lost_packets),
+        ("corrections_total", "Changes that clients could not work out.", stats.server.corrections),
+        ("desyncs_total", "Failed checksums that clients reported.", stats.server.desyncs),
+    ];
+    let heading = |name: &str, help: &str, kind: &str| {
+        format!("# HELP boatgame_{name} {help}\n# TYPE boatgame_{name} {kind}\n")
+    };
+    let mut text = String::new();
+    for (name, help, value) in figures {
+        text += &heading(name, help, if name.ends_with("_total") { "counter" } else { "gauge" });
+        text += &format!("boatgame_{name} {value}\n");
+    }
+    text += &heading("tick_seconds", "How long ticks take.", "histogram");
+    // These fall on the edges of the host's own buckets.
+    for limit in (7..=16).map(|power| Duration::from_micros(1 << power)) {
+        text += &format!(
+            "boatgame_tick_seconds_bucket{{le=\"{}\"}} {}\n",
+            limit.as_secs_f64(),
+            stats.ticks_within(limit)
+        );
+    }
+    let (sum, count) = (stats.busy.as_secs_f64(), stats.ticks);
+    text + &format!(
+        "boatgame_tick_seconds_bucket{{le=\"+Inf\"}} {count}\nboatgame_tick_seconds_sum {sum}\nboatgame_tick_seconds_count {count}\n"
+    )
+}
+
+#[test]
+fn health_fails_while_the_tick_loop_is_stuck() {
+    let (host, pulse) = (
+        wakeline_net::Host::start(boatgame_rules::rules(Default::default()), Default::default())
+            .unwrap(),
+        Pulse::default(),
+    );
+    let becomes = |status| {
+        (0..3000).any(|_| {
+            thread::sleep(Duration::from_millis(10));
+            pulse.take(host.stats(), false);
+            answer(&Method::GET, "/healthz", &pulse.read()).status() == status
+        })
+    };
+    assert!(becomes(StatusCode::OK));
+    let stuck = host.server();
+    assert!(becomes(StatusCode::SERVICE_UNAVAILABLE));
+    drop(stuck);
+    assert!(becomes(StatusCode::OK));
+}

@@ -1,0 +1,292 @@
+use std::{collections::BTreeMap, time::Duration};
+
+use boatgame_rules::*;
+use tempfile::tempdir;
+use wakeline::{
+    Client, PlayerKey, Server, ServerConfig,
+    sim::{Link, Session},
+};
+
+use super::{saver::Writer, *};
+
+/// A world under play in virtual time.
+struct Table {
+    session: Session<Controls>,
+    writer: Writer,
+}
+
+impl Table {
+    fn open(folder: &Path) -> Self {
+        let World { seed, records, store, .. } = World::open(folder, Some(1)).unwrap();
+        let archive = Archive::of(records);
+        let rules = rules(Setup { archive: archive.clone(), ..Setup::default() });
+        let server = Server::new(rules, ServerConfig::default().with_seed(seed)).unwrap();
+        let writer = Writer { store, archive, unsaved: Records::default(), is_failing: false };
+        Self { session: Session::new(server, Link::new(Duration::from_millis(50))), writer }
+    }
+
+    fn join(&mut self, key: u8, name: &str) -> usize {
+        let mut client = Client::new(rules(Setup::default()), name).unwrap();
+        client.set_key(PlayerKey([key; 16]));
+        let index = self.session.join(client);
+        self.wait();
+        index
+    }
+
+    fn wait(&mut self) {
+        self.session.run(Duration::from_millis(1100), |_, _| Controls::default());
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        self.wait();
+        let outcome = self.writer.save();
+        self.wait();
+        outcome
+    }
+
+    fn seen<T: wakeline::Element>(&mut self, client: usize) -> T {
+        let view = self.session.client(client).confirmed();
+        view.get::<T>(own_boat(&view, view.me().unwrap()).unwrap()).unwrap().clone()
+    }
+
+    /// Has the newest boat load at the first dock, and if `arrives` puts it at that cargo's.
+    fn ship(&mut self, client: usize, arrives: bool) {
+        let (terrain, world) = (Terrain::new(1), self.session.server_mut().world_mut());
+        let (home, boat) = (
+            terrain.nearest_island(wakeline::Point::ORIGIN),
+            world.actor_of(world.players().last().unwrap()).unwrap(),
+        );
+        let to = offers(&terrain, &home, world.get::<Purse>(boat).unwrap().deliveries, 0)[0].to;
+        world.get_mut::<Boat>(boat).unwrap().at = home.mooring();
+        self.session.client(client).command(&Trade::Load(to)).unwrap();
+        self.wait();
+        if arrives {
+            self.session.server_mut().world_mut().get_mut::<Boat>(boat).unwrap().at =
+                terrain.island_in(to).unwrap().mooring();
+        }
+    }
+
+    fn dig(&mut self, metres: f32) {
+        let at = Spot::new(
+            Terrain::new(1).nearest_island(wakeline::Point::ORIGIN).centre() + [metres, 0.0],
+            1.0,
+        );
+        self.session
+            .server_mut()
+            .world_mut()
+            .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false })
+            .unwrap();
+    }
+
+    fn obey(&mut self, line: &str) -> String {
+        obey(self.session.server_mut().world_mut(), &self.writer.archive, line).join("\n")
+    }
+
+    fn land(&self) -> Vec<Land> {
+        let ground = self.session.server().world().ground::<Land>();
+        ground.cells().into_iter().map(|cell| ground.get(cell).unwrap().clone()).collect()
+    }
+}
+
+fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    fs::read_dir(folder)
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .map(|path| (path.clone(), fs::read(path).unwrap()))
+        .collect()
+}
+
+const NAME: &str = "x'); DROP TABLE players;--";
+
+/// One player has delivered, one is ashore with cargo, one sank with theirs, and one is banned.
+fn play_a_while(folder: &Path) -> Table {
+    let mut table = Table::open(folder);
+    for (key, arrives) in [(1, true), (2, false), (3, false)] {
+        let client = table.join(key, NAME);
+        table.ship(client, arrives);
+        let world = table.session.server_mut().world_mut();
+        let boat = world.actor_of(world.players().last().unwrap()).unwrap();
+        match key {
+            1 => world.get_mut::<Rig>(boat).unwrap().motor = 2,
+            2 => {
+                let dock = Terrain::new(1).nearest_island(wakeline::Point::ORIGIN);
+                world.get_mut::<Boat>(boat).unwrap().at =
+                    dock.centre() + dock.dock().along(Dock::LENGTH + 2.5);
+                let mut controls = Controls::default();
+                controls.buttons.tap(Button::BOARD);
+                table.session.run(Duration::from_millis(100), |index, _| {
+                    if index == client {
+                        std::mem::take(&mut controls)
+                    } else {
+                        Controls::default()
+                    }
+                });
+            }
+            _ => {
+                world.get_mut::<Boat>(boat).unwrap().at = wakeline::Point::ORIGIN;
+                world.get_mut::<Health>(boat).unwrap().points = 0;
+                world.wake(boat);
+            }
+        }
+    }
+    table.join(4, "Pirate");
+    assert_eq!(table.obey("ban pirate ramming"), "\"Pirate\" was banned.");
+    table.dig(0.0);
+    table.settle().unwrap();
+    table.settle().unwrap();
+    table
+}
+
+fn assert_has_that_play(table: &mut Table) {
+    assert_eq!(table.session.server().world().iter::<Flotsam>().count(), 1);
+    let [rich, ashore, banned, stranger] = [1, 2, 4, 5].map(|key| table.join(key, NAME));
+    let (purse, rig) = (table.seen::<Purse>(rich), table.seen::<Rig>(rich));
+    assert!(
+        purse.deliveries == 1
+            && purse.coins == 24
+            && rig.motor == 2
+            && table.seen::<Cargo>(rich).0.is_empty()
+    );
+    let dock = moored_at(&Terrain::new(1), &table.seen(rich)).unwrap();
+    assert_eq!(
+        (table.seen::<Cargo>(ashore).0[0].to, table.seen::<Purse>(stranger)),
+        (dock.region(), Purse::default())
+    );
+    let view = table.session.client(ashore).confirmed();
+    assert!(
+        view.get::<Walker>(view.me().unwrap()).unwrap().is_grounded
+            && !view.ground::<Land>().cells().is_empty()
+    );
+    assert_eq!(
+        table.session.client(banned).ended().unwrap().to_string(),
+        "you are banned from this server"
+    );
+    assert_eq!(table.session.audit().mismatches, 0);
+}
+
+#[test]
+fn a_world_and_a_backup_taken_under_play_come_back_whole() {
+    let (folder, backup) = (tempdir().unwrap(), tempdir().unwrap());
+    let first = play_a_while(folder.path());
+    back_up(folder.path(), backup.path()).unwrap();
+    assert!(
+        format!("{:#}", back_up(folder.path(), backup.path()).unwrap_err())
+            .contains("already is a world")
+    );
+    let land = first.land();
+    drop(first);
+    let keys =
+        [&folder, &backup].map(|folder| World::open(folder.path(), None).unwrap().identity.key());
+    assert_eq!(keys[0], keys[1]);
+    for folder in [folder, backup] {
+        let mut table = Table::open(folder.path());
+        assert_eq!(table.land(), land);
+        assert_has_that_play(&mut table);
+        #[cfg(unix)]
+        for path in files(folder.path()).into_keys().filter(|path| !path.ends_with(LOCK)) {
+            assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o077, 0);
+        }
+    }
+}
+
+/// Each released format has a file here, which is never made again.
+#[test]
+fn a_world_of_each_format_opens_on_the_same_islands() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join(DATABASE), include_bytes!("../../../tests/fixtures/world-1.db"))
+        .unwrap();
+    assert_eq!(
+        World::open(folder.path(), None).unwrap().identity.key().to_string(),
+        "fi17hsgn3l2n3v9ilc88gdr6351qmq0f"
+    );
+    let mut table = Table::open(folder.path());
+    let touched = table.land().iter().flat_map(Land::to_bytes).map(u32::from).sum::<u32>();
+    assert_eq!(touched, 8843);
+    assert_has_that_play(&mut table);
+}
+
+#[test]
+fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_save() {
+    let folder = tempdir().unwrap();
+    let mut table = Table::open(folder.path());
+    let ada = table.join(1, "Ada");
+    table.ship(ada, true);
+    table.wait();
+    assert!(table.seen::<Cargo>(ada).0.is_empty() && table.seen::<Purse>(ada).deliveries == 0);
+    table.settle().unwrap();
+    assert_eq!(table.seen::<Purse>(ada).deliveries, 1);
+
+    let saved = tables::read(&table.writer.store.database).unwrap().1;
+    table.writer.store.database.pragma_update(None, "max_page_count", 1).unwrap();
+    (-30..30).for_each(|step| table.dig(step as f32));
+    (2..20).for_each(|key| _ = table.join(key, ""));
+    let last = table.join(20, "Bo");
+    table.ship(last, true);
+    assert!(format!("{:#}", table.settle().unwrap_err()).contains("disk is full"));
+    assert!(
+        table.seen::<Purse>(last).deliveries == 0
+            && tables::read(&table.writer.store.database).unwrap().1 == saved
+    );
+    assert!(
+        table.obey("status").contains("cannot be saved")
+            && table.obey("save").starts_with("Not done")
+    );
+
+    table.writer.store.database.pragma_update(None, "max_page_count", 10_000).unwrap();
+    table.settle().unwrap();
+    let told = table.session.client(last).take_messages::<Chat>();
+    assert!(told[0].text.contains("cannot be saved") && told[1].text.contains("saved again"));
+    assert_eq!(
+        (
+            table.seen::<Purse>(last).deliveries,
+            tables::read(&table.writer.store.database).unwrap().1.land.len()
+        ),
+        (1, table.land().len())
+    );
+}
+
+#[test]
+fn a_newer_damaged_or_open_world_is_refused_by_name_and_left_untouched() {
+    let whole = include_bytes!("../../../tests/fixtures/world-1.db");
+    let refuses = |bytes: &[u8], change: &str, seed, why: &str| {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join(DATABASE), bytes).unwrap();
+        if !change.is_empty() {
+            Connection::open(folder.path().join(DATABASE))
+                .unwrap()
+                .execute_batch(&format!("PRAGMA journal_mode = WAL; {change}"))
+                .unwrap();
+        }
+        let before = files(folder.path());
+        let error = format!("{:#}", World::open(folder.path(), seed).err().unwrap());
+        assert!(error.contains(why) && error.contains(folder.path().to_str().unwrap()), "{error}");
+        assert!(files(folder.path()) == before, "{error}");
+    };
+    refuses(whole, "PRAGMA user_version = 2", None, "newer Boat Game, with format version 2");
+    refuses(whole, "UPDATE world SET terrain = 2", None, "newer Boat Game, with terrain version 2");
+    refuses(whole, "", Some(2), "its seed is 1");
+    for change in [
+        "DROP TABLE bans",
+        "UPDATE land SET layers = x'00'",
+        "UPDATE players SET record = json_set(record, '$.motor', 9)",
+        "PRAGMA application_id = 7",
+    ] {
+        refuses(whole, change, None, "damaged");
+    }
+    for bytes in [&[], &whole[..100], &whole[..whole.len() / 2], &[7; 9000][..]] {
+        refuses(bytes, "", None, "damaged");
+    }
+
+    let pool = tempdir().unwrap();
+    let [first, second] = [(); 2].map(|()| World::open_any(pool.path(), None).unwrap());
+    assert!(
+        format!("{:#}", World::open(first.store.folder(), None).err().unwrap())
+            .contains("already open")
+    );
+    let key = first.identity.key();
+    drop(first);
+    assert!(
+        key != second.identity.key()
+            && key == World::open_any(pool.path(), None).unwrap().identity.key()
+    );
+}

@@ -9,6 +9,11 @@ mod run;
 mod walker;
 mod workload;
 
+/// The guides' code runs here, where rapier is at hand.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides.md")]
+struct Guides;
+
 pub use boat::Boat;
 pub use pawn::{Pawn, Players, rules};
 pub use run::{Game, Report, run, start, start_timed};

@@ -1,0 +1,137 @@
+//! The entities, components and resources that copy a Wakeline world.
+
+use std::{collections::BTreeMap, ops::Deref};
+
+use bevy_ecs::prelude::*;
+use wakeline::{ActorId, Element, Reason, Wire};
+
+use crate::{Came, Went};
+
+/// On an entity: the actor that it mirrors.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[component(immutable)]
+#[non_exhaustive]
+pub struct Actor {
+    /// Its handle in the game's view.
+    pub id: ActorId,
+}
+
+/// On the entity of the actor that this player controls.
+#[derive(Component, Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Controlled;
+
+/// A copy of an actor's element, predicted and smoothed. It counts as changed only when it has.
+#[derive(Component, Debug)]
+pub struct Mirror<T: Element>(T);
+
+/// A copy of a global, once there is a world.
+#[derive(Resource, Debug)]
+pub struct Global<T: Element>(T);
+
+/// The entity of each actor.
+#[derive(Resource, Debug, Default)]
+pub struct Actors {
+    entities: BTreeMap<ActorId, Entity>,
+    departed: Vec<Entity>,
+    controlled: Option<Entity>,
+}
+
+impl<T: Element> Deref for Mirror<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T: Element> Deref for Global<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl Actors {
+    /// The entity that mirrors an actor.
+    pub fn entity(&self, actor: ActorId) -> Option<Entity> {
+        self.entities.get(&actor).copied()
+    }
+
+    pub(crate) fn despawn_departed(&mut self, app: &mut World) {
+        self.departed.drain(..).for_each(|entity| _ = app.try_despawn(entity));
+    }
+
+    pub(crate) fn add(&mut self, app: &mut World, actor: ActorId, reason: Reason) {
+        self.remove(app, actor, Reason::LeftView);
+        let entity = app.spawn(Actor { id: actor }).id();
+        self.entities.insert(actor, entity);
+        app.write_message(Came { entity, actor, reason });
+    }
+
+    pub(crate) fn remove(&mut self, app: &mut World, actor: ActorId, reason: Reason) {
+        if let Some(entity) = self.entities.remove(&actor) {
+            self.departed.push(entity);
+            app.write_message(Went { entity, actor, reason });
+        }
+    }
+
+    /// Adds and removes whatever no event told of. With no world, all go.
+    pub(crate) fn follow(
+        &mut self,
+        app: &mut World,
+        world: Option<&wakeline::World>,
+        [came, went]: [Reason; 2],
+    ) {
+        let is_gone = |actor: &ActorId| world.is_none_or(|world| !world.contains(*actor));
+        for actor in Vec::from_iter(self.entities.keys().copied().filter(is_gone)) {
+            self.remove(app, actor, went);
+        }
+        for actor in world.into_iter().flat_map(wakeline::World::actors) {
+            // The app may have despawned one.
+            if self.entity(actor).is_none_or(|entity| app.get_entity(entity).is_err()) {
+                self.add(app, actor, came);
+            }
+        }
+    }
+
+    pub(crate) fn control(&mut self, app: &mut World, actor: Option<ActorId>) {
+        let entity = actor.and_then(|actor| self.entity(actor));
+        if entity != self.controlled {
+            if let Some(mut before) =
+                self.controlled.and_then(|before| app.get_entity_mut(before).ok())
+            {
+                before.remove::<Controlled>();
+            }
+            self.controlled = entity.map(|entity| app.entity_mut(entity).insert(Controlled).id());
+        }
+    }
+}
+
+pub(crate) fn copy_elements<T: Element + Wire>(
+    app: &mut World,
+    actors: &Actors,
+    world: &wakeline::World,
+) {
+    for (&actor, &entity) in &actors.entities {
+        let Ok(mut entity) = app.get_entity_mut(entity) else { continue };
+        match (world.get::<T>(actor), entity.get_mut::<Mirror<T>>()) {
+            (Some(element), Some(mut mirror)) if !mirror.0.same(element) => {
+                mirror.0.clone_from(element)
+            }
+            (Some(element), None) => _ = entity.insert(Mirror(element.clone())),
+            (None, Some(_)) => _ = entity.remove::<Mirror<T>>(),
+            _ => {}
+        }
+    }
+}
+
+pub(crate) fn copy_global<T: Element + Wire>(app: &mut World, _: &Actors, world: &wakeline::World) {
+    let global = world.global::<T>();
+    match app.get_resource_mut::<Global<T>>() {
+        Some(mut mirror) if !mirror.0.same(global) => mirror.0.clone_from(global),
+        Some(_) => {}
+        None => app.insert_resource(Global(global.clone())),
+    }
+}

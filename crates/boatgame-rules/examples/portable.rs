@@ -10,7 +10,7 @@ use wakeline::{
     sim::{Link, Session},
 };
 
-const HASH: u64 = 0x959e_e660_e820_7d41;
+const HASH: u64 = 0xed18_fbcd_8705_fd3d;
 
 fn main() {
     let rules = rules(Setup { bots: 3, start: Point::new(-1e6, 1e6), ..Setup::default() });

@@ -11,8 +11,8 @@ use std::{
 use wakeline::{ActorId, Applicant, PlayerId, Referee, Rules};
 
 use crate::{
-    Berth, Controls, FlotsamRecord, Paid, PlayerRecord, Records, TICK_RATE, Token, cargo, crew,
-    harbour, talk,
+    Berth, Controls, FlotsamRecord, Paid, PlayerRecord, Purse, Records, TICK_RATE, Token, cargo,
+    crew, harbour, talk,
 };
 
 /// Past so many, a newcomer takes the place of one who has nothing to lose.
@@ -31,6 +31,8 @@ struct Shelves {
     players: BTreeMap<Token, PlayerRecord>,
     /// Those who are gone, and have nothing to lose.
     blank: BTreeSet<Token>,
+    /// What those who are gone were still owed. Their records count it already.
+    owed: BTreeMap<Token, Owed>,
     bans: BTreeMap<Token, String>,
     /// The land and the flotsam, until the world starts.
     scenery: Records,
@@ -152,17 +154,26 @@ impl Archive {
         // An admin can leave a boat behind, or take one over.
         let afloat =
             world.iter::<Deed>().find(|(_, deed)| Some(deed.0) == token).map(|(boat, _)| boat);
-        if let Some(boat) = afloat {
-            let is_free = crew::captain_of(world, boat).is_none();
-            let actor =
-                if is_free { crew::walker_of(world, boat).unwrap_or(boat) } else { launch(world) };
-            return world.control(player, Some(actor));
+        match afloat {
+            Some(boat) if crew::captain_of(world, boat).is_none() => {
+                let actor = crew::walker_of(world, boat).unwrap_or(boat);
+                return world.control(player, Some(actor));
+            }
+            Some(boat) => _ = (put_away(world, boat), world.remove::<Deed>(boat)),
+            None => {}
         }
         let record = token.and_then(|token| self.lock().check_out(token));
         let [boat, actor] = match record {
             Some(record) => record.restore(world, harbour::name_of(world, player)),
             None => [launch(world); 2],
         };
+        if let Some(owed) = token.and_then(|token| self.lock().owed.remove(&token)) {
+            world
+                .get_mut::<Purse>(boat)
+                .into_iter()
+                .for_each(|purse| purse.take_back(owed.paid.coins));
+            world.insert(boat, owed);
+        }
         token.map(|token| world.insert(boat, Deed(token, self.clone())));
         world.control(player, Some(actor));
     }
@@ -188,7 +199,9 @@ impl Archive {
 
     fn end_tick(&self, world: &mut Referee<Controls>) {
         let mut shelves = self.lock();
-        let settled = world.iter::<Owed>().filter(|(_, owed)| owed.batch <= shelves.last_saved);
+        let last_saved = shelves.last_saved;
+        shelves.owed.retain(|_, owed| owed.batch > last_saved);
+        let settled = world.iter::<Owed>().filter(|(_, owed)| owed.batch <= last_saved);
         for boat in settled.map(|(boat, _)| boat).collect::<Vec<_>>() {
             world.remove::<Owed>(boat).map(|owed| cargo::pay(world, boat, &owed.paid));
         }
@@ -278,6 +291,7 @@ pub(crate) fn put_away(world: &Referee<Controls>, boat: ActorId) -> Option<()> {
     let mut shelves = archive.lock();
     let is_blank = record.is_blank();
     shelves.note(*token, record);
+    shelves.owed.extend(world.get::<Owed>(boat).map(|owed| (*token, owed.clone())));
     shelves.blank.extend(is_blank.then_some(*token));
     Some(())
 }

@@ -111,6 +111,9 @@ fn put_out(
     }
     let name = harbour::name_of(world, player);
     if let Some(archive) = bans_in {
+        if world.is_admin(player) {
+            return Err("no ban keeps out an admin; change the admin key".into());
+        }
         let mut bans = archive.bans();
         bans.insert(token.ok_or("that player has no secret to be known by")?, name.clone());
         archive.set_bans(bans)?;
@@ -120,11 +123,14 @@ fn put_out(
         if reason.is_empty() { "" } else { ": " },
     );
     world.kick(player, &format!("you were {done}{colon}{reason}"));
-    let is_brief = bans_in.is_some_and(|archive| archive.last_saved().is_none());
-    Ok(format!(
-        "{name:?} was {done}{}.",
-        if is_brief { " until the server stops, as it has no world folder" } else { "" }
-    ))
+    let caveat = match bans_in {
+        Some(archive) if archive.last_saved().is_none() => {
+            " until the server stops, as it has no world folder"
+        }
+        Some(archive) if archive.warning().is_some() => ", but that cannot be saved yet",
+        _ => "",
+    };
+    Ok(format!("{name:?} was {done}{caveat}."))
 }
 
 /// It stays the same as other bans come and go.

@@ -1,4 +1,8 @@
 //! Boat Game's rules: boats, people on foot, the land and what flies over it. There is no netcode here, and no graphics.
+//!
+//! This is the inside of the `boatgame` program, and a large example to read. It is no library to build on: it changes with the game.
+
+#![doc(hidden)]
 
 mod archive;
 mod autopilot;

@@ -113,6 +113,7 @@ pub(crate) fn register(rules: Rules<Controls>, archive: &Archive) -> Rules<Contr
         .on_leave(move |_, player| at_leave.lock().players.remove(&player))
         .on_message(move |world, player, talk| match talk {
             Talk::Say(text) if text.starts_with('/') && world.is_admin(player) => {
+                tracing::info!("admin {player} commands {text:?}");
                 console::obey(world, &archive, &text)
                     .iter()
                     .take(MAX_ANSWER)

@@ -27,6 +27,12 @@ impl Purse {
         self.earned = self.earned.saturating_add(coins);
         self.deliveries = self.deliveries.saturating_add(1);
     }
+
+    pub(crate) fn take_back(&mut self, coins: u32) {
+        self.coins = self.coins.saturating_sub(coins);
+        self.earned = self.earned.saturating_sub(coins);
+        self.deliveries = self.deliveries.saturating_sub(1);
+    }
 }
 
 /// How many improvements a boat has had.

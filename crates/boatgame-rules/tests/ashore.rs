@@ -435,11 +435,11 @@ fn only_an_admin_changes_the_world_and_nonsense_harms_nothing() {
     };
     let requests =
         [Request::Sail, Request::Bind(None), Request::Add(newcomer), Request::Remove(net_id)];
-    requests.iter().for_each(|request| isle.game.receive(player, request));
+    requests.iter().for_each(|request| isle.game.send(player, request));
     assert_eq!((isle.me(), isle.world().len()), (boat, 1));
 
     isle.world().set_admin(player, true);
-    requests.iter().for_each(|request| isle.game.receive(player, request));
+    requests.iter().for_each(|request| isle.game.send(player, request));
     isle.play(isle.me(), holding(1.0, 1.0, Button::all() - Button::BOARD - Button::RESCUE), 60);
     let walker = isle.get::<Walker>(isle.me());
     assert!(

@@ -179,7 +179,7 @@ fn a_delivery_during_a_dropped_connection_pays_once_across_the_reconnect() {
     };
     go(&mut session, home.mooring());
     let offer = offers(&Terrain::new(1), &home, 0, 0)[0];
-    session.client(0).command(&Trade::Load(offer.to)).unwrap();
+    session.client_mut(0).command(&Trade::Load(offer.to)).unwrap();
     wait(&mut session, 1);
     session.freeze(0, Duration::from_secs(1000));
     go(&mut session, destination(offer));
@@ -198,7 +198,7 @@ fn a_delivery_during_a_dropped_connection_pays_once_across_the_reconnect() {
 fn chat_is_plain_text_a_flood_is_refused_and_the_standings_rank_everyone() {
     let mut session = session(2);
     for _ in 0..50 {
-        session.client(0).send(&Talk::Say("\u{1b}[2J<b>'; DROP TABLE--\n".into())).unwrap();
+        session.client_mut(0).send(&Talk::Say("\u{1b}[2J<b>'; DROP TABLE--\n".into())).unwrap();
     }
     session
         .server_mut()
@@ -207,16 +207,16 @@ fn chat_is_plain_text_a_flood_is_refused_and_the_standings_rank_everyone() {
         .zip(5..)
         .for_each(|((_, purse), earned)| purse.earned = earned);
     wait(&mut session, 2);
-    (0..20).for_each(|_| session.client(1).send(&Talk::Standings).unwrap());
-    session.client(1).send(&Talk::Say("hello".into())).unwrap();
+    (0..20).for_each(|_| session.client_mut(1).send(&Talk::Standings).unwrap());
+    session.client_mut(1).send(&Talk::Say("hello".into())).unwrap();
     wait(&mut session, 3);
-    let heard = session.client(1).take_messages::<Chat>();
+    let heard = session.client_mut(1).take_messages::<Chat>();
     assert_eq!(heard[0], Chat { name: Some("P0".into()), text: "[2J<b>'; DROP TABLE--".into() });
     assert_eq!(
-        (heard.len(), &*heard[4].text, session.client(0).take_messages::<Notice>().len()),
+        (heard.len(), &*heard[4].text, session.client_mut(0).take_messages::<Notice>().len()),
         (5, "hello", 46)
     );
-    let standings = session.client(1).take_messages::<Standings>();
+    let standings = session.client_mut(1).take_messages::<Standings>();
     let earned = standings[0].list.iter().map(|it| (it.place, it.purse.unwrap().earned));
     assert!(standings.len() == 2 && standings[0].total == 2 && earned.eq([(1, 6), (2, 5)]));
 }

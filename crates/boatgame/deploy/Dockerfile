@@ -9,9 +9,8 @@ FROM debian:bookworm-slim
 COPY --from=build /source/target/release/boatgame /usr/local/bin/
 COPY --from=build /source/target/web /usr/local/share/boatgame/web
 COPY --from=build --chown=10001:10001 /data /data
-ENV BOATGAME_WEB_DIR=/usr/local/share/boatgame/web BOATGAME_DATA_DIR=/data
+ENV BOATGAME_WEB_DIR=/usr/local/share/boatgame/web BOATGAME_WORLD=/data/world
 USER 10001:10001
 VOLUME /data
 EXPOSE 4770/udp 4770/tcp
 ENTRYPOINT ["boatgame", "server"]
-CMD ["--world", "/data/world"]

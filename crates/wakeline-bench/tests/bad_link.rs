@@ -33,7 +33,7 @@ fn predict_alone(link: Link) -> (f64, f64) {
     for tick in 0..20 * MINUTE {
         session.tick(|_, _| players.controls(0, &boat));
         let server_tick = session.server().world().tick();
-        let view = session.client(0).view();
+        let view = session.client_mut(0).view();
         if let Some((_, trace)) = view.iter::<Trace>().next().filter(|_| tick >= 3 * TICK_RATE) {
             predicted.entry(view.tick()).or_insert(trace.0.clone());
             lead += view.tick() - server_tick;

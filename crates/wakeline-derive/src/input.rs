@@ -10,7 +10,7 @@ pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
     let name = &item.ident;
     let Data::Struct(data) = &item.data else {
         let help = format!(
-            "`Input` is derived for structs; for a value that is simply held, write `impl Input for {name} {{}}`"
+            "`Input` is derived for structs; for a value that is simply held, with no `Private` or `Buttons` in it, write `impl Input for {name} {{}}`"
         );
         return Err(Error::new_spanned(name, help));
     };

@@ -241,7 +241,7 @@ fn schema(item: &DeriveInput, variants: &[Variant], plain: bool) -> TokenStream 
         let fields = variant.each(|field| {
             let (name, schema) = (field.name(), field.call("schema", &[], quote!()));
             let is_position = field.is_position;
-            quote!(__wire::Field { name: #name, schema: #schema, is_position: #is_position },)
+            quote!(__wire::Field::new(#name, #schema, #is_position),)
         });
         quote!(::std::vec![#fields])
     };
@@ -251,7 +251,7 @@ fn schema(item: &DeriveInput, variants: &[Variant], plain: bool) -> TokenStream 
             (variants.iter().map(|variant| &variant.name), variants.iter().map(fields));
         quote!(__wire::Schema::Enum {
             name: #name,
-            variants: ::std::vec![#(__wire::Variant { name: #names, fields: #fields }),*],
+            variants: ::std::vec![#(__wire::Variant::new(#names, #fields)),*],
         })
     } else {
         let fields = fields(&variants[0]);

@@ -12,26 +12,35 @@ pub enum Error {
     #[error(transparent)]
     Disconnected(#[from] Disconnect),
     #[error("{address:?} is not a valid address: {problem}")]
+    #[non_exhaustive]
     BadAddress { address: String, problem: &'static str },
     #[error("the host {host:?} was not found; check its spelling")]
+    #[non_exhaustive]
     UnknownHost { host: String },
     #[error("port {} is already in use; stop the program that has it, or listen on another", address.port())]
+    #[non_exhaustive]
     PortInUse { address: SocketAddr },
     #[error("cannot listen on {address}: {cause}")]
+    #[non_exhaustive]
     Listen { address: SocketAddr, cause: io::Error },
     #[error("no server answered at {address}; check that it is running, and that its port is open")]
+    #[non_exhaustive]
     Unreachable { address: String },
     #[error(
         "the server at {address} does not have the expected key; if its identity has changed, ask its host for a new invite"
     )]
+    #[non_exhaustive]
     WrongServer { address: String },
     #[error("this page was not served by a game server")]
     NoServer,
     #[error("the connection broke: {cause}")]
+    #[non_exhaustive]
     Broken { cause: String },
     #[error("cannot use {}: {cause}", path.display())]
+    #[non_exhaustive]
     File { path: PathBuf, cause: io::Error },
     #[error("the system would not start the network: {cause}")]
+    #[non_exhaustive]
     System { cause: io::Error },
 }
 

@@ -159,7 +159,9 @@ impl<I: Input> Game<I> {
             }
         }
         while let Some(mismatch) = self.client.poll_mismatch() {
-            tracing::warn!("healed a desync in {mismatch}");
+            tracing::warn!(
+                "healed a desync in {mismatch}; if the builds' steps differ, raise the rules' version, and otherwise run `Trial::check_determinism`"
+            );
         }
         self.client.ended().map_or(Ok(()), |reason| Err(reason.clone().into()))
     }
@@ -175,7 +177,7 @@ impl<I: Input> Game<I> {
         &self.client
     }
 
-    /// The client, for its messages and local tags.
+    /// The client, for its messages and local tags, and before the first frame its greeting. The game sets its key, and logs its mismatches.
     pub fn client_mut(&mut self) -> &mut Client<I> {
         &mut self.client
     }

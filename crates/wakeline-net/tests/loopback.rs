@@ -74,7 +74,7 @@ fn refusals_and_shutdown_have_their_reasons() {
         wakeline_net::join(rules(2), &invite(&host)).unwrap().wait_until_joined().unwrap_err();
     assert_eq!(
         other_build.to_string(),
-        "the server runs a different build of the game, which differs in the rules' version (1 there)"
+        "the server runs a different build of the game, which differs in the rules' version (1 there); update both to the same one"
     );
     let taken = Host::start(
         rules(1),

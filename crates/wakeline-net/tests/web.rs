@@ -58,7 +58,7 @@ fn open_socket(host: &Host<Stick>, origin: &str) -> Result<WebSocket<TcpStream>,
 }
 
 fn own_origin(host: &Host<Stick>) -> String {
-    host.link().unwrap().trim_end_matches('/').into()
+    host.page_url().unwrap().trim_end_matches('/').into()
 }
 
 #[test]

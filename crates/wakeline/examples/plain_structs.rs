@@ -71,7 +71,7 @@ fn main() -> Result<(), RulesError> {
     let client = session.join(Client::new(rules, "Ada")?);
     session.run(Duration::from_secs(8), |_, _| Stick::new(0.0, 1.0));
 
-    let view = session.client(client).view();
+    let view = session.client_mut(client).view();
     let hits: u32 = view.iter::<Prop>().map(|(_, prop)| prop.hits).sum();
     println!(
         "The client sees {} bullets, and {hits} hits on the prop.",

@@ -3,7 +3,7 @@
 use std::{fmt, iter, num::NonZeroU32, ops, slice, vec};
 
 /// Names one item of a [`StableVec`]. Once the item is removed, the id finds nothing, for good.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(C)]
 pub struct Id {
     slot: u32,

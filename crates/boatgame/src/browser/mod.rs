@@ -97,7 +97,7 @@ impl Platform for Page {
         Ok(match launch {
             Launch::Join { password, .. } => {
                 // Where nothing can be stored, each visit is a new player.
-                let secret = PlayerSecret::load_or_create(SECRET).ok();
+                let secret = PlayerSecret::load_or_create_stored(SECRET).ok();
                 let config = secret
                     .into_iter()
                     .fold(JoinConfig::default().with_name(name), JoinConfig::with_secret);

@@ -8,7 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, ValueHint};
+use clap::{
+    Arg, ArgAction, Command, CommandFactory, FromArgMatches, ValueHint, parser::ValueSource,
+};
 use toml::{Spanned, Value};
 
 use super::{
@@ -17,6 +19,9 @@ use super::{
 };
 
 const SERVER: &str = "server";
+/// The first of each also overrules the second, where that comes from a weaker source.
+const RIVALS: [(&str, &str); 3] = [("world", "worlds"), ("worlds", "world"), ("web-dir", "no-web")];
+const BACKSLASH_HINT: &str = "put text with backslashes in 'single quotes'";
 
 /// The values of options, by their flags' names.
 type Options = BTreeMap<String, Vec<String>>;
@@ -31,7 +36,16 @@ pub fn parse() -> Result<Cli> {
         Some(path) => from_file(path).with_context(|| format!("cannot use {}", path.display()))?,
         None => Options::new(),
     };
-    options.extend(from_environment()?);
+    let variables = from_environment()?;
+    let is_flag =
+        |name: &str| server.value_source(&name.replace('-', "_")) == Some(ValueSource::CommandLine);
+    for (name, rival) in RIVALS {
+        options.retain(|key, _| key != rival || !variables.contains_key(name));
+    }
+    options.extend(variables);
+    for (name, rival) in RIVALS {
+        options.retain(|key, _| key != rival || !is_flag(name));
+    }
     let apply = |flag: Arg| match flag.get_long().and_then(|name| options.get(name)) {
         Some(values) => flag.default_values(values),
         None => flag,
@@ -76,15 +90,13 @@ fn from_text(text: &str, folder: &Path) -> Result<Options> {
     let line = |at: usize| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
     let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
         let number = line(error.span().unwrap_or_default().start);
-        let key = text
-            .lines()
-            .nth(number - 1)
-            .and_then(|line| line.split_once('='))
-            .map(|(key, _)| key.trim());
+        let (key, value) =
+            text.lines().nth(number - 1).and_then(|line| line.split_once('=')).unwrap_or_default();
+        let key = Some(key.trim()).filter(|key| flags().contains_key(&key.replace('_', "-")));
+        let problem = if value.contains('\\') { BACKSLASH_HINT } else { error.message() };
         anyhow!(
-            "line {number}{}: {}",
-            key.map(|key| format!(", at {key:?}")).unwrap_or_default(),
-            error.message()
+            "line {number}{}: {problem}",
+            key.map(|key| format!(", at {key:?}")).unwrap_or_default()
         )
     })?;
     let (flags, mut options, mut entries) = (flags(), Options::new(), Vec::from_iter(table));
@@ -119,12 +131,10 @@ fn values(flag: &Arg, value: Value, folder: &Path) -> Result<Vec<String>> {
         _ if flag.is_hide_env_values_set() => bail!("it must be in quotes"),
         other => other.to_string(),
     };
-    ensure!(
-        !text.contains(char::is_control),
-        "it has a control character; put text with backslashes in 'single quotes'"
-    );
+    ensure!(!text.contains(char::is_control), "it has a control character; {BACKSLASH_HINT}");
     let text = checked(flag, &text)?;
     let is_path = flag.get_value_hint() == ValueHint::AnyPath;
+    ensure!(!(is_path && text.starts_with('~')), "only a shell knows `~`; write the folder out");
     Ok(vec![if is_path {
         folder.join(text).to_str().context("its path is not UTF-8")?.into()
     } else {
@@ -200,6 +210,9 @@ mod tests {
             ("listen = '127.0.0.1:99999'", "line 1: `listen` has a bad value"),
             ("log-format = 'xml'", "it must be text or json"),
             ("no-web = 'perhaps'", "true or false"),
+            ("admin-key sesame==", "line 1: "),
+            ("world = '~/w'", "only a shell"),
+            ("world = \"C:\\Users\"", "single quotes"),
             ("bots = [1]", "one value"),
             ("world = \"C:\\temp\\new\"", "single quotes"),
             ("admin-key = 'sesame'", "line 1: `admin-key` has a bad value"),

@@ -142,6 +142,10 @@ fn page(options: &WebOptions) -> Result<Option<WebConfig>> {
             .find(|it| it.join(BUILT_MARK).is_file())
     };
     let Some(folder) = options.web_dir.clone().or_else(built).filter(|_| !options.no_web) else {
+        ensure!(
+            options.no_web || options.tls_cert.is_none(),
+            "there is no web client to serve with that certificate; run `cargo web`"
+        );
         return Ok(None);
     };
     let mut config = WebConfig::new(folder);
@@ -162,7 +166,7 @@ pub fn announce(host: &Host<Controls>, keeper: &Keeper, web: &WebOptions) -> io:
     writeln!(out, "listening on {address}")?;
     let who = if address.ip().is_loopback() { "From this machine" } else { "From this network" };
     writeln!(out, "The world's seed is {seed}. {who}, join with: boatgame join {invite}")?;
-    match host.link() {
+    match host.page_url() {
         Some(link) if link.starts_with("https") || address.ip().is_loopback() => {
             writeln!(out, "In a browser: {link}")
         }

@@ -1,6 +1,7 @@
 //! Says when to stop: on Ctrl-C, on SIGTERM, or when the time is up.
 
 use std::{
+    io,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -8,6 +9,8 @@ use std::{
     thread,
     time::{Duration, Instant},
 };
+
+use signal_hook::consts;
 
 /// How often a loop with no window reads its game.
 const FRAME: Duration = Duration::from_micros(16_667);
@@ -19,10 +22,15 @@ pub struct Stop {
 }
 
 impl Stop {
-    pub fn on_signal() -> Result<Self, ctrlc::Error> {
+    pub fn on_signal() -> io::Result<Self> {
         let stop = Self { signalled: Arc::default(), deadline: None };
-        let signalled = stop.signalled.clone();
-        ctrlc::set_handler(move || signalled.store(true, Ordering::Relaxed))?;
+        let on = |signal| signal_hook::flag::register(signal, stop.signalled.clone());
+        on(consts::SIGINT).and(on(consts::SIGTERM))?;
+        // Only on a terminal, because a handler would undo `nohup`.
+        #[cfg(unix)]
+        if io::IsTerminal::is_terminal(&io::stdout()) {
+            on(consts::SIGHUP)?;
+        }
         Ok(stop)
     }
 

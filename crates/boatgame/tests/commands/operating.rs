@@ -49,6 +49,12 @@ fn flags_win_over_the_environment_and_that_over_a_file_from_windows() {
         .unwrap()
         .stderr;
     assert!(String::from_utf8(error).unwrap().contains("BOATGAME_BOTS has a bad value"));
+    let output = user
+        .command("server --config a.toml --worlds pool")
+        .env("BOATGAME_WORLD", "w")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().contains("world-1"));
     fs::write(user.0.path().join("a.toml"), "seed = 1\nsed = 2").unwrap();
     user.fails(
         "server --config a.toml --listen 127.0.0.1:0",

@@ -122,14 +122,14 @@ fn seek(client: &mut Client<Stick>) -> Option<Stick> {
 #[test]
 fn a_match_goes_from_the_lobby_through_rounds_to_a_scoreboard() {
     let mut session = super::start(rules(), 4, 0.05);
-    (0..3).for_each(|client| session.client(client).command(&Ready).unwrap());
+    (0..3).for_each(|client| session.client_mut(client).command(&Ready).unwrap());
     session.tick(|_, _| Stick::NEUTRAL);
-    assert_eq!(session.client(0).view().global::<Match>().ready.len(), 1, "it is predicted");
+    assert_eq!(session.client_mut(0).view().global::<Match>().ready.len(), 1, "it is predicted");
     super::play(&mut session, 2, |_, client| seek(client).unwrap_or_default());
-    let lobby = session.client(3).view().global::<Match>().clone();
+    let lobby = session.client_mut(3).view().global::<Match>().clone();
     assert_eq!((lobby.ready.len(), lobby.round), (3, None));
 
-    session.client(3).command(&Ready).unwrap();
+    session.client_mut(3).command(&Ready).unwrap();
     let bytes = super::play(&mut session, 15, |_, client| seek(client).unwrap_or_default());
     println!("arena: {bytes} B/s");
     let result = session.server().world().global::<Match>().clone();

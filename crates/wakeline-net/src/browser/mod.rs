@@ -35,7 +35,7 @@ impl<I: Input> Game<I> {
 impl PlayerSecret {
     /// The secret that this site keeps under a name in the browser's local storage. A missing one is made.
     /// One that cannot be read is an error, and is left as it is.
-    pub fn load_or_create(name: &str) -> Result<Self, Error> {
+    pub fn load_or_create_stored(name: &str) -> Result<Self, Error> {
         let failed =
             |problem: &str| Error::File { path: name.into(), cause: io::Error::other(problem) };
         let refused = |_| failed("the browser keeps nothing for this page");

@@ -55,6 +55,18 @@ impl HostConfig {
 /// A running server. Dropping it tells the players, and stops it.
 ///
 /// It logs who comes and goes through `tracing`.
+///
+/// ```
+/// use wakeline::{Rules, Stick};
+/// use wakeline_net::{Game, Host, HostConfig, JoinConfig};
+///
+/// let rules = Rules::<Stick>::new("empty", 1);
+/// let host = Host::start(rules.clone(), HostConfig::default().with_listen("127.0.0.1:0"))?;
+/// let mut game = Game::join(rules, host.invite().unwrap(), JoinConfig::default().with_name("Ada"))?;
+/// game.wait_until_joined()?;
+/// assert_eq!(host.server().world().players().len(), 1);
+/// # Ok::<(), wakeline_net::Error>(())
+/// ```
 pub struct Host<I> {
     rules: Rules<I>,
     shared: Arc<Shared<I>>,
@@ -66,6 +78,13 @@ pub struct Host<I> {
 impl<I: Input> Host<I> {
     /// Starts a server on a thread of its own.
     pub fn start(rules: Rules<I>, config: HostConfig) -> Result<Self, Error> {
+        #[cfg(feature = "web")]
+        if config.web.is_some() && config.listen.is_none() {
+            return Err(Error::BadAddress {
+                address: String::new(),
+                problem: "`with_web` needs `with_listen`",
+            });
+        }
         let server = Server::new(rules.clone(), config.server.clone())?;
         let (door, arrivals) = Door::new();
         let lobby = Lobby::new(door.clone(), config.server.max_players);
@@ -107,12 +126,12 @@ impl<I: Input> Host<I> {
 
     /// The address of its page, if it [serves one](HostConfig::with_web). Its host is the invite's.
     #[cfg(feature = "web")]
-    pub fn link(&self) -> Option<String> {
+    pub fn page_url(&self) -> Option<String> {
         let listener = self.listener.as_ref()?;
         Some(format!("{}://{}/", listener.page.as_ref()?.scheme, listener.invite.address()))
     }
 
-    /// The server, to read or change between ticks. No tick runs while this is held.
+    /// The server, to read or change between ticks. No tick runs while this is held, and a second call waits for it.
     pub fn server(&self) -> impl DerefMut<Target = Server<I>> {
         self.shared.is_wanted.store(true, Ordering::Relaxed);
         self.shared.server()

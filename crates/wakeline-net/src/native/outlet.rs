@@ -69,6 +69,10 @@ impl Outlet for Sender<Delivery> {
         _ = self.try_send(Delivery::Farewell(Bytes::copy_from_slice(farewell)));
     }
 
+    fn abort(&self) {
+        _ = self.try_send(Delivery::of_close(CRASHED.into(), Bytes::new()));
+    }
+
     fn is_local(&self) -> bool {
         true
     }

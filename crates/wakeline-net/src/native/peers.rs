@@ -135,17 +135,22 @@ impl Peers {
                 ServerEvent::Rejoined { player, name, .. } => {
                     tracing::info!("player {player} ({name:?}) logged in again")
                 }
-                ServerEvent::Away { player } => tracing::info!("player {player} has fallen silent"),
-                ServerEvent::Back { player } => tracing::info!("player {player} is back"),
+                ServerEvent::Away { player, .. } => {
+                    tracing::info!("player {player} has fallen silent")
+                }
+                ServerEvent::Back { player, .. } => tracing::info!("player {player} is back"),
                 ServerEvent::Left { player, name, reason, .. } => {
                     tracing::info!("player {player} ({name:?}) is gone: {reason}")
                 }
                 ServerEvent::Refused { reason, .. } => tracing::info!("refused a client: {reason}"),
-                ServerEvent::Desynced { player } => {
+                ServerEvent::Desynced { player, .. } => {
                     tracing::warn!("player {player} desynced, and gets a fresh baseline")
                 }
-                ServerEvent::Overloaded { speed_percent } => tracing::warn!(
+                ServerEvent::Overloaded { speed_percent, .. } => tracing::warn!(
                     "the server is overloaded, and slows the game to {speed_percent}%"
+                ),
+                ServerEvent::Overreached { component, .. } => tracing::warn!(
+                    "the step of `{component}` reads ground beyond its reach, so its actors are sent whole; raise `reach` in `Rules::ground`"
                 ),
                 ServerEvent::Recovered => tracing::info!("the server runs at full speed again"),
                 _ => {}

@@ -9,7 +9,7 @@ const BUCKETS_PER_OCTAVE: f64 = 16.0;
 const BUCKETS: usize = 320;
 
 /// Counts since a [`Host`](crate::Host) started.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HostStats {
     /// Ticks run.

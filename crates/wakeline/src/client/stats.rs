@@ -3,7 +3,7 @@ use std::time::Duration;
 use crate::protocol::frame::{Event, Op};
 
 /// Counts since the client was made. Bytes are payload: what the library hands to the carrier.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ClientStats {
     /// The time to the server and back, smoothed.
@@ -34,7 +34,7 @@ pub struct ClientStats {
 }
 
 /// Bits received, by what they told. The rest of the payload is headers, checksums and repeats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Traffic {
     /// Relayed inputs.

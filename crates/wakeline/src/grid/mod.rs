@@ -51,6 +51,7 @@ pub struct CellChange {
 
 /// An item that a query found.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Found<'a, T> {
     /// Its id in the grid.
     pub id: Id,

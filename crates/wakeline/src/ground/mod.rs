@@ -64,6 +64,9 @@ pub enum EditError {
     /// It takes more than 1 KiB, or reaches more than 64 chunks.
     #[error("an edit may take 1 KiB and reach 64 chunks, and this one exceeds that")]
     TooLarge,
+    /// A loaded chunk encodes to over 1 MiB.
+    #[error("a chunk may take 1 MiB, and this one exceeds that")]
+    ChunkTooLarge,
     /// 4,096 edits are already waiting for the end of the tick.
     #[error("4,096 edits are already waiting for the end of the tick")]
     TooMany,

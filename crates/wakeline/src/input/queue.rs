@@ -64,9 +64,6 @@ pub struct ActionQueue<I> {
 }
 
 impl<I: Input> ActionQueue<I> {
-    /// The most ticks that can wait. After a longer stall the oldest are skipped, but not their presses.
-    pub const CAPACITY: usize = CAPACITY;
-
     /// A queue for `tick_rate` ticks a second.
     pub fn new(tick_rate: u32) -> Self {
         Self { queue: InputQueue::default(), tick_rate, elapsed: Duration::ZERO, ticks_taken: 0 }

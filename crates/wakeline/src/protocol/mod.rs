@@ -27,7 +27,9 @@ pub(crate) const MAX_REASON_BYTES: usize = 300;
 #[non_exhaustive]
 pub enum Disconnect {
     /// The two builds' rules differ, in what the text names.
-    #[error("the server runs a different build of the game, which differs in {0}")]
+    #[error(
+        "the server runs a different build of the game, which differs in {0}; update both to the same one"
+    )]
     DifferentBuild(#[wire(max_len = MAX_REASON_BYTES)] String),
     /// The server has as many players as it takes.
     #[error("the server is full")]
@@ -62,7 +64,7 @@ pub enum Disconnect {
 }
 
 /// A secret by which a server knows a player again. Make it from a secure source of random bytes.
-#[derive(Wire, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Wire, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PlayerKey(pub [u8; 16]);
 
 impl fmt::Debug for PlayerKey {

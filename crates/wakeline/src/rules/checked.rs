@@ -99,15 +99,15 @@ impl<I: Input> Rulebook<I> {
 
     pub(crate) fn new_world(&self, tracked: bool) -> World {
         // Bits that the rules do not name as shared never go on the wire.
-        let mut world = World::networked(!self.rules.tags.all | self.rules.tags.local, tracked);
+        let mut world = World::networked(
+            self.rules.tags.all,
+            !self.rules.tags.all | self.rules.tags.local,
+            tracked,
+        );
         world.chunks = Chunks::new(self.ground.clone());
         world.add_column(Column::<Held<I>>::new(true, false));
-        if I::HAS_PRIVATE {
-            world.add_column(Column::<Unredacted<I>>::new(false, false));
-        }
-        if self.has_secrets(Audience::Group) {
-            world.add_column(Column::<Membership>::new(false, false));
-        }
+        world.add_column(Column::<Unredacted<I>>::new(false, false));
+        world.add_column(Column::<Membership>::new(false, false));
         self.rules.elements.iter().for_each(|element| (element.install)(&mut world, tracked));
         world
     }

@@ -113,7 +113,8 @@ pub struct Rules<I> {
 pub(crate) const VIEW_HYSTERESIS: f32 = 0.125;
 
 impl<I: Input> Rules<I> {
-    /// Rules with nothing in them. Raise `version` whenever a step's results change.
+    /// Rules with nothing in them. Raise `version` whenever a step's results change. Builds also refuse each
+    /// other if their types differ in a name, a field, or the order in which they are registered.
     pub fn new(name: &str, version: u32) -> Self {
         Self {
             name: name.into(),

@@ -47,7 +47,34 @@ const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
 ///
 /// Give it each datagram that arrives, and call [`tick`](Self::tick) at the rules' rate. Times are
 /// measured from any fixed moment. `wakeline-net` does all that over QUIC, and
-/// [`sim::Session`](crate::sim::Session) on a virtual clock.
+/// [`sim::Session`](crate::sim::Session) on a virtual clock. See [`Carrier`] to pump one yourself.
+///
+/// ```
+/// use std::time::Duration;
+/// use wakeline::{Carrier, Client, PeerId, Rules, Server, ServerConfig, Stick};
+///
+/// struct Pipe(Vec<Vec<u8>>);
+///
+/// impl Carrier for Pipe {
+///     fn send(&mut self, _: PeerId, datagram: &[u8]) {
+///         self.0.push(datagram.into());
+///     }
+/// }
+///
+/// let rules = Rules::<Stick>::new("empty", 1);
+/// let mut server = Server::new(rules.clone(), ServerConfig::default())?;
+/// let (mut client, mut pipe) = (Client::new(rules, "Ada")?, Pipe(Vec::new()));
+/// for now in (0..60).map(|tick| Duration::from_secs(tick) / 60) {
+///     pipe.0.drain(..).for_each(|datagram| client.receive(now, &datagram));
+///     client.update(now, Stick::NEUTRAL);
+///     while let Some(datagram) = client.transmit() {
+///         server.receive(now, PeerId(0), datagram);
+///     }
+///     server.tick(now, &mut pipe);
+/// }
+/// assert!(client.is_playing());
+/// # Ok::<(), wakeline::RulesError>(())
+/// ```
 pub struct Server<I> {
     rules: Arc<Rulebook<I>>,
     config: ServerConfig,
@@ -122,6 +149,7 @@ impl<I: Input> Server<I> {
             corrections,
             crossings,
             ground_edits: self.scopes.regions.edits,
+            overreaches: self.simulation.overreaches,
             players: self.connections.len(),
             live_cells: self.scopes.len() - 1,
             loose_actors: self.scopes.loose_actors(),
@@ -161,7 +189,11 @@ impl<I: Input> Server<I> {
                 self.simulation.obey(viewer.player, command);
             }
         }
+        let known = self.simulation.overreachers.len();
         self.simulation.tick_observed(&mut self.scopes);
+        for &component in &self.simulation.overreachers[known..] {
+            push_bounded(&mut self.events, MAX_WAITING, ServerEvent::Overreached { component });
+        }
 
         if tick.is_multiple_of(frame_ticks) {
             self.follow_control();

@@ -9,27 +9,38 @@ use crate::{Disconnect, PlayerId};
 #[allow(missing_docs, reason = "the fields' names say it all")]
 pub enum ServerEvent {
     /// A player joined.
+    #[non_exhaustive]
     Joined { peer: PeerId, player: PlayerId, name: String },
     /// A new client has taken a player over, by their key.
+    #[non_exhaustive]
     Rejoined { peer: PeerId, player: PlayerId, name: String },
     /// A player has been silent for 3 seconds.
+    #[non_exhaustive]
     Away { player: PlayerId },
     /// They have been heard again.
+    #[non_exhaustive]
     Back { player: PlayerId },
     /// A player is gone.
+    #[non_exhaustive]
     Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
     /// A peer was not let in.
+    #[non_exhaustive]
     Refused { peer: PeerId, reason: Disconnect },
     /// Ticks have begun to come too slowly. The game slows down evenly, for the clients too.
+    #[non_exhaustive]
     Overloaded { speed_percent: u8 },
     /// They come at the full rate again.
     Recovered,
+    /// For the first time, a component's step has read ground beyond the rules' `reach`.
+    #[non_exhaustive]
+    Overreached { component: &'static str },
     /// A player's checksum failed, and their view is being sent again.
+    #[non_exhaustive]
     Desynced { player: PlayerId },
 }
 
 /// Counts since the server started.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ServerStats {
     /// Changes to elements and tags that clients could not work out.
@@ -38,6 +49,8 @@ pub struct ServerStats {
     pub crossings: u64,
     /// Changes to a chunk of the ground.
     pub ground_edits: u64,
+    /// Steps that read ground beyond the rules' `reach`, each of which sent its actor whole.
+    pub overreaches: u64,
     /// Failed checksums that clients reported.
     pub desyncs: u64,
     /// Times that a client fell so far behind that it got a baseline in place of its backlog.

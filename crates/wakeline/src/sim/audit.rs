@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use crate::{Mismatch, World, client::Crowd, rules::Rulebook};
 
 /// What comparing clients with the server has found so far.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Audit {
     /// How many times an actor of a client, or its globals, was compared at a confirmed tick.

@@ -79,7 +79,7 @@ impl Carrier for Batch {
 }
 
 /// Runs a server and its clients together, and compares every actor that a client sees with the
-/// server's at every confirmed tick. Clients are numbered from zero, as they join.
+/// server's at every confirmed tick. Clients are numbered from zero, as they join, and any other number panics.
 pub struct Session<I> {
     server: Server<I>,
     seats: Vec<Seat<I>>,
@@ -181,8 +181,13 @@ impl<I: Input> Session<I> {
         self.seats.iter().map(|seat| &seat.client)
     }
 
-    /// One client.
-    pub fn client(&mut self, client: usize) -> &mut Client<I> {
+    /// One client, by its number.
+    pub fn client(&self, client: usize) -> &Client<I> {
+        &self.seats[client].client
+    }
+
+    /// The same, to draw its view or to send with.
+    pub fn client_mut(&mut self, client: usize) -> &mut Client<I> {
         &mut self.seats[client].client
     }
 
@@ -205,6 +210,7 @@ impl<I: Input> Session<I> {
     }
 
     /// As [`tick`](Self::tick), but all the server's work is handed to `timer`, which must call it once.
+    #[doc(hidden)]
     pub fn tick_timed(
         &mut self,
         input: impl FnMut(usize, &mut Client<I>) -> I,

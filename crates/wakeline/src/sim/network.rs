@@ -60,6 +60,7 @@ impl Link {
     }
 
     /// How long one datagram takes one way, unless it is lost. It goes by the round trip, jitter and loss alone.
+    #[doc(hidden)]
     pub fn trip(&self, random: &mut Random) -> Option<Duration> {
         let longest =
             |random: &mut Random| self.round_trip / 2 + self.jitter.mul_f32(random.fraction());

@@ -34,14 +34,19 @@ pub enum Problem {
     #[error(transparent)]
     Rules(#[from] RulesError),
     #[error("a client first differed from the server at tick {tick}, in {mismatch}")]
+    #[non_exhaustive]
     Diverged { tick: u64, mismatch: Mismatch },
     #[error("client {client} failed a checksum")]
+    #[non_exhaustive]
     Desynced { client: usize },
     #[error("client {client} was disconnected: {reason}")]
+    #[non_exhaustive]
     Dropped { client: usize, reason: Disconnect },
     #[error("client {client} had not caught up long after the faults stopped")]
+    #[non_exhaustive]
     Behind { client: usize },
     #[error("the server ended with {players} players for {clients} clients")]
+    #[non_exhaustive]
     Miscounted { players: usize, clients: usize },
 }
 

@@ -16,6 +16,7 @@ const MAX_CHANGES_BEHIND: usize = 1024;
 
 /// Two actors that are near each other. `a` is the older.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Pair {
     /// The actor with the lower network id.
     pub a: ActorId,
@@ -94,6 +95,12 @@ impl Finder {
         at: Point,
         distance: f32,
     ) -> Vec<ActorId> {
+        const {
+            assert!(
+                T::HAS_POSITION,
+                "to be found by place, a type needs a `#[wire(position)]` field"
+            )
+        };
         let grid = &self.index::<T>(world, space).grid;
         let found = grid.within(at, distance).map(|found| *found.value);
         let mut actors: Vec<_> = found.filter(|&actor| world.get::<T>(actor).is_some()).collect();
@@ -107,6 +114,12 @@ impl Finder {
         space: Option<Space>,
         distance: f32,
     ) -> Vec<Pair> {
+        const {
+            assert!(
+                T::HAS_POSITION,
+                "to be found by place, a type needs a `#[wire(position)]` field"
+            )
+        };
         let Some(column) = world.column::<T>() else { return Vec::new() };
         let expected = 2 * self.last_pairs;
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.

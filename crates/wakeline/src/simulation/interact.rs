@@ -26,6 +26,25 @@ pub(crate) trait Side {
 ///
 /// A client runs this phase on the actors that it sees, as a guess. The server's result wins.
 /// Its writes to actors that are [shown late](crate::Rules::shown_late) are undone.
+///
+/// ```
+/// use wakeline::{Interact, Point, Rules, Simulation, Stick, Wire};
+///
+/// #[derive(Wire, Clone, Default)]
+/// struct Ball { #[wire(position)] at: Point }
+///
+/// fn part(world: &mut Interact<Stick>) {
+///     for pair in world.pairs::<Ball>(1.0) {
+///         world.get_mut::<Ball>(pair.b).unwrap().at += [2.0, 0.0];
+///     }
+/// }
+///
+/// let mut game = Simulation::new(Rules::new("balls", 1).container::<Ball>().interact(part), 0)?;
+/// let [_, younger] = [(); 2].map(|()| game.world_mut().spawn(Ball::default()));
+/// game.tick();
+/// assert_eq!(game.world().get::<Ball>(younger).unwrap().at.x(), 2.0);
+/// # Ok::<(), wakeline::RulesError>(())
+/// ```
 pub struct Interact<'a, I> {
     world: &'a mut World,
     tick: &'a Tick<'a, I>,
@@ -69,7 +88,7 @@ impl<'a, I: Input> Interact<'a, I> {
         self.finder.near::<T>(self.world, self.tick.rules.space, at, distance)
     }
 
-    /// The actors that are awake and whose `T` passes a test, oldest first.
+    /// The actors that are awake and whose component `T` passes a test, oldest first.
     pub fn awake_where<T: Element>(&self, test: impl Fn(&T) -> bool) -> Vec<ActorId> {
         let passing = self.world.awake::<T>().filter(|(_, element)| test(element));
         let mut actors: Vec<_> = passing.map(|(actor, _)| actor).collect();
@@ -146,8 +165,8 @@ impl<'a, I: Input> Interact<'a, I> {
 
     /// See [`World::insert`].
     #[track_caller]
-    pub fn insert<T: Element>(&mut self, actor: ActorId, element: T) {
-        self.writable(actor).map(|world| world.insert(actor, element));
+    pub fn insert<T: Element>(&mut self, actor: ActorId, element: T) -> Option<T> {
+        self.writable(actor)?.insert(actor, element)
     }
 
     /// See [`World::remove`].
@@ -177,8 +196,8 @@ impl<'a, I: Input> Interact<'a, I> {
     }
 
     /// See [`World::destroy`].
-    pub fn destroy(&mut self, actor: ActorId) {
-        self.writable(actor).map(|world| world.destroy(actor));
+    pub fn destroy(&mut self, actor: ActorId) -> bool {
+        self.writable(actor).is_some_and(|world| world.destroy(actor))
     }
 
     /// Raises a message on every client that sees `cause`: at once on those that predict it, and
@@ -256,5 +275,11 @@ impl<I> Deref for Interact<'_, I> {
 
     fn deref(&self) -> &World {
         self.world
+    }
+}
+
+impl<I> std::fmt::Debug for Interact<'_, I> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Interact").field("tick", &self.tick.number).finish_non_exhaustive()
     }
 }

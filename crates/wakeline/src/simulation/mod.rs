@@ -92,7 +92,8 @@ pub(crate) fn settle<I>(
     finder.begin_phase();
 }
 
-/// A game's rules at work, with no network: for tests, tools and games for one.
+/// A game's rules at work, with no network: for tests, tools and games for one. With no views and no door, it runs
+/// no `admit` or cell hooks.
 ///
 /// ```
 /// use wakeline::{Point, Rules, Simulation, Step, Stick, Wire};
@@ -119,6 +120,9 @@ pub struct Simulation<I> {
     steered: Vec<ActorId>,
     /// Those that the next tick applies.
     commands: Vec<(PlayerId, Command)>,
+    /// How many steps have read ground beyond their reach, and of which components.
+    pub(crate) overreaches: u64,
+    pub(crate) overreachers: Vec<&'static str>,
     history: History,
     scratch: BitWriter,
 }
@@ -135,6 +139,8 @@ impl<I: Input> Simulation<I> {
             rules,
             steered: Vec::new(),
             commands: Vec::new(),
+            overreaches: 0,
+            overreachers: Vec::new(),
             history: History::default(),
             scratch: BitWriter::new(),
         })
@@ -164,9 +170,18 @@ impl<I: Input> Simulation<I> {
     }
 
     /// Runs the hooks for a message, as if the player's client had sent it.
+    ///
+    /// # Panics
+    /// Unless the rules handle `M` with [`Rules::on_message`].
     #[track_caller]
-    pub fn receive<M: Wire + 'static>(&mut self, player: PlayerId, message: &M) {
-        self.deliver(player, self.rules.message_type::<M>(), &wire::to_bytes(message));
+    pub fn send<M: Wire + 'static>(&mut self, player: PlayerId, message: &M) {
+        let message_type = self.rules.message_type::<M>();
+        assert!(
+            !self.rules.message_types()[message_type].handlers.is_empty(),
+            "nothing in this game's rules handles `{}`: add `on_message`",
+            std::any::type_name::<M>()
+        );
+        self.deliver(player, message_type, &wire::to_bytes(message));
     }
 
     /// Has the next tick apply a command, as if the player's client had given it.
@@ -297,7 +312,11 @@ impl<I: Input> Simulation<I> {
         let mut notes = notes.borrow_mut();
         // Clients raise a step's effects themselves.
         notes.effects.truncate(earlier_effects);
-        for actor in notes.overreached.drain(..) {
+        for (actor, component) in notes.overreached.drain(..) {
+            self.overreaches += 1;
+            if !self.overreachers.contains(&component) {
+                self.overreachers.push(component);
+            }
             self.rules.overwrite(world, actor, &mut self.scratch, |kind, change| {
                 observer.corrected(Moment::AfterStep, actor, kind, change)
             });

@@ -19,8 +19,8 @@ pub(crate) struct Effect {
 pub(crate) struct Notes<I> {
     pub(super) deferred: Vec<Deferred<I>>,
     pub(super) dozing: Vec<ActorId>,
-    /// The actors whose step read ground beyond its reach.
-    pub(super) overreached: Vec<ActorId>,
+    /// The actors whose step read ground beyond its reach, with the component's name.
+    pub(super) overreached: Vec<(ActorId, &'static str)>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) edits: Vec<Edit>,
 }

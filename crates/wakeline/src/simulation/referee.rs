@@ -19,6 +19,9 @@ use crate::{
 /// The server's world, with its players. It derefs to a [`World`], and plain edits replicate.
 ///
 /// Change the world, but do not replace it with another: the next tick would panic.
+///
+/// # Panics
+/// A call that names a type panics unless the rules register it, and says how to. So do those of a [`Step`](crate::Step) and of [`Interact`](crate::Interact).
 pub struct Referee<I> {
     pub(crate) world: World,
     pub(crate) rules: Arc<Rulebook<I>>,
@@ -143,7 +146,7 @@ impl<I: Input> Referee<I> {
         );
         self.world.ground::<G>();
         chunk.quantize();
-        self.world.chunks.set(cell, Arc::new(chunk)).then_some(()).ok_or(EditError::TooLarge)
+        self.world.chunks.set(cell, Arc::new(chunk)).then_some(()).ok_or(EditError::ChunkTooLarge)
     }
 
     /// Where the chunks are that edits have changed since the last call, in order: the ones to save.
@@ -197,5 +200,11 @@ impl<I> Deref for Referee<I> {
 impl<I> DerefMut for Referee<I> {
     fn deref_mut(&mut self) -> &mut World {
         &mut self.world
+    }
+}
+
+impl<I> std::fmt::Debug for Referee<I> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Referee").field("tick", &self.tick).finish_non_exhaustive()
     }
 }

@@ -67,6 +67,7 @@ pub struct Step<'a, I> {
     /// Keeps the random numbers of an actor's components apart.
     component: u64,
     audience: Audience,
+    own_type: TypeId,
     has_overreached: &'a Cell<bool>,
 }
 
@@ -108,21 +109,27 @@ impl<'a, I: Input> Step<'a, I> {
     /// Another element of the same actor. Components registered earlier have already updated.
     ///
     /// # Panics
-    /// If some client that runs this update lacks `T`, and so could not get the same result.
+    /// If `T` is this component, or if some client that runs this update lacks it, and so could not get the same result.
     #[track_caller]
     pub fn get<T: Element>(&self) -> Option<&'a T> {
-        let Some(column) = self.world.column::<T>().filter(|column| column.replicated) else {
-            panic!(
-                "a step cannot read `{}`: register it with `component` or `container`",
-                type_name::<T>()
-            )
+        let (column, audience) =
+            (self.world.column::<T>()?, self.tick.rules.audience_of(TypeId::of::<T>()));
+        let refuse = |advice: &str| -> ! {
+            panic!("a step cannot read `{}` with `get`: {advice}", type_name::<T>())
         };
-        assert!(
-            [Audience::All, self.audience]
-                .contains(&self.tick.rules.audience_of(TypeId::of::<T>())),
-            "this step cannot read the secret `{}`: only an owner-only component can, and only an owner-only one",
-            type_name::<T>()
-        );
+        match audience {
+            _ if !column.replicated => {
+                refuse("it is server-only, so read it in the Referee, or through `defer`")
+            }
+            _ if TypeId::of::<T>() == self.own_type => {
+                refuse("it is the step's own first argument")
+            }
+            Audience::Owner if self.audience != audience => refuse(
+                "it is a secret, so make this component `owner_only` too, or read it in Interact or the Referee",
+            ),
+            Audience::Group => refuse("it is a secret, so read it in Interact or the Referee"),
+            _ => {}
+        }
         column.elements.get(self.actor)
     }
 
@@ -205,10 +212,22 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
         (&Cell::new(false), tick.rules.audience_of(TypeId::of::<T>()));
     let step = |(actor, element): (ActorId, &mut T)| {
         let input = inputs.and_then(|inputs| inputs.get(actor)).map_or(&idle, |held| &held.0);
-        update(element, &Step { tick, world, actor, input, component, audience, has_overreached });
+        update(
+            element,
+            &Step {
+                tick,
+                world,
+                actor,
+                input,
+                component,
+                audience,
+                own_type: TypeId::of::<T>(),
+                has_overreached,
+            },
+        );
         normalize(element, tick.rules.space);
         if has_overreached.take() {
-            tick.notes.borrow_mut().overreached.push(actor);
+            tick.notes.borrow_mut().overreached.push((actor, type_name::<T>()));
         }
     };
     match awake.as_ref().filter(|awake| awake.actors().len() < elements.actors().len()) {
@@ -229,5 +248,11 @@ fn swap_elements<T: Element>(
     if let Some(column) = world.column_mut::<T>() {
         mem::swap(&mut column.elements, elements);
         mem::swap(&mut column.awake, awake);
+    }
+}
+
+impl<I> std::fmt::Debug for Step<'_, I> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Step").field("tick", &self.tick.number).finish_non_exhaustive()
     }
 }

@@ -35,7 +35,7 @@ mod value;
 mod wrappers;
 mod writer;
 
-pub use reader::{BitReader, DecodeError, MAX_DEPTH};
+pub use reader::{BitReader, DecodeError};
 pub use schema::{Field, Schema, SchemaRef, Variant};
 pub use value::Value;
 pub use wakeline_derive::Wire;

@@ -2,7 +2,7 @@ use super::writer::choice_code;
 use crate::math::Area;
 
 /// How deeply boxes and collections may nest in a value that is decoded.
-pub const MAX_DEPTH: u32 = 64;
+const MAX_DEPTH: u32 = 64;
 
 /// What one load of eight bytes holds, wherever in a byte it starts.
 const WINDOW_BITS: u32 = 56;
@@ -17,7 +17,7 @@ pub enum DecodeError {
     /// The bits name no value of the type.
     #[error("the data holds a value that is out of range")]
     Invalid,
-    /// Boxes or collections nest more than [`MAX_DEPTH`] deep.
+    /// Boxes or collections nest more than 64 deep.
     #[error("the data nests too deeply")]
     TooDeep,
     /// The value ends before the data does.

@@ -39,6 +39,7 @@ pub enum Schema {
 
 /// A field of a struct or a variant.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Field {
     /// Its name, or its index in a tuple.
     pub name: &'static str,
@@ -50,11 +51,26 @@ pub struct Field {
 
 /// A variant of an enum.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Variant {
     /// Its name.
     pub name: &'static str,
     /// Its fields.
     pub fields: Vec<Field>,
+}
+
+impl Field {
+    /// A field, for a schema that is written by hand.
+    pub fn new(name: &'static str, schema: Schema, is_position: bool) -> Self {
+        Self { name, schema, is_position }
+    }
+}
+
+impl Variant {
+    /// A variant, for a schema that is written by hand.
+    pub fn new(name: &'static str, fields: Vec<Field>) -> Self {
+        Self { name, fields }
+    }
 }
 
 /// A schema that is made on demand, so that a type can contain itself.

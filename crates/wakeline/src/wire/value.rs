@@ -27,6 +27,7 @@ pub enum Value {
     /// A struct's fields, by name.
     Fields(Vec<(&'static str, Value)>),
     /// One variant of an enum.
+    #[non_exhaustive]
     Variant {
         /// Its name.
         name: &'static str,

@@ -50,6 +50,7 @@ pub(super) struct Ledger {
     globals: ActorId,
     /// The tag bits that stay on this machine.
     pub(super) local_tags: u64,
+    pub(super) registered_tags: u64,
     pub(super) journal: Option<Journal>,
     pub(super) asleep: ActorMap<()>,
     /// The reserved handles that actors will get when they arrive.
@@ -92,7 +93,7 @@ impl Ledger {
 
 impl World {
     /// A world that takes only the columns that are added to it.
-    pub(crate) fn networked(local_tags: u64, tracked: bool) -> Self {
+    pub(crate) fn networked(registered_tags: u64, local_tags: u64, tracked: bool) -> Self {
         let mut world = Self::new();
         let globals = world.add_record();
         world.ledger = Some(Ledger {
@@ -101,6 +102,7 @@ impl World {
             last_issued: NetId::GLOBALS,
             globals,
             local_tags,
+            registered_tags,
             asleep: ActorMap::default(),
             promised: Vec::new(),
             journal: tracked.then(Journal::default),
@@ -135,7 +137,9 @@ impl World {
     /// Unless the rules register `T` with [`Rules::global`](crate::Rules::global).
     #[track_caller]
     pub fn global<T: Element>(&self) -> &T {
-        let Some(global) = self.globals().and_then(|globals| self.get(globals)) else {
+        let Some(global) =
+            self.index_of::<T>().and(self.globals()).and_then(|globals| self.get(globals))
+        else {
             no_global::<T>()
         };
         global
@@ -147,7 +151,9 @@ impl World {
     /// As [`global`](Self::global) does.
     #[track_caller]
     pub fn global_mut<T: Element>(&mut self) -> &mut T {
-        let Some(global) = self.globals().and_then(|globals| self.get_mut(globals)) else {
+        let Some(global) =
+            self.index_of::<T>().and(self.globals()).and_then(|globals| self.get_mut(globals))
+        else {
             no_global::<T>()
         };
         global

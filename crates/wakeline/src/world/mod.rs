@@ -28,8 +28,7 @@ const MAX_ELEMENT_TYPES: usize = 128;
 const FEW_COLUMNS: usize = 16;
 
 /// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
-#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ActorId(Id);
 
 impl fmt::Debug for ActorId {
@@ -66,6 +65,9 @@ impl Record {
 /// Owns actors: each has tags, and at most one element of each type.
 ///
 /// A stale id is harmless: it finds nothing and changes nothing.
+///
+/// # Panics
+/// In a world that comes from [`Rules`](crate::Rules), any use of a type or a tag that they do not register panics, and says how to.
 ///
 /// ```
 /// #[derive(Clone)]
@@ -196,9 +198,9 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn insert<T: Element>(&mut self, actor: ActorId, element: T) -> Option<T> {
-        let index = match self.index_of::<T>() {
+        let index = match self.registered_index::<T>() {
             Some(index) => index,
-            None => self.add_unregistered::<T>(),
+            None => self.add_column(Column::<T>::new(false, false)),
         };
         self.actors.get(actor.0)?;
         let record = &mut self.records[actor.0.slot()];
@@ -214,7 +216,7 @@ impl World {
     /// Takes an element away from an actor.
     #[inline]
     pub fn remove<T: Element>(&mut self, actor: ActorId) -> Option<T> {
-        let index = self.index_of::<T>().filter(|_| !self.is_globals(actor))?;
+        let index = self.registered_index::<T>().filter(|_| !self.is_globals(actor))?;
         let element = typed_mut::<T>(&mut *self.columns[index]).remove(actor)?;
         self.records[actor.0.slot()].toggle_column(index);
         Some(element)
@@ -277,25 +279,24 @@ impl World {
     }
 
     #[inline]
+    #[track_caller]
+    fn registered_index<T: Element>(&self) -> Option<usize> {
+        let index = self.index_of::<T>();
+        if index.is_none() && self.ledger.is_some() {
+            unregistered(type_name::<T>());
+        }
+        index
+    }
+
+    #[inline]
     pub(crate) fn column<T: Element>(&self) -> Option<&Column<T>> {
-        Some(typed(&*self.columns[self.index_of::<T>()?]))
+        Some(typed(&*self.columns[self.registered_index::<T>()?]))
     }
 
     #[inline]
     pub(crate) fn column_mut<T: Element>(&mut self) -> Option<&mut Column<T>> {
-        let index = self.index_of::<T>()?;
+        let index = self.registered_index::<T>()?;
         Some(typed_mut(&mut *self.columns[index]))
-    }
-
-    #[cold]
-    #[track_caller]
-    fn add_unregistered<T: Element>(&mut self) -> usize {
-        assert!(
-            self.ledger.is_none(),
-            "`{}` is not in this game's rules: register it with `component`, `container` or `server_only`",
-            type_name::<T>()
-        );
-        self.add_column(Column::<T>::new(false, false))
     }
 
     #[track_caller]
@@ -351,6 +352,14 @@ impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World").field("actors", &self.len()).finish_non_exhaustive()
     }
+}
+
+#[cold]
+#[track_caller]
+fn unregistered(name: &str) -> ! {
+    panic!(
+        "`{name}` is not in this game's rules: register it with `component`, `container` or `server_only`"
+    )
 }
 
 #[inline]

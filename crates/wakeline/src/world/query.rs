@@ -8,7 +8,7 @@ use super::{
 };
 
 /// A tuple of two to five `&T`, for [`World::query`].
-pub trait Query {
+pub trait Query: Sealed {
     /// The references that the query gives for each actor.
     type Item<'a>;
 
@@ -17,7 +17,7 @@ pub trait Query {
 }
 
 /// A tuple of two to five `&T` or `&mut T`, for [`World::query_mut`].
-pub trait QueryMut {
+pub trait QueryMut: Sealed {
     /// The references that the query gives for each actor.
     type Item<'a>;
 
@@ -132,10 +132,7 @@ fn agreeing_rows(shorter: &[ActorId], longer: &[ActorId]) -> usize {
     if std::ptr::eq(shorter.as_ptr(), longer.as_ptr()) {
         return shorter.len();
     }
-    // As bytes, because the system's comparison is the fastest.
-    let agree = |(a, b): &(&[ActorId], &[ActorId])| {
-        bytemuck::cast_slice::<_, u8>(a) == bytemuck::cast_slice::<_, u8>(&b[..a.len()])
-    };
+    let agree = |(a, b): &(&[ActorId], &[ActorId])| b.starts_with(a);
     shorter
         .chunks(256)
         .zip(longer.chunks(256))
@@ -143,6 +140,9 @@ fn agreeing_rows(shorter: &[ActorId], longer: &[ActorId]) -> usize {
         .map(|(chunk, _)| chunk.len())
         .sum()
 }
+
+/// Nobody outside can name it, so the queries can grow.
+pub trait Sealed {}
 
 /// `&T` or `&mut T`.
 pub trait Access {
@@ -185,6 +185,8 @@ impl<T: Element> Access for &mut T {
 /// `$zipped` is the shape that zipping the actors with each column in turn gives.
 macro_rules! queries {
     ($($zipped:pat => $actor:ident, $($type:ident $name:ident),+;)*) => {$(
+        impl<$($type),+> Sealed for ($($type,)+) {}
+
         impl<$($type: Element),+> Query for ($(&$type,)+) {
             type Item<'a> = ($(&'a $type,)+);
 
@@ -194,7 +196,7 @@ macro_rules! queries {
                 let each = [$($name.map(|elements| elements.actors()).unwrap_or_default()),+];
                 let shortest = each.into_iter().min_by_key(|actors| actors.len()).unwrap_or_default();
                 // Columns that were filled together, or aligned, agree row by row and need no lookups.
-                let rows = world.agreed_rows([$(world.index_of::<$type>()),+]);
+                let rows = world.agreed_rows([$(world.registered_index::<$type>()),+]);
                 let front = shortest[..rows].iter().copied()$(.zip($name.map_or(&[][..], |all| all.values())))+;
                 let rest = shortest[rows..].iter().filter_map(move |&actor| Some((actor, ($($name?.get(actor)?,)+))));
                 front.map(|$zipped| ($actor, ($($name,)+))).chain(rest)
@@ -206,7 +208,7 @@ macro_rules! queries {
 
             #[inline]
             fn run(world: &mut World) -> impl Iterator<Item = (ActorId, Self::Item<'_>)> {
-                let indices = [$(world.index_of::<$type::Element>()),+];
+                let indices = [$(world.registered_index::<$type::Element>()),+];
                 let (rows, [$($name),+]) = world.aligned_columns::<Self, _>(indices);
                 $(let $name = $type::front($name.map(typed_mut), rows);)+
                 let actors = [$($name.0),+][0].iter().copied();

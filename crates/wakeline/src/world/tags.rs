@@ -13,7 +13,13 @@ impl World {
     }
 
     /// Adds tags to an actor.
-    pub fn tag(&mut self, actor: ActorId, tags: impl FlagSet) {
+    #[track_caller]
+    pub fn tag<F: FlagSet>(&mut self, actor: ActorId, tags: F) {
+        assert!(
+            self.ledger.as_ref().is_none_or(|ledger| to_bits(&tags) & !ledger.registered_tags == 0),
+            "`{}` is not in this game's rules: register it with `tags`",
+            std::any::type_name::<F>()
+        );
         self.set_tag_bits(actor, self.tag_bits(actor) | to_bits(&tags));
     }
 

@@ -74,7 +74,7 @@ fn a_crowd_drops_to_smooth_snapshots_while_the_controlled_actor_stays_exact() {
         let (compared, seen_rock) =
             (table.session.audit().states_compared, table.seen_by(0, rock).unwrap());
         let bytes = bytes_a_second(&mut table, |table| {
-            let client = table.session.client(0);
+            let client = table.session.client_mut(0);
             path.push(client.view().get::<Puck>(watched).unwrap().at);
             assert!(
                 client.is_exact(client.confirmed().me().unwrap())
@@ -90,7 +90,7 @@ fn a_crowd_drops_to_smooth_snapshots_while_the_controlled_actor_stays_exact() {
         pucks.iter().for_each(|&actor| _ = table.world().remove::<Driven>(actor));
         let mut last = path[path.len() - 1];
         table.run_each(ms(3000), |table| {
-            let at = table.session.client(0).view().get::<Puck>(watched).unwrap().at;
+            let at = table.session.client_mut(0).view().get::<Puck>(watched).unwrap().at;
             assert!(std::mem::replace(&mut last, at).distance(at) < 3.0 * STRIDE);
         });
         assert!(
@@ -120,7 +120,7 @@ fn what_is_exact_stays_so_as_crowds_come_and_go_amid_edits_joins_and_changes_of_
             (round % 3 == 0).then(|| table.join());
             table.run_each(ms(2500), |table| {
                 table.wander();
-                table.session.client(0).view();
+                table.session.client_mut(0).view();
                 most_loose = most_loose.max(table.session.server().stats().loose_actors);
             });
         }

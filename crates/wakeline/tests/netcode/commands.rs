@@ -21,7 +21,7 @@ fn stowing() -> Rules<Controls> {
 }
 
 fn shown(table: &mut Table) -> Vec<u8> {
-    let view = table.session.client(0).view();
+    let view = table.session.client_mut(0).view();
     view.get::<Cargo>(view.me().unwrap()).map(|cargo| cargo.0.clone()).unwrap_or_default()
 }
 
@@ -33,7 +33,7 @@ fn applied(table: &mut Table) -> Vec<u8> {
 #[test]
 fn a_command_shows_in_the_next_frame_and_the_server_applies_it_in_that_very_tick() {
     let mut table = Table::new(stowing(), Link::new(ms(300)), 1, 1);
-    table.session.client(0).command(&Stow(7)).unwrap();
+    table.session.client_mut(0).command(&Stow(7)).unwrap();
     table.tick();
     let predicted = shown(&mut table);
     assert!(predicted.starts_with(&[7]) && applied(&mut table).is_empty());
@@ -56,7 +56,7 @@ fn each_is_applied_and_shown_once_and_in_order_through_loss_and_an_outage() {
             let shown = items(shown(table));
             assert!(shown.iter().copied().eq(0..shown.len() as u8), "{shown:?}");
             if table.random.chance(chance) {
-                table.session.client(0).command(&Stow(given)).unwrap();
+                table.session.client_mut(0).command(&Stow(given)).unwrap();
                 given += 1;
             }
         });

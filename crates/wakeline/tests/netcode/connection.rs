@@ -84,7 +84,7 @@ fn a_leave_hook_can_keep_the_actor() {
 #[test]
 fn after_an_outage_a_client_gets_a_baseline_and_not_the_backlog() {
     let mut table = Table::new(rules().grid(16.0, 1), bad_link(), 2, 1);
-    let (actor, handle) = (table.actor(0), table.session.client(0).view().me());
+    let (actor, handle) = (table.actor(0), table.session.client_mut(0).view().me());
     table.inputs[0] = stick(0.0, 1.0);
     table.run(ms(500));
     table.session.set_link(0, bad_link().with_loss(1.0));
@@ -99,7 +99,7 @@ fn after_an_outage_a_client_gets_a_baseline_and_not_the_backlog() {
     assert_eq!(table.session.client(0).stats().restarts, 1);
     assert!(table.seen_by(0, rock).is_some());
     assert_eq!(
-        (table.session.client(0).view().me(), table.world().input(actor).stick),
+        (table.session.client_mut(0).view().me(), table.world().input(actor).stick),
         (handle, Stick::new(0.0, 1.0))
     );
     table.assert_exact();

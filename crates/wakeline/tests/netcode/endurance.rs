@@ -21,11 +21,11 @@ fn afflict(table: &mut Table, rules: &Rules<Controls>) {
         // A new player takes the seat, and the old one times out.
         5 if milliseconds < 100 => {
             session.change_address(client);
-            *session.client(client) = Client::new(rules.clone(), "").unwrap();
-            session.client(client).set_key(key_of(table.random.bits() as usize));
+            *session.client_mut(client) = Client::new(rules.clone(), "").unwrap();
+            session.client_mut(client).set_key(key_of(table.random.bits() as usize));
         }
-        6..30 => _ = session.client(client).send(&Cargo(vec![0; 4 * milliseconds as usize])),
-        30..60 => _ = session.client(client).command(&Load(1)),
+        6..30 => _ = session.client_mut(client).send(&Cargo(vec![0; 4 * milliseconds as usize])),
+        30..60 => _ = session.client_mut(client).command(&Load(1)),
         60..200 => table.inputs[client].buttons.tap(Button::FIRE),
         _ => {}
     }
@@ -56,15 +56,16 @@ fn memory_is_no_higher_at_the_end_of_a_long_voyage_through_faults() {
             table.run_each(ms(minutes * 60_000 / PERIODS), |table| {
                 afflict(table, &rules);
                 table.wander();
-                let client = table.session.client(0);
+                let client = table.session.client_mut(0);
                 client.view();
                 _ = (
                     client.take_messages::<Noise>(),
                     client.poll_actor_event(),
                     table.session.server_mut().poll_event(),
                 );
-                (0..PLAYERS)
-                    .for_each(|client| _ = table.session.client(client).take_messages::<Cargo>());
+                (0..PLAYERS).for_each(|client| {
+                    _ = table.session.client_mut(client).take_messages::<Cargo>()
+                });
             });
             (0..PLAYERS).for_each(|client| table.session.set_link(client, clean_link()));
             table.run(ms(6000));

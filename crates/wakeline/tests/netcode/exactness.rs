@@ -106,7 +106,7 @@ fn a_step_that_is_wrong_on_purpose_is_caught_named_and_healed() {
 
     let (tick, mismatch) = table.session.audit().first_mismatch.clone().unwrap();
     assert_eq!((tick, mismatch.to_string()), (200, "actor #2, Puck.shots".into()));
-    assert_eq!(table.session.client(client).poll_mismatch(), Some(mismatch));
+    assert_eq!(table.session.client_mut(client).poll_mismatch(), Some(mismatch));
     let (stats, mismatches) =
         (table.session.client(client).stats(), table.session.audit().mismatches);
     assert_eq!((stats.desyncs, table.session.server().stats().desyncs), (1, 1));
@@ -127,14 +127,14 @@ fn elements_and_tags_come_and_go_but_local_tags_stay_at_home() {
     table.world().tag(actor, Tag::MARKED | Tag::SELECTED);
     table.run(ms(300));
     let seen = table.seen_by(0, actor).unwrap();
-    let view = table.session.client(0).view();
+    let view = table.session.client_mut(0).view();
     assert_eq!((view.get(seen), view.tags(seen)), (Some(&Cargo(vec![7])), Tag::MARKED));
 
     table.world().remove::<Cargo>(actor);
     table.world().untag(actor, Tag::MARKED);
-    table.session.client(0).set_local_tags(seen, Tag::all());
+    table.session.client_mut(0).set_local_tags(seen, Tag::all());
     table.run(ms(300));
-    let view = table.session.client(0).view();
+    let view = table.session.client_mut(0).view();
     assert_eq!((view.get::<Cargo>(seen), view.tags(seen)), (None, Tag::SELECTED));
     table.assert_exact();
 }
@@ -143,7 +143,7 @@ fn elements_and_tags_come_and_go_but_local_tags_stay_at_home() {
 fn the_local_mark_follows_control() {
     let mut table = Table::new(rules().grid(16.0, 1), bad_link(), 2, 1);
     let marked = |table: &mut Table, client| {
-        let view = table.session.client(client).view();
+        let view = table.session.client_mut(client).view();
         view.with_all(Tag::LOCAL).filter_map(|actor| view.net_id(actor)).collect::<Vec<_>>()
     };
     let (first, player) = (table.actor(0), table.session.client(1).confirmed().player().unwrap());

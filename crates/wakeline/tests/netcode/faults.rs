@@ -77,7 +77,7 @@ fn first_difference<T: Wire + Clone + Default + Send + Sync + 'static>(
         .check_determinism(7, |_, _| Stick::NEUTRAL)
         .unwrap_err();
     assert!(failure.to_string().starts_with("with seed 7, a client first differed"));
-    let Problem::Diverged { tick, mismatch } = failure.problem else { unreachable!() };
+    let Problem::Diverged { tick, mismatch, .. } = failure.problem else { unreachable!() };
     (tick, format!("{}.{}", mismatch.element, mismatch.field))
 }
 
@@ -156,7 +156,7 @@ fn after_a_stall_or_a_freeze_play_goes_on_without_a_backlog() {
         );
 
         table.run_each(ms(12_000), |table| _ = table.drawn(0));
-        let lead = table.session.client(0).view().tick() - table.world().tick();
+        let lead = table.session.client_mut(0).view().tick() - table.world().tick();
         assert!((2..8).contains(&lead), "{lead} ticks ahead after {milliseconds} ms");
         table.assert_exact();
     }
@@ -172,7 +172,7 @@ fn a_clock_that_is_one_percent_off_for_an_hour_mispredicts_nothing() {
             table.wander();
             table.drawn(0);
         });
-        let lead = table.session.client(0).view().tick() - table.world().tick();
+        let lead = table.session.client_mut(0).view().tick() - table.world().tick();
         assert!((2..8).contains(&lead), "{lead} ticks ahead at {rate}");
         assert_eq!(table.session.client(0).stats().mispredictions, 0, "at {rate}");
         table.assert_exact();
@@ -221,7 +221,7 @@ fn an_overloaded_server_slows_its_clients_evenly_and_says_so() {
         events[..],
         [
             ..,
-            wakeline::ServerEvent::Overloaded { speed_percent: 60..80 },
+            wakeline::ServerEvent::Overloaded { speed_percent: 60..80, .. },
             wakeline::ServerEvent::Recovered
         ]
     ));

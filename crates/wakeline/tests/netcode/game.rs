@@ -144,7 +144,7 @@ impl Table {
     pub fn join_with(&mut self, rules: Rules<Controls>) -> usize {
         self.inputs.push(Controls::default());
         let client = self.session.join(Client::new(rules, "Tester").unwrap());
-        self.session.client(client).set_key(key_of(client));
+        self.session.client_mut(client).set_key(key_of(client));
         client
     }
 
@@ -210,7 +210,7 @@ impl Table {
 
     /// Where a client draws its own actor.
     pub fn drawn(&mut self, client: usize) -> Point {
-        let view = self.session.client(client).view();
+        let view = self.session.client_mut(client).view();
         view.get::<Puck>(view.me().unwrap()).unwrap().at
     }
 

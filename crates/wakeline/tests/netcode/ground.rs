@@ -108,6 +108,9 @@ fn a_step_that_reads_beyond_its_reach_is_corrected() {
         table.run(ms(3000));
         assert!(table.world().get::<Probe>(probe).unwrap().sum > 100);
         assert_eq!(table.session.client(0).stats().corrections > 0, is_corrected);
+        let events = std::iter::from_fn(|| table.session.server_mut().poll_event());
+        let named = events.filter(|it| matches!(it, wakeline::ServerEvent::Overreached { component, .. } if component.ends_with("Probe")));
+        assert_eq!(named.count(), usize::from(is_corrected));
         table.assert_exact();
     }
 }
@@ -124,7 +127,7 @@ fn an_edit_shows_at_once_and_stays_or_is_rolled_back() {
         let mut shown = Vec::new();
         table.tick();
         table.run_each(ms(1000), |table| {
-            shown.push(height(table.session.client(0).view().ground().at(at)))
+            shown.push(height(table.session.client_mut(0).view().ground().at(at)))
         });
         assert_eq!(shown[0], 1);
         shown.dedup();
@@ -154,7 +157,7 @@ fn ground_that_differs_is_caught_and_healed() {
     table.world().edit_ground::<Fickle>(Point::new(2.0, 2.0), 0.0, &()).unwrap();
     table.run(ms(5000));
     assert!(table.session.audit().mismatches > 0);
-    let client = table.session.client(0);
+    let client = table.session.client_mut(0);
     assert_eq!(client.poll_mismatch().unwrap().element, "the ground at chunk (0, 0)");
     assert_eq!(
         (

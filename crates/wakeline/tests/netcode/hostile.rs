@@ -219,9 +219,9 @@ fn a_flood_of_messages_is_read_at_a_fixed_rate_and_others_play_on() {
         world.get_mut::<Puck>(actor).map(|puck| puck.shots += 1)
     });
     let mut table = Table::new(counting, clean_link(), 2, 1);
-    while table.session.client(0).send(&Shout(0)).is_ok() {}
+    while table.session.client_mut(0).send(&Shout(0)).is_ok() {}
     table.run(ms(10_000));
-    table.session.client(1).send(&Shout(0)).unwrap();
+    table.session.client_mut(1).send(&Shout(0)).unwrap();
     table.run(ms(200));
     assert!((1100..=1224).contains(&table.puck(0).shots) && table.puck(1).shots == 1);
     table.assert_exact();

@@ -84,7 +84,7 @@ fn a_crowd_comes_in_paced_frames_but_the_own_actor_at_once() {
         assert!(first.me().is_some() && first.len() < 1000);
         let mut received = table.session.client(client).stats().bytes_down;
         table.run_until(ms(3000), |table| {
-            let client = table.session.client(client);
+            let client = table.session.client_mut(client);
             assert!(
                 client.stats().bytes_down
                     - std::mem::replace(&mut received, client.stats().bytes_down)
@@ -179,7 +179,7 @@ fn an_actor_may_cross_many_cells_in_a_tick_land_on_borders_or_be_sent_to_nan() {
             [table.puck(0).at, table.puck(1).at] =
                 [Point::new(f64::NAN, -4.0), Point::new(-8.0, 4.0)];
         }
-        assert!(table.session.client(0).view().me().is_some());
+        assert!(table.session.client_mut(0).view().me().is_some());
     });
     assert!(table.session.server().stats().crossings > 300);
     table.assert_exact();

@@ -25,7 +25,13 @@ fn cargo(len: usize) -> Cargo {
 }
 
 fn shouts(table: &mut Table, client: usize) -> Vec<u32> {
-    table.session.client(client).take_messages().into_iter().map(|Shout(number)| number).collect()
+    table
+        .session
+        .client_mut(client)
+        .take_messages()
+        .into_iter()
+        .map(|Shout(number)| number)
+        .collect()
 }
 
 #[test]
@@ -43,7 +49,7 @@ fn a_message_reaches_those_within_its_extent_once_and_in_order() {
         let mut heard = |client| {
             table
                 .session
-                .client(client)
+                .client_mut(client)
                 .take_messages::<Shout>()
                 .iter()
                 .map(|shout| shout.0)
@@ -85,7 +91,7 @@ fn messages_go_both_ways_once_and_in_order_through_loss_an_outage_and_a_new_addr
         table.session.change_address(0);
         table.session.set_link(0, link);
         table.run_each(Duration::from_secs(seconds), |table| {
-            table.session.client(0).send(&Shout(sent)).unwrap();
+            table.session.client_mut(0).send(&Shout(sent)).unwrap();
             sent += 1;
         });
     }
@@ -98,12 +104,12 @@ fn messages_go_both_ways_once_and_in_order_through_loss_an_outage_and_a_new_addr
 fn messages_of_every_size_around_a_datagram_arrive() {
     let mut table = Table::new(echoing(), bad_link(), 1, 1);
     for len in (920..1010).chain(1860..1900).chain([0]) {
-        table.session.client(0).send(&cargo(len)).unwrap();
+        table.session.client_mut(0).send(&cargo(len)).unwrap();
         table.run_until(ms(5000), |table| {
             table.wander();
             table
                 .session
-                .client(0)
+                .client_mut(0)
                 .take_messages::<Cargo>()
                 .pop()
                 .inspect(|got| assert!(*got == cargo(len)))
@@ -118,7 +124,7 @@ fn share_on_time(link: Link, slack: u64, limit: Duration) -> f64 {
     let mut table =
         Table::new(echoing().referee(|world| world.global_mut::<Wind>().0 *= -1.0), link, 1, 1);
     table.world().global_mut::<Wind>().0 = 1.0;
-    table.session.client(0).send(&cargo(MIB)).unwrap();
+    table.session.client_mut(0).send(&cargo(MIB)).unwrap();
     let (mut on_time, mut ticks) = (0, 0);
     table.run_until(limit, |table| {
         table.wander();
@@ -127,7 +133,7 @@ fn share_on_time(link: Link, slack: u64, limit: Duration) -> f64 {
         ticks += 1;
         table
             .session
-            .client(0)
+            .client_mut(0)
             .take_messages::<Cargo>()
             .pop()
             .inspect(|got| assert!(*got == cargo(MIB)))
@@ -154,13 +160,18 @@ fn an_unreliable_message_may_be_lost_but_is_never_repeated_or_out_of_order() {
         .on_message(move |_, _, Ping(number)| log.lock().unwrap().push(number));
     let mut table = Table::new(rules, bad_link().with_loss(0.2).with_duplicates(0.5), 1, 1);
     for number in 0..200 {
-        table.session.client(0).send(&Ping(number)).unwrap();
+        table.session.client_mut(0).send(&Ping(number)).unwrap();
         table.world().send_to_all(&Ping(number)).unwrap();
         table.run(ms(50));
     }
     table.run(ms(1000));
-    let down =
-        table.session.client(0).take_messages().into_iter().map(|Ping(number)| number).collect();
+    let down = table
+        .session
+        .client_mut(0)
+        .take_messages()
+        .into_iter()
+        .map(|Ping(number)| number)
+        .collect();
     for numbers in [heard.lock().unwrap().clone(), down] {
         assert!(
             (150..200).contains(&numbers.len()) && numbers.is_sorted_by(|a, b| a < b),
@@ -181,7 +192,7 @@ fn a_message_knows_the_actor_that_it_names_and_never_mistakes_another_for_it() {
         let net_id = table.world().net_id(rock).unwrap();
         table.world().send_to_all(&net_id).unwrap();
         table.run_until(ms(5000), |table| {
-            table.session.client(0).take_messages::<NetId>() == [net_id]
+            table.session.client_mut(0).take_messages::<NetId>() == [net_id]
         });
         let view = table.session.client(0).confirmed();
         assert!(
@@ -196,7 +207,7 @@ fn a_message_knows_the_actor_that_it_names_and_never_mistakes_another_for_it() {
 fn past_each_limit_comes_a_refusal() {
     let rules = echoing().unreliable_message::<Vec<u8>>().command(|_, _, _: String| {});
     let mut table = Table::new(rules, clean_link(), 2, 1);
-    let client = table.session.client(1);
+    let client = table.session.client_mut(1);
     let too_large = [
         client.send(&cargo(MIB + 1024)),
         client.send(&vec![0_u8; 900]),

@@ -17,7 +17,7 @@ fn a_hook_decides_who_may_join_and_a_kick_has_its_reason() {
     let mut table = Table::new(rules, clean_link(), 0, 1);
     for word in [7, 8] {
         let client = table.join();
-        table.session.client(client).set_greeting(&Shout(word)).unwrap();
+        table.session.client_mut(client).set_greeting(&Shout(word)).unwrap();
     }
     table.run(ms(1000));
     assert_eq!(table.session.client(1).ended(), Some(&Disconnect::Refused("wrong word".into())));
@@ -68,7 +68,7 @@ fn control_passes_from_actor_to_actor_and_to_a_bare_viewpoint() {
     table.run(ms(1000));
     assert!(table.seen_by(0, first).is_some() && table.seen_by(0, second).is_none());
     assert_eq!(
-        (table.session.client(0).view().me(), table.session.client(0).cells().count()),
+        (table.session.client_mut(0).view().me(), table.session.client(0).cells().count()),
         (None, 9)
     );
     table.assert_exact();
@@ -84,7 +84,7 @@ fn only_an_admins_edits_are_made_and_they_touch_one_field() {
     let actor = table.actor(guest);
     for (client, shots) in [(guest, 0), (admin, 9)] {
         let (seen, before) = (table.seen_by(client, actor).unwrap(), table.puck(guest).at);
-        let client = table.session.client(client);
+        let client = table.session.client_mut(client);
         let elements = client.inspect(seen);
         assert!(
             elements.len() == 1

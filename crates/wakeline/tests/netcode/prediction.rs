@@ -92,7 +92,7 @@ fn the_clock_follows_the_round_trip_up_and_down() {
         let before = table.session.client(0).stats().mispredictions;
         drawn_steps(&mut table, ms(3000), Table::wander);
         let (shown, stats) =
-            (table.session.client(0).view().tick(), table.session.client(0).stats());
+            (table.session.client_mut(0).view().tick(), table.session.client(0).stats());
         let buffered = (shown - table.world().tick()) as f64 - round_trip as f64 * 0.03;
         assert!((-1.0..=3.0).contains(&buffered), "{buffered} ticks in hand at {round_trip} ms");
         assert!(stats.round_trip.abs_diff(ms(round_trip)) < ms(5), "{stats:?}");

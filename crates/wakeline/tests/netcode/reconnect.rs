@@ -34,7 +34,9 @@ fn a_player_who_drops_within_the_grace_comes_back_to_the_same_actor_from_a_new_a
     table.session.change_address(0);
     table.session.set_link(0, bad_link());
     assert_steers(&mut table, 0, actor);
-    assert_eq!(events(&mut table), [ServerEvent::Away { player }, ServerEvent::Back { player }]);
+    assert!(
+        matches!(events(&mut table)[..], [ServerEvent::Away { player: away, .. }, ServerEvent::Back { player: back, .. }] if [away, back] == [player; 2])
+    );
 }
 
 #[test]
@@ -73,7 +75,7 @@ fn a_killed_client_rejoins_a_full_server_at_once_and_gets_its_actor() {
     let actor = table.actor(0);
     table.session.freeze(0, ms(1 << 40));
     let again = table.join();
-    table.session.client(again).set_key(key_of(0));
+    table.session.client_mut(again).set_key(key_of(0));
     table.run_until(ms(1000), |table| table.session.client(again).confirmed().me().is_some());
     assert_steers(&mut table, again, actor);
     assert_eq!((table.world().len(), table.world().global::<Wind>().0), (1, 1.0));
@@ -86,7 +88,7 @@ fn a_second_login_replaces_the_first_even_if_that_hears_of_it_late() {
         let actor = table.actor(0);
         table.session.set_link(0, clean_link().with_loss(loss));
         let second = table.join();
-        table.session.client(second).set_key(key_of(0));
+        table.session.client_mut(second).set_key(key_of(0));
         table.run(ms(3000));
         table.session.set_link(0, clean_link());
         assert_steers(&mut table, second, actor);

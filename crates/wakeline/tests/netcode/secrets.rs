@@ -189,7 +189,7 @@ fn secrets_stay_exact_through_any_edits_and_changes_of_hands() {
         let mut table = Table::new(rules, bad_link(), 4, seed);
         table.run_each(ms(20_000), |table| {
             table.wander();
-            let view = table.session.client(0).view();
+            let view = table.session.client_mut(0).view();
             assert!(view.iter::<Hand>().all(|(actor, _)| Some(actor) == view.me()));
             known += view.iter::<Hand>().count().min(view.iter::<Plan>().count());
         });
@@ -217,7 +217,7 @@ fn a_secret_that_could_not_be_kept_is_a_mistake_in_the_rules() {
 }
 
 #[test]
-#[should_panic = "cannot read the secret"]
+#[should_panic = "it is a secret, so make this component `owner_only` too"]
 fn a_public_step_cannot_read_a_secret() {
     let mut game = Simulation::new(rules().owner_only::<Cargo>(), 0).unwrap();
     game.join("Ada");

@@ -19,7 +19,7 @@ fn watch(
     let mut logs: Vec<Log> = table.inputs.iter().map(|_| Log::default()).collect();
     table.run_each(ms(milliseconds), |table| {
         for (index, log) in logs.iter_mut().enumerate() {
-            let client = table.session.client(index);
+            let client = table.session.client_mut(index);
             client.view();
             log.events.extend(std::iter::from_fn(|| client.poll_actor_event()));
             log.noises.extend(client.take_messages());
@@ -38,7 +38,7 @@ fn ready(rules: wakeline::Rules<Controls>, link: Link, seed: u64) -> Table {
 fn darts(table: &mut Table, client: usize) -> Vec<(ActorId, Point)> {
     table
         .session
-        .client(client)
+        .client_mut(client)
         .view()
         .iter::<Dart>()
         .map(|(actor, dart)| (actor, dart.at))
@@ -57,7 +57,8 @@ fn a_shot_shows_at_once_and_becomes_the_servers_under_the_same_handle() {
             assert!(
                 actor == dart && at.distance(std::mem::replace(&mut last, at)) < 1.1 * DART_STRIDE
             );
-            provisional.push(table.session.client(0).view().net_id(dart).unwrap().is_provisional());
+            provisional
+                .push(table.session.client_mut(0).view().net_id(dart).unwrap().is_provisional());
         }
     });
     provisional.dedup();
@@ -144,7 +145,7 @@ fn a_client_hears_why_actors_come_and_go() {
 }
 
 fn other_drawn(table: &mut Table) -> Point {
-    let view = table.session.client(0).view();
+    let view = table.session.client_mut(0).view();
     view.iter::<Puck>().find(|&(actor, _)| Some(actor) != view.me()).unwrap().1.at
 }
 

@@ -150,6 +150,6 @@ fn a_queue_that_nobody_reads_stays_bounded_and_keeps_its_press() {
     });
     assert!(held.bytes_max < 8192);
     let ticks: Vec<_> = queue.ticks().collect();
-    assert_eq!(ticks.len(), ActionQueue::<Stick>::CAPACITY);
+    assert_eq!(ticks.len(), 128);
     assert_eq!(ticks.iter().filter(|tick| tick.pressed() == Button::JUMP).count(), 1);
 }

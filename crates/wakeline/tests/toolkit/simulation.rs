@@ -168,10 +168,11 @@ proptest! {
         for (a, b) in (0..points.len()).flat_map(|a| (a + 1..points.len()).map(move |b| (a, b))) {
             let [x, y] = [gap(points[a].0, points[b].0, 96), gap(points[a].1, points[b].1, 64)];
             if x * x + y * y <= distance * distance {
-                expected.push(wakeline::Pair { a: actors[a], b: actors[b], offset: [x as f32, y as f32] });
+                expected.push((actors[a], actors[b], [x as f32, y as f32]));
             }
         }
-        prop_assert_eq!(world.pairs::<Place>(distance as f32), expected);
+        let found = world.pairs::<Place>(distance as f32).into_iter().map(|pair| (pair.a, pair.b, pair.offset));
+        prop_assert_eq!(Vec::from_iter(found), expected);
     }
 }
 
@@ -199,7 +200,7 @@ fn an_unregistered_element_is_named() {
 }
 
 #[test]
-#[should_panic(expected = "a step cannot read")]
+#[should_panic(expected = "it is server-only, so read it in the Referee")]
 fn a_step_cannot_read_what_clients_lack() {
     after_three_ticks(rules().server_only::<First>().component(copy_first));
 }
@@ -213,4 +214,23 @@ fn the_world_cannot_be_swapped_for_a_copy() {
             .container::<Second>()
             .referee(|world| **world = wakeline::World::clone(world)),
     );
+}
+
+#[test]
+#[should_panic(expected = "Second` is not in this game's rules: register it")]
+fn looking_for_an_unregistered_element_is_a_mistake_too() {
+    let game = Simulation::new(Rules::<wakeline::Stick>::new("empty", 1), 0).unwrap();
+    game.world().iter::<Second>().count();
+}
+
+#[test]
+#[should_panic(expected = "register it with `tags`")]
+fn so_is_an_unregistered_tag() {
+    bitflags::bitflags! {
+        #[derive(Clone, Copy)]
+        struct Side: u8 { const RED = 1; }
+    }
+    let mut game = Simulation::new(Rules::<wakeline::Stick>::new("empty", 1), 0).unwrap();
+    let actor = game.world_mut().spawn_empty();
+    game.world_mut().tag(actor, Side::RED);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use wakeline::{
     Point, Wire,
-    wire::{self, BitReader, BitWriter, DecodeError, MAX_DEPTH},
+    wire::{self, BitReader, BitWriter, DecodeError},
 };
 
 use crate::wire::{Order, Packed, Tile};
@@ -92,6 +92,6 @@ fn nesting_is_bounded() {
     #[derive(Wire, Debug, PartialEq)]
     struct Chain(Option<Box<Chain>>);
     let chain = |depth| (0..depth).fold(Chain(None), |inner, _| Chain(Some(inner.into())));
-    assert_eq!(wire::from_bytes(&wire::to_bytes(&chain(MAX_DEPTH))), Ok(chain(MAX_DEPTH)));
+    assert_eq!(wire::from_bytes(&wire::to_bytes(&chain(64))), Ok(chain(64)));
     assert_eq!(wire::from_bytes::<Chain>(&vec![255; 1 << 20]), Err(DecodeError::TooDeep));
 }

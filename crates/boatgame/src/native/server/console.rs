@@ -15,6 +15,8 @@ const MAX_WAITING_LINES: usize = 16;
 
 pub struct Console {
     lines: Receiver<String>,
+    /// A thread prints them, so that a pipe which nobody reads holds nothing up.
+    answers: SyncSender<Vec<String>>,
     started: Instant,
     /// The batch that `save` waits for.
     saving: Option<u64>,
@@ -25,7 +27,12 @@ impl Console {
     pub fn start() -> io::Result<Self> {
         let (sender, lines) = mpsc::sync_channel(MAX_WAITING_LINES);
         thread::Builder::new().name("console".into()).spawn(move || read_lines(&sender))?;
-        Ok(Self { lines, started: Instant::now(), saving: None })
+        let (answers, unprinted) = mpsc::sync_channel::<Vec<String>>(MAX_WAITING_LINES);
+        let print = move || {
+            unprinted.iter().flatten().try_for_each(|line| writeln!(io::stdout(), "{line}"))
+        };
+        thread::Builder::new().name("answers".into()).spawn(print)?;
+        Ok(Self { lines, answers, started: Instant::now(), saving: None })
     }
 
     pub fn answer(&mut self, host: &Host<Controls>, archive: &Archive) {
@@ -48,7 +55,9 @@ impl Console {
         } else {
             return;
         };
-        answer.iter().for_each(|line| _ = writeln!(io::stdout(), "{line}"));
+        if !answer.is_empty() {
+            _ = self.answers.try_send(answer);
+        }
     }
 }
 

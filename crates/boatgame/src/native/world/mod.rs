@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use boatgame_rules::Records;
-use rusqlite::{Connection, OpenFlags, config::DbConfig};
+use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 pub use saver::Saver;
 use tables::Header;
 use wakeline_net::Identity;
@@ -54,14 +54,24 @@ impl World {
             Self::read(folder, seed, lock)
                 .inspect_err(|_| _ = (!had_lock).then(|| fs::remove_file(folder.join(LOCK))))
         });
-        outcome.with_context(|| format!("cannot open the world in {}", folder.display()))
+        outcome
+            .map_err(explained)
+            .with_context(|| format!("cannot open the world in {}", folder.display()))
     }
 
-    /// The first of a folder's numbered worlds that nobody has open.
+    /// The first of a folder's numbered worlds that nobody has open, and that can be read.
     pub fn open_any(pool: &Path, seed: Option<u64>) -> Result<Self> {
         let mut all =
             (1..=MAX_POOLED).map(|number| Self::open(&pool.join(format!("world-{number}")), seed));
-        let first = all.find(|outcome| !outcome.as_ref().is_err_and(|error| error.is::<InUse>()));
+        let first = all.find(|outcome| match outcome {
+            // One bad world must not stop a fleet.
+            Err(error) if is_unreadable(error) => {
+                tracing::error!("{error:#}");
+                false
+            }
+            Err(error) => !error.is::<InUse>(),
+            Ok(_) => true,
+        });
         first.with_context(|| format!("all {MAX_POOLED} worlds in {} are open", pool.display()))?
     }
 
@@ -69,7 +79,7 @@ impl World {
         if !folder.join(DATABASE).try_exists()? {
             ensure!(
                 !folder.join(LOG).exists(),
-                "it is damaged, because {DATABASE} is missing; restore a backup"
+                "it is damaged, because {DATABASE} is missing; put a backup in its folder's place"
             );
             let header = Header {
                 seed: seed.unwrap_or_else(super::hosting::random_seed),
@@ -100,7 +110,18 @@ impl Store {
     /// All of the changes reach the disk, or none.
     fn save(&mut self, changes: &Records) -> Result<()> {
         tables::write(&mut self.database, changes)
+            .map_err(explained)
             .with_context(|| format!("cannot save the world in {}", self.folder.display()))
+    }
+}
+
+/// SQLite reports a full disk in several ways.
+fn explained(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(ErrorCode::SystemIoFailure | ErrorCode::DiskFull) => {
+            anyhow::anyhow!("the disk is full, or failing ({error})")
+        }
+        _ => error,
     }
 }
 

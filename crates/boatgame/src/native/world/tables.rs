@@ -33,7 +33,10 @@ pub struct Unreadable(String);
 
 impl Unreadable {
     pub fn damaged(cause: impl fmt::Display) -> Self {
-        Self(format!("it is damaged ({}); restore a backup", cause.to_string().escape_debug()))
+        Self(format!(
+            "it is damaged ({}); put a backup in its folder's place",
+            cause.to_string().escape_debug()
+        ))
     }
 
     fn newer(part: &str, found: u32, known: u32) -> Self {
@@ -60,7 +63,9 @@ pub fn create(database: &Connection, header: &Header) -> Result<()> {
 
 /// With a log, a backup holds up no save. Each save waits for the disk, so that it outlasts a power cut.
 pub fn prepare_to_write(database: &Connection) -> Result<()> {
-    database.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608;")?;
+    database.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 100;",
+    )?;
     Ok(())
 }
 
@@ -159,5 +164,8 @@ pub fn write(database: &mut Connection, changes: &Records) -> Result<()> {
             all.execute("INSERT INTO bans VALUES (?, ?)", params![token, name])?;
         }
     }
-    Ok(all.commit()?)
+    all.commit()?;
+    // So that the file alone is the world, for whoever copies it or copies over it. While a backup reads, it has to wait.
+    _ = database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+    Ok(())
 }

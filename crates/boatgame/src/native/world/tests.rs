@@ -58,7 +58,7 @@ impl Table {
         );
         let to = offers(&terrain, &home, world.get::<Purse>(boat).unwrap().deliveries, 0)[0].to;
         world.get_mut::<Boat>(boat).unwrap().at = home.mooring();
-        self.session.client(client).command(&Trade::Load(to)).unwrap();
+        self.session.client_mut(client).command(&Trade::Load(to)).unwrap();
         self.wait();
         if arrives {
             self.session.server_mut().world_mut().get_mut::<Boat>(boat).unwrap().at =
@@ -173,6 +173,7 @@ fn a_world_and_a_backup_taken_under_play_come_back_whole() {
         format!("{:#}", back_up(folder.path(), backup.path()).unwrap_err())
             .contains("already is a world")
     );
+    assert_eq!(fs::metadata(folder.path().join(LOG)).unwrap().len(), 0);
     let land = first.land();
     drop(first);
     let keys =
@@ -232,9 +233,14 @@ fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_sav
             && table.obey("save").starts_with("Not done")
     );
 
+    table.session.leave(last);
+    table.wait();
+    let last = table.join(20, "Bo");
+    assert_eq!(table.seen::<Purse>(last), Purse::default(), "coming back shows no payment either");
+
     table.writer.store.database.pragma_update(None, "max_page_count", 10_000).unwrap();
     table.settle().unwrap();
-    let told = table.session.client(last).take_messages::<Chat>();
+    let told = table.session.client_mut(last).take_messages::<Chat>();
     assert!(told[0].text.contains("cannot be saved") && told[1].text.contains("saved again"));
     assert_eq!(
         (
@@ -278,6 +284,9 @@ fn a_newer_damaged_or_open_world_is_refused_by_name_and_left_untouched() {
     }
 
     let pool = tempdir().unwrap();
+    fs::create_dir(pool.path().join("world-1"))
+        .and_then(|()| fs::write(pool.path().join("world-1").join(DATABASE), "oops"))
+        .unwrap();
     let [first, second] = [(); 2].map(|()| World::open_any(pool.path(), None).unwrap());
     assert!(
         format!("{:#}", World::open(first.store.folder(), None).err().unwrap())
@@ -289,4 +298,23 @@ fn a_newer_damaged_or_open_world_is_refused_by_name_and_left_untouched() {
         key != second.identity.key()
             && key == World::open_any(pool.path(), None).unwrap().identity.key()
     );
+}
+
+#[test]
+fn a_player_whose_boat_an_admin_took_is_still_saved() {
+    let folder = tempdir().unwrap();
+    let mut table = Table::open(folder.path());
+    let [_, ada] = [2, 1].map(|key| table.join(key, ""));
+    let world = table.session.server_mut().world_mut();
+    let [admin, victim] = Vec::from_iter(world.players())[..] else { panic!() };
+    let boat = world.actor_of(victim);
+    world.control(admin, boat);
+    table.session.client_mut(ada).send(&Request::Sail).unwrap();
+    table.wait();
+    table.ship(ada, true);
+    table.settle().unwrap();
+    drop(table);
+    let mut table = Table::open(folder.path());
+    let ada = table.join(1, "");
+    assert_eq!(table.seen::<Purse>(ada).deliveries, 1);
 }

@@ -44,7 +44,7 @@ pub fn edit(ui: &mut Ui, value: &mut Value, label: Id) {
             }
         }
         Value::Fields(fields) => named(ui, fields),
-        Value::Variant { name, fields, alternatives } => {
+        Value::Variant { name, fields, alternatives, .. } => {
             if !alternatives.contains(name) {
                 ui.strong(*name);
             }

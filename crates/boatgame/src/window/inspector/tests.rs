@@ -31,7 +31,7 @@ fn open(is_host: bool) -> Harness<'static, Rig> {
     let rig = Rig { inspector: Inspector::new(session.client(0).stats()), session };
     let draw = |ui: &mut eframe::egui::Ui, rig: &mut Rig| {
         rig.session.run(Duration::from_millis(100), |_, _| Controls::default());
-        rig.inspector.show(ui, rig.session.client(0), None, true);
+        rig.inspector.show(ui, rig.session.client_mut(0), None, true);
     };
     let mut harness =
         Harness::builder().with_size([900.0, 900.0]).with_step_dt(0.1).build_ui_state(draw, rig);

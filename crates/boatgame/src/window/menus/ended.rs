@@ -39,9 +39,7 @@ impl Ending {
             Error::Disconnected(Disconnect::Replaced) => {
                 ("Playing elsewhere", "Trying again takes your boat back.")
             }
-            Error::Disconnected(Disconnect::DifferentBuild(_)) => {
-                ("Different versions", "You and the host need the same one.")
-            }
+            Error::Disconnected(Disconnect::DifferentBuild(_)) => ("Different versions", ""),
             Error::Unreachable { .. } | Error::UnknownHost { .. } => ("No answer", ""),
             Error::WrongServer { .. } => ("Not the same server", ""),
             Error::BadAddress { .. } => ("That is no invite", ""),
@@ -68,7 +66,7 @@ impl Ending {
         mut launch: Launch,
         typed: &mut String,
     ) -> Option<Choice> {
-        ui.heading(self.title);
+        let title = ui.heading(self.title);
         ui.label(&self.reason);
         if !self.advice.is_empty() {
             hint(ui, self.advice);
@@ -80,6 +78,7 @@ impl Ending {
             let field = ui.add(
                 TextEdit::singleline(typed).password(true).desired_width(f32::INFINITY).margin(8),
             );
+            let field = field.labelled_by(title.id);
             is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if !field.lost_focus() {
                 first(field);

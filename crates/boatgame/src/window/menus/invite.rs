@@ -28,7 +28,7 @@ pub(super) fn show(ui: &mut Ui, game: &Game<Controls>) {
         return;
     };
     for (what, address) in
-        [("invite", Some(invite.to_string())), ("link for browsers", host.link())]
+        [("invite", Some(invite.to_string())), ("link for browsers", host.page_url())]
     {
         let Some(address) = address else { continue };
         ui.label(text(&address, 14.0, GOLD));
@@ -40,7 +40,7 @@ pub(super) fn show(ui: &mut Ui, game: &Game<Controls>) {
         .address()
         .parse()
         .into_iter()
-        .for_each(|address| hint(ui, reach(address, host.link().is_some())));
+        .for_each(|address| hint(ui, reach(address, host.page_url().is_some())));
 }
 
 #[cfg(not(target_family = "wasm"))]

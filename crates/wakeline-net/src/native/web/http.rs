@@ -8,7 +8,7 @@ use std::{
 use axum::{
     Router,
     extract::{State, WebSocketUpgrade},
-    http::{HeaderMap, StatusCode, Uri, header},
+    http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
     response::{IntoResponse, Response},
     routing::get,
 };
@@ -106,7 +106,13 @@ async fn serve(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, rou
     _ = timeout(CONNECTION_TIMEOUT, connection.with_upgrades()).await;
 }
 
-async fn describe(State((site, _)): Shared) -> impl IntoResponse {
+async fn describe(State((site, _)): Shared, headers: HeaderMap) -> impl IntoResponse {
+    // A router or a container may show both ports under another number. A proxy shows only the page.
+    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let port = host
+        .and_then(|host| host.port_u16())
+        .filter(|_| site.origins.is_empty())
+        .unwrap_or(site.port);
     let hashes = site.certificates.hashes(SystemTime::now());
     let hashes: Vec<_> =
         hashes.iter().map(|hash| format!("\"{}\"", HEXLOWER.encode(hash))).collect();
@@ -115,7 +121,7 @@ async fn describe(State((site, _)): Shared) -> impl IntoResponse {
         format!(
             r#"{{"key":"{}","port":{},"certificates":[{}]}}"#,
             site.key,
-            site.port,
+            port,
             hashes.join(",")
         ),
     )

@@ -134,7 +134,7 @@ fn solid(in: Surface) -> @location(0) vec4<f32> {
     let face = normalize(cross(dpdx(in.position), dpdy(in.position)));
     let normal = faceForward(face, sight, face);
     let sunlight = min(max(dot(normal, SUN), 0.0) * 1.35, 1.0) * in.colour.a * 0.44 * SUNLIGHT;
-    let lit = in.colour.rgb * (sunlight + vec3(0.68, 0.70, 0.77) + dot(normal, FILL));
+    let lit = in.colour.rgb * (sunlight + vec3(0.65, 0.67, 0.75) + dot(normal, FILL));
     let depth = -in.position.z;
     if depth < 0.0 {
         return vec4(hazed(lit, length(sight)), 1.0);

@@ -28,8 +28,8 @@ const BOT_NAMES: [&str; 12] = [
 const ROADS_DISTANCE: f32 = 40.0;
 const ELBOW_ROOM: f32 = 8.0;
 const CROWDED_TRIES: u16 = 100;
-/// With so many boats within so many metres a harbour is full, and newcomers start at another.
-const FULL_HARBOUR: (usize, f32) = (64, 320.0);
+/// The boats within this many metres fill a harbour.
+const HARBOUR_RADIUS: f32 = 320.0;
 const FURTHEST_START: f32 = 5000.0;
 
 /// The water off the dock nearest to a point, where boats start.
@@ -39,9 +39,14 @@ pub fn roads(seed: u64, near: Point) -> Point {
 }
 
 /// A point by the nearest island whose harbour is not full.
-fn with_room(world: &mut Referee<Controls>, near: Point) -> Point {
-    let (seed, (boats, radius)) = (world.seed(), FULL_HARBOUR);
-    let mut has_room = |at: &Point| world.near::<Boat>(roads(seed, *at), radius).len() < boats;
+fn with_room(world: &mut Referee<Controls>, setup: &Setup) -> Point {
+    let (seed, near, boats) = (
+        world.seed(),
+        setup.start,
+        setup.harbour_size.unwrap_or(Setup::USUAL_HARBOUR_SIZE) as usize,
+    );
+    let mut has_room =
+        |at: &Point| world.near::<Boat>(roads(seed, *at), HARBOUR_RADIUS).len() < boats;
     if has_room(&near) {
         return near;
     }
@@ -60,14 +65,14 @@ pub(crate) fn name_of(world: &Referee<Controls>, player: PlayerId) -> String {
 
 pub(crate) fn launch_player(world: &mut Referee<Controls>, setup: &Setup, player: PlayerId) {
     setup.archive.give_boat(world, player, |world| {
-        let start = with_room(world, setup.start);
+        let start = with_room(world, setup);
         let (boat, name) = (in_roads(world, start), name_of(world, player));
         launch(world, boat, name, Tag::PLAYER)
     });
 }
 
-pub(crate) fn launch_bot(world: &mut Referee<Controls>, start: Point, index: u32) {
-    let start = with_room(world, start);
+pub(crate) fn launch_bot(world: &mut Referee<Controls>, setup: &Setup, index: u32) {
+    let start = with_room(world, setup);
     let boat = in_roads(world, start);
     let boat = launch(world, boat, BOT_NAMES[index as usize % BOT_NAMES.len()].into(), Tag::BOT);
     let pilot = Pilot::new(world.random().bits());

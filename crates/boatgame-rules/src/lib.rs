@@ -136,6 +136,8 @@ pub struct Setup {
     pub bots: u32,
     /// Everyone starts at the dock nearest to this.
     pub start: Point,
+    /// Once a harbour has so many boats, newcomers start at the next.
+    pub harbour_size: Option<u32>,
     /// Whether anyone may spectate, and not only admins.
     pub allows_spectators: bool,
     /// Whoever joins with it is an admin.
@@ -144,6 +146,11 @@ pub struct Setup {
     pub password: Option<String>,
     /// What the world remembers.
     pub archive: Archive,
+}
+
+impl Setup {
+    /// What [`harbour_size`](Self::harbour_size) is unless it is set.
+    pub const USUAL_HARBOUR_SIZE: u32 = 64;
 }
 
 /// The rules of the game.
@@ -185,7 +192,7 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .referee(cargo::deliver_and_salvage)
         .on_start(move |world| {
             at_start.archive.start(world);
-            (0..at_start.bots).for_each(|bot| harbour::launch_bot(world, at_start.start, bot));
+            (0..at_start.bots).for_each(|bot| harbour::launch_bot(world, &at_start, bot));
         })
         .admit(move |_, applicant| requests::admit(&door, applicant))
         .on_join(move |world, player| requests::welcome(world, &at_join, player))

@@ -18,7 +18,9 @@ use super::{
 const MAX_JOINING: usize = 32;
 /// How many of a light fleet are complete, so that checksums are still verified.
 const COMPLETE_AMONG_LIGHT: u32 = 8;
-const BLIND_CHANGES_PER_FRAME: f32 = 2.0 / 60.0;
+/// A light client draws nothing, so it runs only as often as the server sends: in one frame of so many.
+const FRAMES_PER_BLIND_TURN: usize = 3;
+const BLIND_CHANGES_PER_TURN: f32 = 2.0 * FRAMES_PER_BLIND_TURN as f32 / 60.0;
 
 #[derive(Serialize)]
 struct Report {
@@ -39,7 +41,7 @@ impl Helm {
         match self {
             Self::Autopilot(pilot) => pilot.play(&game.client().confirmed()),
             Self::Blind(random, stick) => {
-                if random.chance(BLIND_CHANGES_PER_FRAME) {
+                if random.chance(BLIND_CHANGES_PER_TURN) {
                     *stick =
                         Stick::from_levels(random.below(15) as i8 - 7, random.below(4) as i8 + 4);
                 }
@@ -55,11 +57,18 @@ struct Fleet {
     /// The last figures of those that are gone.
     lost: Vec<ClientStats>,
     first_error: Option<Error>,
+    frames: usize,
 }
 
 impl Fleet {
     fn update(&mut self) {
+        self.frames += 1;
+        let mut turn = self.frames;
         self.sailing.retain_mut(|(game, helm)| {
+            turn += 1;
+            if matches!(helm, Helm::Blind(..)) && !turn.is_multiple_of(FRAMES_PER_BLIND_TURN) {
+                return true;
+            }
             let controls = helm.steer(game);
             let Err(error) = game.update(controls) else { return true };
             self.lost.push(game.client().stats());

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use boatgame_rules::Greeting;
+use boatgame_rules::{Greeting, Setup};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 
 /// Deliver cargo across an endless archipelago. With no command, it plays.
@@ -26,7 +26,7 @@ pub enum Command {
         after_help = "Each option is also a variable, such as BOATGAME_MAX_PLAYERS, and a key of the --config file, such as \
         `max-players = 64`. Flags win over variables, and variables over the file. Type `help` for the console's commands."
     )]
-    Server(Serve),
+    Server(Box<Serve>),
     /// Copy a saved world to a new folder, even while it is open
     Backup(Backup),
     /// Connect many clients on autopilot to a server
@@ -105,6 +105,9 @@ pub struct WorldOptions {
     /// How many players can be in the game at once
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = value_parser!(u32).range(1..=100_000))]
     pub max_players: u32,
+    /// Once a harbour has this many boats, newcomers start at the next
+    #[arg(long, value_name = "N", default_value_t = Setup::USUAL_HARBOUR_SIZE, value_parser = value_parser!(u32).range(1..=100_000))]
+    pub harbour_size: u32,
     /// Let anyone spectate, and not only admins
     #[arg(long)]
     pub allow_spectators: bool,

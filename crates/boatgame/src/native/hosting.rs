@@ -107,6 +107,7 @@ pub fn start(
     }
     let setup = Setup {
         bots,
+        harbour_size: Some(options.harbour_size),
         allows_spectators: options.allow_spectators,
         admin_key: options.admin_key.clone(),
         password: options.password.clone(),

@@ -79,11 +79,11 @@ impl Voyage {
             mixer.play(Some(Sound::Chime), 0.0);
         }
 
-        let ghosts = self
-            .inspector
-            .shows_ghosts
-            .then(|| scene::ghosts(&client.confirmed()))
-            .unwrap_or_default();
+        let ghosts = if self.inspector.shows_ghosts {
+            scene::ghosts(&client.confirmed())
+        } else {
+            Default::default()
+        };
         let view = client.view();
         let speed = view
             .me()

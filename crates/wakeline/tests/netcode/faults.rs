@@ -42,7 +42,7 @@ fn every_storm_ends_exact_and_caught_up() {
                 _ = client.command(&Load(random.bits() as u8));
                 _ = client.send(&Cargo(vec![0; random.below(2000) as usize]));
             }
-            if index % 2 == 0 {
+            if index.is_multiple_of(2) {
                 client.view();
             }
             held = if random.chance(0.02) { Stick::from_byte(random.bits() as u8) } else { held };

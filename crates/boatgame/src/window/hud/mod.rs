@@ -24,7 +24,7 @@ use super::{
     camera::Camera,
     devices::{Action, Device, Devices, Intent},
     mesh::Colour,
-    palette::{CORAL, CREAM, GOLD, GRASS, NAVY, ink},
+    palette::{CREAM, GOLD, GRASS, NAVY, ink},
     widgets::{hint, is_narrow, panel, shadowed, text},
 };
 use crate::{RECONNECTING, meter::Meter};
@@ -162,7 +162,7 @@ impl Hud {
         }
         let notice = self.notice.as_ref().filter(|(.., since)| now - since < NOTICE_SECONDS);
         let headline = is_reconnecting
-            .then_some((RECONNECTING, CORAL))
+            .then_some((RECONNECTING, CREAM))
             .or(notice.map(|(words, colour, _)| (&**words, *colour)));
         if let Some((words, colour)) = headline {
             let shift = vec2(0.0, if is_narrow(ui) { 170.0 } else { 104.0 });

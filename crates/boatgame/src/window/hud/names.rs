@@ -1,7 +1,7 @@
 //! The names over boats, people and docks.
 
 use boatgame_rules::{Boat, Captain, Spot, Tag, Terrain, Walker};
-use eframe::egui::{Ui, vec2};
+use eframe::egui::{Rect, Ui, vec2};
 use glam::Vec3;
 use wakeline::{View, plain_text};
 
@@ -19,15 +19,17 @@ const DOCK_DISTANCES: std::ops::Range<f32> = 60.0..420.0;
 const SIGHT_SAMPLES: u8 = 24;
 
 pub fn show(ui: &Ui, view: &View, camera: &Camera) {
-    let write = |at: Vec3, words: &str, size: f32, colour: Colour| {
+    let mut taken = Vec::<Rect>::new();
+    let mut write = |at: Vec3, words: &str, size: f32, colour: Colour| {
         let (on_screen, rect) = (camera.clip_from_world.project_point3(at), ui.max_rect());
-        shadowed(
-            ui,
-            rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0,
-            words,
-            size,
-            colour,
-        );
+        let foot = rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0;
+        // A letter is about half as wide as it is tall.
+        let room =
+            Rect::from_center_size(foot, vec2(0.55 * words.chars().count() as f32, 1.0) * size);
+        if !taken.iter().any(|other| other.intersects(room)) {
+            taken.push(room);
+            shadowed(ui, foot, words, size, colour);
+        }
     };
     let terrain = Terrain::new(view.seed());
     for island in terrain.islands_near(camera.focus, DOCK_DISTANCES.end) {

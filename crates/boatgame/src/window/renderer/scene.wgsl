@@ -59,8 +59,8 @@ fn sea(ray: vec3<f32>, beneath: vec3<f32>) -> vec3<f32> {
     let water = mix(body, mix(ZENITH, HAZE, 0.5), 0.5 * pow(glancing, 5.0));
     // Both are broken up by a fine grain, or they would be blots.
     let at = frame.eye.xy + ray.xy * min(distance, 600.0) + frame.wave_offset.xy;
-    let grain = wave(at, vec2(431.0, -187.0), 2.9, 9.0 * surface.x).z * wave(at, vec2(163.0, 389.0), -2.3, 9.0 * surface.y).z;
-    let glitter = smoothstep(0.985, 0.998, dot(mirrored, SUN)) * smoothstep(0.45, 0.7, grain);
+    let grain = 2.0 * noise(3.0 * at + 5.0 * surface.xy) - 1.0;
+    let glitter = smoothstep(0.985, 0.998, dot(mirrored, SUN)) * smoothstep(0.5, 0.7, grain);
     let crest = smoothstep(0.74, 0.8, surface.z + 0.12 * grain) * smoothstep(-0.1, 0.3, grain);
     return hazed(mix(water, vec3(1.0, 0.99, 0.94), max(0.75 * glitter, 0.5 * crest)), distance);
 }

@@ -1,10 +1,6 @@
 //! Reads and writes the files that people also edit by hand.
 
-use std::{
-    fs,
-    io::{self, Write},
-    path::Path,
-};
+use std::{fs, io, path::Path};
 
 /// The most that such a file may hold.
 const MAX_BYTES: u64 = 1 << 20;
@@ -37,7 +33,7 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
+    io::Write::write_all(&mut file, text.as_bytes())?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 

@@ -31,6 +31,7 @@ const GHOST: Colour = [255, 90, 220, 90];
 const SHADOW: Colour = faded(NAVY, 120);
 /// Beyond this many metres a boat has less trim, and nothing has a shadow.
 const DETAIL_DISTANCE: f32 = 80.0;
+const LOW_DETAIL_DISTANCE: f32 = 28.0;
 /// Where each contract's crate stands on deck.
 const STOWAGE: [Vec3; 3] =
     [vec3(-1.2, 0.0, 0.95), vec3(-1.2, 0.05, 1.65), vec3(-1.15, -0.04, 2.35)];
@@ -76,6 +77,7 @@ pub struct Stage {
     ring: Arc<Mesh>,
     beacon: Arc<Mesh>,
     last_time: f64,
+    detail_distance: f32,
 }
 
 impl Stage {
@@ -99,6 +101,7 @@ impl Stage {
             ring: models::halo(48, &[(0.88, 0), (0.98, 170), (1.0, 0)]).into(),
             beacon: models::beacon().into(),
             last_time: 0.0,
+            detail_distance: DETAIL_DISTANCE,
         }
     }
 
@@ -124,6 +127,8 @@ impl Stage {
             Walker { at: eye + (upright.at - upright.eye()), ..upright }
         });
         self.camera.aspect = aspect;
+        self.detail_distance =
+            if quality == Quality::Low { LOW_DETAIL_DISTANCE } else { DETAIL_DISTANCE };
         if let Some(boat) = view.me().and_then(|me| view.get::<Boat>(me)) {
             let sway = is_backdrop.then(|| [0.35 + 0.3 * (time / 9.0).sin() as f32, 0.1]);
             self.camera.chase(boat, sway.unwrap_or([yaw, pitch]), &chart, dt);
@@ -180,7 +185,7 @@ impl Stage {
                 );
             scene.draw_translucent(
                 &self.shadow,
-                (root.length() < DETAIL_DISTANCE).then_some((under_pier, SHADOW)),
+                (root.length() < self.detail_distance).then_some((under_pier, SHADOW)),
             );
         }
     }
@@ -206,7 +211,7 @@ impl Stage {
             boats
                 .iter()
                 .map(|(_, hull)| hull)
-                .filter(move |it| (it.body.translation.length() < DETAIL_DISTANCE) == is_near)
+                .filter(move |it| (it.body.translation.length() < self.detail_distance) == is_near)
         };
         scene.draw(&self.boat[0], boats.iter().map(|(_, hull)| (hull.body, hull.colour)));
         scene.draw(&self.boat[1], hulls(true).map(|hull| (hull.body, WHITE)));
@@ -234,7 +239,7 @@ impl Stage {
         let walkers = view.iter::<Walker>().map(|(_, walker)| (walker.at, 0.0, [0.6; 2]));
         let props = view.iter::<Prop>().map(|(_, prop)| (prop.at, 0.0, [0.95; 2]));
         let near = boats.chain(walkers).chain(props).filter(|(at, ..)| {
-            self.camera.place(*at).length() < DETAIL_DISTANCE
+            self.camera.place(*at).length() < self.detail_distance
                 && self.camera.sees(self.camera.place(*at), 4.0)
         });
         let shadows = near.map(|(at, heading, [length, width])| {

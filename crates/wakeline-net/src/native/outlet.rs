@@ -113,7 +113,13 @@ impl Courier {
 
     pub(crate) fn dispatch(&mut self) {
         if !self.batch.datagrams.is_empty() {
-            _ = self.batches.blocking_send(std::mem::take(&mut self.batch));
+            // The next is much the same size, and growing would copy it over and over.
+            let Batch { bytes, datagrams } = &self.batch;
+            let next = Batch {
+                bytes: Vec::with_capacity(bytes.len() * 5 / 4),
+                datagrams: Vec::with_capacity(datagrams.len()),
+            };
+            _ = self.batches.blocking_send(std::mem::replace(&mut self.batch, next));
         }
     }
 }

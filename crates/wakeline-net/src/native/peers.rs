@@ -1,6 +1,7 @@
 //! The connections of a running server: its carrier, and its log of who comes and goes.
 
 use std::{
+    cell::Cell,
     collections::{HashMap, VecDeque},
     sync::Arc,
     thread,
@@ -13,11 +14,12 @@ use wakeline::{Carrier, Disconnect, Input, PeerId, Server, ServerEvent};
 
 use super::{
     outlet::{Courier, Outlet},
-    quic::DATAGRAM_BYTES,
+    quic::{DATAGRAM_BYTES, SEND_QUEUE_BYTES},
     tick_loop::{Arrival, MAX_ARRIVALS},
 };
 
 const MAX_EVENTS: usize = 4096;
+const AMPLE_ROOM_BYTES: usize = SEND_QUEUE_BYTES * 3 / 4;
 /// A connection that has not joined by then is closed.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -25,6 +27,8 @@ struct Peer {
     outlet: Arc<dyn Outlet>,
     /// The last tick in which it was sent anything, and how many bytes.
     batched: (u64, usize),
+    /// The least that it can queue: what it last said, less all that was sent since. Asking takes its lock.
+    room: Cell<usize>,
 }
 
 pub(crate) struct Peers {
@@ -49,6 +53,7 @@ impl Carrier for Peers {
             }
             Some(peer) => {
                 peer.batched = (self.ticks, peer.batched_in(self.ticks) + datagram.len());
+                peer.room.update(|room| room.saturating_sub(datagram.len()));
                 self.courier.add(peer.outlet.clone(), datagram);
             }
             None => {}
@@ -62,7 +67,10 @@ impl Carrier for Peers {
 
     fn room(&self, peer: PeerId) -> usize {
         self.all.get(&peer).map_or(usize::MAX, |peer| {
-            peer.outlet.room().saturating_sub(peer.batched_in(self.ticks))
+            if peer.room.get() < AMPLE_ROOM_BYTES {
+                peer.room.set(peer.outlet.room().saturating_sub(peer.batched_in(self.ticks)));
+            }
+            peer.room.get()
         })
     }
 
@@ -101,7 +109,7 @@ impl Peers {
         for arrival in (0..MAX_ARRIVALS).map_while(|_| arrivals.try_recv().ok()) {
             match arrival {
                 Arrival::Opened(peer, outlet) => {
-                    self.all.insert(peer, Peer { outlet, batched: (0, 0) });
+                    self.all.insert(peer, Peer { outlet, batched: (0, 0), room: Cell::new(0) });
                     if self.is_local(peer) {
                         server.trust(peer);
                     } else {

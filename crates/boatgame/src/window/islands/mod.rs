@@ -4,7 +4,7 @@ mod workshop;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use boatgame_rules::{Island, Land, Terrain};
+use boatgame_rules::{Island, Land, Tag, Terrain};
 use wakeline::{Point, View, grid::Cell};
 use workshop::{MAX_ORDERS, Order, Workshop};
 
@@ -62,6 +62,9 @@ impl Islands {
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let ground = view.ground::<Land>();
         let cells = ground.cells();
+        // The finest detail has four times the triangles, and only someone on foot needs it.
+        let is_sailing = view.me().is_some_and(|me| view.has_any(me, Tag::BOAT));
+        let nearest = if is_sailing { DETAIL[0].0 + DETAIL_SLACK } else { f32::MIN };
         for (distance, island) in near {
             let (centre, [low, high]) = (island.centre(), bounds(&island));
             if self.ordered.len() == MAX_ORDERS || self.ordered.contains(&centre) {
@@ -77,7 +80,11 @@ impl Islands {
                 .filter(is_on_it)
                 .filter_map(|&cell| Some((cell, ground.share(cell)?)))
                 .collect();
-            let distance = if quality == Quality::Low { distance * LOW_DETAIL } else { distance };
+            let distance = if quality == Quality::Low {
+                (distance * LOW_DETAIL).max(nearest)
+            } else {
+                distance
+            };
             if let Some(order) = self.order(island, distance, edits) {
                 self.workshop.order(order);
                 self.ordered.push(centre);

@@ -47,10 +47,17 @@ pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
         Builder::new_multi_thread()
             .worker_threads(workers)
             .thread_name("wakeline-net")
+            .on_thread_start(yield_to_the_simulation)
             .enable_all()
             .build()
     });
     RUNTIME.as_ref().map_err(|cause| Error::system(cause.to_string()))
+}
+
+/// When cores run short, a datagram can better wait a millisecond than a tick can. Only on Linux is this for one thread.
+fn yield_to_the_simulation() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
 }
 
 #[allow(

@@ -83,7 +83,7 @@ struct TagSettings {
 /// |---|---|---|
 /// | [`Step`] | one actor, from its own state and input | the server and every client that sees the actor |
 /// | [`Interact`] | any actors | the server, and clients as a prediction |
-/// | [`Referee`] | anything | the server |
+/// | [`Referee`](crate::Referee) | anything | the server |
 ///
 /// A mistake in the rules is reported when a server, a client or a simulation is made from them.
 #[derive(Clone)]

@@ -4,8 +4,7 @@ use std::{
     net::TcpStream,
 };
 
-use boatgame_rules::{Boat, Chat, Controls, Greeting, Notice, Talk};
-use wakeline::Stick;
+use boatgame_rules::{Chat, Controls, Greeting, Notice, Talk};
 use wakeline_net::{Game, PlayerSecret};
 
 use crate::user::{User, eventually, why_it_ends};
@@ -126,6 +125,9 @@ fn a_password_the_console_and_admins_keep_order_and_a_ban_outlasts_a_kill() {
 #[cfg(unix)]
 #[test]
 fn signals_save_tell_the_players_and_exit_cleanly() {
+    use boatgame_rules::Boat;
+    use wakeline::Stick;
+
     let (user, ada, mut last) = (User::new(), secret(), None);
     for signal in ["-INT", "-TERM", "-TERM"] {
         let mut server = user.serve("--world w --seed 1");

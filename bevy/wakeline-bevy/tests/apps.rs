@@ -117,15 +117,16 @@ fn entities_come_and_go_with_their_reasons_and_last_one_frame_more() {
         apps.until(|apps| take::<Came>(&mut apps.server).filter(|came| came.actor == actor)).reason,
         Reason::Spawned
     );
+    // Moved within the frame of its spawn, it would be spawned in view.
+    let spawned = apps.edit(|world| world.tick());
+    apps.until(|apps| (apps.edit(|world| world.tick()) > spawned + 10).then_some(()));
     for reason in [Reason::LeftView, Reason::Destroyed] {
         apps.edit(|world| {
             (world.insert(actor, Runner(Point::new(9.0, 0.0))), world.insert(actor, Hat))
         });
         let came = apps.until(|apps| take::<Came>(&mut apps.player));
-        assert!(
-            came.reason == Reason::EnteredView
-                && apps.player.world().get::<Mirror<Hat>>(came.entity).is_some()
-        );
+        assert_eq!(came.reason, Reason::EnteredView);
+        assert!(apps.player.world().get::<Mirror<Hat>>(came.entity).is_some());
         let changed = |apps: &Apps| {
             apps.player
                 .world()
@@ -164,8 +165,8 @@ fn a_game_that_ends_says_why_and_takes_its_entities_with_it() {
         apps.until(|apps| take::<Ended>(&mut apps.player)).error.to_string(),
         "the server shut down"
     );
-    apps.player.update();
     for app in [&mut apps.server, &mut apps.player] {
+        app.update();
         assert_eq!(app.world_mut().query::<&Actor>().iter(app.world()).count(), 0);
     }
 }

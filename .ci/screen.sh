@@ -50,7 +50,9 @@ open_window() {
     before=$(windows "$1")
     eventually "$2's window opens" has_windows "$1" "$count"
     window[$2]=$(windows "$1" | grep -vxF "${before:-none}")
-    xdotool windowsize "${window[$2]}" 840 600 windowmove "${window[$2]}" $(((count - 1) * 850)) 0
+    # Until it draws, a window shows what it opened over. So it is hidden for the move, or it would take the last one's picture along.
+    local id=${window[$2]}
+    xdotool windowunmap --sync "$id" windowsize "$id" 840 600 windowmove "$id" $(((count - 1) * 850)) 0 windowmap --sync "$id"
 }
 
 # check WHAT COMMAND...
@@ -70,6 +72,7 @@ play_tag() {
     eventually 'tag gives an invite' grep -q '^Invite: ' "$scratch/host.log"
     open_window Tag guest timeout 600 "$2" "$(sed -n 's/^Invite: //p' "$scratch/host.log")"
     eventually 'the guest sees the chaser' has_pixels "${window[guest]}" tag-guest "$chaser" 0
+    eventually 'the guest sees itself' has_pixels "${window[guest]}" tag-guest "$runner" 0
     eventually 'the host sees the guest' has_pixels "${window[host]}" tag-host "$runner" 0
     xdotool windowfocus --sync "${window[guest]}" keydown Up
     eventually 'the guest runs out of sight' lacks_pixels "${window[host]}" tag-host-alone "$runner" 0

@@ -1,6 +1,8 @@
 use std::collections::VecDeque;
 
-use crate::{Mismatch, World, client::Crowd, rules::Rulebook};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::{Mismatch, PeerId, World, client::Crowd, rules::Rulebook};
 
 /// What comparing clients with the server has found so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +16,9 @@ pub struct Audit {
     pub mismatches: u64,
     /// The first of them, with its tick.
     pub first_mismatch: Option<(u64, Mismatch)>,
+    /// A hash of every datagram that either end has sent, in order. The library's own tests pin the protocol by it.
+    #[doc(hidden)]
+    pub datagram_hash: u64,
 }
 
 /// The server's world at each tick that some client has yet to confirm.
@@ -25,6 +30,10 @@ pub(super) struct Auditor {
 }
 
 impl Auditor {
+    pub(super) fn hash_datagram(&mut self, peer: PeerId, datagram: &[u8]) {
+        self.audit.datagram_hash = xxh3_64_with_seed(datagram, self.audit.datagram_hash ^ peer.0);
+    }
+
     /// Keeps a copy of the server's world, and drops those from before `oldest_needed`.
     pub(super) fn record(&mut self, tick: u64, world: &World, oldest_needed: u64) {
         while let Some((_, old)) = self.history.pop_front_if(|(tick, _)| *tick < oldest_needed) {

@@ -130,6 +130,7 @@ impl<I: Input> Session<I> {
     /// Has a client say goodbye.
     pub fn leave(&mut self, client: usize) {
         let goodbye = self.seats[client].client.leave();
+        self.auditor.hash_datagram(self.seats[client].peer, &goodbye);
         self.up.send(self.now(), self.seats[client].link, self.seats[client].peer, &goodbye);
     }
 
@@ -237,6 +238,7 @@ impl<I: Input> Session<I> {
             self.server.tick(now, &mut self.outbox);
         });
         for (peer, range) in self.outbox.datagrams.drain(..) {
+            self.auditor.hash_datagram(peer, &self.outbox.bytes[range.clone()]);
             if let Some(seat) = self.seats.get(client_at(peer)) {
                 self.down.send(now, seat.link, peer, &self.outbox.bytes[range]);
             }
@@ -247,18 +249,19 @@ impl<I: Input> Session<I> {
 
     fn run_clients(&mut self, now: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
         let rules = &self.server.world().rules;
-        let mut deliver = |seat: &mut Seat<I>, Datagram { arrives, peer, bytes, .. }| {
+        let deliver = |seat: &mut Seat<I>, auditor: &mut Auditor, datagram| {
+            let Datagram { arrives, peer, bytes, .. } = datagram;
             if peer != seat.peer {
                 return;
             }
             let mut compare =
-                |tick, world: &_, crowd: &_| self.auditor.compare(rules, tick, world, crowd);
+                |tick, world: &_, crowd: &_| auditor.compare(rules, tick, world, crowd);
             seat.client.receive_observed(seat.clock.at(arrives), &bytes, &mut compare);
         };
         while let Some(datagram) = self.down.receive(now) {
             let seat = &mut self.seats[client_at(datagram.peer)];
             if now >= seat.frozen_until && seat.unread.is_empty() {
-                deliver(seat, datagram);
+                deliver(seat, &mut self.auditor, datagram);
             } else if seat.unread.len() < MAX_UNREAD {
                 seat.unread.push(datagram);
             }
@@ -268,11 +271,12 @@ impl<I: Input> Session<I> {
         {
             std::mem::take(&mut seat.unread)
                 .into_iter()
-                .for_each(|datagram| deliver(seat, datagram));
+                .for_each(|datagram| deliver(seat, &mut self.auditor, datagram));
             let Seat { client, peer, link, clock, .. } = seat;
             let input = input(index, client);
             client.update(clock.at(now), input);
             while let Some(datagram) = client.transmit() {
+                self.auditor.hash_datagram(*peer, datagram);
                 self.up.send(now, *link, *peer, datagram);
             }
         }

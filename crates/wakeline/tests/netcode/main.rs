@@ -7,6 +7,7 @@ mod endurance;
 mod exactness;
 mod faults;
 mod game;
+mod golden;
 mod ground;
 mod hostile;
 mod interest;

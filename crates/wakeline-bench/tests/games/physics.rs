@@ -1,7 +1,5 @@
 //! Balls in a box, all moved by rapier on the server. Clients run no physics, and get it all as corrections.
 
-use std::sync::Mutex;
-
 use rapier2d::prelude::*;
 use wakeline::{Point, Random, Referee, Rules, Stick, Wire};
 
@@ -57,19 +55,23 @@ fn step(world: &mut Referee<Stick>, physics: &mut PhysicsWorld) {
     }
 }
 
-fn rules() -> Rules<Stick> {
+fn arena() -> PhysicsWorld {
     let mut physics = PhysicsWorld { gravity: Vector::ZERO, ..PhysicsWorld::default() };
     for side in [Vector::X, Vector::Y, -Vector::X, -Vector::Y] {
         let wall =
             ColliderBuilder::cuboid(HALF_WIDTH, HALF_WIDTH).translation(side * 2.0 * HALF_WIDTH);
         physics.insert(RigidBodyBuilder::fixed(), wall);
     }
-    let physics = Mutex::new(physics);
+    physics
+}
+
+fn rules() -> Rules<Stick> {
     Rules::new("balls", 1)
         .container::<Ball>()
         .shown_late::<Ball>()
         .server_only::<Handle>()
-        .referee(move |world| step(world, &mut physics.lock().unwrap()))
+        .resource(arena)
+        .referee(|world| world.with_resource(step))
 }
 
 #[test]

@@ -3,7 +3,12 @@
 use std::{fmt, sync::Arc};
 
 use super::Rules;
-use crate::{Input, PlayerId, PlayerKey, Referee, Wire, grid::Cell, simulation::Player, wire};
+use crate::{
+    Input, PlayerId, PlayerKey, Referee, Wire,
+    grid::Cell,
+    simulation::{Player, ResourceType},
+    wire,
+};
 
 type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
 type Gate<I> = Arc<dyn Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync>;
@@ -52,6 +57,33 @@ impl fmt::Debug for Applicant<'_> {
 }
 
 impl<I: Input> Rules<I> {
+    /// Gives each server a `T` of its own, for state that belongs to no actor and that no client gets, such as
+    /// accounts or a physics engine. `make` runs once for each server, before the start hooks, and never on a client.
+    /// A [reset](Referee::reset) leaves the value as it is.
+    ///
+    /// ```
+    /// use wakeline::{Rules, Simulation, Stick};
+    ///
+    /// #[derive(Default)]
+    /// struct GuestBook(Vec<String>);
+    ///
+    /// let rules = Rules::<Stick>::new("inn", 1).resource(GuestBook::default).on_join(|world, player| {
+    ///     let name = world.name(player).to_owned();
+    ///     world.resource_mut::<GuestBook>().0.push(name);
+    /// });
+    /// let mut game = Simulation::new(rules, 0)?;
+    /// game.join("Ada");
+    /// assert_eq!(game.world().resource::<GuestBook>().0, ["Ada"]);
+    /// # Ok::<(), wakeline::RulesError>(())
+    /// ```
+    pub fn resource<T: Send + 'static>(
+        mut self,
+        make: impl Fn() -> T + Send + Sync + 'static,
+    ) -> Self {
+        self.resources.push(ResourceType::new(make));
+        self
+    }
+
     /// Adds to the phase in which the server decides things, as with scores, spawns and AI.
     /// What it returns is ignored, so it can give up early with `?`.
     pub fn referee<R>(

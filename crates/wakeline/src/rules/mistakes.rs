@@ -80,6 +80,7 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
     let elements =
         rules.elements.iter().map(|element| (element.type_id, element.rust_name.to_owned()));
     once_each(elements)?;
+    once_each(rules.resources.iter().map(|it| (it.type_id, it.rust_name.to_owned())))?;
     once_each(rules.fixed.iter().map(|(data, schema, _)| ((**data).type_id(), schema.name())))
 }
 

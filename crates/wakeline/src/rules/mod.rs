@@ -37,7 +37,7 @@ use crate::{
     flags::{all_bits, schema_of, to_bits},
     grid::Space,
     ground::{Ground, Layout},
-    simulation::{Tick, step_all},
+    simulation::{ResourceType, Tick, step_all},
     wire::{self, Schema},
     world::{ActorMap, Column},
 };
@@ -107,6 +107,7 @@ pub struct Rules<I> {
     messages: Vec<MessageType<I>>,
     pub(crate) interactions: Vec<fn(&mut Interact<'_, I>)>,
     pub(crate) hooks: Hooks<I>,
+    pub(crate) resources: Vec<ResourceType>,
 }
 
 /// How far a viewpoint may stray outside its cell before the view follows, in cells.
@@ -134,6 +135,7 @@ impl<I: Input> Rules<I> {
             messages: Vec::new(),
             interactions: Vec::new(),
             hooks: Hooks::default(),
+            resources: Vec::new(),
         }
     }
 

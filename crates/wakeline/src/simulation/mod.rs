@@ -9,6 +9,7 @@ mod notes;
 mod outbox;
 mod players;
 mod referee;
+mod resources;
 mod step;
 
 use std::{cell::RefCell, fmt, mem, sync::Arc};
@@ -25,6 +26,7 @@ pub use outbox::{Owner, SendError};
 pub use players::PlayerId;
 pub(crate) use players::{Membership, Player, Players};
 pub use referee::Referee;
+pub(crate) use resources::ResourceType;
 pub use step::Step;
 pub(crate) use step::{Tick, step_all};
 

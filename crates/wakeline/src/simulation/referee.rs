@@ -3,10 +3,11 @@
 use std::{
     collections::BTreeSet,
     ops::{Deref, DerefMut},
+    panic::{self, AssertUnwindSafe},
     sync::Arc,
 };
 
-use super::{Finder, Held, Notes, Outbox, Pair, Players, notes::Deferred};
+use super::{Finder, Held, Notes, Outbox, Pair, Players, notes::Deferred, resources::Resources};
 use crate::{
     ActorId, Element, Input, Point, Random, Wire, World,
     grid::{Cell, Space},
@@ -28,6 +29,7 @@ pub struct Referee<I> {
     pub(super) tick: u64,
     pub(super) seed: u64,
     random: Random,
+    resources: Resources,
     pub(crate) players: Players,
     pub(super) notes: Notes<I>,
     pub(crate) next_inputs: ActorMap<I>,
@@ -45,6 +47,7 @@ impl<I: Input> Referee<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>, seed: u64) -> Self {
         Self {
             world: rules.new_world(true),
+            resources: Resources::new(&rules.resources),
             rules,
             tick: 0,
             seed,
@@ -106,6 +109,34 @@ impl<I: Input> Referee<I> {
     #[track_caller]
     pub fn fixed<T: 'static>(&self) -> &T {
         self.rules.fixed_data()
+    }
+
+    /// This server's `T`. See [`Rules::resource`](crate::Rules::resource).
+    #[track_caller]
+    pub fn resource<T: Send + 'static>(&self) -> &T {
+        self.resources.get()
+    }
+
+    /// This server's `T`, to change.
+    #[track_caller]
+    pub fn resource_mut<T: Send + 'static>(&mut self) -> &mut T {
+        self.resources.get_mut()
+    }
+
+    /// Runs `action` with both the world and this server's `T`, so that it can change the two together.
+    ///
+    /// # Panics
+    /// If `action` asks the world for the same resource.
+    #[track_caller]
+    pub fn with_resource<T: Send + 'static, R>(
+        &mut self,
+        action: impl FnOnce(&mut Self, &mut T) -> R,
+    ) -> R {
+        let mut resource = self.resources.lend::<T>();
+        // A host that survives a panic in the rules still needs the resource, to save it.
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| action(self, &mut resource)));
+        self.resources.give_back(resource);
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     /// The rules' grid, if they have one.

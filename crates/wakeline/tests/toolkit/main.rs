@@ -3,6 +3,7 @@
 mod grid;
 mod input;
 mod math;
+mod resources;
 mod simulation;
 mod stable_vec;
 mod wire;

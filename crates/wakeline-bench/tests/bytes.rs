@@ -1,6 +1,6 @@
-//! Byte counts repeat exactly, so these keep them from creeping back.
+//! Byte counts repeat exactly, so these keep them from creeping back. The last test pins the program that reports them.
 
-use std::sync::atomic::AtomicBool;
+use std::{process::Command, sync::atomic::AtomicBool};
 
 use wakeline_bench::{Boat, Report, Workload, start};
 
@@ -67,4 +67,35 @@ fn a_steady_tick_hardly_allocates() {
         game.tick(|_, _| {}, |work| allocations += allocation_counter::measure(work).count_total);
     }
     assert!(allocations < 900, "{allocations}");
+}
+
+#[track_caller]
+fn program_output(arguments: &str) -> String {
+    let mut program = Command::new(env!("CARGO_BIN_EXE_wakeline-bench"));
+    let output = program.args(arguments.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Scripts depend on these names. More may be added.
+#[test]
+fn the_program_keeps_its_released_flags_workloads_and_json_fields() {
+    for flag in ["-h", "--help", "-V", "--version"] {
+        assert!(program_output(flag).contains("wakeline-bench"));
+    }
+    for workload in "cruise twitch frantic harbour pileup lossy idle walkers".split(' ') {
+        let text = program_output(&format!(
+            "--workload {workload} --players 2 --seconds 1 --seed 2 --json"
+        ));
+        let report: serde_json::Value = serde_json::from_str(&text).unwrap();
+        let numbers = "visible payload_down payload_up wire_down wire_up join_bytes server_ms \
+            states_compared mismatches";
+        for field in numbers.split_whitespace() {
+            assert!(report[field].is_number(), "{field}: {report}");
+        }
+        let kinds = report["kinds"].as_array().unwrap();
+        for kind in ["inputs", "corrections", "snapshots", "arrivals", "headers"] {
+            assert!(kinds.iter().any(|it| it[0] == kind && it[1].is_number()), "{kind}: {report}");
+        }
+    }
 }

@@ -4,4 +4,5 @@ mod fleet;
 mod kills;
 mod operating;
 mod playing;
+mod released;
 mod user;

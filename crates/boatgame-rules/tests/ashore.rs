@@ -73,7 +73,9 @@ impl Isle {
 
     fn play(&mut self, actor: ActorId, controls: Controls, ticks: u32) {
         self.world().set_input(actor, controls);
-        (0..ticks).for_each(|_| self.game.tick());
+        for _ in 0..ticks {
+            self.game.tick();
+        }
     }
 
     fn stroke(&mut self, at: Spot, builds: bool, times: u32) {
@@ -117,10 +119,12 @@ fn shot(world: &Referee<Controls>, shooter: ActorId, ammo: Ammo, at: Spot, veloc
 fn a_player_steps_off_at_a_beach_or_a_dock_and_back_on_but_not_at_sea() {
     for seed in 0..6 {
         let mut isle = Isle::new(seed);
-        let (boat, board) = (isle.me(), holding(0.0, 0.0, Button::BOARD));
+        let boat = isle.me();
+        let board = holding(0.0, 0.0, Button::BOARD);
         isle.play(boat, board, 5);
         assert_eq!(isle.me(), boat);
-        let ((beach, inland), dock) = (isle.beach(), isle.island.dock());
+        let (beach, inland) = isle.beach();
+        let dock = isle.island.dock();
         let by_the_dock = isle.island.centre() + (dock.along(13.0) + dock.outward.perp() * 4.2);
         for at in [beach + -inland * 4.5, by_the_dock] {
             isle.world().insert(boat, Boat { at, ..Boat::default() });
@@ -179,7 +183,8 @@ fn a_diagonal_is_no_faster_and_speed_is_the_players_own() {
 #[test]
 fn a_walker_digs_a_tunnel_walks_it_and_stands_on_its_roof_when_up_is_down() {
     let mut isle = Isle::new(1);
-    let (start, way) = (Spot::new(isle.island.centre(), 8.0), Vec2::X);
+    let start = Spot::new(isle.island.centre(), 8.0);
+    let way = Vec2::X;
     isle.stroke(start + Vec3::Z, false, 30);
     let walker = isle.walker(start, way);
     isle.play(walker, Controls::default(), 120);
@@ -210,15 +215,17 @@ fn digging_is_the_same_at_any_frame_rate_and_has_a_reach() {
         let mut isle = Isle::new(1);
         let (beach, inland) = isle.beach();
         let walker = isle.walker(Spot::new(beach + inland * 4.0, 0.6), inland);
-        let (mut actions, mut controls) =
-            (ActionQueue::new(60), aimed(inland, -0.4, Controls::default()));
+        let mut actions = ActionQueue::new(60);
+        let mut controls = aimed(inland, -0.4, Controls::default());
         for _ in 0..4 * frames_per_second {
             controls.buttons.update(Button::LEFT_TRIGGER);
             actions.push(
                 controls,
                 Duration::from_secs(1) / frames_per_second + Duration::from_nanos(1),
             );
-            actions.ticks().for_each(|controls| isle.play(walker, controls, 1));
+            for controls in actions.ticks() {
+                isle.play(walker, controls, 1);
+            }
         }
         let walker = isle.get::<Walker>(walker);
         assert_eq!(shovel_target(&isle.chart(), &walker), None, "it has dug all that it can reach");
@@ -231,7 +238,8 @@ fn digging_is_the_same_at_any_frame_rate_and_has_a_reach() {
 #[test]
 fn a_dug_canal_can_be_sailed_and_a_dam_stops_a_boat() {
     let mut isle = Isle::new(1);
-    let ((beach, inland), boat) = (isle.beach(), isle.me());
+    let (beach, inland) = isle.beach();
+    let boat = isle.me();
     let sail_in = |isle: &mut Isle| {
         isle.world().insert(
             boat,
@@ -281,7 +289,9 @@ fn docks_are_protected_and_nobody_stays_buried() {
     let (beach, inland) = isle.beach();
     let at = Spot::new(beach + inland * 5.0, 0.7);
     let walkers = [at, Spot::new(isle.island.centre(), -20.0)].map(|at| isle.walker(at, inland));
-    (0..4_u8).for_each(|z| isle.stroke(at + Vec3::Z * f32::from(z), true, 20));
+    for z in 0..4_u8 {
+        isle.stroke(at + Vec3::Z * f32::from(z), true, 20);
+    }
     isle.play(walkers[0], Controls::default(), 900);
     for walker in walkers.map(|walker| isle.get::<Walker>(walker)) {
         assert!(
@@ -293,8 +303,10 @@ fn docks_are_protected_and_nobody_stays_buried() {
 
 #[test]
 fn the_fastest_shots_pass_through_no_walker_prop_or_thin_wall() {
-    let (mut isle, mut random) = (Isle::new(1), Random::new(1));
-    let (sea, shooter) = (Spot::new(open_sea(1), 0.2), isle.me());
+    let mut isle = Isle::new(1);
+    let mut random = Random::new(1);
+    let sea = Spot::new(open_sea(1), 0.2);
+    let shooter = isle.me();
     let (beach, inland) = isle.beach();
     let wall = Spot::new(beach + inland * 5.0, 9.0);
     isle.stroke(wall, true, 5);
@@ -304,10 +316,8 @@ fn the_fastest_shots_pass_through_no_walker_prop_or_thin_wall() {
     assert!((0.3..2.3).contains(&thickness), "{thickness}");
     for _ in 0..50 {
         let way = Vec2::from(math::direction(random.between(-PI..PI))).extend(0.0);
-        let (walker, prop) = (
-            isle.walker(sea + Vec3::Z * -1.35, Vec2::X),
-            isle.world().spawn(Prop::new(PropKind::Barrel, sea + Vec3::Y * 30.0)),
-        );
+        let walker = isle.walker(sea + Vec3::Z * -1.35, Vec2::X);
+        let prop = isle.world().spawn(Prop::new(PropKind::Barrel, sea + Vec3::Y * 30.0));
         let shots = [sea + Vec3::Z * 0.1, sea + Vec3::Y * 30.0, wall].map(|target| {
             let shot = shot(
                 isle.world(),
@@ -321,16 +331,20 @@ fn the_fastest_shots_pass_through_no_walker_prop_or_thin_wall() {
         isle.play(walker, Controls::default(), 6);
         assert!(shots.iter().all(|&shot| !isle.world().contains(shot)));
         assert!(isle.get::<Health>(walker).points < 100 && isle.get::<Prop>(prop).strength < 100);
-        [walker, prop].into_iter().for_each(|actor| _ = isle.world().destroy(actor));
+        for actor in [walker, prop] {
+            isle.world().destroy(actor);
+        }
     }
 }
 
 #[test]
 fn a_cannon_sinks_a_boat_which_comes_back_at_a_dock_but_not_in_safe_water() {
-    for (at, is_safe) in [(open_sea(1), false), (roads(1, Point::ORIGIN), true)] {
+    for (at, is_safe) in [(open_sea(1), false), (spawn_point(1, Point::ORIGIN), true)] {
         let mut isle = Isle::new(1);
-        let (gunner, other) = (isle.me(), isle.game.join("Bo"));
-        let (target, way) = (isle.world().actor_of(other).unwrap(), isle.island.dock().outward);
+        let gunner = isle.me();
+        let other = isle.game.join("Bo");
+        let target = isle.world().actor_of(other).unwrap();
+        let way = isle.island.dock().outward;
         isle.world().insert(target, Boat { at, ..Boat::default() });
         isle.world().insert(gunner, Boat { at: at + way * 60.0, ..Boat::default() });
         isle.play(gunner, aimed(-way, 0.105, holding(0.0, 0.0, Button::LEFT_TRIGGER)), 260);
@@ -346,7 +360,8 @@ fn a_cannon_sinks_a_boat_which_comes_back_at_a_dock_but_not_in_safe_water() {
 #[test]
 fn a_walker_who_asks_for_rescue_comes_back_in_their_boat_and_one_who_leaves_takes_it_along() {
     let mut isle = Isle::new(1);
-    let ((beach, inland), boat) = (isle.beach(), isle.me());
+    let (beach, inland) = isle.beach();
+    let boat = isle.me();
     let land = |isle: &mut Isle| {
         isle.world().insert(boat, Boat { at: beach + -inland * 4.5, ..Boat::default() });
         isle.play(boat, holding(0.0, 0.0, Button::BOARD), 5);
@@ -363,7 +378,8 @@ fn a_walker_who_asks_for_rescue_comes_back_in_their_boat_and_one_who_leaves_take
 #[test]
 fn stepping_on_and_off_neither_heals_nor_quickens_and_a_lost_boat_is_replaced() {
     let mut isle = Isle::new(1);
-    let ((beach, inland), boat) = (isle.beach(), isle.me());
+    let (beach, inland) = isle.beach();
+    let boat = isle.me();
     isle.world().insert(boat, Boat { at: beach + -inland * 4.5, ..Boat::default() });
     isle.play(boat, holding(0.0, 0.0, Button::BOARD), 60);
     let walker = isle.me();
@@ -389,7 +405,8 @@ fn stepping_on_and_off_neither_heals_nor_quickens_and_a_lost_boat_is_replaced() 
 #[test]
 fn props_float_sleep_give_way_fall_into_holes_and_break() {
     let mut isle = Isle::new(1);
-    let (sea, boat) = (open_sea(1), isle.me());
+    let sea = open_sea(1);
+    let boat = isle.me();
     let (beach, inland) = isle.beach();
     let props = [Spot::new(sea + [12.0, 0.3], 5.0), Spot::new(beach + inland * 9.0, 5.0)]
         .map(|at| isle.world().spawn(Prop::new(PropKind::Crate, at)));
@@ -422,7 +439,8 @@ fn props_float_sleep_give_way_fall_into_holes_and_break() {
 #[test]
 fn only_an_admin_changes_the_world_and_nonsense_harms_nothing() {
     let mut isle = Isle::new(1);
-    let (player, boat) = (isle.player, isle.me());
+    let player = isle.player;
+    let boat = isle.me();
     let net_id = isle.world().net_id(boat).unwrap();
     let at = Spot::new(Point::new(1e9, -1e9), f32::NAN);
     let newcomer = Newcomer {
@@ -435,11 +453,15 @@ fn only_an_admin_changes_the_world_and_nonsense_harms_nothing() {
     };
     let requests =
         [Request::Sail, Request::Bind(None), Request::Add(newcomer), Request::Remove(net_id)];
-    requests.iter().for_each(|request| isle.game.send(player, request));
+    for request in requests.iter() {
+        isle.game.send(player, request);
+    }
     assert_eq!((isle.me(), isle.world().len()), (boat, 1));
 
     isle.world().set_admin(player, true);
-    requests.iter().for_each(|request| isle.game.send(player, request));
+    for request in requests.iter() {
+        isle.game.send(player, request);
+    }
     isle.play(isle.me(), holding(1.0, 1.0, Button::all() - Button::BOARD - Button::RESCUE), 60);
     let walker = isle.get::<Walker>(isle.me());
     assert!(
@@ -473,7 +495,9 @@ fn at_150_ms_a_stone_aimed_at_where_a_runner_is_shown_hits_and_without_rewinding
         );
         let server = Server::new(rules.clone(), ServerConfig::default().with_seed(1)).unwrap();
         let mut session = Session::new(server, Link::new(Duration::from_millis(150)));
-        (0..2).for_each(|_| _ = session.join(Client::new(rules.clone(), "").unwrap()));
+        for _ in 0..2 {
+            session.join(Client::new(rules.clone(), "").unwrap());
+        }
         session.run(Duration::from_secs(3), |_, _| Controls::default());
         let mut shots = 0;
         session.run(Duration::from_secs(3), |index, client| {

@@ -1,6 +1,6 @@
 //! Contracts, coins, talk, and the bots that deliver.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use boatgame_rules::*;
 use glam::Vec2;
@@ -19,14 +19,17 @@ struct Trader {
 impl Trader {
     fn moored() -> Self {
         let mut game = Simulation::new(rules(Setup::default()), 1).unwrap();
-        let (player, home) = (game.join("Ada"), Terrain::new(1).nearest_island(Point::ORIGIN));
+        let player = game.join("Ada");
+        let home = Terrain::new(1).nearest_island(Point::ORIGIN);
         let mut trader = Self { boat: game.world().actor_of(player).unwrap(), game, player, home };
         trader.go(trader.home.mooring());
         trader
     }
 
     fn run(&mut self, ticks: u32) {
-        (0..ticks).for_each(|_| self.game.tick());
+        for _ in 0..ticks {
+            self.game.tick();
+        }
     }
 
     fn go(&mut self, at: Point) {
@@ -57,7 +60,9 @@ fn a_delivery_pays_once_by_distance_and_time_and_only_at_its_own_dock() {
     let pay_after = |ticks| {
         let mut trader = Trader::moored();
         let [first, second, _] = trader.offers()[..] else { panic!() };
-        [first, first, second].into_iter().for_each(|offer| trader.trade(Trade::Load(offer.to)));
+        for offer in [first, first, second] {
+            trader.trade(Trade::Load(offer.to));
+        }
         assert_eq!(trader.get::<Cargo>().0.len(), 1, "a new boat has room for one");
         trader.go(destination(second));
         trader.run(ticks);
@@ -79,14 +84,16 @@ fn a_delivery_pays_once_by_distance_and_time_and_only_at_its_own_dock() {
 fn nothing_is_loaded_or_bought_at_sea_at_speed_or_without_the_coins() {
     let mut trader = Trader::moored();
     let offer = trader.offers()[0];
-    [Trade::Motor, Trade::Hold, Trade::Load(trader.home.region())]
-        .into_iter()
-        .for_each(|trade| trader.trade(trade));
+    for trade in [Trade::Motor, Trade::Hold, Trade::Load(trader.home.region())] {
+        trader.trade(trade);
+    }
     trader.game.world_mut().get_mut::<Purse>(trader.boat).unwrap().coins = 5000;
     trader.game.world_mut().get_mut::<Boat>(trader.boat).unwrap().velocity = Vec2::X * 9.0;
     trader.trade(Trade::Load(offer.to));
     trader.go(Point::ORIGIN);
-    [Trade::Motor, Trade::Load(offer.to)].into_iter().for_each(|trade| trader.trade(trade));
+    for trade in [Trade::Motor, Trade::Load(offer.to)] {
+        trader.trade(trade);
+    }
     assert_eq!(
         (trader.get(), trader.get(), trader.get::<Purse>().coins),
         (Rig::default(), Cargo::default(), 5000)
@@ -99,13 +106,15 @@ fn coins_buy_speed_room_and_colour_up_to_the_best() {
     trader.game.world_mut().get_mut::<Purse>(trader.boat).unwrap().coins = 5000;
     let colour = (trader.get::<Captain>().colour + 1) % 8;
     for _ in 0..6 {
-        [Trade::Motor, Trade::Hold, Trade::Paint(colour)]
-            .into_iter()
-            .for_each(|trade| trader.trade(trade));
+        for trade in [Trade::Motor, Trade::Hold, Trade::Paint(colour)] {
+            trader.trade(trade);
+        }
     }
     assert_eq!((trader.get(), trader.get::<Captain>().colour), (Rig { motor: 4, hold: 2 }, colour));
     assert_eq!(trader.get::<Purse>().coins, 5000 - 1210 - 530 - 25);
-    trader.offers().into_iter().for_each(|offer| trader.trade(Trade::Load(offer.to)));
+    for offer in trader.offers() {
+        trader.trade(Trade::Load(offer.to));
+    }
     assert_eq!(trader.get::<Cargo>().0.len(), 3);
     trader.go(Point::ORIGIN);
     trader
@@ -155,7 +164,9 @@ fn session(players: u8) -> Session<Controls> {
     let server =
         Server::new(rules(Setup::default()), ServerConfig::default().with_seed(1)).unwrap();
     let mut session = Session::new(server, Link::new(Duration::from_millis(150)).with_loss(0.05));
-    (0..players).for_each(|player| _ = join(&mut session, player));
+    for player in 0..players {
+        join(&mut session, player);
+    }
     wait(&mut session, 2);
     session
 }
@@ -172,9 +183,12 @@ fn wait(session: &mut Session<Controls>, seconds: u64) {
 
 #[test]
 fn a_delivery_during_a_dropped_connection_pays_once_across_the_reconnect() {
-    let (mut session, home) = (session(1), Terrain::new(1).nearest_island(Point::ORIGIN));
+    let mut session = session(1);
+    let home = Terrain::new(1).nearest_island(Point::ORIGIN);
     let go = |session: &mut Session<Controls>, at| {
-        session.server_mut().world_mut().iter_mut::<Boat>().for_each(|(_, boat)| boat.at = at);
+        for (_, boat) in session.server_mut().world_mut().iter_mut::<Boat>() {
+            boat.at = at;
+        }
         wait(session, 2);
     };
     go(&mut session, home.mooring());
@@ -200,14 +214,13 @@ fn chat_is_plain_text_a_flood_is_refused_and_the_standings_rank_everyone() {
     for _ in 0..50 {
         session.client_mut(0).send(&Talk::Say("\u{1b}[2J<b>'; DROP TABLE--\n".into())).unwrap();
     }
-    session
-        .server_mut()
-        .world_mut()
-        .iter_mut::<Purse>()
-        .zip(5..)
-        .for_each(|((_, purse), earned)| purse.earned = earned);
+    for ((_, purse), earned) in session.server_mut().world_mut().iter_mut::<Purse>().zip(5..) {
+        purse.earned = earned;
+    }
     wait(&mut session, 2);
-    (0..20).for_each(|_| session.client_mut(1).send(&Talk::Standings).unwrap());
+    for _ in 0..20 {
+        session.client_mut(1).send(&Talk::Standings).unwrap();
+    }
     session.client_mut(1).send(&Talk::Say("hello".into())).unwrap();
     wait(&mut session, 3);
     let heard = session.client_mut(1).take_messages::<Chat>();
@@ -222,6 +235,42 @@ fn chat_is_plain_text_a_flood_is_refused_and_the_standings_rank_everyone() {
 }
 
 #[test]
+fn two_servers_from_one_set_of_rules_share_no_records_bans_saves_or_limits_on_chat() {
+    let rules = rules(Setup { load_world: Some(Arc::new(Records::default)), ..Setup::default() });
+    let [mut first, mut second] = [(); 2].map(|()| {
+        let server = Server::new(rules.clone(), ServerConfig::default().with_seed(1)).unwrap();
+        Session::new(server, Link::new(Duration::from_millis(50)))
+    });
+    let burst_of_chat_heard = |session: &mut Session<Controls>| {
+        join(session, 0);
+        wait(session, 1);
+        for _ in 0..4 {
+            session.client_mut(0).send(&Talk::Say("hello".into())).unwrap();
+        }
+        wait(session, 1);
+        session.client_mut(0).take_messages::<Chat>().len()
+    };
+    let unsaved = |session: &Session<Controls>| {
+        session.server().world().resource::<Archive>().queue().take_changes().1
+    };
+
+    assert_eq!(burst_of_chat_heard(&mut first), 4);
+    let world = first.server_mut().world_mut();
+    for (_, purse) in world.iter_mut::<Purse>() {
+        purse.coins = 99;
+    }
+    assert_eq!(run_command(world, "ban P0"), ["\"P0\" was banned."]);
+    wait(&mut first, 1);
+    assert_eq!(unsaved(&second), Records::default());
+    assert_eq!(unsaved(&first).bans.unwrap().len(), 1);
+
+    // The same player, at the same ticks, is new to the second server.
+    assert_eq!(burst_of_chat_heard(&mut second), 4);
+    let purses = second.server().world().iter::<Purse>().map(|(_, purse)| purse.coins);
+    assert_eq!(Vec::from_iter(purses), [0]);
+}
+
+#[test]
 fn on_twenty_seeds_every_bot_delivers_within_ten_minutes() {
     let mut slowest = 0;
     for seed in 0..20 {
@@ -229,7 +278,9 @@ fn on_twenty_seeds_every_bot_delivers_within_ten_minutes() {
             Simulation::new(rules(Setup { bots: 12, ..Setup::default() }), seed).unwrap();
         while game.world().iter::<Purse>().any(|(_, purse)| purse.deliveries < 2) {
             assert!(game.world().tick() < 600 * TICK_RATE, "with seed {seed}");
-            (0..60).for_each(|_| game.tick());
+            for _ in 0..60 {
+                game.tick();
+            }
         }
         slowest = slowest.max(game.world().tick() / TICK_RATE);
     }
@@ -238,12 +289,12 @@ fn on_twenty_seeds_every_bot_delivers_within_ten_minutes() {
 
 #[test]
 fn a_bot_steers_around_a_boat_in_its_way() {
-    let (mut game, mut nearest) =
-        (Simulation::new(rules(Setup { bots: 2, ..Setup::default() }), 1).unwrap(), f32::MAX);
+    let mut game = Simulation::new(rules(Setup { bots: 2, ..Setup::default() }), 1).unwrap();
+    let mut nearest = f32::MAX;
     let [a, b] = game.world().actors_with::<Pilot>()[..] else { panic!() };
     let island = Terrain::new(1).nearest_island(Point::ORIGIN);
-    let (outward, bearing) =
-        (island.dock().outward, |way: Vec2| wakeline::math::atan2(way.y, way.x));
+    let outward = island.dock().outward;
+    let bearing = |way: Vec2| wakeline::math::atan2(way.y, way.x);
     game.world_mut().insert(
         a,
         Boat {
@@ -264,22 +315,20 @@ fn a_bot_steers_around_a_boat_in_its_way() {
 
 #[test]
 fn memory_stays_flat_over_a_voyage_of_100_km() {
-    let (mut voyage, mut bytes, mut levels) = (None, 0, Vec::with_capacity(10));
+    let mut voyage = None;
+    let mut bytes = 0;
+    let mut levels = Vec::with_capacity(10);
     for leg in 1..=10 {
         let heap = allocation_counter::measure(|| {
             let session = voyage.get_or_insert_with(|| {
                 let mut session = session(1);
                 // Islands keep clear of the x axis.
-                session
-                    .server_mut()
-                    .world_mut()
-                    .iter_mut::<Boat>()
-                    .for_each(|(_, boat)| *boat = Boat::default());
-                session
-                    .server_mut()
-                    .world_mut()
-                    .iter_mut::<Rig>()
-                    .for_each(|(_, rig)| rig.motor = 4);
+                for (_, boat) in session.server_mut().world_mut().iter_mut::<Boat>() {
+                    *boat = Boat::default();
+                }
+                for (_, rig) in session.server_mut().world_mut().iter_mut::<Rig>() {
+                    rig.motor = 4;
+                }
                 session
             });
             while session

@@ -24,7 +24,9 @@ fn boat(game: &Simulation<Controls>, actor: ActorId) -> Boat {
 
 fn sail(game: &mut Simulation<Controls>, actor: ActorId, stick: Stick, seconds: u32) -> Boat {
     game.world_mut().set_input(actor, helm(stick));
-    (0..seconds * 60).for_each(|_| game.tick());
+    for _ in 0..seconds * 60 {
+        game.tick();
+    }
     boat(game, actor)
 }
 
@@ -50,15 +52,17 @@ fn boats_bounce_and_keep_their_momentum() {
     let rammer = game.world_mut().spawn(Boat { velocity: Vec2::X * 10.0, ..Boat::default() });
     let target = game.world_mut().spawn(Boat { at: Point::new(4.1, 0.0), ..Boat::default() });
     game.tick();
-    let (rammer, target) = (boat(&game, rammer).velocity.x, boat(&game, target).velocity.x);
+    let rammer = boat(&game, rammer).velocity.x;
+    let target = boat(&game, target).velocity.x;
     assert!(target > 8.0 && (rammer + target - 10.0).abs() < 0.2, "{rammer} {target}");
 }
 
 #[test]
 fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
     for (seed, start) in (0..8).zip([Point::ORIGIN, FAR].into_iter().cycle()) {
-        let (mut game, terrain, mut random) =
-            (game(seed, Setup::default()), Terrain::new(seed), Random::new(seed));
+        let mut game = game(seed, Setup::default());
+        let terrain = Terrain::new(seed);
+        let mut random = Random::new(seed);
         let island = terrain.nearest_island(start);
         let dock_bearing = math::atan2(island.dock().outward.y, island.dock().outward.x);
         let mut launch = |index: u8| {
@@ -104,7 +108,8 @@ fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
 #[test]
 fn every_dock_stands_on_its_shore_and_faces_open_sea() {
     for seed in 0..20 {
-        let (game, terrain) = (game(seed, Setup::default()), Terrain::new(seed));
+        let game = game(seed, Setup::default());
+        let terrain = Terrain::new(seed);
         for island in terrain.islands_near(FAR, 800.0) {
             let dock = island.dock();
             assert!(island.is_solid((dock.root - dock.outward * 2.0).extend(0.0)));
@@ -120,7 +125,9 @@ fn every_dock_stands_on_its_shore_and_faces_open_sea() {
 #[test]
 fn a_crowd_starts_afloat_apart_and_within_sight() {
     let mut game = game(3, Setup { bots: 20, start: FAR, ..Setup::default() });
-    (0..44).for_each(|_| _ = game.join(""));
+    for _ in 0..44 {
+        game.join("");
+    }
     let boats: Vec<Point> = game.world().iter::<Boat>().map(|(_, boat)| boat.at).collect();
     assert_eq!(boats.len(), 64);
     assert!(boats.iter().all(|&at| chart(&game).is_navigable(at) && at.distance(boats[0]) < 240.0));
@@ -130,7 +137,7 @@ fn a_crowd_starts_afloat_apart_and_within_sight() {
 #[test]
 fn newcomers_start_together_until_the_harbour_is_full() {
     let game = Simulation::new(rules(Setup { bots: 300, ..Setup::default() }), 1).unwrap();
-    let first = boatgame_rules::roads(1, Point::ORIGIN);
+    let first = boatgame_rules::spawn_point(1, Point::ORIGIN);
     let is_near = |boat| game.world().get::<Boat>(boat).unwrap().at.distance(first) < 270.0;
     let near = Vec::from_iter(game.world().actors_with::<Boat>().into_iter().map(is_near));
     assert!(near[..64].iter().all(|&it| it) && near[64..].iter().filter(|&&it| it).count() < 40);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use boatgame_rules::{Archive, Controls, Setup, rules};
+use boatgame_rules::{Archive, Controls, SaveQueue, Setup, rules};
 use wakeline::ServerConfig;
 use wakeline_net::{Host, HostConfig, Identity, WebConfig};
 
@@ -28,7 +28,7 @@ pub enum Home {
 
 /// Saves a host's world. Drop the host first.
 pub struct Keeper {
-    pub archive: Archive,
+    pub queue: SaveQueue,
     pub folder: Option<PathBuf>,
     saver: Option<Saver>,
 }
@@ -79,42 +79,42 @@ pub fn start(
 ) -> Result<(Host<Controls>, Keeper)> {
     options.admin_key.as_deref().map_or(Ok(()), cli::check_admin_key)?;
     options.password.as_deref().map_or(Ok(()), cli::check_password)?;
-    let (seed, identity, keeper) = match home {
-        Home::Saved(world) => {
-            let (archive, folder) = (Archive::of(world.records), Some(world.store.folder().into()));
-            let saver = Some(Saver::start(world.store, archive.clone())?);
-            (world.seed, Some(world.identity), Keeper { archive, folder, saver })
-        }
-        Home::Nowhere(why) => {
-            let archive = Archive::default();
-            archive.warn(why.as_deref());
-            let identity = if address.is_some() { users_identity(shared)? } else { None };
-            (
-                options.seed.unwrap_or_else(random_seed),
-                identity,
-                Keeper { archive, folder: None, saver: None },
-            )
-        }
-    };
-    let server =
-        ServerConfig::default().with_seed(seed).with_max_players(options.max_players as usize);
-    let mut config = identity
-        .into_iter()
-        .fold(HostConfig::default().with_server(server), HostConfig::with_identity);
-    if let Some(address) = address {
-        config =
-            page(&options.web)?.into_iter().fold(config.with_listen(address), HostConfig::with_web);
-    }
-    let setup = Setup {
+    let mut setup = Setup {
         bots,
         harbour_size: Some(options.harbour_size),
         allows_spectators: options.allow_spectators,
         admin_key: options.admin_key.clone(),
         password: options.password.clone(),
-        archive: keeper.archive.clone(),
         ..Setup::default()
     };
-    Ok((Host::start(rules(setup), config)?, keeper))
+    let (seed, identity, store) = match home {
+        Home::Saved(world) => {
+            setup.load_world = Some(world::loader(world.records));
+            (world.seed, Some(world.identity), Some(world.store))
+        }
+        Home::Nowhere(why) => {
+            setup.save_warning = why;
+            let identity = if address.is_some() { users_identity(shared)? } else { None };
+            (options.seed.unwrap_or_else(random_seed), identity, None)
+        }
+    };
+    let server =
+        ServerConfig::default().with_seed(seed).with_max_players(options.max_players as usize);
+    let mut config = HostConfig::default().with_server(server);
+    if let Some(identity) = identity {
+        config = config.with_identity(identity);
+    }
+    if let Some(address) = address {
+        config = config.with_listen(address);
+        if let Some(web) = page(&options.web)? {
+            config = config.with_web(web);
+        }
+    }
+    let host = Host::start(rules(setup), config)?;
+    let queue = host.server().world().resource::<Archive>().queue().clone();
+    let folder = store.as_ref().map(|store| store.folder().into());
+    let saver = store.map(|store| Saver::start(store, queue.clone())).transpose()?;
+    Ok((host, Keeper { queue, folder, saver }))
 }
 
 /// The identity of a server that has no world to keep one in.
@@ -153,7 +153,10 @@ fn page(options: &WebOptions) -> Result<Option<WebConfig>> {
     if let Some((chain, key)) = options.tls_cert.as_ref().zip(options.tls_key.as_ref()) {
         config = config.with_certificate(chain, key);
     }
-    Ok(Some(options.web_origin.iter().fold(config, |config, origin| config.with_origin(origin))))
+    for origin in &options.web_origin {
+        config = config.with_origin(origin);
+    }
+    Ok(Some(config))
 }
 
 pub fn random_seed() -> u64 {

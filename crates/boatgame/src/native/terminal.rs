@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
-use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, Walker, roads};
+use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, Walker, spawn_point};
 use wakeline::{ClientStats, Point, View};
 use wakeline_net::Game;
 
@@ -73,7 +73,8 @@ fn map(view: &View) -> String {
             .map(|boat| boat.at)
             .or(view.get::<Walker>(actor).map(|walker| walker.at.point))
     };
-    let centre = view.me().and_then(position).unwrap_or_else(|| roads(view.seed(), Point::ORIGIN));
+    let centre =
+        view.me().and_then(position).unwrap_or_else(|| spawn_point(view.seed(), Point::ORIGIN));
     let (chart, middle) =
         (Chart::new(view.seed(), view.ground()), [(COLUMNS / 2) as f32, (ROWS / 2) as f32]);
     let mut cells: [[char; COLUMNS]; ROWS] = std::array::from_fn(|row| {

@@ -1,6 +1,6 @@
 //! Turns the player's intent into the controls of whatever they are: a boat, a walker or a free camera.
 
-use boatgame_rules::{Boat, Button, Cannon, Controls, Request, Spot, Walker, roads};
+use boatgame_rules::{Boat, Button, Cannon, Controls, Request, Spot, Walker, spawn_point};
 use eframe::egui::{InputState, Key};
 use glam::{Vec2, Vec3};
 use wakeline::{
@@ -166,7 +166,7 @@ impl Hands {
 
 fn over_the_harbour(seed: u64) -> Pose {
     let (at, island) = (
-        roads(seed, Point::ORIGIN),
+        spawn_point(seed, Point::ORIGIN),
         boatgame_rules::Terrain::new(seed).nearest_island(Point::ORIGIN),
     );
     let toward = Vec2::from(island.centre() - at).normalize_or(Vec2::X);

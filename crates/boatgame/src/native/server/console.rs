@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use boatgame_rules::{Archive, Controls, obey};
+use boatgame_rules::{Archive, Controls, SaveQueue, run_command};
 use wakeline_net::Host;
 
 const MAX_LINE_BYTES: u64 = 1024;
@@ -29,32 +29,48 @@ impl Console {
         thread::Builder::new().name("console".into()).spawn(move || read_lines(&sender))?;
         let (answers, unprinted) = mpsc::sync_channel::<Vec<String>>(MAX_WAITING_LINES);
         let print = move || {
-            unprinted.iter().flatten().try_for_each(|line| writeln!(io::stdout(), "{line}"))
+            for line in unprinted.iter().flatten() {
+                if writeln!(io::stdout(), "{line}").is_err() {
+                    return;
+                }
+            }
         };
         thread::Builder::new().name("answers".into()).spawn(print)?;
         Ok(Self { lines, answers, started: Instant::now(), saving: None })
     }
 
-    pub fn answer(&mut self, host: &Host<Controls>, archive: &Archive) {
-        let answer = if let Some(batch) = self.saving {
-            let saved = (archive.last_saved() >= Some(batch)).then(|| "Saved.".into());
-            let outcome = saved.or_else(|| archive.warning());
-            self.saving.take_if(|_| outcome.is_some());
-            Vec::from_iter(outcome)
-        } else if let Ok(line) = self.lines.try_recv() {
-            let is = |command| line.trim().eq_ignore_ascii_case(command);
-            if is("save") && archive.last_saved().is_some() {
-                self.saving = Some(archive.ask_for_batch());
-                return;
+    /// Answers at most one command. None is read while a `save` is waiting.
+    pub fn answer(&mut self, host: &Host<Controls>, queue: &SaveQueue) {
+        if let Some(batch) = self.saving {
+            let outcome =
+                if queue.last_saved() >= batch { Some("Saved.".into()) } else { queue.warning() };
+            if let Some(outcome) = outcome {
+                self.saving = None;
+                self.print(vec![outcome]);
             }
-            let mut answer = obey(host.server().world_mut(), archive, &line);
-            answer.extend(is("status").then(|| {
-                format!("Since the start: {}", super::load(&host.stats(), self.started.elapsed()))
-            }));
-            answer
-        } else {
+        } else if let Ok(line) = self.lines.try_recv() {
+            self.run(host, &line);
+        }
+    }
+
+    fn run(&mut self, host: &Host<Controls>, line: &str) {
+        let is = |command| line.trim().eq_ignore_ascii_case(command);
+        let mut server = host.server();
+        let archive = server.world_mut().resource_mut::<Archive>();
+        if is("save") && archive.is_saved() {
+            self.saving = Some(archive.ask_for_batch());
             return;
-        };
+        }
+        let mut answer = run_command(server.world_mut(), line);
+        drop(server);
+        if is("status") {
+            let load = super::load(&host.stats(), self.started.elapsed());
+            answer.push(format!("Since the start: {load}"));
+        }
+        self.print(answer);
+    }
+
+    fn print(&self, answer: Vec<String>) {
         if !answer.is_empty() {
             _ = self.answers.try_send(answer);
         }

@@ -40,7 +40,9 @@ pub fn run(arguments: &Serve, shared: &Shared, stop: &Stop) -> Result<()> {
         hosting::start(Some(&arguments.listen), home, options, arguments.bots, shared)?;
     // A script may close the pipe once it has the address, and the server must play on.
     _ = hosting::announce(&host, &keeper, &options.web);
-    metrics.inspect(|address| tracing::info!("metrics are at http://{address}/metrics"));
+    if let Some(address) = metrics {
+        tracing::info!("metrics are at http://{address}/metrics");
+    }
 
     let sidecar = sidecar_port
         .map(|port| Sidecar::start(port, pulse.clone(), &host, &keeper, options.max_players))
@@ -52,8 +54,8 @@ pub fn run(arguments: &Serve, shared: &Shared, stop: &Stop) -> Result<()> {
             tracing::info!("{}", load(&stats.since(&before), since.elapsed()));
             (since, before) = (Instant::now(), stats.clone());
         }
-        pulse.take(stats, keeper.archive.warning().is_some());
-        console.answer(&host, &keeper.archive);
+        pulse.take(stats, keeper.queue.warning().is_some());
+        console.answer(&host, &keeper.queue);
         if !host.is_running() {
             break;
         }

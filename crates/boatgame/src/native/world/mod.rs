@@ -8,10 +8,11 @@ mod tests;
 use std::{
     fs::{self, File, TryLockError},
     path::{Path, PathBuf},
+    sync::{Arc, Mutex},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use boatgame_rules::Records;
+use boatgame_rules::{Records, WorldLoader};
 use rusqlite::{Connection, ErrorCode, OpenFlags, config::DbConfig};
 pub use saver::Saver;
 use tables::Header;
@@ -51,8 +52,11 @@ impl World {
     pub fn open(folder: &Path, seed: Option<u64>) -> Result<Self> {
         let had_lock = folder.join(LOCK).exists();
         let outcome = lock(folder).and_then(|lock| {
-            Self::read(folder, seed, lock)
-                .inspect_err(|_| _ = (!had_lock).then(|| fs::remove_file(folder.join(LOCK))))
+            let world = Self::read(folder, seed, lock);
+            if world.is_err() && !had_lock {
+                _ = fs::remove_file(folder.join(LOCK));
+            }
+            world
         });
         outcome
             .map_err(explained)
@@ -113,6 +117,15 @@ impl Store {
             .map_err(explained)
             .with_context(|| format!("cannot save the world in {}", self.folder.display()))
     }
+}
+
+/// Hands a world's records to the one server that plays it, and keeps no copy.
+pub fn loader(records: Records) -> WorldLoader {
+    let records = Mutex::new(Some(records));
+    Arc::new(move || {
+        let records = records.lock().ok().and_then(|mut records| records.take());
+        records.expect("only one server plays an open world")
+    })
 }
 
 /// SQLite reports a full disk in several ways.
@@ -180,6 +193,8 @@ fn create_whole(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result
     file.as_file().sync_all()?;
     file.persist_noclobber(folder.join(DATABASE)).map_err(|failure| failure.error)?;
     // Not every system can do this to a folder.
-    _ = File::open(folder).and_then(|folder| folder.sync_all());
+    if let Ok(folder) = File::open(folder) {
+        _ = folder.sync_all();
+    }
     Ok(())
 }

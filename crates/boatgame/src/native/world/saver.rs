@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use boatgame_rules::{Archive, Records};
+use boatgame_rules::{Records, SaveQueue};
 
 use super::Store;
 
@@ -21,9 +21,9 @@ const WARNING: &str = "The world cannot be saved just now, so deliveries wait to
 pub struct Saver(Option<(Sender<()>, JoinHandle<Result<()>>)>);
 
 impl Saver {
-    pub fn start(store: Store, archive: Archive) -> Result<Self> {
+    pub fn start(store: Store, queue: SaveQueue) -> Result<Self> {
         let (running, stopped) = mpsc::channel();
-        let mut writer = Writer { store, archive, unsaved: Records::default(), is_failing: false };
+        let mut writer = Writer { store, queue, unsaved: Records::default(), is_failing: false };
         let thread = thread::Builder::new().name("saver".into()).spawn(move || {
             let mut pause = POLL;
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
@@ -44,13 +44,15 @@ impl Saver {
 
 impl Drop for Saver {
     fn drop(&mut self) {
-        _ = self.finish().inspect_err(|error| tracing::error!("{error:#}"));
+        if let Err(error) = self.finish() {
+            tracing::error!("{error:#}");
+        }
     }
 }
 
 pub(super) struct Writer {
     pub(super) store: Store,
-    pub(super) archive: Archive,
+    pub(super) queue: SaveQueue,
     /// A later change replaces an earlier one, so this never outgrows the world.
     pub(super) unsaved: Records,
     pub(super) is_failing: bool,
@@ -58,7 +60,7 @@ pub(super) struct Writer {
 
 impl Writer {
     pub(super) fn save(&mut self) -> Result<()> {
-        let (batch, changes) = self.archive.take_changes();
+        let (batch, changes) = self.queue.take_changes();
         self.unsaved.merge(changes);
         let outcome = if self.unsaved == Records::default() {
             Ok(())
@@ -72,10 +74,10 @@ impl Writer {
             (Ok(()), true) => tracing::info!("the world is being saved again"),
             _ => {}
         }
-        self.archive.warn(self.is_failing.then_some(WARNING));
+        self.queue.warn(self.is_failing.then_some(WARNING));
         outcome?;
         self.unsaved = Records::default();
-        self.archive.confirm(batch);
+        self.queue.confirm(batch);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, thread, time::Duration};
 
 use boatgame_rules::*;
 use tempfile::tempdir;
@@ -6,6 +6,7 @@ use wakeline::{
     Client, PlayerKey, Server, ServerConfig,
     sim::{Link, Session},
 };
+use wakeline_net::{Host, HostConfig};
 
 use super::{saver::Writer, *};
 
@@ -18,10 +19,10 @@ struct Table {
 impl Table {
     fn open(folder: &Path) -> Self {
         let World { seed, records, store, .. } = World::open(folder, Some(1)).unwrap();
-        let archive = Archive::of(records);
-        let rules = rules(Setup { archive: archive.clone(), ..Setup::default() });
+        let rules = rules(Setup { load_world: Some(loader(records)), ..Setup::default() });
         let server = Server::new(rules, ServerConfig::default().with_seed(seed)).unwrap();
-        let writer = Writer { store, archive, unsaved: Records::default(), is_failing: false };
+        let queue = server.world().resource::<Archive>().queue().clone();
+        let writer = Writer { store, queue, unsaved: Records::default(), is_failing: false };
         Self { session: Session::new(server, Link::new(Duration::from_millis(50))), writer }
     }
 
@@ -78,8 +79,8 @@ impl Table {
             .unwrap();
     }
 
-    fn obey(&mut self, line: &str) -> String {
-        obey(self.session.server_mut().world_mut(), &self.writer.archive, line).join("\n")
+    fn command(&mut self, line: &str) -> String {
+        run_command(self.session.server_mut().world_mut(), line).join("\n")
     }
 
     fn land(&self) -> Vec<Land> {
@@ -130,7 +131,7 @@ fn play_a_while(folder: &Path) -> Table {
         }
     }
     table.join(4, "Pirate");
-    assert_eq!(table.obey("ban pirate ramming"), "\"Pirate\" was banned.");
+    assert_eq!(table.command("ban pirate ramming"), "\"Pirate\" was banned.");
     table.dig(0.0);
     table.settle().unwrap();
     table.settle().unwrap();
@@ -219,8 +220,12 @@ fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_sav
 
     let saved = tables::read(&table.writer.store.database).unwrap().1;
     table.writer.store.database.pragma_update(None, "max_page_count", 1).unwrap();
-    (-30..30).for_each(|step| table.dig(step as f32));
-    (2..20).for_each(|key| _ = table.join(key, ""));
+    for step in -30..30 {
+        table.dig(step as f32);
+    }
+    for key in 2..20 {
+        table.join(key, "");
+    }
     let last = table.join(20, "Bo");
     table.ship(last, true);
     assert!(format!("{:#}", table.settle().unwrap_err()).contains("disk is full"));
@@ -229,8 +234,8 @@ fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_sav
             && tables::read(&table.writer.store.database).unwrap().1 == saved
     );
     assert!(
-        table.obey("status").contains("cannot be saved")
-            && table.obey("save").starts_with("Not done")
+        table.command("status").contains("cannot be saved")
+            && table.command("save").starts_with("Not done")
     );
 
     table.session.leave(last);
@@ -317,4 +322,30 @@ fn a_player_whose_boat_an_admin_took_is_still_saved() {
     let mut table = Table::open(folder.path());
     let ada = table.join(1, "");
     assert_eq!(table.seen::<Purse>(ada).deliveries, 1);
+}
+
+#[test]
+fn what_was_sealed_before_the_rules_panicked_is_saved_once_the_host_is_gone() {
+    let folder = tempdir().unwrap();
+    let World { records, store, .. } = World::open(folder.path(), Some(1)).unwrap();
+    let rules = rules(Setup { load_world: Some(loader(records)), ..Setup::default() })
+        .on_start(|world| {
+            let at =
+                Spot::new(Terrain::new(1).nearest_island(wakeline::Point::ORIGIN).centre(), 1.0);
+            let stroke = Stroke { at, builds: false };
+            world.edit_ground::<Land>(at.point, Stroke::RADIUS, &stroke).unwrap();
+        })
+        .referee(|world| {
+            assert!(world.tick() < 5, "a fault in the rules");
+            world.resource_mut::<Archive>().ask_for_batch();
+        });
+    let config = HostConfig::default().with_server(ServerConfig::default().with_seed(1));
+    let host = Host::start(rules, config).unwrap();
+    while host.is_running() {
+        thread::sleep(Duration::from_millis(10));
+    }
+    let queue = host.server().world().resource::<Archive>().queue().clone();
+    drop(host);
+    Saver::start(store, queue).unwrap().finish().unwrap();
+    assert!(!World::open(folder.path(), None).unwrap().records.land.is_empty());
 }

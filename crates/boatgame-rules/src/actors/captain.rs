@@ -1,0 +1,39 @@
+//! Who owns a boat: their name, their colour and their money.
+
+use wakeline::Wire;
+
+/// Whose a boat is, or who is on foot.
+#[derive(Wire, Clone, Debug, PartialEq, Eq)]
+pub struct Captain {
+    /// Shown overhead.
+    #[wire(max_len = 32)]
+    pub name: String,
+    /// Which of eight colours they have.
+    #[wire(bits = 3)]
+    pub colour: u8,
+}
+
+/// On a boat: its captain's money.
+#[derive(Wire, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Purse {
+    /// What they can spend.
+    pub coins: u32,
+    /// What they were ever paid.
+    pub earned: u32,
+    /// How often.
+    pub deliveries: u32,
+}
+
+impl Purse {
+    pub(crate) fn receive(&mut self, coins: u32) {
+        self.coins = self.coins.saturating_add(coins);
+        self.earned = self.earned.saturating_add(coins);
+        self.deliveries = self.deliveries.saturating_add(1);
+    }
+
+    pub(crate) fn take_back(&mut self, coins: u32) {
+        self.coins = self.coins.saturating_sub(coins);
+        self.earned = self.earned.saturating_sub(coins);
+        self.deliveries = self.deliveries.saturating_sub(1);
+    }
+}

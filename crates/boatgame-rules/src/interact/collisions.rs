@@ -1,0 +1,82 @@
+//! Collisions between actors: boats bounce off each other, and boats, walkers and props push props aside.
+
+use glam::{Vec2, Vec3};
+use wakeline::{ActorId, Interact};
+
+use crate::{
+    actors::{boat::Boat, controls::Controls, prop::Prop, walker::Walker},
+    land::spot::Spot,
+};
+
+/// The share of the closing speed that comes back when two boats meet.
+const BOAT_BOUNCE: f32 = 0.7;
+/// How fast overlapping boats part, in metres a second for each metre of overlap.
+const PARTING_SPEED: f32 = 3.0;
+
+/// Only velocities change, so one boat cannot shove another into land.
+pub(crate) fn bounce(world: &mut Interact<Controls>) {
+    for pair in world.pairs::<Boat>(2.0 * Boat::RADIUS) {
+        let Some([a, b]) = world.get_many_mut::<Boat, 2>([pair.a, pair.b]) else { continue };
+        let offset = Vec2::from(pair.offset);
+        let across = offset.normalize_or(Vec2::X);
+        let overlap = 2.0 * Boat::RADIUS - offset.length();
+        let parting = (b.velocity - a.velocity).dot(across);
+        let wanted = (-parting * BOAT_BOUNCE).max(overlap * PARTING_SPEED);
+        let impulse = across * (wanted - parting).max(0.0) / 2.0;
+        a.velocity -= impulse;
+        b.velocity += impulse;
+        if impulse != Vec2::ZERO {
+            world.wake(pair.a);
+            world.wake(pair.b);
+        }
+    }
+}
+
+/// Props are light: they give way to boats and walkers, and slow neither.
+pub(crate) fn jostle(world: &mut Interact<Controls>) {
+    let boats = world
+        .awake_where(|boat: &Boat| boat.velocity != Vec2::ZERO)
+        .into_iter()
+        .filter_map(|actor| {
+            world
+                .get::<Boat>(actor)
+                .map(|boat| (Spot::new(boat.at, 0.0), boat.velocity, Boat::RADIUS))
+        });
+    let walkers = world
+        .awake_where(|walker: &Walker| walker.velocity != Vec3::ZERO)
+        .into_iter()
+        .filter_map(|actor| {
+            world.get::<Walker>(actor).map(|walker| {
+                (walker.at + Vec3::Z * 0.7, walker.velocity.truncate(), Walker::RADIUS)
+            })
+        });
+    for (at, velocity, radius) in boats.chain(walkers).collect::<Vec<_>>() {
+        for prop in world.near::<Prop>(at.point, radius + Prop::RADIUS) {
+            shove(world, prop, at, velocity * 1.3);
+        }
+    }
+    for pair in world.pairs::<Prop>(2.0 * Prop::RADIUS) {
+        for [from, to] in [[pair.a, pair.b], [pair.b, pair.a]] {
+            let pusher = world.get::<Prop>(from).map(|prop| (prop.at, prop.velocity.truncate()));
+            if let Some((at, velocity)) = pusher {
+                shove(world, to, at, velocity * 0.9);
+            }
+        }
+    }
+}
+
+/// Makes a prop move away from a spot at least as fast as `velocity` closes on it.
+fn shove(world: &mut Interact<Controls>, actor: ActorId, from: Spot, velocity: Vec2) {
+    let Some(prop) = world.get::<Prop>(actor) else { return };
+    let is_level = (prop.at.z - from.z).abs() < 1.0;
+    let away = (prop.at - from).truncate().normalize_or(Vec2::X);
+    let closing = (velocity - prop.velocity.truncate()).dot(away);
+    if is_level
+        && closing > 0.5
+        && velocity.dot(away) > 0.0
+        && let Some(prop) = world.get_mut::<Prop>(actor)
+    {
+        prop.velocity += (away * closing).extend(0.0);
+        world.wake(actor);
+    }
+}

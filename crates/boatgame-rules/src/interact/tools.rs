@@ -1,0 +1,77 @@
+//! What the shovel, the sling and the cannon do to the world, in the ticks in which a step has decided to use them.
+
+use wakeline::{ActorId, Interact};
+
+use crate::{
+    actors::{
+        boat::Boat,
+        cannon::Cannon,
+        controls::{Button, Controls},
+        firing::muzzle,
+        prop::Prop,
+        shot::Ammo,
+        walker::{Tool, Walker},
+    },
+    interact::shots,
+    land::{
+        chart::Chart,
+        chunk::{Land, Stroke},
+        spot::Spot,
+    },
+};
+
+/// How far a shovel reaches from the eye, in metres. It builds no nearer than `BUILDING_ROOM`.
+const SHOVEL_REACH: f32 = 7.0;
+const BUILDING_ROOM: f32 = 1.8;
+
+/// Where a walker's shovel meets something, if anything is in reach.
+pub fn shovel_target(chart: &Chart, walker: &Walker) -> Option<Spot> {
+    let way = walker.look() * SHOVEL_REACH;
+    chart.field(walker.at.point).cast(walker.eye(), way).map(|share| walker.eye() + way * share)
+}
+
+pub(crate) fn use_tools(world: &mut Interact<Controls>) {
+    for actor in world.awake_where(Cannon::fires) {
+        if let Some(boat) = world.get::<Boat>(actor) {
+            let (at, direction) = muzzle(boat, &world.input(actor));
+            shots::fire(
+                world,
+                actor,
+                Ammo::Ball,
+                at,
+                direction * Ammo::Ball.speed() + boat.velocity.extend(0.0),
+            );
+        }
+    }
+    for actor in world.awake_where(|walker: &Walker| walker.acts) {
+        match world.get::<Walker>(actor).cloned() {
+            Some(walker) if walker.tool == Tool::Shovel => use_shovel(world, actor, &walker),
+            Some(walker) => shots::fire(
+                world,
+                actor,
+                Ammo::Stone,
+                walker.eye(),
+                walker.look() * Ammo::Stone.speed(),
+            ),
+            None => {}
+        }
+    }
+}
+
+fn use_shovel(world: &mut Interact<Controls>, actor: ActorId, walker: &Walker) {
+    let Some(at) = shovel_target(&Chart::new(world.seed(), world.ground()), walker) else { return };
+    let builds = !world.input(actor).holds(Button::LEFT_TRIGGER);
+    if builds {
+        let buries_a_boat = at.z < Stroke::RADIUS
+            && !world.near::<Boat>(at.point, Stroke::RADIUS + Boat::RADIUS).is_empty();
+        if buries_a_boat || (at - walker.eye()).length() <= BUILDING_ROOM {
+            return;
+        }
+    }
+    let stroke = Stroke { at, builds };
+    if world.edit_ground_from::<Land>(actor, at.point, Stroke::RADIUS, &stroke).is_ok() {
+        for prop in world.near::<Prop>(at.point, Stroke::RADIUS + 2.0 * Prop::RADIUS) {
+            world.wake(prop);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What a captain can do at a dock: load cargo, and spend coins. These are commands, so a client shows the result
+//! without waiting for the server.
+
+use wakeline::{Interact, PlayerId, Wire, grid::Cell};
+
+use crate::{
+    actors::{
+        captain::{Captain, Purse},
+        cargo::{self, Cargo},
+        controls::Controls,
+        rig::Rig,
+    },
+    interact::offers::open_offers,
+};
+
+const MOTOR_PRICES: [u32; Rig::BEST.motor as usize] = [80, 180, 350, 600];
+const HOLD_PRICES: [u32; Rig::BEST.hold as usize] = [130, 400];
+const PAINT_PRICE: u32 = 25;
+
+/// A command that a captain gives while moored.
+#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trade {
+    /// Take the cargo that is offered for an island.
+    Load(Cell),
+    /// Buy the next motor.
+    Motor,
+    /// Buy room for one more contract.
+    Hold,
+    /// Buy one of the colours.
+    Paint(#[wire(bits = 3)] u8),
+}
+
+impl Trade {
+    /// What it costs, unless the boat already has the best.
+    pub fn price(self, rig: Rig) -> Option<u32> {
+        match self {
+            Self::Load(_) => Some(0),
+            Self::Motor => MOTOR_PRICES.get(usize::from(rig.motor)).copied(),
+            Self::Hold => HOLD_PRICES.get(usize::from(rig.hold)).copied(),
+            Self::Paint(_) => Some(PAINT_PRICE),
+        }
+    }
+}
+
+pub(crate) fn apply(world: &mut Interact<Controls>, player: PlayerId, trade: Trade) -> Option<()> {
+    let boat = world.actor_of(player)?;
+    let offers = open_offers(world, world.seed(), world.tick(), boat)?;
+    let coins = world.get::<Purse>(boat)?.coins.checked_sub(trade.price(*world.get(boat)?)?)?;
+    match trade {
+        Trade::Load(to) => {
+            let contract =
+                offers.into_iter().find(|offer| offer.to == to && cargo::has_room(world, boat))?;
+            world.get_mut::<Cargo>(boat)?.0.push(contract);
+        }
+        Trade::Motor => world.get_mut::<Rig>(boat)?.motor += 1,
+        Trade::Hold => world.get_mut::<Rig>(boat)?.hold += 1,
+        Trade::Paint(colour) => {
+            world.get_mut::<Captain>(boat).filter(|it| it.colour != colour)?.colour = colour
+        }
+    }
+    world.get_mut::<Purse>(boat)?.coins = coins;
+    Some(())
+}

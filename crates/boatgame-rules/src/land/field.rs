@@ -1,0 +1,169 @@
+//! Collides balls and rays with the solid world: the land, interpolated between its samples, and the docks.
+
+use glam::{IVec2, IVec3, Vec3, vec3};
+use wakeline::{Point, grid::Cell, ground::GroundView};
+
+use crate::land::{
+    chunk::Land,
+    clearance::{DRAUGHT, HEADROOM},
+    dock::Dock,
+    island::Island,
+    spot::Spot,
+    terrain::Terrain,
+};
+
+/// A field answers for this many metres around its point.
+const RANGE: f32 = 10.0;
+/// A ray takes steps of this length wherever there may be something, so it passes nothing thicker.
+const RAY_STEP: f32 = 0.03;
+/// A body can stand where the cosine of the slope is at least this: about 53 degrees.
+const STEEPEST_FLOOR: f32 = 0.6;
+
+/// The solid things around one point. It remembers the samples that it has worked out.
+pub struct Field<'a> {
+    ground: GroundView<'a, Land>,
+    island: Option<(Island, Dock)>,
+    /// The sample from which its own coordinates count.
+    origin: Spot,
+    /// The last chunk that it looked for.
+    chunk: Option<(Cell, Option<&'a Land>)>,
+    cube: Option<(IVec3, [f32; 8])>,
+}
+
+/// How a ball touches the field.
+pub(crate) struct Touch {
+    /// The move that frees it.
+    pub(crate) shift: Vec3,
+    pub(crate) is_floor: bool,
+}
+
+impl<'a> Field<'a> {
+    pub(crate) fn new(terrain: &Terrain, ground: GroundView<'a, Land>, around: Point) -> Self {
+        let island = terrain.island_by(around, RANGE).map(|island| (island.clone(), island.dock()));
+        let origin = Spot::new(Point::new(around.x().floor(), around.y().floor()), 0.0);
+        Self { ground, island, origin, chunk: None, cube: None }
+    }
+
+    /// Whether a spot is inside the land.
+    pub fn is_land(&mut self, at: Spot) -> bool {
+        self.island.is_some() && self.density(at - self.origin).0 > 0.0
+    }
+
+    /// How far along a way the first solid thing is, as a share of it. The way may be up to 10 m long.
+    pub fn cast(&mut self, from: Spot, way: Vec3) -> Option<f32> {
+        self.island.as_ref()?;
+        let start = from - self.origin;
+        let length = way.length();
+        let direction = way.normalize_or(Vec3::Z);
+        let mut travelled = 0.0_f32;
+        loop {
+            let at = start + direction * travelled;
+            let to_dock = self.dock_distance(at).0;
+            let is_empty = self.cube(at.floor().as_ivec3()).iter().all(|&density| density < 0.0);
+            if to_dock <= 0.0 || (!is_empty && self.density(at).0 > 0.0) {
+                return Some(travelled / length.max(f32::MIN_POSITIVE));
+            }
+            if travelled >= length {
+                return None;
+            }
+            let to_wall =
+                Vec3::select(direction.cmpgt(Vec3::ZERO), at.floor() + 1.0 - at, at - at.floor());
+            let to_next_cube = (to_wall / direction.abs().max(Vec3::splat(1e-6))).min_element();
+            travelled = length
+                .min(travelled + if is_empty { to_next_cube.min(to_dock) } else { 0.0 } + RAY_STEP);
+        }
+    }
+
+    pub(crate) fn blocks_hull(&mut self, at: Point) -> bool {
+        let is_docked =
+            self.island.as_ref().is_some_and(|(island, dock)| dock.covers(island.local(at)));
+        is_docked || [-DRAUGHT, 0.5, HEADROOM].into_iter().any(|z| self.is_land(Spot::new(at, z)))
+    }
+
+    /// How a ball whose weight pulls against `up` gets free. A floor within `grip` below it draws it down.
+    ///
+    /// A floor pushes straight up, so that nothing slides down it, and a wall straight out, so that nothing climbs it.
+    pub(crate) fn touch(
+        &mut self,
+        centre: Spot,
+        radius: f32,
+        up: Vec3,
+        grip: f32,
+    ) -> Option<Touch> {
+        self.island.as_ref()?;
+        let at = centre - self.origin;
+        let (density, gradient) = self.density(at);
+        let dock = self.dock_distance(at);
+        let mut land = (-density / gradient.length().max(0.5), -gradient.normalize_or(-Vec3::Z));
+        if land.0 < radius + grip && land.1.dot(up) < STEEPEST_FLOOR {
+            // The bottom of a pit is steep on every side, and is a floor only when seen more broadly.
+            let slope = Vec3::AXES.map(|axis| {
+                self.density(at - axis * radius).0 - self.density(at + axis * radius).0
+            });
+            land.1 = Vec3::from(slope).normalize_or(land.1);
+        }
+        let (distance, normal) = if dock.0 < land.0 { dock } else { land };
+        let depth = (radius - distance).min(radius);
+        let level = normal.dot(up);
+        if level >= STEEPEST_FLOOR {
+            return (depth > -grip).then(|| Touch { shift: up * depth / level, is_floor: true });
+        }
+        let out = if level > 0.0 { (normal - up * level) / (1.0 - level * level) } else { normal };
+        (depth > 0.0).then(|| Touch { shift: out * depth, is_floor: false })
+    }
+
+    fn dock_distance(&self, at: Vec3) -> (f32, Vec3) {
+        self.island.as_ref().map_or((f32::MAX, Vec3::Z), |(island, dock)| {
+            dock.distance(at + island.local(self.origin.point).extend(0.0))
+        })
+    }
+
+    /// The density between the samples, and its gradient.
+    fn density(&mut self, at: Vec3) -> (f32, Vec3) {
+        let samples = self.cube(at.floor().as_ivec3());
+        let part = at - at.floor();
+        let mut density = 0.0;
+        let mut gradient = Vec3::ZERO;
+        for (index, sample) in samples.into_iter().enumerate() {
+            let sign = corner(index).as_vec3() * 2.0 - 1.0;
+            let Vec3 { x, y, z } = 0.5 + sign * (part - 0.5);
+            density += sample * x * y * z;
+            gradient += sample * sign * vec3(y * z, x * z, x * y);
+        }
+        (density, gradient)
+    }
+
+    fn cube(&mut self, lowest: IVec3) -> [f32; 8] {
+        match self.cube {
+            Some((known, samples)) if known == lowest => samples,
+            _ => {
+                let pairs = [0, 1, 2, 3].map(|index| self.samples(lowest + corner(index)));
+                let samples = std::array::from_fn(|index| pairs[index % 4][index / 4]);
+                self.cube.insert((lowest, samples)).1
+            }
+        }
+    }
+
+    /// One sample, and the one above it.
+    fn samples(&mut self, at: IVec3) -> [f32; 2] {
+        const WIDTH: IVec2 = IVec2::splat(Land::WIDTH as i32);
+        let Some((island, _)) = &self.island else { return [-Land::DENSEST; 2] };
+        let place =
+            IVec2::new(self.origin.point.x() as i32, self.origin.point.y() as i32) + at.truncate();
+        let IVec2 { x, y } = place.div_euclid(WIDTH);
+        let index = place.rem_euclid(WIDTH).to_array().map(|it| it as usize);
+        let cell = Cell { x, y };
+        let column = island.lattice_column(place.into());
+        let known = self.chunk.filter(|(known, _)| *known == cell);
+        let (_, land) = *self.chunk.insert(known.unwrap_or_else(|| (cell, self.ground.get(cell))));
+        [at.z, at.z + 1].map(|z| {
+            let untouched =
+                || column.density(z as f32, Land::DENSEST).clamp(-Land::DENSEST, Land::DENSEST);
+            land.and_then(|land| land.sample(index, z)).unwrap_or_else(untouched)
+        })
+    }
+}
+
+fn corner(index: usize) -> IVec3 {
+    IVec3::from_array([0, 1, 2].map(|axis| (index >> axis & 1) as i32))
+}

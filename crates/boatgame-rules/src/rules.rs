@@ -1,0 +1,104 @@
+//! Registers the whole game with Wakeline. The order matters: it is the order in which steps and hooks run, and it
+//! numbers the elements and messages on the wire.
+
+use wakeline::Rules;
+
+use crate::{
+    actors::{
+        TICK_RATE,
+        boarding::Berth,
+        boat,
+        captain::{Captain, Purse},
+        cargo::{Cargo, Flotsam},
+        controls::Controls,
+        events::EventQueue,
+        firing, health, prop,
+        puff::Puff,
+        rig::Rig,
+        shot,
+        tag::Tag,
+        walker::{self, Walker},
+    },
+    interact::{collisions, shots, tools, trade},
+    land::chunk::Land,
+    server::{
+        bots::pilot::{self, Pilot},
+        crew::CaptainHealth,
+        deliveries,
+        dock_props::{self, HomeCell},
+        events, harbour, login,
+        notices::Notice,
+        payment::{Paid, PendingPayment},
+        requests::{self, Roster},
+        saves::{archive::Archive, batches, boats::RecordKey},
+        setup::Setup,
+        talk,
+    },
+};
+
+/// Raise it whenever a step or the terrain gives other results.
+const VERSION: u32 = 1;
+const CELL_SIZE: f32 = 128.0;
+const VIEW_RADIUS_CELLS: u32 = 2;
+/// A hull's radius or a body's height, and a frame of a cannonball's flight.
+const GROUND_REACH: f32 = 8.0;
+
+/// The rules of the game. Servers that are made from them share no state.
+pub fn rules(setup: Setup) -> Rules<Controls> {
+    let load_world = setup.load_world.clone();
+    let save_warning = setup.save_warning.clone();
+    let new_archive =
+        move || Archive::new(load_world.as_ref().map(|load| load()), save_warning.as_deref());
+    talk::register(Rules::new("boatgame", VERSION))
+        .tick_rate(TICK_RATE as u32, 3)
+        .grid(CELL_SIZE, VIEW_RADIUS_CELLS)
+        .ground::<Land>(Land::WIDTH as f32, GROUND_REACH)
+        .tags(Tag::LOCAL)
+        .controlled_tag(Tag::LOCAL)
+        .component(health::recover)
+        .component(firing::reload)
+        .component(boat::sail)
+        .component(walker::walk)
+        .component(shot::fly)
+        .component(prop::drift)
+        .container::<Captain>()
+        .container::<Berth>()
+        .container::<Cargo>()
+        .container::<Purse>()
+        .container::<Rig>()
+        .container::<Flotsam>()
+        .server_only::<Pilot>()
+        .server_only::<CaptainHealth>()
+        .server_only::<HomeCell>()
+        .server_only::<RecordKey>()
+        .server_only::<PendingPayment>()
+        .shown_late::<Walker>()
+        .resource(move || setup.clone())
+        .resource(new_archive)
+        .resource(EventQueue::default)
+        .message::<Puff>()
+        .message::<Notice>()
+        .message::<Roster>()
+        .message::<Paid>()
+        .command(trade::apply)
+        .interact(collisions::bounce)
+        .interact(tools::use_tools)
+        .interact(shots::strike)
+        .interact(collisions::jostle)
+        // First, so that the other hooks see what the steps asked for.
+        .referee(events::handle_all)
+        .referee(pilot::steer_bots)
+        .referee(deliveries::deliver_and_salvage)
+        // Last, so that a batch has all that the tick did.
+        .referee(batches::end_tick)
+        .on_start(batches::restore_world)
+        .on_start(harbour::launch_bots)
+        .admit(login::admit)
+        .on_join(login::welcome)
+        .on_rejoin(login::welcome)
+        .on_leave(login::leave)
+        .on_leave(|world, _| batches::seal_if_last_player(world))
+        .on_message(requests::answer)
+        .on_cell_wake(dock_props::spawn)
+        .on_cell_sleep(dock_props::despawn)
+}

@@ -1,0 +1,230 @@
+//! What a world keeps between runs, and how actors become records and come back from them. The fields' names are
+//! the saved format, and owe nothing to the wire's layout.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use wakeline::{ActorId, PlayerKey, Point, Referee, grid::Cell};
+
+use crate::{
+    actors::{
+        boat::{Boat, floats_at},
+        captain::{Captain, Purse},
+        cargo::{Cargo, Contract, Flotsam},
+        controls::Controls,
+        health::Health,
+        prop::{Prop, PropKind},
+        rig::Rig,
+        tag::Tag,
+        walker::Walker,
+    },
+    land::{chart::Chart, chunk::Land, spot::Spot},
+    server::{
+        crew::{self, CaptainHealth},
+        flotsam::set_afloat,
+        payment::PendingPayment,
+        spawn,
+    },
+};
+
+/// Stands for a player in a saved world: the SHA-256 of their key, so that a save lets nobody pass for them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Token(pub [u8; 32]);
+
+impl Token {
+    /// The player at the server's own machine, who has no key.
+    pub const HOST: Self = Self([0; 32]);
+
+    pub(crate) fn of(key: PlayerKey) -> Self {
+        Self(Sha256::digest(key.0).into())
+    }
+}
+
+/// A whole world, or what has changed in one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Records {
+    /// One with no record has been forgotten.
+    pub players: BTreeMap<Token, Option<PlayerRecord>>,
+    /// The chunks that were dug or built on.
+    pub land: BTreeMap<Cell, Arc<Land>>,
+    /// All the cargo that floats, unless that is as it was.
+    pub flotsam: Option<Vec<FlotsamRecord>>,
+    /// All who are banned, with their names, unless they are as they were.
+    pub bans: Option<BTreeMap<Token, String>>,
+}
+
+impl Records {
+    /// Adds what changed after these.
+    pub fn merge(&mut self, later: Self) {
+        self.players.extend(later.players);
+        self.land.extend(later.land);
+        self.flotsam = later.flotsam.or(self.flotsam.take());
+        self.bans = later.bans.or(self.bans.take());
+    }
+}
+
+/// A player's boat, money and cargo.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PlayerRecord {
+    name: String,
+    colour: u8,
+    boat: Place,
+    hull: u8,
+    ashore: Option<Place>,
+    health: u8,
+    coins: u32,
+    earned: u32,
+    deliveries: u32,
+    motor: u8,
+    hold: u8,
+    cargo: Vec<ContractRecord>,
+}
+
+/// In metres and radians.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Place {
+    x: f64,
+    y: f64,
+    z: f32,
+    facing: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ContractRecord {
+    to: [i32; 2],
+    goods: u8,
+    fee: u16,
+    /// Its clock stops while its captain is gone.
+    age_ticks: u32,
+}
+
+/// Cargo that floats.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FlotsamRecord {
+    at: Place,
+    contract: ContractRecord,
+    ticks_left: u32,
+}
+
+impl Place {
+    fn new(Spot { point, z }: Spot, facing: f32) -> Self {
+        Self { x: point.x(), y: point.y(), z, facing }
+    }
+
+    fn spot(self) -> Spot {
+        Spot::new(Point::new(self.x, self.y), self.z)
+    }
+}
+
+impl ContractRecord {
+    fn of(contract: &Contract, tick: u64) -> Self {
+        let Contract { to, goods, fee, .. } = *contract;
+        Self { to: [to.x, to.y], goods, fee, age_ticks: contract.age_ticks(tick) }
+    }
+
+    fn restore(&self, tick: u64) -> Contract {
+        let Self { to: [x, y], goods, fee, age_ticks } = *self;
+        Contract { to: Cell { x, y }, goods, fee, loaded: tick as i64 - i64::from(age_ticks) }
+    }
+}
+
+impl PlayerRecord {
+    /// Whether a boat can be as it says.
+    pub fn is_valid(&self) -> bool {
+        self.colour < 8
+            && self.hull.max(self.health) <= Health::FULL.points
+            && self.motor <= Rig::BEST.motor
+            && self.hold <= Rig::BEST.hold
+            && self.cargo.len() <= Rig::MOST_ROOM
+    }
+
+    /// Whether the player has nothing to lose but their place.
+    pub(crate) fn is_blank(&self) -> bool {
+        (self.coins, self.earned) == (0, 0) && self.cargo.is_empty()
+    }
+
+    pub(crate) fn of(world: &Referee<Controls>, boat: ActorId, walker: Option<ActorId>) -> Self {
+        const WHOLE: &str = "a boat keeps every element that it was launched with";
+        let Captain { name, colour } = world.get(boat).expect(WHOLE);
+        let Cargo(contracts) = world.get(boat).expect(WHOLE);
+        let hull = world.get::<Boat>(boat).expect(WHOLE);
+        let rig = world.get::<Rig>(boat).expect(WHOLE);
+        let mut purse = *world.get::<Purse>(boat).expect(WHOLE);
+        if let Some(pending) = world.get::<PendingPayment>(boat) {
+            purse.receive(pending.paid.coins);
+        }
+        let health = walker
+            .and_then(|walker| world.get::<Health>(walker))
+            .or(world.get(boat).map(|CaptainHealth(health)| health));
+        Self {
+            name: name.clone(),
+            colour: *colour,
+            boat: Place::new(Spot::new(hull.at, 0.0), hull.heading),
+            hull: world.get::<Health>(boat).expect(WHOLE).points,
+            ashore: walker
+                .and_then(|walker| world.get::<Walker>(walker))
+                .map(|it| Place::new(it.at, it.yaw)),
+            health: health.unwrap_or(&Health::FULL).points,
+            coins: purse.coins,
+            earned: purse.earned,
+            deliveries: purse.deliveries,
+            motor: rig.motor,
+            hold: rig.hold,
+            cargo: contracts.iter().map(|it| ContractRecord::of(it, world.tick())).collect(),
+        }
+    }
+
+    /// Gives the boat, and the actor to control.
+    pub(crate) fn restore(&self, world: &mut Referee<Controls>, name: String) -> [ActorId; 2] {
+        let at = self.boat.spot().point;
+        // Someone may have built where it lay.
+        let hull = if floats_at(&Chart::new(world.seed(), world.ground()), at) {
+            Boat { at, heading: self.boat.facing, ..Boat::default() }
+        } else {
+            Boat { at: spawn::free_water(world, at, f32::MIN), ..Boat::default() }
+        };
+        let boat = spawn::launch(world, hull, name.clone(), Tag::PLAYER);
+        let cargo = self.cargo.iter().map(|it| it.restore(world.tick())).collect();
+        world.insert(boat, Captain { name, colour: self.colour });
+        world.insert(boat, Health::with(self.hull));
+        world.insert(boat, CaptainHealth(Health::with(self.health)));
+        world.insert(
+            boat,
+            Purse { coins: self.coins, earned: self.earned, deliveries: self.deliveries },
+        );
+        world.insert(boat, Rig { motor: self.motor, hold: self.hold });
+        world.insert(boat, Cargo(cargo));
+        let walker = self.ashore.map(|place| Walker {
+            at: place.spot(),
+            yaw: place.facing,
+            ..Walker::default()
+        });
+        [boat, walker.and_then(|walker| crew::put_ashore(world, boat, walker)).unwrap_or(boat)]
+    }
+}
+
+impl FlotsamRecord {
+    pub(crate) fn all(world: &Referee<Controls>) -> Vec<Self> {
+        let record = |(actor, flotsam): (ActorId, &Flotsam)| {
+            Some(Self {
+                at: Place::new(world.get::<Prop>(actor)?.at, 0.0),
+                contract: ContractRecord::of(&flotsam.contract, world.tick()),
+                ticks_left: flotsam.sinks_at.saturating_sub(world.tick()) as u32,
+            })
+        };
+        world.iter().filter_map(record).collect()
+    }
+
+    pub(crate) fn restore(&self, world: &mut Referee<Controls>) {
+        let flotsam = Flotsam {
+            contract: self.contract.restore(world.tick()),
+            sinks_at: world.tick() + u64::from(self.ticks_left),
+        };
+        set_afloat(world, Prop::new(PropKind::Cargo, self.at.spot()), flotsam);
+    }
+}

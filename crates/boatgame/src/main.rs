@@ -2,10 +2,10 @@
 
 #[cfg(target_family = "wasm")]
 mod browser;
-mod logbook;
 mod meter;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+mod summary;
 #[cfg(feature = "window")]
 mod window;
 

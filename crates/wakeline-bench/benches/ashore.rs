@@ -28,9 +28,14 @@ const COMPLETE_CLIENTS: usize = 1;
 
 fn main() {
     let island = Terrain::new(SEED).nearest_island(Point::ORIGIN);
-    let (home, for_props) = (island.clone(), island.clone());
+    let home = island.clone();
+    let for_props = island.clone();
     let rules = rules(Setup::default())
-        .on_start(move |world| (0..PROPS).for_each(|_| drop_prop(world, &for_props)))
+        .on_start(move |world| {
+            for _ in 0..PROPS {
+                drop_prop(world, &for_props);
+            }
+        })
         .on_join(move |world, player| put_ashore(world, &home, player))
         .referee(move |world| keep_shots_flying(world, &island));
     let server = Server::new(rules.clone(), ServerConfig::default().with_seed(SEED)).unwrap();
@@ -40,8 +45,10 @@ fn main() {
         session.join(if index < COMPLETE_CLIENTS { client } else { client.light() });
     }
 
-    let (mut random, mut controls) = (Random::new(SEED), [Controls::default(); PLAYERS]);
-    let (mut times, mut census) = (Vec::new(), [0; 3]);
+    let mut random = Random::new(SEED);
+    let mut controls = [Controls::default(); PLAYERS];
+    let mut times = Vec::new();
+    let mut census = [0; 3];
     for tick in 0..SETTLING_TICKS + COUNTED_TICKS {
         let mut time = Duration::ZERO;
         session.tick_timed(
@@ -56,14 +63,16 @@ fn main() {
             let world = session.server().world();
             let resting = world.iter::<Prop>().count() - world.awake::<Prop>().count();
             let counts = [world.iter::<Walker>().count(), world.iter::<Shot>().count(), resting];
-            census.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+            for (sum, count) in census.iter_mut().zip(counts) {
+                *sum += count;
+            }
             times.push(time);
         }
     }
 
     times.sort();
-    let ([walkers, shots, resting], audit) =
-        (census.map(|sum| sum / COUNTED_TICKS), session.audit());
+    let [walkers, shots, resting] = census.map(|sum| sum / COUNTED_TICKS);
+    let audit = session.audit();
     let mean = times.iter().sum::<Duration>() / COUNTED_TICKS as u32;
     println!(
         "on average: {walkers} players ashore, {shots} shots in flight, {resting} props at rest"
@@ -96,10 +105,8 @@ fn play(controls: &mut Controls, random: &mut Random) -> Controls {
 /// On the land or the sea, between two distances from the island's centre.
 fn somewhere(world: &mut Referee<Controls>, island: &Island, [near, far]: [f32; 2]) -> Spot {
     let random = world.random();
-    let (way, distance) = (
-        Vec2::from(math::direction(random.between(0.0..TAU))),
-        random.between(near * near..far * far).sqrt(),
-    );
+    let way = Vec2::from(math::direction(random.between(0.0..TAU)));
+    let distance = random.between(near * near..far * far).sqrt();
     let point = island.centre() + way * distance;
     let mut field = Chart::new(SEED, world.ground()).field(point);
     let top = (0..70_u8).rev().map(f32::from).find(|&z| field.is_land(Spot::new(point, z)));
@@ -120,8 +127,8 @@ fn put_ashore(
     island: &Island,
     player: wakeline::PlayerId,
 ) -> Option<()> {
-    let (berth, at) =
-        (Berth(world.net_id(world.actor_of(player)?)?), somewhere(world, island, [0.0, 40.0]));
+    let berth = Berth(world.net_id(world.actor_of(player)?)?);
+    let at = somewhere(world, island, [0.0, 40.0]);
     let walker = world.spawn_for(player, Walker { at, ..Walker::default() });
     world.insert(walker, berth);
     world.insert(walker, Health::FULL);
@@ -134,7 +141,8 @@ fn keep_shots_flying(world: &mut Referee<Controls>, island: &Island) -> Option<(
     for _ in world.iter::<Shot>().count()..SHOTS {
         let at = somewhere(world, island, [0.0, 60.0]);
         let aim = Aim::new(world.random().between(0.0..TAU), world.random().between(0.0..0.7));
-        let (ammo, velocity) = (Ammo::Stone, Vec3::from(aim.direction()) * Ammo::Stone.speed());
+        let ammo = Ammo::Stone;
+        let velocity = Vec3::from(aim.direction()) * Ammo::Stone.speed();
         world.spawn(Shot {
             at,
             velocity,

@@ -37,16 +37,21 @@ fn main() -> Result<(), wakeline::RulesError> {
     for _ in 1..PLAYERS {
         clients.push(Client::new(rules.clone(), "")?.light());
     }
-    let (mut up, mut down, mut players) =
-        (Line::default(), Line::default(), Players::new(Workload::Cruise, 1));
-    let (mut work, mut pictures, mut boats) = (Duration::ZERO, 0, 0);
+    let mut up = Line::default();
+    let mut down = Line::default();
+    let mut players = Players::new(Workload::Cruise, 1);
+    let mut work = Duration::ZERO;
+    let mut pictures = 0;
+    let mut boats = 0;
     for tick in 0..SECONDS * TICK_RATE {
         let now = Duration::from_secs(tick.into()) / TICK_RATE;
-        let (for_server, for_clients) = (up.arrivals(now), down.arrivals(now));
+        let for_server = up.arrivals(now);
+        let for_clients = down.arrivals(now);
         let mut afloat = server.world().iter::<Boat>();
         for (index, client) in clients.iter_mut().enumerate() {
             let stick = afloat.next().map(|(_, boat)| players.controls(index, boat));
-            let (peer, start) = (PeerId(index as u64), ThreadTime::now());
+            let peer = PeerId(index as u64);
+            let start = ThreadTime::now();
             for (at, _, datagram) in for_clients.iter().filter(|(_, to, _)| *to == peer) {
                 client.receive(*at, datagram);
             }
@@ -56,11 +61,14 @@ fn main() -> Result<(), wakeline::RulesError> {
             }
             if index == 0 && now > SETTLING_TIME {
                 boats += client.view().len();
-                (work, pictures) = (work + start.elapsed(), pictures + 1);
+                work = work + start.elapsed();
+                pictures = pictures + 1;
             }
         }
         drop(afloat);
-        for_server.iter().for_each(|(at, peer, datagram)| server.receive(*at, *peer, datagram));
+        for (at, peer, datagram) in for_server.iter() {
+            server.receive(*at, *peer, datagram);
+        }
         server.tick(now, &mut down);
     }
     let stats = clients[0].stats();

@@ -6,7 +6,8 @@ const TICKS: u32 = 10 * TICK_RATE;
 
 fn main() {
     for players in [1000, 10_000] {
-        let (mut bytes, mut allocations) = (0, 0);
+        let mut bytes = 0;
+        let mut allocations = 0;
         let mut game = start_timed::<Boat>(Workload::Cruise, players, 1, |work| {
             bytes += allocation_counter::measure(work).bytes_current;
         });

@@ -1,3 +1,6 @@
+//! The boat that most workloads steer: a few fields, a cheap step and a bounce, so that a run measures the netcode and
+//! little else.
+
 use wakeline::{Point, Random, Stick, Wire, math};
 
 use crate::{CELL_SIZE, Pawn, Workload};

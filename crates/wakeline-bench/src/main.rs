@@ -50,7 +50,9 @@ fn print_table(report: &Report) {
         "down           {:.0} B/s of payload, {:.0} B/s on the wire",
         report.payload_down, report.wire_down
     );
-    report.kinds.iter().for_each(|(kind, bytes)| println!("  {kind:13}{bytes:.0}"));
+    for (kind, bytes) in report.kinds.iter() {
+        println!("  {kind:13}{bytes:.0}");
+    }
     println!(
         "up             {:.0} B/s of payload, {:.0} B/s on the wire",
         report.payload_up, report.wire_up

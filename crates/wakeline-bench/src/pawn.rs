@@ -1,3 +1,6 @@
+//! Describes what a workload's players steer, and how, apart from any netcode library, so that other libraries can be
+//! given the same work.
+
 use wakeline::{Input, Interact, Point, Random, Rules, Step, Wire};
 
 use crate::{CELL_SIZE, TICK_RATE, Workload};
@@ -77,7 +80,8 @@ pub fn rules<P: Pawn>(cells: u32) -> Rules<P::Controls> {
 }
 
 fn bounce<P: Pawn>(world: &mut Interact<P::Controls>) {
-    for pair in P::BOUNCE_DISTANCE.map(|distance| world.pairs::<P>(distance)).unwrap_or_default() {
+    let Some(distance) = P::BOUNCE_DISTANCE else { return };
+    for pair in world.pairs::<P>(distance) {
         if let Some(both) = world.get_many_mut([pair.a, pair.b]) {
             P::bounce(both, pair.offset);
         }

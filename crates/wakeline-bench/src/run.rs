@@ -96,10 +96,8 @@ pub fn start_timed<P: Pawn>(
     mut timer: impl FnMut(&mut dyn FnMut()),
 ) -> Game<P> {
     const VALID: &str = "the workloads' rules are valid";
-    let (rules, config) = (
-        rules::<P>(workload.cells(players)),
-        ServerConfig::default().with_seed(seed).with_max_players(players),
-    );
+    let rules = rules::<P>(workload.cells(players));
+    let config = ServerConfig::default().with_seed(seed).with_max_players(players);
     let mut session =
         Session::new(Server::new(rules.clone(), config).expect(VALID), workload.link());
     for index in 0..players {
@@ -128,9 +126,12 @@ fn measure<P: Pawn>(
     seed: u64,
     stop: &AtomicBool,
 ) -> Report {
-    let (mut game, complete) = (start::<P>(workload, players, seed), players.min(COMPLETE_CLIENTS));
+    let mut game = start::<P>(workload, players, seed);
+    let complete = players.min(COMPLETE_CLIENTS);
     let before: Vec<_> = game.session.clients().map(Client::stats).collect();
-    let (mut ticks, mut server_time, mut seen) = (0, Duration::ZERO, 0);
+    let mut ticks = 0;
+    let mut server_time = Duration::ZERO;
+    let mut seen = 0;
     while ticks == 0 || (ticks < seconds * TICK_RATE && !stop.load(Ordering::Relaxed)) {
         ticks += 1;
         game.tick(
@@ -149,7 +150,8 @@ fn measure<P: Pawn>(
             .sum::<usize>();
     }
 
-    let (session, seconds) = (&game.session, f64::from(ticks) / f64::from(TICK_RATE));
+    let session = &game.session;
+    let seconds = f64::from(ticks) / f64::from(TICK_RATE);
     let mean = |clients: usize, count: fn(&ClientStats) -> u64| {
         let each = session
             .clients()
@@ -158,8 +160,8 @@ fn measure<P: Pawn>(
             .map(|(client, before)| count(&client.stats()) - count(before));
         each.sum::<u64>() as f64 / clients as f64 / seconds
     };
-    let (payload_down, payload_up) =
-        (mean(players, |it| it.bytes_down), mean(players, |it| it.bytes_up));
+    let payload_down = mean(players, |it| it.bytes_down);
+    let payload_up = mean(players, |it| it.bytes_up);
     let mut kinds = vec![
         ("inputs", mean(complete, |it| it.traffic.inputs) / 8.0),
         ("corrections", mean(complete, |it| it.traffic.corrections) / 8.0),

@@ -1,3 +1,6 @@
+//! The first-person player of the `walkers` workload. A mouse changes its aim at every tick, which is the costliest
+//! kind of input to relay.
+
 use wakeline::{
     Input, Point, Random, Stick, Wire,
     input::{Aim, AimTracker},
@@ -32,7 +35,7 @@ pub struct Stride {
 }
 
 #[derive(Clone, Default)]
-pub struct Hands {
+pub struct KeysAndMouse {
     stick: Stick,
     mouse: AimTracker,
     rates: [f32; 2],
@@ -41,28 +44,34 @@ pub struct Hands {
 
 impl Pawn for Walker {
     type Controls = Stride;
-    type Mind = Hands;
+    type Mind = KeysAndMouse;
 
     fn new(at: Point, _: &mut Random) -> Self {
         Self { at, aim: Aim::default() }
     }
 
-    fn decide(&self, hands: &mut Hands, _: Workload, is_due: bool, random: &mut Random) -> Stride {
+    fn decide(
+        &self,
+        devices: &mut KeysAndMouse,
+        _: Workload,
+        is_due: bool,
+        random: &mut Random,
+    ) -> Stride {
         if is_due {
-            hands.stick = Stick::new(random.below(3) as f32 - 1.0, 1.0);
-            hands.wanted_rates = TURN_RATES.map(|most| random.between(-most..most));
+            devices.stick = Stick::new(random.below(3) as f32 - 1.0, 1.0);
+            devices.wanted_rates = TURN_RATES.map(|most| random.between(-most..most));
         }
-        for (rate, wanted) in hands.rates.iter_mut().zip(hands.wanted_rates) {
+        for (rate, wanted) in devices.rates.iter_mut().zip(devices.wanted_rates) {
             *rate += (wanted - *rate) * EASING;
         }
-        let [yaw, pitch] = hands.rates.map(|rate| rate / TICK_RATE as f32);
-        hands.mouse.turn(yaw, pitch);
-        Stride { stick: hands.stick, aim: hands.mouse.aim() }
+        let [yaw, pitch] = devices.rates.map(|rate| rate / TICK_RATE as f32);
+        devices.mouse.turn(yaw, pitch);
+        Stride { stick: devices.stick, aim: devices.mouse.aim() }
     }
 
     fn step(&mut self, stride: &Stride, dt: f32) {
-        let ([right, ahead], [x, y]) =
-            (stride.stick.direction(), math::direction(stride.aim.yaw()));
+        let [right, ahead] = stride.stick.direction();
+        let [x, y] = math::direction(stride.aim.yaw());
         self.at += [ahead * x + right * y, ahead * y - right * x].map(|axis| axis * SPEED * dt);
         self.aim = stride.aim;
     }

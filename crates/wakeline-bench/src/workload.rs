@@ -1,3 +1,5 @@
+//! Names the workloads, and fixes each one's players, world and link so that runs can be compared.
+
 use std::time::Duration;
 
 use wakeline::sim::Link;

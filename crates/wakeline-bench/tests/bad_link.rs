@@ -27,9 +27,12 @@ fn predict_alone(link: Link) -> (f64, f64) {
     let mut session =
         Session::new(Server::new(rules.clone(), ServerConfig::default()).unwrap(), link);
     session.join(Client::new(rules, "").unwrap());
-    let (mut players, boat) =
-        (Players::<Boat>::new(Workload::Cruise, 1), Boat::new(Point::ORIGIN, &mut Random::new(1)));
-    let (mut predicted, mut exact, mut compared, mut lead) = (BTreeMap::new(), 0, 0, 0);
+    let mut players = Players::<Boat>::new(Workload::Cruise, 1);
+    let boat = Boat::new(Point::ORIGIN, &mut Random::new(1));
+    let mut predicted = BTreeMap::new();
+    let mut exact = 0;
+    let mut compared = 0;
+    let mut lead = 0;
     for tick in 0..20 * MINUTE {
         session.tick(|_, _| players.controls(0, &boat));
         let server_tick = session.server().world().tick();
@@ -65,10 +68,11 @@ fn the_own_boat_is_predicted_exactly_with_a_short_input_buffer() {
 fn frames_are_seldom_over_100_ms_later_than_without_loss() {
     // For each client and frame, the tick of the server at which the client had applied it.
     let applied = |loss| {
-        let (mut game, mut applied) = (start::<Boat>(Workload::Lossy, 128, 1), BTreeMap::new());
-        (0..128).for_each(|client| {
-            game.session.set_link(client, Workload::Lossy.link().with_loss(loss))
-        });
+        let mut game = start::<Boat>(Workload::Lossy, 128, 1);
+        let mut applied = BTreeMap::new();
+        for client in 0..128 {
+            game.session.set_link(client, Workload::Lossy.link().with_loss(loss));
+        }
         let mut next = [game.session.server().world().tick().next_multiple_of(3); 8];
         for _ in 0..2 * MINUTE {
             game.tick(|_, _| {}, |work| work());
@@ -81,7 +85,8 @@ fn frames_are_seldom_over_100_ms_later_than_without_loss() {
         }
         applied
     };
-    let (without, with) = (applied(0.0), applied(0.05));
+    let without = applied(0.0);
+    let with = applied(0.05);
     let delays: Vec<_> = without
         .iter()
         .filter_map(|(frame, then)| Some(with.get(frame)?.saturating_sub(*then)))
@@ -94,9 +99,10 @@ fn frames_are_seldom_over_100_ms_later_than_without_loss() {
 /// A jump is a move of over a metre, a quarter of a boat, from one drawn frame to the next at 60 a second.
 #[test]
 fn no_boat_in_the_picture_jumps() {
-    let (mut game, mut drawn) =
-        (start::<Boat>(Workload::Lossy, 128, 1), [const { BTreeMap::new() }; 4]);
-    let (mut longest, mut moves) = (0.0_f32, 0);
+    let mut game = start::<Boat>(Workload::Lossy, 128, 1);
+    let mut drawn = [const { BTreeMap::new() }; 4];
+    let mut longest = 0.0_f32;
+    let mut moves = 0;
     for _ in 0..MINUTE {
         let draw = |index: usize, client: &mut Client<Stick>| {
             let Some(drawn) = drawn.get_mut(index) else { return };
@@ -104,7 +110,8 @@ fn no_boat_in_the_picture_jumps() {
             for (actor, boat) in view.iter::<Boat>() {
                 let Some(before) = drawn.insert(actor, boat.at) else { continue };
                 let [x, y] = view.offset(before, boat.at);
-                (longest, moves) = (longest.max(x.hypot(y)), moves + 1);
+                longest = longest.max(x.hypot(y));
+                moves = moves + 1;
             }
         };
         game.tick(draw, |work| work());

@@ -61,8 +61,11 @@ fn walkers() {
 /// The one allocation is the list that `pairs` returns. The rest is buffers that still grow now and then.
 #[test]
 fn a_steady_tick_hardly_allocates() {
-    let (mut game, mut allocations) = (start::<Boat>(Workload::Cruise, 256, 1), 0);
-    (0..1200).for_each(|_| game.tick(|_, _| {}, |work| work()));
+    let mut game = start::<Boat>(Workload::Cruise, 256, 1);
+    let mut allocations = 0;
+    for _ in 0..1200 {
+        game.tick(|_, _| {}, |work| work());
+    }
     for _ in 0..600 {
         game.tick(|_, _| {}, |work| allocations += allocation_counter::measure(work).count_total);
     }

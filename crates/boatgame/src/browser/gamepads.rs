@@ -1,4 +1,4 @@
-//! The Gamepad API.
+//! Reads gamepads in a browser, through the Gamepad API, and merges them into one.
 
 use wasm_bindgen::JsCast;
 use web_sys::{Gamepad, GamepadButton};

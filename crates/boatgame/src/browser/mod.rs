@@ -1,4 +1,5 @@
-//! The game in a page.
+//! Runs the game in a web page. It gives the window's code what a browser does differently: joining, storage, input and
+//! sound.
 
 mod gamepads;
 mod pointer;
@@ -16,7 +17,7 @@ use web_sys::{Element, HtmlCanvasElement, Storage, Window};
 use web_time::Instant;
 
 use crate::{
-    logbook::Logbook,
+    summary::Summary,
     window::{App, Launch, Mixer, Pad, Platform, Settings},
 };
 
@@ -45,7 +46,7 @@ async fn start(runner: &eframe::WebRunner) -> Result<(), JsValue> {
         pointer: Pointer::new(&canvas)?,
         canvas: canvas.clone(),
         speaker: Speaker::default(),
-        logbook: None,
+        summary: None,
     };
     let create = |context: &eframe::CreationContext| {
         // It lasts as long as the page does.
@@ -70,9 +71,12 @@ fn element(id: &str) -> Option<Element> {
 
 /// Shows a sentence in place of the game, or with none the game.
 fn say(text: Option<&str>) {
-    element("status").inspect(|status| status.set_text_content(text));
-    element("loading")
-        .inspect(|loading| _ = loading.toggle_attribute_with_force("hidden", text.is_none()));
+    if let Some(status) = element("status") {
+        status.set_text_content(text);
+    }
+    if let Some(loading) = element("loading") {
+        _ = loading.toggle_attribute_with_force("hidden", text.is_none());
+    }
 }
 
 fn storage() -> Result<Storage> {
@@ -87,20 +91,20 @@ struct Page {
     canvas: HtmlCanvasElement,
     pointer: Pointer,
     speaker: Speaker,
-    /// With when the canvas last told of it.
-    logbook: Option<(Logbook, Instant)>,
+    /// The game's summary, and when it was last written to the canvas's attributes.
+    summary: Option<(Summary, Instant)>,
 }
 
 impl Platform for Page {
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
-        self.logbook = None;
+        self.summary = None;
         Ok(match launch {
             Launch::Join { password, .. } => {
+                let mut config = JoinConfig::default().with_name(name);
                 // Where nothing can be stored, each visit is a new player.
-                let secret = PlayerSecret::load_or_create_stored(SECRET).ok();
-                let config = secret
-                    .into_iter()
-                    .fold(JoinConfig::default().with_name(name), JoinConfig::with_secret);
+                if let Ok(secret) = PlayerSecret::load_or_create_stored(SECRET) {
+                    config = config.with_secret(secret);
+                }
                 let mut game = Game::join_page(rules(Setup::default()), config)?;
                 game.client_mut().set_greeting(&Greeting {
                     password: password.clone(),
@@ -159,10 +163,10 @@ impl Platform for Page {
 
     /// The canvas says how the game is going, for a page that embeds it and for tests.
     fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {
-        let (logbook, reported) = self
-            .logbook
-            .get_or_insert_with(|| (Logbook::new(game.client().stats()), Instant::now()));
-        logbook.update(game.client());
+        let (summary, reported) = self
+            .summary
+            .get_or_insert_with(|| (Summary::new(game.client().stats()), Instant::now()));
+        summary.update(game.client());
         if reported.elapsed().as_millis() >= REPORT_MILLISECONDS {
             *reported = Instant::now();
             let view = game.client().confirmed();
@@ -177,10 +181,12 @@ impl Platform for Page {
                     "data-on-foot",
                     view.me().is_some_and(|me| view.get::<Walker>(me).is_some()).to_string(),
                 ),
-                ("data-log", logbook.to_string()),
+                ("data-log", summary.to_string()),
                 ("data-failure", failure.map(ToString::to_string).unwrap_or_default()),
             ];
-            facts.iter().for_each(|(name, fact)| _ = self.canvas.set_attribute(name, fact));
+            for (name, fact) in &facts {
+                _ = self.canvas.set_attribute(name, fact);
+            }
         }
     }
 

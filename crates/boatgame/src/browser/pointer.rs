@@ -1,4 +1,5 @@
-//! Pointer lock, which eframe leaves to the page.
+//! Locks the pointer to the canvas and sums its motion, for looking around with the mouse. eframe leaves this to the
+//! page.
 
 use std::{cell::Cell, rc::Rc};
 

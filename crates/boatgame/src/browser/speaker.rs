@@ -33,13 +33,14 @@ impl Speaker {
         if context.state() != AudioContextState::Running {
             return if may_start { context.resume().map(drop) } else { Ok(()) };
         }
-        let (now, rate) = (context.current_time(), context.sample_rate());
+        let now = context.current_time();
+        let rate = context.sample_rate();
         self.queued_until = self.queued_until.max(now);
         while self.queued_until < now + LEAD_SECONDS {
             let mut samples = [0.0; PIECE_SAMPLES as usize];
             mixer.fill(rate, samples.iter_mut(), |slot, sample| *slot = sample);
-            let (buffer, source) =
-                (context.create_buffer(1, PIECE_SAMPLES, rate)?, context.create_buffer_source()?);
+            let buffer = context.create_buffer(1, PIECE_SAMPLES, rate)?;
+            let source = context.create_buffer_source()?;
             buffer.copy_to_channel(&samples, 0)?;
             source.set_buffer(Some(&buffer));
             source.connect_with_audio_node(&context.destination())?;

@@ -1,4 +1,4 @@
-//! Real clients on autopilot, over real sockets.
+//! The `bots` command, which tests a server under load by connecting many real clients that play by themselves.
 
 use std::io::{self, Write};
 
@@ -16,7 +16,7 @@ use super::{
 
 /// How many connect at once, so that handshakes do not crowd out those who already play.
 const MAX_JOINING: usize = 32;
-/// How many of a light fleet are complete, so that checksums are still verified.
+/// How many of a light swarm are complete, so that checksums are still verified.
 const COMPLETE_AMONG_LIGHT: u32 = 8;
 /// A light client draws nothing, so it runs only as often as the server sends: in one frame of so many.
 const FRAMES_PER_BLIND_TURN: usize = 3;
@@ -30,13 +30,13 @@ struct Report {
     confirmed_ticks: u64,
 }
 
-enum Helm {
+enum Driver {
     Autopilot(Box<Autopilot>),
     /// A light client sees nothing to steer by.
     Blind(Random, Stick),
 }
 
-impl Helm {
+impl Driver {
     fn steer(&mut self, game: &Game<Controls>) -> Controls {
         match self {
             Self::Autopilot(pilot) => pilot.play(&game.client().confirmed()),
@@ -52,24 +52,24 @@ impl Helm {
 }
 
 #[derive(Default)]
-struct Fleet {
-    sailing: Vec<(Game<Controls>, Helm)>,
-    /// The last figures of those that are gone.
+struct Swarm {
+    games: Vec<(Game<Controls>, Driver)>,
+    /// The last figures of the clients that have disconnected.
     lost: Vec<ClientStats>,
     first_error: Option<Error>,
     frames: usize,
 }
 
-impl Fleet {
+impl Swarm {
     fn update(&mut self) {
         self.frames += 1;
         let mut turn = self.frames;
-        self.sailing.retain_mut(|(game, helm)| {
+        self.games.retain_mut(|(game, driver)| {
             turn += 1;
-            if matches!(helm, Helm::Blind(..)) && !turn.is_multiple_of(FRAMES_PER_BLIND_TURN) {
+            if matches!(driver, Driver::Blind(..)) && !turn.is_multiple_of(FRAMES_PER_BLIND_TURN) {
                 return true;
             }
-            let controls = helm.steer(game);
+            let controls = driver.steer(game);
             let Err(error) = game.update(controls) else { return true };
             self.lost.push(game.client().stats());
             self.first_error.get_or_insert(error);
@@ -78,17 +78,17 @@ impl Fleet {
     }
 
     fn joining(&self) -> usize {
-        self.sailing.iter().filter(|(game, _)| !game.client().is_playing()).count()
+        self.games.iter().filter(|(game, _)| !game.client().is_playing()).count()
     }
 
     fn connected(&self) -> usize {
-        let clients = self.sailing.iter().map(|(game, _)| game.client());
+        let clients = self.games.iter().map(|(game, _)| game.client());
         clients.filter(|client| client.is_playing() && !client.is_reconnecting()).count()
     }
 
     fn report(&self, complete: usize) -> Report {
         let all = || {
-            self.sailing
+            self.games
                 .iter()
                 .map(|(game, _)| game.client().stats())
                 .chain(self.lost.iter().copied())
@@ -111,43 +111,43 @@ pub fn run(
     shared: &Shared,
     stop: &Stop,
 ) -> Result<()> {
-    password.as_deref().map_or(Ok(()), cli::check_password)?;
+    if let Some(password) = password {
+        cli::check_password(password)?;
+    }
     // Each bot has a socket. If the system refuses, the one that is too many says so.
     _ = rlimit::increase_nofile_limit(4 * u64::from(*count) + 64);
-    let (invite, mut fleet, mut numbers) = (address.parse()?, Fleet::default(), 1..=*count);
+    let invite = address.parse()?;
+    let mut swarm = Swarm::default();
+    let mut numbers = 1..=*count;
     for () in stop.frames() {
-        let joining = fleet.joining();
         // Once one is refused, so would the rest be.
-        for number in numbers.by_ref().take(if fleet.first_error.is_none() {
-            MAX_JOINING - joining
-        } else {
-            0
-        }) {
+        let room = if swarm.first_error.is_none() { MAX_JOINING - swarm.joining() } else { 0 };
+        for number in numbers.by_ref().take(room) {
             let seed = u64::from(std::process::id()) << 32 | u64::from(number);
             let config = play::join_config(&format!("Bot {number}"), shared);
-            let (config, helm) = if *light && number > COMPLETE_AMONG_LIGHT {
-                (config.light(), Helm::Blind(Random::new(seed), Stick::NEUTRAL))
+            let (config, driver) = if *light && number > COMPLETE_AMONG_LIGHT {
+                (config.light(), Driver::Blind(Random::new(seed), Stick::NEUTRAL))
             } else {
-                (config, Helm::Autopilot(Autopilot::new(seed).into()))
+                (config, Driver::Autopilot(Autopilot::new(seed).into()))
             };
             let mut game = Game::join(rules(Setup::default()), &invite, config)?;
             game.client_mut()
                 .set_greeting(&Greeting { password: password.clone(), ..Greeting::default() })?;
-            fleet.sailing.push((game, helm));
+            swarm.games.push((game, driver));
         }
-        if fleet.joining() == 0 {
+        if swarm.joining() == 0 {
             break;
         }
-        fleet.update();
+        swarm.update();
     }
     for () in stop.after(shared.seconds).frames() {
-        if fleet.sailing.is_empty() {
+        if swarm.games.is_empty() {
             break;
         }
-        fleet.update();
+        swarm.update();
     }
 
-    let report = fleet.report(if *light { COMPLETE_AMONG_LIGHT } else { *count } as usize);
+    let report = swarm.report(if *light { COMPLETE_AMONG_LIGHT } else { *count } as usize);
     let Report { connected, desyncs, checksums_verified, confirmed_ticks } = report;
     if *json {
         writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)?;
@@ -158,13 +158,14 @@ pub fn run(
              at least {confirmed_ticks} ticks confirmed by each."
         )?;
     }
-    fleet.first_error.map_or(Ok(()), Err).with_context(|| {
-        format!("{} of {count} bots could not play to the end", *count as usize - connected)
-    })?;
+    if let Some(error) = swarm.first_error {
+        let lost = *count as usize - connected;
+        return Err(error).context(format!("{lost} of {count} bots could not play to the end"));
+    }
     ensure!(
-        connected == fleet.sailing.len(),
+        connected == swarm.games.len(),
         "the server had stopped answering {} of the bots",
-        fleet.sailing.len() - connected
+        swarm.games.len() - connected
     );
     ensure!(desyncs == 0, "{desyncs} checksums failed");
     Ok(())

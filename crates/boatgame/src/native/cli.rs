@@ -1,4 +1,4 @@
-//! The command line. Scripts depend on these names.
+//! Defines the command line. Scripts depend on these names, so a released one must keep working.
 
 use std::{path::PathBuf, time::Duration};
 
@@ -261,7 +261,17 @@ fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
     number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
 }
 
-/// These are not parsers of clap's, whose errors would repeat the secret.
+/// Checks the secrets that were given. This is not left to clap, whose errors would repeat the secret.
+pub fn check_secrets(admin_key: Option<&str>, password: Option<&str>) -> anyhow::Result<()> {
+    if let Some(key) = admin_key {
+        check_admin_key(key)?;
+    }
+    if let Some(password) = password {
+        check_password(password)?;
+    }
+    Ok(())
+}
+
 pub fn check_admin_key(key: &str) -> anyhow::Result<()> {
     check_length("an admin key", key, 8)
 }

@@ -1,4 +1,4 @@
-//! A server's options from the environment and from a file. Both become the flags' defaults, so flags win.
+//! Reads a server's options from the environment and from a file. Both become the flags' defaults, so flags win.
 
 use std::{
     collections::BTreeMap,
@@ -40,11 +40,15 @@ pub fn parse() -> Result<Cli> {
     let is_flag =
         |name: &str| server.value_source(&name.replace('-', "_")) == Some(ValueSource::CommandLine);
     for (name, rival) in RIVALS {
-        options.retain(|key, _| key != rival || !variables.contains_key(name));
+        if variables.contains_key(name) {
+            options.remove(rival);
+        }
     }
     options.extend(variables);
     for (name, rival) in RIVALS {
-        options.retain(|key, _| key != rival || !is_flag(name));
+        if is_flag(name) {
+            options.remove(rival);
+        }
     }
     let apply = |flag: Arg| match flag.get_long().and_then(|name| options.get(name)) {
         Some(values) => flag.default_values(values),
@@ -55,7 +59,7 @@ pub fn parse() -> Result<Cli> {
     Ok(Cli::from_arg_matches(&command.get_matches())?)
 }
 
-/// Those that a server has, by name.
+/// The `server` command's flags, by name.
 fn flags() -> BTreeMap<String, Arg> {
     let mut command = Cli::command();
     command.build();
@@ -99,10 +103,13 @@ fn from_text(text: &str, folder: &Path) -> Result<Options> {
             key.map(|key| format!(", at {key:?}")).unwrap_or_default()
         )
     })?;
-    let (flags, mut options, mut entries) = (flags(), Options::new(), Vec::from_iter(table));
+    let flags = flags();
+    let mut options = Options::new();
+    let mut entries = Vec::from_iter(table);
     entries.sort_by_key(|(key, _)| key.span().start);
     for (key, value) in entries {
-        let (line, name) = (line(key.span().start), key.get_ref().replace('_', "-"));
+        let line = line(key.span().start);
+        let name = key.get_ref().replace('_', "-");
         let Some(flag) = flags.get(&name) else {
             bail!(
                 "line {line}: there is no key {:?}; the keys are {}",

@@ -1,4 +1,5 @@
-//! The game in a desktop's window.
+//! Runs the game in a desktop window. It gives the window's code what a desktop does differently: hosting, files, input
+//! and sound.
 
 use std::{
     io::{self, Write},
@@ -12,7 +13,7 @@ use wakeline_net::{DEFAULT_PORT, Game};
 
 use super::{
     cli::{Join, Play, Shared},
-    hosting::{self, Home, Keeper},
+    hosting::{self, Persistence, Storage},
     pads::Pads,
     play,
     speaker::Speaker,
@@ -20,7 +21,7 @@ use super::{
     text_file,
 };
 use crate::{
-    logbook::Logbook,
+    summary::Summary,
     window::{App, Launch, Mixer, Pad, Platform, Settings},
 };
 
@@ -52,12 +53,12 @@ fn run(
         own,
         shared,
         first: (launch.clone(), greeting),
-        keeper: None,
+        persistence: None,
         stop: stop.clone(),
         pads: Pads::start(),
         speaker: None,
         has_pointer: false,
-        logbook: None,
+        summary: None,
         failure: None,
     };
     let (settings, trouble) = Settings::load(&desktop);
@@ -82,8 +83,12 @@ fn run(
     desktop.close_world()?;
     match outcome {
         Ok(()) => {
-            desktop.failure.map_or(Ok(()), |failure| Err(anyhow::Error::msg(failure)))?;
-            desktop.logbook.iter().try_for_each(|logbook| writeln!(io::stdout(), "{logbook}"))?;
+            if let Some(failure) = desktop.failure {
+                bail!(failure);
+            }
+            if let Some(summary) = &desktop.summary {
+                writeln!(io::stdout(), "{summary}")?;
+            }
             Ok(true)
         }
         Err(eframe::Error::WinitEventLoop(cause)) => {
@@ -114,19 +119,22 @@ struct Desktop<'a> {
     /// What the command line asked for. Its greeting goes to no other server.
     first: (Launch, Greeting),
     /// It saves the world of the game that is running, if that is this machine's.
-    keeper: Option<Keeper>,
+    persistence: Option<Persistence>,
     stop: Stop,
     pads: Pads,
     speaker: Option<Speaker>,
     has_pointer: bool,
-    logbook: Option<Logbook>,
+    summary: Option<Summary>,
     /// Why the last game ended, unless the player has gone on to another.
     failure: Option<String>,
 }
 
 impl Desktop<'_> {
     fn close_world(&mut self) -> Result<()> {
-        self.keeper.take().map_or(Ok(()), |mut keeper| keeper.finish())
+        match self.persistence.take() {
+            Some(mut persistence) => persistence.finish(),
+            None => Ok(()),
+        }
     }
 
     fn settings_file(&self) -> Option<PathBuf> {
@@ -136,7 +144,8 @@ impl Desktop<'_> {
 
 impl Platform for Desktop<'_> {
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
-        (self.logbook, self.failure) = (None, None);
+        self.summary = None;
+        self.failure = None;
         let greeting =
             if *launch == self.first.0 { self.first.1.clone() } else { Greeting::default() };
         let Play { listen, bots, world, .. } = self.own;
@@ -144,7 +153,7 @@ impl Platform for Desktop<'_> {
         let usual_port = DEFAULT_PORT.to_string();
         let address = match launch {
             Launch::Join { address, password } => {
-                return play::dial(
+                return play::connect(
                     address,
                     name,
                     &Greeting { password: password.clone(), ..greeting },
@@ -154,10 +163,10 @@ impl Platform for Desktop<'_> {
             Launch::Alone => None,
             Launch::Host => listen.as_deref().or(Some(&usual_port)),
         };
-        let home = Home::of_player(self.own, "own", self.shared)?;
-        let (host, keeper) = hosting::start(address, home, world, *bots, self.shared)?;
+        let storage = Storage::of_player(self.own, "own", self.shared)?;
+        let (host, persistence) = hosting::start(address, storage, world, *bots, self.shared)?;
         // The window says it too.
-        _ = hosting::announce(&host, self.keeper.insert(keeper), &world.web);
+        _ = hosting::announce(&host, self.persistence.insert(persistence), &world.web);
         let mut game = host.play(name)?;
         game.client_mut().set_greeting(&greeting)?;
         Ok(game)
@@ -195,12 +204,14 @@ impl Platform for Desktop<'_> {
     }
 
     fn play(&mut self, mixer: &Mixer) {
-        self.speaker.get_or_insert_with(|| Speaker::start(mixer.clone()));
+        if self.speaker.is_none() {
+            self.speaker = Some(Speaker::start(mixer.clone()));
+        }
     }
 
     fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {
-        self.logbook
-            .get_or_insert_with(|| Logbook::new(game.client().stats()))
+        self.summary
+            .get_or_insert_with(|| Summary::new(game.client().stats()))
             .update(game.client());
         self.failure = failure.map(ToString::to_string);
     }

@@ -20,32 +20,35 @@ use super::{
 const BUILT_MARK: &str = "boatgame.txt";
 
 /// Where a world is kept.
-pub enum Home {
+pub enum Storage {
     Saved(Box<World>),
-    /// With why, if the players would expect it to be saved.
-    Nowhere(Option<String>),
+    /// With the reason, if the players would expect the world to be saved.
+    Unsaved(Option<String>),
 }
 
 /// Saves a host's world. Drop the host first.
-pub struct Keeper {
+pub struct Persistence {
     pub queue: SaveQueue,
     pub folder: Option<PathBuf>,
     saver: Option<Saver>,
 }
 
-impl Keeper {
+impl Persistence {
     pub fn finish(&mut self) -> Result<()> {
-        self.saver.as_mut().map_or(Ok(()), Saver::finish)
+        match &mut self.saver {
+            Some(saver) => saver.finish(),
+            None => Ok(()),
+        }
     }
 }
 
-impl Home {
-    /// That of a player's own game: the folder that they named, or else one in their data folder, for each seed that they ask for.
+impl Storage {
+    /// The storage for a player's own game: the folder that they named, or else one in their data folder, for each seed that they ask for.
     pub fn of_player(play: &Play, usual_name: &str, shared: &Shared) -> Result<Self> {
         let WorldOptions { world, seed, .. } = &play.world;
         let name = seed.map_or(usual_name.into(), |seed| format!("{usual_name}-{seed}"));
         let outcome = match (world, shared.data_file("worlds")) {
-            _ if play.no_save => return Ok(Self::Nowhere(None)),
+            _ if play.no_save => return Ok(Self::Unsaved(None)),
             (Some(folder), _) => return Ok(Self::Saved(World::open(folder, *seed)?.into())),
             (None, Some(worlds)) => World::open(&worlds.join(name), *seed),
             (None, None) => {
@@ -60,7 +63,7 @@ impl Home {
             // A second window, or a read-only home, can still play.
             Err(error) => {
                 tracing::warn!("this game is not saved: {error:#}");
-                Ok(Self::Nowhere(Some(format!(
+                Ok(Self::Unsaved(Some(format!(
                     "This game is not saved. Its world cannot be opened: {}.",
                     error.root_cause()
                 ))))
@@ -72,13 +75,12 @@ impl Home {
 /// It listens on `address`, if there is one.
 pub fn start(
     address: Option<&str>,
-    home: Home,
+    storage: Storage,
     options: &WorldOptions,
     bots: u32,
     shared: &Shared,
-) -> Result<(Host<Controls>, Keeper)> {
-    options.admin_key.as_deref().map_or(Ok(()), cli::check_admin_key)?;
-    options.password.as_deref().map_or(Ok(()), cli::check_password)?;
+) -> Result<(Host<Controls>, Persistence)> {
+    cli::check_secrets(options.admin_key.as_deref(), options.password.as_deref())?;
     let mut setup = Setup {
         bots,
         harbour_size: Some(options.harbour_size),
@@ -87,12 +89,12 @@ pub fn start(
         password: options.password.clone(),
         ..Setup::default()
     };
-    let (seed, identity, store) = match home {
-        Home::Saved(world) => {
+    let (seed, identity, store) = match storage {
+        Storage::Saved(world) => {
             setup.load_world = Some(world::loader(world.records));
             (world.seed, Some(world.identity), Some(world.store))
         }
-        Home::Nowhere(why) => {
+        Storage::Unsaved(why) => {
             setup.save_warning = why;
             let identity = if address.is_some() { users_identity(shared)? } else { None };
             (options.seed.unwrap_or_else(random_seed), identity, None)
@@ -114,7 +116,7 @@ pub fn start(
     let queue = host.server().world().resource::<Archive>().queue().clone();
     let folder = store.as_ref().map(|store| store.folder().into());
     let saver = store.map(|store| Saver::start(store, queue.clone())).transpose()?;
-    Ok((host, Keeper { queue, folder, saver }))
+    Ok((host, Persistence { queue, folder, saver }))
 }
 
 /// The identity of a server that has no world to keep one in.
@@ -164,9 +166,14 @@ pub fn random_seed() -> u64 {
 }
 
 /// Says where a host listens, if it does, and how to join it.
-pub fn announce(host: &Host<Controls>, keeper: &Keeper, web: &WebOptions) -> io::Result<()> {
+pub fn announce(
+    host: &Host<Controls>,
+    persistence: &Persistence,
+    web: &WebOptions,
+) -> io::Result<()> {
     let Some((address, invite)) = host.address().zip(host.invite()) else { return Ok(()) };
-    let (seed, mut out) = (host.server().world().seed(), io::stdout());
+    let seed = host.server().world().seed();
+    let mut out = io::stdout();
     writeln!(out, "listening on {address}")?;
     let who = if address.ip().is_loopback() { "From this machine" } else { "From this network" };
     writeln!(out, "The world's seed is {seed}. {who}, join with: boatgame join {invite}")?;
@@ -181,7 +188,7 @@ pub fn announce(host: &Host<Controls>, keeper: &Keeper, web: &WebOptions) -> io:
             "For players in browsers, build the web client with `cargo web`, or name one with --web-dir."
         ),
     }?;
-    match &keeper.folder {
+    match &persistence.folder {
         Some(folder) => writeln!(out, "The world is saved in {}.", folder.display()),
         None => writeln!(out, "The world is not saved; --world DIR keeps it."),
     }

@@ -1,4 +1,5 @@
-//! The program on a desktop or a server.
+//! The entry point on a desktop or a server: it sets up logging, runs the command that was asked for, and reports a
+//! failure.
 
 mod bots;
 mod cli;

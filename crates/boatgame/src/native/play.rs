@@ -1,4 +1,5 @@
-//! The ways to play: with a server of one's own, and on someone else's.
+//! Starts a game from the command line, on the player's own server or on someone else's. It plays in a window if there
+//! is a display, and otherwise in the terminal.
 
 use std::io::{self, Write};
 
@@ -8,7 +9,7 @@ use wakeline_net::{Game, Host, JoinConfig, PlayerSecret};
 
 use super::{
     cli::{self, Join, Play, Player, Shared, WorldOptions},
-    hosting::{self, Home, Keeper},
+    hosting::{self, Persistence, Storage},
     profile,
     stop::Stop,
     terminal,
@@ -25,46 +26,44 @@ pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
     let mut options = world.clone();
     options.web.no_web |= listen.is_none();
     // The autopilot digs, so it has a world of its own.
-    let home = Home::of_player(arguments, "autopilot", shared)?;
-    let (host, mut keeper) =
-        hosting::start(listen.as_deref().or(Some("127.0.0.1:0")), home, &options, *bots, shared)?;
-    let outcome = watch(host, &keeper, arguments, &options, stop, shared);
-    keeper.finish().and(outcome)
+    let storage = Storage::of_player(arguments, "autopilot", shared)?;
+    let (host, mut persistence) = hosting::start(
+        listen.as_deref().or(Some("127.0.0.1:0")),
+        storage,
+        &options,
+        *bots,
+        shared,
+    )?;
+    let outcome = watch(host, &persistence, arguments, &options, stop, shared);
+    persistence.finish().and(outcome)
 }
 
 fn watch(
     host: Host<Controls>,
-    keeper: &Keeper,
+    persistence: &Persistence,
     arguments: &Play,
     options: &WorldOptions,
     stop: &Stop,
     shared: &Shared,
 ) -> Result<()> {
-    hosting::announce(&host, keeper, &options.web)?;
+    hosting::announce(&host, persistence, &options.web)?;
     if arguments.listen.is_none() {
         writeln!(io::stdout(), "To let other machines join, add --listen 4770.")?;
     }
-    let (spectates, name) =
-        (arguments.player.spectate, arguments.player.name.as_deref().unwrap_or("Autopilot"));
+    let spectates = arguments.player.spectate;
+    let name = arguments.player.name.as_deref().unwrap_or("Autopilot");
     // Only in memory is a player the host, who may always spectate.
     let (mut game, _host) = if spectates {
         (host.play(name)?, None)
     } else {
-        let (invite, config) = (
-            host.invite().expect("the host was told to listen"),
-            JoinConfig::default().with_name(name),
-        );
-        let secret = shared
-            .data_file("players/autopilot.key")
-            .and_then(|path| PlayerSecret::load_or_create(&path).ok());
-        (
-            Game::join(
-                rules(Setup::default()),
-                invite,
-                secret.into_iter().fold(config, JoinConfig::with_secret),
-            )?,
-            Some(host),
-        )
+        let invite = host.invite().expect("the host was told to listen");
+        let mut config = JoinConfig::default().with_name(name);
+        if let Some(path) = shared.data_file("players/autopilot.key")
+            && let Ok(secret) = PlayerSecret::load_or_create(&path)
+        {
+            config = config.with_secret(secret);
+        }
+        (Game::join(rules(Setup::default()), invite, config)?, Some(host))
     };
     game.client_mut().set_greeting(&Greeting {
         spectates,
@@ -76,8 +75,7 @@ fn watch(
 
 pub fn join(arguments: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
     let Join { address, admin_key, password, player } = arguments;
-    admin_key.as_deref().map_or(Ok(()), cli::check_admin_key)?;
-    password.as_deref().map_or(Ok(()), cli::check_password)?;
+    cli::check_secrets(admin_key.as_deref(), password.as_deref())?;
     let greeting = Greeting {
         spectates: player.spectate,
         admin_key: admin_key.clone(),
@@ -88,7 +86,7 @@ pub fn join(arguments: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
         return Ok(());
     }
     let game = joined(
-        dial(address, player.name.as_deref().unwrap_or_default(), &greeting, shared)?,
+        connect(address, player.name.as_deref().unwrap_or_default(), &greeting, shared)?,
         stop,
     )?;
     explain_the_map(player)?;
@@ -96,13 +94,14 @@ pub fn join(arguments: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
 }
 
 /// Starts to join as this user's player.
-pub fn dial(
+pub fn connect(
     address: &str,
     name: &str,
     greeting: &Greeting,
     shared: &Shared,
 ) -> Result<Game<Controls>> {
-    let (invite, mut config) = (address.parse()?, join_config(name, shared));
+    let invite = address.parse()?;
+    let mut config = join_config(name, shared);
     // The game can be played from a read-only home, though only as a new player each time.
     match shared.data_file("players").map(|folder| profile::claim(&folder, name)) {
         Some(Ok(secret)) => config = config.with_secret(secret),
@@ -117,7 +116,10 @@ pub fn dial(
 /// How to join, with the keys of the servers that this user has met.
 pub fn join_config(name: &str, shared: &Shared) -> JoinConfig {
     let config = JoinConfig::default().with_name(name);
-    shared.data_file("known_servers").into_iter().fold(config, JoinConfig::with_known_servers)
+    match shared.data_file("known_servers") {
+        Some(path) => config.with_known_servers(path),
+        None => config,
+    }
 }
 
 /// Waits for the server's answer, so that a refusal on the command line is one sentence.

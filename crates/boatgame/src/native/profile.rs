@@ -1,4 +1,5 @@
-//! Which player this process is. Each game that runs at once under another name gets a secret of its own.
+//! Chooses the secret by which servers recognise this player. Games that run at once under different names each get
+//! their own, so that one does not replace another.
 
 use std::{
     fs::{self, File, TryLockError},
@@ -35,7 +36,8 @@ pub fn claim(folder: &Path, name: &str) -> Result<PlayerSecret> {
 
 /// Locks a profile until the process ends, however it does.
 fn hold(path: &Path, name: &str) -> io::Result<bool> {
-    let (lock, holder) = (File::create(path.with_extension("lock"))?, path.with_extension("name"));
+    let lock = File::create(path.with_extension("lock"))?;
+    let holder = path.with_extension("name");
     match lock.try_lock() {
         Ok(()) => fs::write(holder, name)?,
         Err(TryLockError::WouldBlock)

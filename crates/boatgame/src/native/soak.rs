@@ -1,4 +1,5 @@
-//! The whole game on the simulated network, with every client compared to the server at every tick.
+//! The `soak` command, which looks for desyncs. It plays the whole game on a simulated network, and compares every
+//! client with the server at every tick.
 
 use std::{
     io::{self, Write},
@@ -30,7 +31,7 @@ struct Report {
     corrections: u64,
     cell_crossings: u64,
     #[serde(flatten)]
-    deeds: Deeds,
+    actions: ActionCounts,
     ground_edits: u64,
     deliveries: u32,
     connected: usize,
@@ -38,9 +39,9 @@ struct Report {
     world_hash: String,
 }
 
-/// What the players got up to.
+/// How often the players did each thing, which shows what a run has covered.
 #[derive(Clone, Copy, Default, Serialize)]
-struct Deeds {
+struct ActionCounts {
     shots: usize,
     landings: usize,
     /// On foot or by rescue.
@@ -49,23 +50,25 @@ struct Deeds {
     ashore: usize,
 }
 
-impl Deeds {
+impl ActionCounts {
     fn count(&mut self, world: &World) {
         self.shots += world.awake::<Cannon>().filter(|(_, cannon)| cannon.fires()).count();
         self.shots +=
             world.awake::<Walker>().filter(|(_, it)| it.acts && it.tool == Tool::Sling).count();
         let ashore = world.iter::<Walker>().count();
         self.landings += ashore.saturating_sub(self.ashore);
-        self.reboardings += std::mem::replace(&mut self.ashore, ashore).saturating_sub(ashore);
+        self.reboardings += self.ashore.saturating_sub(ashore);
+        self.ashore = ashore;
     }
 }
 
 pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
-    let (mut session, duration) = (start(arguments)?, shared.seconds.unwrap_or(DEFAULT_DURATION));
+    let mut session = start(arguments)?;
+    let duration = shared.seconds.unwrap_or(DEFAULT_DURATION);
     let pilot =
         |player: u32| Autopilot::new(Random::new(arguments.seed).keyed(player.into()).bits());
     let mut pilots: Vec<_> = (0..arguments.players).map(pilot).collect();
-    let mut deeds = Deeds::default();
+    let mut actions = ActionCounts::default();
     while session.now() < duration && !stop.is_due() {
         // The last of several joins late, into whatever the others have dug.
         let is_late = session.now() > duration * 2 / 3;
@@ -76,14 +79,15 @@ pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
         }
         // They play by the predicted view, as people do, so that prediction is soaked too.
         session.tick(|player, client| pilots[player].play(&client.view()));
-        deeds.count(session.server().world());
+        actions.count(session.server().world());
     }
 
-    let (audit, server) = (session.audit(), session.server());
+    let audit = session.audit();
+    let server = session.server();
     let report = Report {
         states_compared: audit.states_compared,
         chunks_compared: audit.chunks_compared,
-        deeds,
+        actions,
         ground_edits: server.stats().ground_edits,
         deliveries: server.world().iter::<Purse>().map(|(_, purse)| purse.deliveries).sum(),
         mismatches: audit.mismatches,
@@ -129,7 +133,7 @@ fn print(report: &Report, json: bool) -> Result<()> {
     let Report {
         states_compared,
         chunks_compared,
-        deeds: Deeds { shots, landings, reboardings, .. },
+        actions: ActionCounts { shots, landings, reboardings, .. },
         ground_edits,
         deliveries,
         mismatches,

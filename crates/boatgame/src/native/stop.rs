@@ -1,4 +1,4 @@
-//! Says when to stop: on Ctrl-C, on SIGTERM, or when the time is up.
+//! Tells the program's loops when to stop: on Ctrl-C, on SIGTERM, or when the time given by `--seconds` is up.
 
 use std::{
     io,
@@ -25,7 +25,8 @@ impl Stop {
     pub fn on_signal() -> io::Result<Self> {
         let stop = Self { signalled: Arc::default(), deadline: None };
         let on = |signal| signal_hook::flag::register(signal, stop.signalled.clone());
-        on(consts::SIGINT).and(on(consts::SIGTERM))?;
+        on(consts::SIGINT)?;
+        on(consts::SIGTERM)?;
         // Only on a terminal, because a handler would undo `nohup`.
         #[cfg(unix)]
         if io::IsTerminal::is_terminal(&io::stdout()) {

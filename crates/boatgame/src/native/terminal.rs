@@ -10,8 +10,8 @@ use wakeline_net::Game;
 use super::stop::Stop;
 use crate::{
     RECONNECTING,
-    logbook::Logbook,
     meter::{Meter, Rates},
+    summary::Summary,
 };
 
 const COLUMNS: usize = 72;
@@ -25,23 +25,28 @@ const LINES_PER_MAP: u32 = 30;
 
 pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
     let first = game.client().stats();
-    let mut logbook = Logbook::new(first);
-    let (mut pilot, mut meter) = (Autopilot::new(std::process::id().into()), Meter::new(first));
-    let (mut out, mut lines) = (io::stdout(), 0_u32);
-    let (mut is_drawn, redraws) =
-        (false, out.is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb"));
+    let mut summary = Summary::new(first);
+    let mut pilot = Autopilot::new(std::process::id().into());
+    let mut meter = Meter::new(first);
+    let mut out = io::stdout();
+    let mut lines = 0_u32;
+    let mut is_drawn = false;
+    let redraws = out.is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
     for (frame, ()) in stop.frames().enumerate() {
-        logbook.update(game.client());
-        let (controls, stats) = (pilot.play(&game.client().confirmed()), game.client().stats());
+        summary.update(game.client());
+        let controls = pilot.play(&game.client().confirmed());
+        let stats = game.client().stats();
         let is_reconnecting = game.client().is_reconnecting();
-        let (view, is_new_second) = (game.frame(controls)?, meter.update(stats));
+        let view = game.frame(controls)?;
+        let is_new_second = meter.update(stats);
         let status = |view| {
             if is_reconnecting { RECONNECTING.into() } else { status(view, &stats, meter.rates) }
         };
         if redraws && frame % FRAMES_PER_MAP == 0 {
-            if std::mem::replace(&mut is_drawn, true) {
+            if is_drawn {
                 write!(out, "\x1b[{}F\x1b[J", ROWS + 2)?;
             }
+            is_drawn = true;
             writeln!(out, "{}\n{}", map(&view), status(&view))?;
         } else if !redraws && is_new_second {
             if lines.is_multiple_of(LINES_PER_MAP) {
@@ -51,7 +56,7 @@ pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
             writeln!(out, "{}", status(&view))?;
         }
     }
-    Ok(writeln!(out, "{logbook}")?)
+    Ok(writeln!(out, "{summary}")?)
 }
 
 /// Short enough not to wrap in 80 columns, which would throw the redrawing off.
@@ -75,8 +80,8 @@ fn map(view: &View) -> String {
     };
     let centre =
         view.me().and_then(position).unwrap_or_else(|| spawn_point(view.seed(), Point::ORIGIN));
-    let (chart, middle) =
-        (Chart::new(view.seed(), view.ground()), [(COLUMNS / 2) as f32, (ROWS / 2) as f32]);
+    let chart = Chart::new(view.seed(), view.ground());
+    let middle = [(COLUMNS / 2) as f32, (ROWS / 2) as f32];
     let mut cells: [[char; COLUMNS]; ROWS] = std::array::from_fn(|row| {
         std::array::from_fn(|column| {
             let offset =
@@ -85,8 +90,8 @@ fn map(view: &View) -> String {
         })
     });
     let mut mark = |[x, y]: [f32; 2], symbol| {
-        let (column, row) =
-            ((middle[0] + x / SCALE[0]).round(), (middle[1] - y / SCALE[1]).round());
+        let column = (middle[0] + x / SCALE[0]).round();
+        let row = (middle[1] - y / SCALE[1]).round();
         if (0.0..COLUMNS as f32).contains(&column) && (0.0..ROWS as f32).contains(&row) {
             cells[row as usize][column as usize] = symbol;
         }
@@ -97,7 +102,9 @@ fn map(view: &View) -> String {
     for (tag, symbol) in
         [(Tag::MOORED, 'm'), (Tag::BOT, 'b'), (Tag::PLAYER, 'P'), (Tag::LOCAL, '@')]
     {
-        view.with_all(tag).filter_map(position).for_each(|at| mark(at - centre, symbol));
+        for at in view.with_all(tag).filter_map(position) {
+            mark(at - centre, symbol);
+        }
     }
     cells.iter().flat_map(|row| row.iter().copied().chain(['\n'])).chain(LEGEND.chars()).collect()
 }

@@ -39,7 +39,8 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
 
 #[test]
 fn text_reads_the_same_in_each_encoding_that_has_a_mark() {
-    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "name = \"Zoë\"\r\n");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "name = \"Zoë\"\r\n";
     let marked = format!("\u{feff}{text}");
     let read_as = |bytes: Vec<u8>| fs::write(&file, bytes).and_then(|()| read(file.path())).ok();
     let wide = [u16::to_le_bytes, u16::to_be_bytes]

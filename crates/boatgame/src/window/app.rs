@@ -1,4 +1,4 @@
-//! Moves between the menus and the game.
+//! The window's main loop. It moves between the menus and the game, and decides which of them gets the player's input.
 
 use std::time::Duration;
 
@@ -9,13 +9,13 @@ use wakeline_net::{Error, Game};
 
 use super::{
     IN_BROWSER, Launch, Mixer, Platform, Settings,
+    active_game::ActiveGame,
     devices::{Action, Device, Devices, Intent},
-    menus::{Choice, Facts, Menu, Menus},
-    pace::Pace,
+    menus::{Choice, Menu, MenuContext, Menus},
+    pace::FrameTimer,
     palette::{SEA, ink},
     renderer,
     settings::Quality,
-    voyage::Voyage,
     widgets,
 };
 
@@ -25,17 +25,17 @@ const HIDDEN_FRAME: Duration = Duration::from_millis(50);
 pub struct App<'a> {
     platform: &'a mut dyn Platform,
     settings: Settings,
-    /// As they were last read or written.
+    /// The settings as they were last read or written.
     saved: Settings,
     /// Why the settings are not saved, if they are not.
     trouble: Option<String>,
     usual_quality: Quality,
     name: String,
-    voyage: Option<Voyage>,
+    active: Option<ActiveGame>,
     menus: Menus,
     devices: Devices,
     mixer: Mixer,
-    pace: Pace,
+    frame_timer: FrameTimer,
     /// Whether the page has been hidden since it last drew a game that was going on.
     was_hidden: bool,
 }
@@ -58,7 +58,9 @@ impl<'a> App<'a> {
             _ if platform.prefers_touch() => Quality::Medium,
             _ => Quality::High,
         };
-        let (saved, menus, mixer) = (settings.clone(), Menus::default(), Mixer::default());
+        let saved = settings.clone();
+        let menus = Menus::default();
+        let mixer = Mixer::default();
         Ok(Self {
             platform,
             settings,
@@ -66,43 +68,45 @@ impl<'a> App<'a> {
             trouble,
             usual_quality,
             name,
-            voyage: None,
+            active: None,
             menus,
             devices,
             mixer,
-            pace: Pace::new(),
+            frame_timer: FrameTimer::new(),
             was_hidden: false,
         })
     }
 
     /// With `greets` the start screen comes first.
     pub fn begin(&mut self, launch: Launch, game: Game<Controls>, greets: bool) {
-        self.voyage = Some(Voyage::new(launch, game, self.name.clone()));
+        self.active = Some(ActiveGame::new(launch, game, self.name.clone()));
         self.menus.open(greets.then_some(Menu::Start));
     }
 
     pub fn launch(&mut self, launch: Launch, greets: bool) {
         // First, so that its port is free.
-        self.voyage = None;
+        self.active = None;
         match self.platform.launch(&launch, &self.name) {
             Ok(game) => self.begin(launch, game, greets),
             Err(error) => self.menus.open(Some(Menu::failed(launch, &error))),
         }
     }
 
-    fn obey(&mut self, choice: Choice, context: &Context) {
-        let running = self.voyage.as_ref().filter(|voyage| voyage.failure.is_none());
+    fn handle_choice(&mut self, choice: Choice, context: &Context) {
+        let running = self.active.as_ref().filter(|active| active.failure.is_none());
         match choice {
             // A new name takes a new login, which a host's guests would not survive.
             Choice::Resume => {
                 match running.filter(|it| it.name != self.name && it.launch != Launch::Host) {
-                    Some(voyage) => self.launch(voyage.launch.clone(), false),
+                    Some(active) => self.launch(active.launch.clone(), false),
                     None => self.menus.open(None),
                 }
             }
             Choice::Launch(Launch::Host) => {
                 self.launch(Launch::Host, false);
-                self.voyage.iter().for_each(|_| self.menus.open(Some(Menu::Hosting)));
+                if self.active.is_some() {
+                    self.menus.open(Some(Menu::Hosting));
+                }
             }
             Choice::Launch(launch) => self.launch(launch, false),
             Choice::StartScreen if running.is_some_and(|it| it.launch == Launch::Alone) => {
@@ -115,8 +119,8 @@ impl<'a> App<'a> {
     }
 
     /// Opens the screen for a game that has just ended, unless it can go on unasked.
-    fn notice_the_end(&mut self) {
-        let Some(Voyage { launch, failure, .. }) = &self.voyage else { return };
+    fn handle_game_end(&mut self) {
+        let Some(ActiveGame { launch, failure, game, .. }) = &self.active else { return };
         let was_hidden = std::mem::take(&mut self.was_hidden);
         match failure {
             Some(_) if matches!(self.menus.current(), Some(Menu::Ended { .. })) => {}
@@ -128,10 +132,7 @@ impl<'a> App<'a> {
                 self.launch(launch.clone(), false)
             }
             Some(error) => self.menus.open(Some(Menu::ended(launch.clone(), error))),
-            None => {
-                self.was_hidden =
-                    was_hidden && self.voyage.iter().any(|it| it.game.client().is_reconnecting())
-            }
+            None => self.was_hidden = was_hidden && game.client().is_reconnecting(),
         }
     }
 
@@ -148,8 +149,8 @@ impl<'a> App<'a> {
 
     fn read_intent(&mut self, context: &Context) -> (Intent, bool) {
         let motion = self.platform.pointer_motion(context);
-        let is_playing =
-            self.menus.current().is_none() && self.voyage.as_ref().is_some_and(Voyage::has_joined);
+        let is_playing = self.menus.current().is_none()
+            && self.active.as_ref().is_some_and(ActiveGame::has_joined);
         let lets_go = context.input(|input| {
             input.key_pressed(Key::F3) || input.events.contains(&Event::WindowFocused(false))
         });
@@ -164,14 +165,14 @@ impl<'a> App<'a> {
     }
 
     fn play(&mut self, ui: &mut Ui, intent: &Intent, has_pointer: bool) {
-        let Some(voyage) = &mut self.voyage else { return };
-        voyage.steer(ui.ctx(), intent);
-        self.platform.observe(&voyage.game, voyage.failure.as_ref());
-        if !voyage.has_joined() {
+        let Some(active) = &mut self.active else { return };
+        active.steer(ui.ctx(), intent);
+        self.platform.observe(&active.game, active.failure.as_ref());
+        if !active.has_joined() {
             return;
         }
         let is_backdrop = self.menus.is_before_play();
-        voyage.show_world(
+        active.show_world(
             ui,
             self.settings.quality.unwrap_or(self.usual_quality),
             is_backdrop,
@@ -180,20 +181,20 @@ impl<'a> App<'a> {
         if self.menus.current().is_some() {
             return;
         }
-        let was_covered = voyage.hud.is_covering();
-        voyage.show_hud(ui, intent, &mut self.devices, &self.settings, &self.mixer);
+        let was_covered = active.hud.is_covering();
+        active.show_hud(ui, intent, &mut self.devices, &self.settings, &self.mixer);
         let is_clicked = ui.allocate_rect(ui.max_rect(), egui::Sense::CLICK).clicked();
-        let is_due = is_clicked || (voyage.hands.has_landed && !voyage.inspector.is_open);
+        let is_due = is_clicked || (active.player_input.has_landed && !active.inspector.is_open);
         if is_due && !has_pointer && self.devices.last_used == Device::Keyboard {
             self.platform.hold_pointer(ui.ctx(), true);
         }
         if has_pointer {
             ui.ctx().set_cursor_icon(CursorIcon::None);
         }
-        voyage.inspector.show(
+        active.inspector.show(
             ui,
-            voyage.game.client_mut(),
-            voyage.stage.camera().pose(),
+            active.game.client_mut(),
+            active.scene_builder.camera().pose(),
             !has_pointer,
         );
         if intent.pressed.contains(Action::PAUSE) && !was_covered {
@@ -211,7 +212,9 @@ impl eframe::App for App<'_> {
         if context.input(|input| input.viewport().visible() == Some(false)) {
             self.was_hidden = IN_BROWSER;
             self.mixer.set_volume(0.0);
-            self.voyage.iter_mut().for_each(|voyage| voyage.update(Controls::default()));
+            if let Some(active) = &mut self.active {
+                active.update(Controls::default());
+            }
         }
         if self.platform.should_quit() {
             context.send_viewport_cmd(ViewportCommand::Close);
@@ -221,29 +224,31 @@ impl eframe::App for App<'_> {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let began = web_time::Instant::now();
-        let ((intent, has_pointer), was_in_menu) =
-            (self.read_intent(ui.ctx()), self.menus.current().is_some());
+        let (intent, has_pointer) = self.read_intent(ui.ctx());
+        let was_in_menu = self.menus.current().is_some();
         self.play(ui, &intent, has_pointer);
-        self.notice_the_end();
+        self.handle_game_end();
 
         let is_joining = self
-            .voyage
+            .active
             .as_ref()
-            .is_some_and(|voyage| !voyage.has_joined() && voyage.failure.is_none());
+            .is_some_and(|active| !active.has_joined() && active.failure.is_none());
         // The key that opened a menu must not also close it.
         if was_in_menu || is_joining {
-            let facts = Facts {
-                game: self.voyage.as_ref().map(|voyage| &voyage.game),
+            let menu_context = MenuContext {
+                game: self.active.as_ref().map(|active| &active.game),
                 is_joining,
                 usual_quality: self.usual_quality,
                 trouble: self.trouble.as_deref(),
             };
             let name = self.name.clone();
-            let choice = self.menus.show(ui, &facts, &mut self.settings, &mut self.name);
+            let choice = self.menus.show(ui, &menu_context, &mut self.settings, &mut self.name);
             if self.name != name {
                 self.settings.name.clone_from(&self.name);
             }
-            choice.into_iter().for_each(|choice| self.obey(choice, ui.ctx()));
+            if let Some(choice) = choice {
+                self.handle_choice(choice, ui.ctx());
+            }
         }
         if !ui.input(|input| input.pointer.any_down()) {
             self.save_settings();
@@ -251,10 +256,10 @@ impl eframe::App for App<'_> {
         self.mixer.set_volume(self.settings.volume);
         self.platform.play(&self.mixer);
         let boats = self
-            .voyage
+            .active
             .as_ref()
             .map_or(0, |it| it.game.client().confirmed().iter::<Boat>().count());
-        self.pace.count(began.elapsed(), boats);
+        self.frame_timer.count(began.elapsed(), boats);
         ui.ctx().request_repaint();
     }
 

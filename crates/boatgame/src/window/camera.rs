@@ -1,5 +1,5 @@
-//! Chases a boat, looks through a walker's eyes, or flies. Everything is drawn relative to its focus,
-//! so the picture is steady however far it is from the origin.
+//! Places the camera: behind a boat, at a walker's eyes, or in free flight. Everything is drawn relative to the
+//! camera's focus, so the picture is steady however far it is from the origin.
 
 use boatgame_rules::{Boat, Chart, Spot, Walker};
 use glam::{Mat4, Vec2, Vec3, camera::rh};
@@ -60,7 +60,8 @@ impl Camera {
             math::wrap_angle(trail + math::wrap_angle(boat.heading - trail) * ease(SWING_RATE));
         let behind =
             -Vec2::from(math::direction(trail + yaw)) * (DISTANCE + boat.velocity.length() * 0.15);
-        let (pivot, arm) = (Vec3::Z * PIVOT_HEIGHT, behind.extend(HEIGHT - PIVOT_HEIGHT));
+        let pivot = Vec3::Z * PIVOT_HEIGHT;
+        let arm = behind.extend(HEIGHT - PIVOT_HEIGHT);
         let free = free_share(chart, Spot::new(boat.at, PIVOT_HEIGHT), arm);
         self.reach = free.min(self.reach + (free - self.reach) * ease(BACKING_RATE));
         let target = Vec3::Z * (TARGET_HEIGHT + DISTANCE * pitch.clamp(-0.6, 0.6));
@@ -75,7 +76,8 @@ impl Camera {
     }
 
     pub fn look_as(&mut self, walker: &Walker, chart: &Chart) {
-        let (eye, forward) = (walker.eye(), walker.look());
+        let eye = walker.eye();
+        let forward = walker.look();
         self.point(chart, eye.point, Vec3::Z * eye.z, forward, forward.cross(walker.facing()[1]));
     }
 
@@ -86,7 +88,10 @@ impl Camera {
         while field.is_land(Spot::new(focus, 0.0) + eye) {
             eye.z += LAND_CLEARANCE;
         }
-        (self.focus, self.eye, self.forward, self.trail) = (focus, eye, Some(forward), None);
+        self.focus = focus;
+        self.eye = eye;
+        self.forward = Some(forward);
+        self.trail = None;
         let height_of_view =
             FIELD_OF_VIEW.max(2.0 * ((LEAST_WIDTH_OF_VIEW / 2.0).tan() / self.aspect).atan());
         self.clip_from_world =
@@ -110,7 +115,8 @@ impl Camera {
 
 /// How much of a way is free of land, with room to spare.
 fn free_share(chart: &Chart, from: Spot, way: Vec3) -> f32 {
-    let (length, direction) = (way.length(), way.normalize());
+    let length = way.length();
+    let direction = way.normalize();
     let mut starts = (0..)
         .map(|ray| ray as f32 * RAY_LENGTH)
         .take_while(|&start| start < length + LAND_CLEARANCE);
@@ -124,8 +130,9 @@ fn free_share(chart: &Chart, from: Spot, way: Vec3) -> f32 {
 #[test]
 fn it_never_ends_up_in_land_or_behind_it() {
     let game = wakeline::Simulation::new(boatgame_rules::rules(Default::default()), 1).unwrap();
-    let (chart, mut camera, mut hemmed_in) =
-        (Chart::new(1, game.world().ground()), Camera { aspect: 1.0, ..Camera::default() }, 0);
+    let chart = Chart::new(1, game.world().ground());
+    let mut camera = Camera { aspect: 1.0, ..Camera::default() };
+    let mut hemmed_in = 0;
     for (island, step) in chart
         .terrain()
         .islands_near(Point::ORIGIN, 700.0)
@@ -141,7 +148,8 @@ fn it_never_ends_up_in_land_or_behind_it() {
             && !chart.field(boat.at).is_land(Spot::new(boat.at, PIVOT_HEIGHT))
         {
             camera.chase(&boat, [step * 0.3, 0.0], &chart, 0.1);
-            let (eye, pivot) = (camera.pose().unwrap().eye, Spot::new(boat.at, PIVOT_HEIGHT));
+            let eye = camera.pose().unwrap().eye;
+            let pivot = Spot::new(boat.at, PIVOT_HEIGHT);
             assert!((0..=10_u8).all(|tenths| {
                 !chart.field(eye.point).is_land(eye + (pivot - eye) * f32::from(tenths) / 10.0)
             }));

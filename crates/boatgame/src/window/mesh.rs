@@ -1,4 +1,5 @@
-//! Triangles with a colour at each corner. The shader lights each face flat, so they need no normals.
+//! Builds meshes from simple shapes, with a colour at each corner. The shader lights each face flat, so meshes need no
+//! normals.
 
 use std::f32::consts::TAU;
 
@@ -66,18 +67,22 @@ impl Mesh {
                 .collect()
         };
         for pair in rings.windows(2) {
-            let (low, high, colour) = (circle(&pair[0]), circle(&pair[1]), pair[1].2);
+            let low = circle(&pair[0]);
+            let high = circle(&pair[1]);
+            let colour = pair[1].2;
             if pair[1].1 > 0.0 {
                 self.band(&low, &high, colour);
             } else {
-                (0..low.len()).for_each(|this| {
-                    self.face(&[low[this], low[(this + 1) % low.len()], high[0]], colour)
-                });
+                for this in 0..low.len() {
+                    self.face(&[low[this], low[(this + 1) % low.len()], high[0]], colour);
+                }
             }
         }
         let ends =
             rings.first().into_iter().chain(rings.last()).filter(|(_, radius, _)| *radius > 0.0);
-        ends.for_each(|end| self.face(&circle(end), end.2));
+        for end in ends {
+            self.face(&circle(end), end.2);
+        }
     }
 
     /// Adds what `build` makes, moved into place.

@@ -42,7 +42,8 @@ pub struct Tile {
 
 /// The tiles that have a sample within a square, given by its corners in metres.
 pub fn tiles_over(low: [i64; 2], high: [i64; 2], voxel: u8) -> impl Iterator<Item = Cell> {
-    let (voxel, span) = (i64::from(voxel), TILE * i64::from(voxel));
+    let voxel = i64::from(voxel);
+    let span = TILE * voxel;
     let along = move |axis: usize| {
         (low[axis] - 2 * voxel).div_euclid(span) as i32..=high[axis].div_euclid(span) as i32
     };
@@ -59,14 +60,15 @@ struct Line<'a> {
 /// The land, and what grows on it.
 pub fn mesh_tile(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Option<Tile> {
     let (mut mesh, centre, radius) = mesh_land(island, edits, tile, voxel)?;
-    let (span, margin) = (TILE * i64::from(voxel), TALLEST as i64);
+    let span = TILE * i64::from(voxel);
+    let margin = TALLEST as i64;
     let low = [tile.x, tile.y].map(|index| i64::from(index) * span);
     let plants =
         scenery::plants(island, edits, low.map(|it| it - margin), low.map(|it| it + span + margin));
     let shading = if voxel <= 2 { &plants[..] } else { &[] };
-    mesh.vertices
-        .iter_mut()
-        .for_each(|vertex| vertex.colour[3] = sunlight(island, shading, vertex.position.into()));
+    for vertex in mesh.vertices.iter_mut() {
+        vertex.colour[3] = sunlight(island, shading, vertex.position.into());
+    }
     for plant in plants
         .iter()
         .filter(|plant| (0..2).all(|axis| (0..span).contains(&(plant.place[axis] - low[axis]))))
@@ -88,7 +90,8 @@ fn sunlight(island: &Island, plants: &[Plant], at: Vec3) -> u8 {
 
 /// With the middle and the radius of a sphere around it.
 fn mesh_land(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Option<(Mesh, Vec3, f32)> {
-    let (size, step) = (f32::from(voxel), i64::from(voxel));
+    let size = f32::from(voxel);
+    let step = i64::from(voxel);
     let metres = |[x, y]: [u32; 2]| {
         [(tile.x, x), (tile.y, y)]
             .map(|(tile, index)| (i64::from(tile) * TILE + i64::from(index)) * step)
@@ -113,7 +116,9 @@ fn mesh_land(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Option<(M
     });
     let (low, high) =
         heights.fold((f32::MAX, f32::MIN), |(low, high), z| (low.min(z), high.max(z)));
-    (high > -VISIBLE_DEPTH).then_some(())?;
+    if high <= -VISIBLE_DEPTH {
+        return None;
+    }
     let bottom = (low.max(-VISIBLE_DEPTH - 2.0 * size) / size).floor() - 2.0;
     let layers = ((high / size).ceil() - bottom) as u32 + 3;
 
@@ -125,8 +130,8 @@ fn mesh_land(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Option<(M
             -edited.unwrap_or_else(|| line.column.density(z, densest).clamp(-densest, densest))
         })
     });
-    let (shape, mut surface) =
-        (RuntimeShape::<u32, 3>::new([SAMPLES, SAMPLES, layers]), SurfaceNetsBuffer::default());
+    let shape = RuntimeShape::<u32, 3>::new([SAMPLES, SAMPLES, layers]);
+    let mut surface = SurfaceNetsBuffer::default();
     surface_nets(
         &distances.collect::<Vec<f32>>(),
         &shape,
@@ -185,10 +190,8 @@ mod tests {
 
     #[test]
     fn a_dug_island_has_no_seams() {
-        let (island, mut game) = (
-            Terrain::new(1).nearest_island(Point::ORIGIN),
-            Simulation::new(rules(Setup::default()), 1).unwrap(),
-        );
+        let island = Terrain::new(1).nearest_island(Point::ORIGIN);
+        let mut game = Simulation::new(rules(Setup::default()), 1).unwrap();
         let start = island.centre() + -island.dock().root;
         for metres in 0..400_u16 {
             let at = Spot::new(start + island.dock().outward * f32::from(metres) / 10.0, 1.0);
@@ -209,7 +212,8 @@ mod tests {
             .filter_map(|tile| mesh_land(&island, &edits, tile, 1));
 
         // A closed surface has each edge once each way. Edges are known by the voxels of their ends.
-        let (mut balance, origin) = (BTreeMap::new(), island.local(Point::ORIGIN).extend(0.0));
+        let mut balance = BTreeMap::new();
+        let origin = island.local(Point::ORIGIN).extend(0.0);
         for (mesh, ..) in meshes {
             let voxel = |index: u32| {
                 (Vec3::from(mesh.vertices[index as usize].position) - origin)

@@ -1,9 +1,10 @@
-//! The game on a screen: in a desktop's window, or in a page.
+//! The game's graphics, menus and input, shared by the desktop and the browser. `Platform` covers what those two do
+//! differently.
 
+mod active_game;
 mod app;
 mod camera;
 mod devices;
-mod hands;
 mod hud;
 mod inspector;
 mod islands;
@@ -13,13 +14,13 @@ mod mesher;
 mod models;
 mod pace;
 mod palette;
+mod player_input;
 mod puffs;
 mod renderer;
 mod scene;
 mod scenery;
 mod settings;
 mod sound;
-mod voyage;
 mod widgets;
 
 use anyhow::Result;

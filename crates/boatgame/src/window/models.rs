@@ -1,4 +1,4 @@
-//! The models, made in code. Each faces along x, with z up from the waterline.
+//! Builds the models in code, so that the game needs no asset files. Each faces along x, with z up from the waterline.
 
 use std::f32::consts::TAU;
 
@@ -37,8 +37,9 @@ pub fn boat_paint() -> Mesh {
 
 pub fn boat_trim() -> Mesh {
     let mut mesh = Mesh::default();
-    let (rail, inner_rail, deck) =
-        (outline(1.02, 1.04, 0.8), outline(0.93, 0.88, 0.8), outline(0.92, 0.86, 0.58));
+    let rail = outline(1.02, 1.04, 0.8);
+    let inner_rail = outline(0.93, 0.88, 0.8);
+    let deck = outline(0.92, 0.86, 0.58);
     mesh.band(&outline(0.98, 0.98, 0.62), &rail, CREAM);
     mesh.band(&rail, &inner_rail, CREAM);
     mesh.band(&deck, &inner_rail, PLANK);
@@ -89,16 +90,16 @@ pub fn halo(corners: u8, rings: &[(f32, u8)]) -> Mesh {
 pub fn beacon() -> Mesh {
     let mut mesh = Mesh::default();
     mesh.lathe(8, &[(0.0, 1.0, WHITE), (1.0, 1.0, WHITE)]);
-    mesh.vertices
-        .iter_mut()
-        .for_each(|vertex| vertex.colour[3] = if vertex.position[2] > 0.5 { 0 } else { 255 });
+    for vertex in mesh.vertices.iter_mut() {
+        vertex.colour[3] = if vertex.position[2] > 0.5 { 0 } else { 255 }
+    }
     mesh
 }
 
 /// Foam behind a boat at top speed.
 pub fn wake() -> Mesh {
-    let (mut mesh, foam) =
-        (Mesh::default(), |x, y, opacity| (vec3(x, y, 0.03), [255, 255, 255, opacity]));
+    let mut mesh = Mesh::default();
+    let foam = |x, y, opacity| (vec3(x, y, 0.03), [255, 255, 255, opacity]);
     for side in [1.0, -1.0] {
         mesh.polygon([
             foam(0.0, 0.1 * side, 230),
@@ -118,7 +119,8 @@ pub fn wake() -> Mesh {
 
 /// A pier from the shore at the origin, and a shed on the beach behind it.
 pub fn dock() -> Mesh {
-    let (mut mesh, half) = (Mesh::default(), Dock::WIDTH / 2.0);
+    let mut mesh = Mesh::default();
+    let half = Dock::WIDTH / 2.0;
     let [low, high] = Dock::DECK;
     for plank in low.x as i8..high.x as i8 {
         let x = f32::from(plank);
@@ -127,14 +129,17 @@ pub fn dock() -> Mesh {
             [x + 0.96, half, high.z],
             if plank % 2 == 0 { PLANK } else { DECK },
         );
-        for y in [-half, half].into_iter().filter(|_| plank % 5 == 0) {
-            mesh.block([x + 0.3, y - 0.2, -4.5], [x + 0.7, y + 0.2, 1.75], TIMBER);
+        if plank % 5 == 0 {
+            for y in [-half, half] {
+                mesh.block([x + 0.3, y - 0.2, -4.5], [x + 0.7, y + 0.2, 1.75], TIMBER);
+            }
         }
     }
     mesh.block(Dock::SHED[0].into(), Dock::SHED[1].into(), CREAM);
     mesh.block([-6.1, -0.8, 1.1], [-5.95, 0.8, 3.4], TIMBER);
     let gable = |x| [vec3(x, -3.0, 4.1), vec3(x, 0.0, 6.0), vec3(x, 3.0, 4.1)];
-    let (back, front) = (gable(-11.4), gable(-5.6));
+    let back = gable(-11.4);
+    let front = gable(-5.6);
     for eave in [0, 2] {
         mesh.face(&[back[eave], front[eave], front[1], back[1]], CORAL);
     }

@@ -1,4 +1,4 @@
-//! Every colour of the models and the interface. The sky's and the sea's are in the shader.
+//! Names every colour of the models and the interface, so that they match. The sky's and the sea's are in the shader.
 
 use eframe::egui::Color32;
 

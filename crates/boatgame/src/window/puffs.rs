@@ -1,4 +1,4 @@
-//! Smoke, spray and splinters: a few balls that fly apart and fade.
+//! Animates smoke, spray and splinters, each as a few balls that fly apart and fade.
 
 use std::collections::VecDeque;
 
@@ -34,8 +34,8 @@ impl Puffs {
                 PuffKind::Coins => ([255, 206, 72], 0.2, 2.6, 16.0),
                 PuffKind::Splinters => ([150, 104, 64], 0.2, 1.8, 5.0),
             };
-            let (age, mut random) =
-                (((time - since) / SECONDS) as f32, Random::new(since.to_bits()));
+            let age = ((time - since) / SECONDS) as f32;
+            let mut random = Random::new(since.to_bits());
             (0..BALLS).map(move |_| {
                 let way = vec3(
                     random.between(-1.0..1.0),

@@ -1,4 +1,4 @@
-//! Turns the view into a list of things to draw.
+//! Turns the client's view of the world into the list of meshes to draw in one frame.
 
 use std::{f32::consts::FRAC_PI_2, f64::consts::TAU, sync::Arc};
 
@@ -11,12 +11,12 @@ use wakeline::{ActorId, View, math};
 
 use super::{
     camera::Camera,
-    hands::Hands,
     hud,
     islands::Islands,
     mesh::{Colour, Mesh},
     models,
     palette::{GOLD, IRON, NAVY, PAINTS, WHITE, faded},
+    player_input::PlayerInput,
     puffs::Puffs,
     renderer::{Frame, Scene},
     settings::Quality,
@@ -50,8 +50,8 @@ pub fn ghosts(confirmed: &View) -> Ghosts {
 }
 
 /// How a frame is to be seen.
-pub struct Sight<'a> {
-    pub hands: &'a Hands,
+pub struct SceneOptions<'a> {
+    pub player_input: &'a PlayerInput,
     pub ghosts: &'a Ghosts,
     pub aspect: f32,
     pub time: f64,
@@ -61,7 +61,7 @@ pub struct Sight<'a> {
 }
 
 /// All that lasts from one drawn frame to the next.
-pub struct Stage {
+pub struct SceneBuilder {
     pub puffs: Puffs,
     camera: Camera,
     islands: Islands,
@@ -80,7 +80,7 @@ pub struct Stage {
     detail_distance: f32,
 }
 
-impl Stage {
+impl SceneBuilder {
     pub fn new() -> Self {
         Self {
             puffs: Puffs::default(),
@@ -109,20 +109,19 @@ impl Stage {
         &self.camera
     }
 
-    pub fn scene(&mut self, view: &View, sight: &Sight) -> Scene {
-        let &Sight { hands, ghosts, aspect, time, quality, is_backdrop } = sight;
-        let (chart, dt) = (
-            Chart::new(view.seed(), view.ground()),
-            (time - std::mem::replace(&mut self.last_time, time)) as f32,
-        );
+    pub fn scene(&mut self, view: &View, options: &SceneOptions) -> Scene {
+        let &SceneOptions { player_input, ghosts, aspect, time, quality, is_backdrop } = options;
+        let chart = Chart::new(view.seed(), view.ground());
+        let dt = (time - self.last_time) as f32;
+        self.last_time = time;
         // The view turns at every drawn frame, and not only at every tick.
-        let [yaw, pitch] = hands.look.angles();
+        let [yaw, pitch] = player_input.look.angles();
         let own = view.me().and_then(|me| view.get::<Walker>(me)).map(|it| Walker {
             yaw,
             pitch,
             ..it.clone()
         });
-        let flying = hands.flying.map(|eye| {
+        let flying = player_input.flying.map(|eye| {
             let upright = Walker { yaw, pitch, ..Walker::default() };
             Walker { at: eye + (upright.at - upright.eye()), ..upright }
         });
@@ -135,7 +134,8 @@ impl Stage {
         } else if let Some(eyes) = own.as_ref().or(flying.as_ref()) {
             self.camera.look_as(eyes, &chart);
         }
-        let (camera, waves) = (&self.camera, (time % WAVE_PERIOD) as f32);
+        let camera = &self.camera;
+        let waves = (time % WAVE_PERIOD) as f32;
         let tile =
             [camera.focus.x(), camera.focus.y()].map(|metres| metres.rem_euclid(WAVE_TILE) as f32);
         let mut scene =
@@ -164,8 +164,8 @@ impl Stage {
 
     fn draw_islands(&mut self, scene: &mut Scene, view: &View, quality: Quality) {
         for meshed in self.islands.around(view, self.camera.focus, quality) {
-            let (centre, dock) =
-                (self.camera.place(Spot::new(meshed.island.centre(), 0.0)), meshed.island.dock());
+            let centre = self.camera.place(Spot::new(meshed.island.centre(), 0.0));
+            let dock = meshed.island.dock();
             for tile in
                 meshed.tiles.values().filter(|it| self.camera.sees(centre + it.centre, it.radius))
             {
@@ -176,17 +176,18 @@ impl Stage {
                 Quat::from_rotation_z(dock.outward.to_angle()),
                 root,
             );
-            scene.draw(&self.dock, self.camera.sees(root, 20.0).then_some((placed, WHITE)));
+            if self.camera.sees(root, 20.0) {
+                scene.draw(&self.dock, [(placed, WHITE)]);
+            }
             let under_pier = placed
                 * Affine3A::from_scale_rotation_translation(
                     vec3(10.5, 3.2, 1.0),
                     Quat::IDENTITY,
                     vec3(8.0, 0.0, 0.04),
                 );
-            scene.draw_translucent(
-                &self.shadow,
-                (root.length() < self.detail_distance).then_some((under_pier, SHADOW)),
-            );
+            if root.length() < self.detail_distance {
+                scene.draw_translucent(&self.shadow, [(under_pier, SHADOW)]);
+            }
         }
     }
 
@@ -243,7 +244,8 @@ impl Stage {
                 && self.camera.sees(self.camera.place(*at), 4.0)
         });
         let shadows = near.map(|(at, heading, [length, width])| {
-            let (above, down) = (at + Vec3::Z * 0.4, Vec3::Z * -4.0);
+            let above = at + Vec3::Z * 0.4;
+            let down = Vec3::Z * -4.0;
             let floor = (at.z > 0.3)
                 .then(|| chart.field(at.point).cast(above, down))
                 .flatten()
@@ -271,8 +273,8 @@ impl Stage {
             .map(|(_, (_, prop))| (self.camera.place(prop.at), 14.0));
         let shafts = goal.map(|at| (at, 130.0)).into_iter().chain(flotsam).map(|(at, height)| {
             // It widens with distance, and is gone by the time that it would be in the way.
-            let (width, opacity) =
-                (0.3 + at.length() * 0.008, ((at.length() - 18.0) * 2.0).clamp(0.0, 120.0));
+            let width = 0.3 + at.length() * 0.008;
+            let opacity = ((at.length() - 18.0) * 2.0).clamp(0.0, 120.0);
             (
                 Affine3A::from_scale_rotation_translation(
                     vec3(width, width, height),
@@ -302,7 +304,8 @@ impl Stage {
             scene.draw(
                 mesh,
                 holders.filter(|(walker, _)| walker.tool == tool).map(|(walker, hand)| {
-                    let (forward, left) = (walker.look(), walker.facing()[1]);
+                    let forward = walker.look();
+                    let left = walker.facing()[1];
                     let eye = Affine3A::from_cols(
                         forward.into(),
                         left.into(),
@@ -364,8 +367,8 @@ impl Stage {
     }
 
     fn body(&self, walker: &Walker) -> Affine3A {
-        let ([forward, left, up], stoop) =
-            (walker.facing(), walker.height() / Walker::default().height());
+        let [forward, left, up] = walker.facing();
+        let stoop = walker.height() / Walker::default().height();
         Affine3A::from_cols(
             forward.into(),
             left.into(),
@@ -402,16 +405,12 @@ struct Hull {
 impl Hull {
     /// Bobbing and leaning are only in the picture.
     fn of(boat: &Boat, camera: &Camera, time: f32, phase: f32, sunk: f32, colour: Colour) -> Self {
-        let (at, pace) = (
-            camera.place(Spot::new(boat.at, 0.0)),
-            (boat.velocity.dot(boat.forward()) / Boat::TOP_SPEED).clamp(0.0, 1.0),
-        );
+        let at = camera.place(Spot::new(boat.at, 0.0));
+        let pace = (boat.velocity.dot(boat.forward()) / Boat::TOP_SPEED).clamp(0.0, 1.0);
         let size = ((BOAT_FADE[1] - at.length()) / (BOAT_FADE[1] - BOAT_FADE[0])).clamp(0.0, 1.0);
         let swell = |rate: f32| math::sin(time * rate + phase);
-        let (pitch, roll) = (
-            0.025 * swell(1.3) - 0.09 * pace - 0.9 * sunk,
-            0.035 * swell(1.7) - 0.22 * boat.turn * pace,
-        );
+        let pitch = 0.025 * swell(1.3) - 0.09 * pace - 0.9 * sunk;
+        let roll = 0.035 * swell(1.7) - 0.22 * boat.turn * pace;
         let rotation = Quat::from_euler(EulerRot::ZYX, boat.heading, pitch, roll);
         let course =
             Quat::from_rotation_z(math::atan2(boat.velocity.y, boat.velocity.x) - 0.25 * boat.turn);

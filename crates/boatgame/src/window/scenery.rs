@@ -1,4 +1,5 @@
-//! Trees and rocks. They follow from the seed, are part of the land's mesh, and go when the ground under them is changed.
+//! Places trees and rocks from the seed, so that they cost no bytes. They are part of the land's mesh, and go when the
+//! ground under them is changed.
 
 use std::f32::consts::TAU;
 
@@ -35,7 +36,7 @@ pub struct Plant {
     random: Random,
 }
 
-/// Those within a square, given by its corners in metres, and a few beyond it.
+/// The plants within a square, given by its corners in metres, and a few beyond it.
 pub fn plants(island: &Island, edits: &Edits, low: [i64; 2], high: [i64; 2]) -> Vec<Plant> {
     let along = |axis: usize| low[axis].div_euclid(SPACING)..=high[axis].div_euclid(SPACING);
     along(0).flat_map(|x| along(1).filter_map(move |y| grow(island, edits, [x, y]))).collect()
@@ -45,12 +46,12 @@ fn grow(island: &Island, edits: &Edits, square: [i64; 2]) -> Option<Plant> {
     let mut random = island.random(square[0] as u64).keyed(square[1] as u64);
     let place = square.map(|index| index * SPACING + i64::from(random.below(SPACING as u32 - 1)));
     let at = island.local(Point::new(place[0] as f64, place[1] as f64));
-    (island.offshore(at) < 1.0 && !island.dock().protects(at)).then_some(())?;
-    let (column, woods) = (
-        island.column(at),
-        math::sin(at.x * 0.07 + island.coast(Vec2::X))
-            * math::sin(at.y * 0.06 + island.coast(Vec2::Y)),
-    );
+    if island.offshore(at) >= 1.0 || island.dock().protects(at) {
+        return None;
+    }
+    let column = island.column(at);
+    let woods = math::sin(at.x * 0.07 + island.coast(Vec2::X))
+        * math::sin(at.y * 0.06 + island.coast(Vec2::Y));
     let is_level = [Vec2::X, Vec2::Y]
         .iter()
         .all(|&way| (island.column(at + way).hill() - column.hill()).abs() < 0.8);
@@ -91,8 +92,8 @@ impl Plant {
     /// Each reaches below its foot, because far land is meshed more roughly than it is.
     pub fn build(&self, mesh: &mut Mesh, is_far: bool) {
         let mut random = self.random.clone();
-        let (turn, leaves) =
-            (Quat::from_rotation_z(random.between(0.0..TAU)), LEAVES[random.below(2) as usize]);
+        let turn = Quat::from_rotation_z(random.between(0.0..TAU));
+        let leaves = LEAVES[random.below(2) as usize];
         let lean = Quat::from_rotation_y(if matches!(self.kind, Kind::Palm | Kind::Rock) {
             random.between(0.08..0.3)
         } else {

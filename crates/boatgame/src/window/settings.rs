@@ -1,4 +1,5 @@
-//! What a player has chosen. It is kept as TOML, in a file or in the browser's storage.
+//! Loads, checks and saves the player's settings and key bindings. They are kept as TOML, in a file or in the browser's
+//! storage.
 
 use std::collections::BTreeMap;
 
@@ -46,7 +47,7 @@ pub struct Settings {
     pub quality: Option<Quality>,
     #[serde(alias = "show_network")]
     pub show_network: bool,
-    /// Those that differ from the usual.
+    /// The bindings that differ from the usual ones.
     keys: BTreeMap<String, String>,
 }
 
@@ -112,7 +113,7 @@ impl Settings {
 
     /// An action that had the key gets this one's old key, so that none is left without.
     pub fn bind(&mut self, action: Action, key: Key) {
-        let Some(old) = self.key(action) else { return };
+        let old = self.key(action).expect("only the actions in `BINDINGS` are bound");
         for (other, name, _, usual) in BINDINGS {
             let held = self.key(other).unwrap_or(usual);
             let new = if other == action {
@@ -122,8 +123,11 @@ impl Settings {
             } else {
                 held
             };
-            self.keys.remove(name);
-            self.keys.extend((new != usual).then(|| (name.into(), new.name().into())));
+            if new == usual {
+                self.keys.remove(name);
+            } else {
+                self.keys.insert(name.into(), new.name().into());
+            }
         }
     }
 

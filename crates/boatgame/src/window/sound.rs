@@ -1,4 +1,4 @@
-//! Every sound, made from noise and sine waves.
+//! Synthesises and mixes every sound from noise and sine waves, so that the game needs no audio files.
 
 use std::{
     f32::consts::TAU,
@@ -37,8 +37,8 @@ impl Sound {
 
     /// `rumble` and `hiss` are low and high noise.
     fn sample(self, age: f32, rumble: f32, hiss: f32) -> f32 {
-        let (fade, tone) =
-            (|rate: f32| (-age * rate).exp(), |hertz: f32| (TAU * hertz * age).sin());
+        let fade = |rate: f32| (-age * rate).exp();
+        let tone = |hertz: f32| (TAU * hertz * age).sin();
         match self {
             Self::Boom => {
                 (0.5 * tone(48.0 + 50.0 * fade(14.0)) + 4.0 * rumble) * fade(5.0)
@@ -90,8 +90,8 @@ impl State {
         self.rumble += (white - self.rumble) * (TAU * 220.0 * dt).min(1.0);
         self.hiss += (white - self.hiss) * (TAU * 2200.0 * dt).min(1.0);
         self.swell_phase = (self.swell_phase + f64::from(dt) / 6.5).fract();
-        let (swell, pace) =
-            ((0.5 + 0.5 * (TAU * self.swell_phase as f32).sin()).powi(2), self.motor_pace[1]);
+        let swell = (0.5 + 0.5 * (TAU * self.swell_phase as f32).sin()).powi(2);
+        let pace = self.motor_pace[1];
         let sea =
             self.rumble * (0.25 + 0.25 * swell) + self.hiss * (0.015 + 0.04 * swell + 0.04 * pace);
 
@@ -114,18 +114,16 @@ pub struct Mixer(Arc<Mutex<State>>);
 
 impl Default for Mixer {
     fn default() -> Self {
-        let (volume, motor_loudness, motor_pace, motor_phase, swell_phase, rumble, hiss, voices) =
-            Default::default();
         let state = State {
-            volume,
-            motor_loudness,
-            motor_pace,
-            motor_phase,
-            swell_phase,
+            volume: [0.0; 2],
+            motor_loudness: [0.0; 2],
+            motor_pace: [0.0; 2],
+            motor_phase: 0.0,
+            swell_phase: 0.0,
             noise: Random::new(1),
-            rumble,
-            hiss,
-            voices,
+            rumble: 0.0,
+            hiss: 0.0,
+            voices: Vec::new(),
         };
         Self(Arc::new(state.into()))
     }
@@ -139,18 +137,18 @@ impl Mixer {
     /// `pace` is 1 at a new boat's top speed.
     pub fn set_motor(&self, pace: Option<f32>) {
         let mut state = self.state();
-        (state.motor_loudness[0], state.motor_pace[0]) =
-            (f32::from(pace.is_some()), pace.unwrap_or(0.0).min(2.0));
+        state.motor_loudness[0] = f32::from(pace.is_some());
+        state.motor_pace[0] = pace.unwrap_or(0.0).min(2.0);
     }
 
     pub fn play(&self, sound: Option<Sound>, distance: f32) {
-        let (mut state, loudness) = (self.state(), 1.0 / (1.0 + distance / HALF_DISTANCE));
-        let has_room = state.voices.len() < MAX_VOICES - usize::from(sound != Some(Sound::Chime));
-        state.voices.extend(sound.filter(|_| has_room).map(|sound| Voice {
-            sound,
-            loudness,
-            age: 0.0,
-        }));
+        let Some(sound) = sound else { return };
+        let mut state = self.state();
+        // The last voice is kept for the chime.
+        if state.voices.len() < MAX_VOICES - usize::from(sound != Sound::Chime) {
+            let loudness = 1.0 / (1.0 + distance / HALF_DISTANCE);
+            state.voices.push(Voice { sound, loudness, age: 0.0 });
+        }
     }
 
     /// Puts the next sample in each slot. `rate` is samples a second.
@@ -161,7 +159,9 @@ impl Mixer {
         put: impl Fn(Slot, f32),
     ) {
         let mut state = self.state();
-        slots.for_each(|slot| put(slot, state.sample(1.0 / rate)));
+        for slot in slots {
+            put(slot, state.sample(1.0 / rate));
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -172,7 +172,8 @@ impl Mixer {
 #[test]
 fn each_sound_stands_out_from_the_sea_and_nothing_clips_or_sounds_at_no_volume() {
     let loudness = |volume, prepare: &dyn Fn(&Mixer)| {
-        let (mixer, mut samples) = (Mixer::default(), vec![0.0; 24_000]);
+        let mixer = Mixer::default();
+        let mut samples = vec![0.0; 24_000];
         mixer.set_volume(volume);
         mixer.fill(48_000.0, samples.iter_mut(), |_, _| {});
         prepare(&mixer);
@@ -186,8 +187,10 @@ fn each_sound_stands_out_from_the_sea_and_nothing_clips_or_sounds_at_no_volume()
         assert!(loudness(1.0, &|mixer| mixer.play(Some(sound), 0.0)) > 1.4 * sea);
         assert!(loudness(1.0, &|mixer| mixer.play(Some(sound), 1000.0)) < 1.1 * sea);
     }
-    assert_eq!(
-        loudness(0.0, &|mixer| (0..100).for_each(|_| mixer.play(Some(Sound::Boom), 0.0))),
-        0.0
-    );
+    let barrage = |mixer: &Mixer| {
+        for _ in 0..100 {
+            mixer.play(Some(Sound::Boom), 0.0);
+        }
+    };
+    assert_eq!(loudness(0.0, &barrage), 0.0);
 }

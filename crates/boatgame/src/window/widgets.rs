@@ -1,4 +1,4 @@
-//! The look that menus and panels share.
+//! The style and the small widgets that menus and panels share, so that they all look alike.
 
 use eframe::egui::{
     self, Align2, Color32, Context, FontId, Pos2, RichText, Stroke, TextStyle, Ui, Vec2, vec2,
@@ -26,7 +26,8 @@ pub fn install_style(context: &Context) {
         }
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        (visuals.window_fill, visuals.extreme_bg_color) = (ink(NAVY), Color32::from_rgb(6, 20, 36));
+        visuals.window_fill = ink(NAVY);
+        visuals.extreme_bg_color = Color32::from_rgb(6, 20, 36);
         visuals.selection.bg_fill = ink(SEA);
         visuals.widgets.noninteractive.fg_stroke.color = ink(CREAM);
         let widgets = &mut visuals.widgets;
@@ -35,8 +36,11 @@ pub fn install_style(context: &Context) {
             (&mut widgets.hovered, ink(SEA), Stroke::NONE),
             (&mut widgets.active, ink(SEA), Stroke::new(2.0, ink(GOLD))),
         ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.bg_stroke) = (fill, fill, edge);
-            (widget.fg_stroke.color, widget.corner_radius) = (ink(CREAM), 6.into());
+            widget.bg_fill = fill;
+            widget.weak_bg_fill = fill;
+            widget.bg_stroke = edge;
+            widget.fg_stroke.color = ink(CREAM);
+            widget.corner_radius = 6.into();
         }
     });
 }

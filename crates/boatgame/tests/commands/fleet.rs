@@ -14,7 +14,8 @@ use crate::user::{User, eventually};
 
 /// Gives the request's path and body.
 fn answer(stream: &TcpStream, is_starting: bool) -> (String, Value) {
-    let (mut reader, mut head) = (BufReader::new(stream), String::new());
+    let mut reader = BufReader::new(stream);
+    let mut head = String::new();
     while reader.read_line(&mut head).unwrap() > 2 {}
     let head = head.to_lowercase();
     let mut body =
@@ -49,8 +50,9 @@ fn answer(stream: &TcpStream, is_starting: bool) -> (String, Value) {
 
 #[test]
 fn a_server_waits_for_its_sidecar_and_reports_its_whole_life() {
-    let (user, listener, (sender, calls)) =
-        (User::new(), TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let user = User::new();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (sender, calls) = mpsc::channel();
     let mut command =
         user.command("server --listen 127.0.0.1:0 --seconds 120 --worlds pool --max-players 9");
     command.env("AGONES_SDK_HTTP_PORT", listener.local_addr().unwrap().port().to_string());
@@ -63,7 +65,8 @@ fn a_server_waits_for_its_sidecar_and_reports_its_whole_life() {
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut server = user.start(command);
     let next = || eventually(|| calls.try_recv().ok().filter(|(path, _)| path != "/health"));
-    let (counter, key) = ("/v1beta1/counters/players", server.invite.rsplit('/').next().unwrap());
+    let counter = "/v1beta1/counters/players";
+    let key = server.invite.rsplit('/').next().unwrap();
     assert_eq!(
         [next().1, next().1],
         [json!({"key": "world", "value": "world-1"}), json!({"key": "key", "value": key})]

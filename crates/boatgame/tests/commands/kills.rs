@@ -39,13 +39,17 @@ fn hurry(game: &mut Game<Controls>) -> Option<()> {
 #[test]
 fn after_each_kill_the_world_opens_recent_and_with_every_payment_that_was_shown() {
     let kills = std::env::var("KILLS").map_or(3, |count| count.parse().unwrap());
-    let (user, mut random, secrets) =
-        (User::new(), Random::new(1), [(); 8].map(|()| PlayerSecret::generate().unwrap()));
+    let user = User::new();
+    let mut random = Random::new(1);
+    let secrets = [(); 8].map(|()| PlayerSecret::generate().unwrap());
     let greeting = Greeting { admin_key: Some("correct-horse".into()), ..Greeting::default() };
     // The first player's boat is a clock: it goes along the x axis, which islands keep clear of, a metre at a time.
-    let (mut shown, mut clock, mut metres) =
-        ([Purse::default(); 8], VecDeque::<(Instant, f64)>::new(), 0.0);
-    let (mut killed, mut oldest, mut chunks) = (Instant::now(), Duration::ZERO, 0);
+    let mut shown = [Purse::default(); 8];
+    let mut clock = VecDeque::<(Instant, f64)>::new();
+    let mut metres = 0.0;
+    let mut killed = Instant::now();
+    let mut oldest = Duration::ZERO;
+    let mut chunks = 0;
     for round in 0..=kills {
         let server = user.serve("--world w --seed 1 --bots 4 --admin-key correct-horse");
         let mut games =
@@ -65,10 +69,8 @@ fn after_each_kill_the_world_opens_recent_and_with_every_payment_that_was_shown(
         oldest = oldest.max(lost.map_or(Duration::ZERO, |(at, _)| killed - at));
         assert!(oldest < OLDEST_SAVE, "round {round}: {oldest:?}");
 
-        let (mut pilots, end) = (
-            Vec::from_iter((0..8).map(|seed| Autopilot::new(seed + 8 * round))),
-            Instant::now() + Duration::from_secs_f32(random.between(0.05..7.0)),
-        );
+        let mut pilots = Vec::from_iter((0..8).map(|seed| Autopilot::new(seed + 8 * round)));
+        let end = Instant::now() + Duration::from_secs_f32(random.between(0.05..7.0));
         for frame in (0..).take_while(|_| Instant::now() < end) {
             for (index, game) in games.iter_mut().enumerate() {
                 let controls = if index < 4 {
@@ -86,10 +88,8 @@ fn after_each_kill_the_world_opens_recent_and_with_every_payment_that_was_shown(
                     _ => {}
                 }
                 let view = game.client().confirmed();
-                (shown[index], chunks) = (
-                    own(&view).unwrap_or(shown[index]),
-                    chunks.max(view.ground::<Land>().cells().len()),
-                );
+                shown[index] = own(&view).unwrap_or(shown[index]);
+                chunks = chunks.max(view.ground::<Land>().cells().len());
             }
             clock.push_back((
                 Instant::now(),

@@ -1,3 +1,5 @@
+//! Runs a dedicated server as an operator would, and checks how it is configured, watched and steered.
+
 use std::{
     fs,
     io::{Read, Write},
@@ -64,10 +66,11 @@ fn flags_win_over_the_environment_and_that_over_a_file_from_windows() {
 
 #[test]
 fn a_password_the_console_and_admins_keep_order_and_a_ban_outlasts_a_kill() {
-    let (user, [ada, bo]) = (User::new(), [secret(), secret()]);
+    let user = User::new();
+    let [ada, bo] = [secret(), secret()];
     let options = "--world w --password sesame --admin-key correct-horse --verbose";
-    let (mut server, knows) =
-        (user.serve(options), Greeting { password: Some("sesame".into()), ..Greeting::default() });
+    let mut server = user.serve(options);
+    let knows = Greeting { password: Some("sesame".into()), ..Greeting::default() };
     user.fails(&format!("join {} --no-window --seconds 1", server.invite), "needs a password");
     user.fails(
         &format!("join {} --no-window --seconds 1 --password sesamo", server.invite),
@@ -128,7 +131,9 @@ fn signals_save_tell_the_players_and_exit_cleanly() {
     use boatgame_rules::Boat;
     use wakeline::Stick;
 
-    let (user, ada, mut last) = (User::new(), secret(), None);
+    let user = User::new();
+    let ada = secret();
+    let mut last = None;
     for signal in ["-INT", "-TERM", "-TERM"] {
         let mut server = user.serve("--world w --seed 1");
         let mut game = server.join(&ada, "Ada", &Greeting::default()).unwrap();
@@ -157,7 +162,8 @@ fn metrics_count_the_players_and_name_none() {
     let log = user.log_with("/metrics\n");
     let address = log.split("http://").nth(1).unwrap().split('/').next().unwrap();
     let get = |path| {
-        let (mut stream, mut answer) = (TcpStream::connect(address).unwrap(), String::new());
+        let mut stream = TcpStream::connect(address).unwrap();
+        let mut answer = String::new();
         write!(stream, "GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n")
             .and_then(|()| stream.read_to_string(&mut answer))
             .unwrap();

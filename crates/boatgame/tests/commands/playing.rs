@@ -1,3 +1,5 @@
+//! Runs the commands that players use, and checks what they print.
+
 use std::{net::UdpSocket, process::Stdio};
 
 use wakeline::{Rules, Stick};
@@ -43,7 +45,8 @@ fn soak_repeats_with_its_seed_and_fails_if_it_compared_nothing() {
 #[test]
 fn bots_play_on_a_server_whose_identity_lasts() {
     let user = User::new();
-    let (server, second) = (user.serve("--bots 2"), user.serve("--seed 1"));
+    let server = user.serve("--bots 2");
+    let second = user.serve("--seed 1");
     let report = user.json(&format!("bots {} --count 5 --seconds 3", server.address));
     assert_eq!((&report["connected"], &report["desyncs"]), (&5.into(), &0.into()));
     assert!(
@@ -88,8 +91,8 @@ fn each_way_of_failing_to_connect_is_one_sentence() {
 #[test]
 fn spectating_is_the_operators_to_allow_and_admins_need_the_key() {
     let user = User::new();
-    let (closed, open) =
-        (user.serve("--admin-key correct-horse"), user.serve("--allow-spectators"));
+    let closed = user.serve("--admin-key correct-horse");
+    let open = user.serve("--allow-spectators");
     let join = |server: &Server, options: &str| {
         format!("join {} --no-window --seconds 1 --spectate{options}", server.invite)
     };

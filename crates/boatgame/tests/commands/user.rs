@@ -79,10 +79,8 @@ impl User {
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
         let mut next = || lines.next().unwrap_or_else(|| panic!("{}", self.log_with(""))).unwrap();
         let address = next().strip_prefix("listening on ").unwrap().into();
-        let (invite, _) = (
-            next().rsplit(' ').next().unwrap().into(),
-            std::iter::repeat_with(next).find(|line| line.contains(" saved")),
-        );
+        let invite = next().rsplit(' ').next().unwrap().into();
+        let _ = std::iter::repeat_with(next).find(|line| line.contains(" saved"));
         Server { process, address, invite, lines }
     }
 }

@@ -23,7 +23,8 @@ fn walk(me: &mut Walker, step: &Step<Stick>) {
 fn game(static_actors: usize) -> Simulation<Stick> {
     let rules = Rules::new("static", 1).tags(Tag::empty()).component(walk).container::<Rock>();
     let mut game = Simulation::new(rules, 0).expect("the rules are valid");
-    let (world, mut walkers) = (game.world_mut(), Vec::new());
+    let world = game.world_mut();
+    let mut walkers = Vec::new();
     for index in 0..ACTIVE {
         walkers.push(world.spawn(Walker::default()));
         world.tag(

@@ -122,7 +122,9 @@ fn seek(client: &mut Client<Stick>) -> Option<Stick> {
 #[test]
 fn a_match_goes_from_the_lobby_through_rounds_to_a_scoreboard() {
     let mut session = super::start(rules(), 4, 0.05);
-    (0..3).for_each(|client| session.client_mut(client).command(&Ready).unwrap());
+    for client in 0..3 {
+        session.client_mut(client).command(&Ready).unwrap();
+    }
     session.tick(|_, _| Stick::NEUTRAL);
     assert_eq!(session.client_mut(0).view().global::<Match>().ready.len(), 1, "it is predicted");
     super::play(&mut session, 2, |_, client| seek(client).unwrap_or_default());

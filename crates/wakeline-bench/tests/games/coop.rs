@@ -34,8 +34,8 @@ fn earn(inventory: &mut Inventory, step: &Step<Stick>) {
 
 fn buy(world: &mut Interact<Stick>, player: PlayerId, _: BuyPotion) -> Option<()> {
     let inventory = world.get_mut::<Inventory>(world.actor_of(player)?)?;
-    (inventory.coins, inventory.potions) =
-        (inventory.coins.checked_sub(POTION_PRICE)?, inventory.potions + 1);
+    inventory.coins = inventory.coins.checked_sub(POTION_PRICE)?;
+    inventory.potions = inventory.potions + 1;
     Some(())
 }
 
@@ -82,14 +82,14 @@ fn rules() -> Rules<Stick> {
 #[test]
 fn monsters_cost_inputs_and_an_inventory_is_predicted_and_private() {
     for (loss, most_bytes) in [(0.0, 1000), (0.05, 2000)] {
-        let (mut session, mut bought) = (super::start(rules(), 4, loss), [0; 4]);
+        let mut session = super::start(rules(), 4, loss);
+        let mut bought = [0; 4];
         let corrections = session.server().stats().corrections;
         let bytes = super::play(&mut session, 30, |hero, client| {
             let view = client.view();
-            let (tick, inventories) = (
-                view.tick(),
-                view.iter::<Inventory>().map(|(_, it)| it.clone()).collect::<Vec<_>>(),
-            );
+            let tick = view.tick();
+            let inventories =
+                view.iter::<Inventory>().map(|(_, it)| it.clone()).collect::<Vec<_>>();
             assert_eq!((view.iter::<Body>().count(), inventories.len()), (MONSTERS + 4, 1));
             // The last purchase shows already, or this would buy again while it is on its way.
             if inventories[0].coins > POTION_PRICE

@@ -38,8 +38,8 @@ fn step(world: &mut Referee<Stick>, physics: &mut PhysicsWorld) {
         world.control(player, Some(ball));
     }
     for (actor, Handle(handle)) in world.iter() {
-        let (body, push) =
-            (&mut physics.bodies[*handle], Vector::from(world.input(actor).direction()));
+        let body = &mut physics.bodies[*handle];
+        let push = Vector::from(world.input(actor).direction());
         body.set_linvel(
             (body.linvel() + push * 0.3).clamp_length_max(TOP_SPEED),
             push != Vector::ZERO,
@@ -78,7 +78,9 @@ fn rules() -> Rules<Stick> {
 fn an_outside_engine_stays_exact_and_smooth_through_corrections_alone() {
     for (loss, most_bytes) in [(0.0, 8500), (0.05, 10_600)] {
         let mut session = super::start(rules(), 4, loss);
-        let (mut random, mut sticks, mut paths) = (Random::new(1), [Stick::NEUTRAL; 4], Vec::new());
+        let mut random = Random::new(1);
+        let mut sticks = [Stick::NEUTRAL; 4];
+        let mut paths = Vec::new();
         let bytes = super::play(&mut session, 15, |player, client| {
             if player == 0 {
                 let view = client.view();
@@ -94,7 +96,8 @@ fn an_outside_engine_stays_exact_and_smooth_through_corrections_alone() {
             sticks[player]
         });
         // How much each ball's stride changes from one drawn frame to the next, the player's own included.
-        let (mut moving, mut jerks) = (0, 0);
+        let mut moving = 0;
+        let mut jerks = 0;
         for ball in 0..BALLS + 4 {
             let strides: Vec<f32> =
                 paths.windows(2).map(|pair| pair[0][ball].distance(pair[1][ball])).collect();

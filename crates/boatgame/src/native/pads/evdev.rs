@@ -1,10 +1,10 @@
-//! Gamepads on Linux, straight from the kernel's event devices.
+//! Reads gamepads on Linux straight from the kernel's event devices, so that building the game needs no system library.
 
 use std::{
     collections::BTreeMap,
     fs,
     ops::RangeInclusive,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
     thread,
     time::Duration,
@@ -35,15 +35,20 @@ const BUTTONS: [(KeyCode, PadButtons); 12] = [
 
 /// Each pad that is plugged in.
 #[derive(Default)]
-struct Plugged(Mutex<BTreeMap<PathBuf, Pad>>);
+struct ConnectedPads(Mutex<BTreeMap<PathBuf, Pad>>);
 
-impl Plugged {
+impl ConnectedPads {
+    fn can_add(&self, path: &Path) -> bool {
+        let pads = self.lock();
+        !pads.contains_key(path) && pads.len() < MAX_PADS
+    }
+
     fn lock(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Pad>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub struct Pads(Arc<Plugged>);
+pub struct Pads(Arc<ConnectedPads>);
 
 impl Pads {
     /// Opening a device can take tens of milliseconds, so threads do it.
@@ -63,16 +68,15 @@ impl Pads {
     }
 }
 
-fn search(shared: &Weak<Plugged>) {
+fn search(shared: &Weak<ConnectedPads>) {
     while let Some(plugged) = shared.upgrade() {
         for path in
             fs::read_dir("/dev/input").into_iter().flatten().flatten().map(|entry| entry.path())
         {
-            let is_new = Some(plugged.lock())
-                .is_some_and(|all| !all.contains_key(&path) && all.len() < MAX_PADS);
-            let Some(mut device) = is_new.then(|| Device::open(&path).ok()).flatten() else {
+            if !plugged.can_add(&path) {
                 continue;
-            };
+            }
+            let Ok(mut device) = Device::open(&path) else { continue };
             let Some(layout) = Layout::of(&device) else { continue };
             plugged.lock().insert(path.clone(), Pad::default());
             let events = std::iter::from_fn(move || device.fetch_events().ok().map(Vec::from_iter))
@@ -88,7 +92,7 @@ fn search(shared: &Weak<Plugged>) {
 
 /// The events end when the pad is unplugged, and all that it held is let go.
 fn follow(
-    plugged: &Plugged,
+    plugged: &ConnectedPads,
     path: PathBuf,
     layout: &Layout,
     events: impl Iterator<Item = InputEvent>,
@@ -108,7 +112,9 @@ struct Layout {
 impl Layout {
     /// Gives nothing for a device that is no gamepad.
     fn of(device: &Device) -> Option<Self> {
-        device.supported_keys()?.contains(KeyCode::BTN_SOUTH).then_some(())?;
+        if !device.supported_keys()?.contains(KeyCode::BTN_SOUTH) {
+            return None;
+        }
         let axes =
             device.get_absinfo().ok()?.map(|(axis, info)| (axis, info.minimum()..=info.maximum()));
         Some(Self {
@@ -128,8 +134,9 @@ impl Layout {
                 let mut all = BUTTONS
                     .into_iter()
                     .chain([(KeyCode::BTN_NORTH, north), (KeyCode::BTN_WEST, west)]);
-                all.find(|(code, _)| *code == key)
-                    .inspect(|(_, button)| pad.buttons.set(*button, value != 0));
+                if let Some((_, button)) = all.find(|(code, _)| *code == key) {
+                    pad.buttons.set(button, value != 0);
+                }
             }
             EventSummary::AbsoluteAxis(_, axis, value) => self.tilt(axis, value, pad),
             _ => {}
@@ -140,7 +147,8 @@ impl Layout {
         let range =
             |axis| self.axes.iter().find(|(known, _)| *known == axis).map(|(_, range)| range);
         let Some(limits) = range(axis).filter(|range| range.start() < range.end()) else { return };
-        let (low, high) = (*limits.start() as f32, *limits.end() as f32);
+        let low = *limits.start() as f32;
+        let high = *limits.end() as f32;
         let tilt = (2.0 * (value as f32 - low) / (high - low) - 1.0).clamp(-1.0, 1.0);
         // Over Bluetooth many pads have their right stick on Z and RZ, and pedals for triggers.
         let has_own_right_stick = range(Axis::ABS_RX).is_some();
@@ -174,7 +182,8 @@ mod tests {
 
     /// What the game reads after the events, and after the pad is unplugged.
     fn read(layout: &Layout, events: Vec<InputEvent>) -> [Pad; 2] {
-        let (plugged, mut last) = (Arc::<Plugged>::default(), Pad::default());
+        let plugged = Arc::<ConnectedPads>::default();
+        let mut last = Pad::default();
         let mut pads = Pads(plugged.clone());
         let unplug = std::iter::from_fn(|| {
             last = pads.read();

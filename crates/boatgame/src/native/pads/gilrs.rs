@@ -1,4 +1,4 @@
-//! Gamepads on Windows and macOS.
+//! Reads gamepads on Windows and macOS, through gilrs.
 
 use gilrs::{Axis, Button, Gamepad, Gilrs};
 
@@ -25,11 +25,13 @@ pub struct Pads(Option<Gilrs>);
 
 impl Pads {
     pub fn start() -> Self {
-        Self(
-            Gilrs::new()
-                .inspect_err(|cause| tracing::warn!("gamepads will not work: {cause}"))
-                .ok(),
-        )
+        match Gilrs::new() {
+            Ok(gilrs) => Self(Some(gilrs)),
+            Err(cause) => {
+                tracing::warn!("gamepads will not work: {cause}");
+                Self(None)
+            }
+        }
     }
 
     pub fn read(&mut self) -> Pad {

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use ureq::{Agent, http::Request};
 use wakeline_net::Host;
 
-use super::pulse::{Pulse, Reading};
-use crate::native::hosting::Keeper;
+use super::monitor::{Monitor, Reading};
+use crate::native::hosting::Persistence;
 
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
 const INTERVAL: Duration = Duration::from_millis(500);
@@ -35,9 +35,9 @@ pub struct Sidecar(Option<(Sender<()>, JoinHandle<()>)>);
 impl Sidecar {
     pub fn start(
         port: u16,
-        pulse: Pulse,
+        monitor: Monitor,
         host: &Host<Controls>,
-        keeper: &Keeper,
+        persistence: &Persistence,
         capacity: u32,
     ) -> Result<Self> {
         let agent = Agent::config_builder()
@@ -50,7 +50,7 @@ impl Sidecar {
         let key = host
             .invite()
             .and_then(|invite| Some(invite.to_string().rsplit_once('/')?.1.to_owned()));
-        let world = keeper
+        let world = persistence
             .folder
             .as_ref()
             .and_then(|folder| folder.file_name())
@@ -71,8 +71,8 @@ impl Sidecar {
         let (running, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name("agones".into()).spawn(move || {
             while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                let outcome = reporter.report(&pulse.read());
-                reporter.note(outcome);
+                let outcome = reporter.report(&monitor.read());
+                reporter.log_outcome(outcome);
             }
             let mut tries =
                 (0..SHUTDOWN_TRIES).map(|_| reporter.call("POST", "shutdown", &json!({})));
@@ -93,7 +93,7 @@ impl Drop for Sidecar {
     }
 }
 
-/// It has what the sidecar has yet to hear, and what it last heard.
+/// Remembers what the sidecar has been told, so that only changes are sent.
 struct Reporter {
     agent: Agent,
     port: u16,
@@ -151,8 +151,8 @@ impl Reporter {
         Ok(())
     }
 
-    /// Logs only what is news.
-    fn note(&mut self, outcome: Result<()>) {
+    /// Logs an outcome if it differs from the last one.
+    fn log_outcome(&mut self, outcome: Result<()>) {
         let trouble = outcome.err().map(|error| format!("{error:#}"));
         match &trouble {
             _ if trouble == self.trouble => {}

@@ -12,7 +12,7 @@ use hyper::{Method, Response, StatusCode, header, server::conn::http1, service::
 use hyper_util::rt::TokioIo;
 use tokio::{task::JoinSet, time};
 
-use super::pulse::{Pulse, Reading};
+use super::monitor::{Monitor, Reading};
 
 /// Any more wait to be accepted.
 const MAX_CONNECTIONS: usize = 64;
@@ -20,7 +20,7 @@ const MAX_REQUEST_BYTES: usize = 16 * 1024;
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Gives the address with its real port. It serves until the process ends.
-pub fn serve(address: &str, pulse: Pulse) -> Result<SocketAddr> {
+pub fn serve(address: &str, monitor: Monitor) -> Result<SocketAddr> {
     let wanted = wakeline_net::listen_address(address)?;
     // Not every system takes IPv4 on `[::]`, or has IPv6.
     let any = SocketAddr::from(([0; 4], wanted.port()));
@@ -31,18 +31,16 @@ pub fn serve(address: &str, pulse: Pulse) -> Result<SocketAddr> {
     });
     let listener = bound.with_context(|| format!("cannot serve metrics on {wanted}"))?;
     listener.set_nonblocking(true)?;
-    let (address, runtime) = (
-        listener.local_addr()?,
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?,
-    );
+    let address = listener.local_addr()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
     thread::Builder::new()
         .name("metrics".into())
-        .spawn(move || runtime.block_on(accept(listener, pulse)))?;
+        .spawn(move || runtime.block_on(accept(listener, monitor)))?;
     Ok(address)
 }
 
-async fn accept(listener: tokio::net::TcpListener, pulse: Pulse) {
+async fn accept(listener: tokio::net::TcpListener, monitor: Monitor) {
     let mut connections = JoinSet::new();
     loop {
         if connections.len() >= MAX_CONNECTIONS {
@@ -52,12 +50,12 @@ async fn accept(listener: tokio::net::TcpListener, pulse: Pulse) {
             time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let pulse = pulse.clone();
+        let monitor = monitor.clone();
         let service = service_fn(move |request| {
             std::future::ready(Ok::<_, Infallible>(answer(
                 request.method(),
                 request.uri().path(),
-                &pulse.read(),
+                &monitor.read(),
             )))
         });
         let connection = http1::Builder::new()
@@ -122,7 +120,8 @@ fn exposition(Reading { stats, is_save_failing, .. }: &Reading) -> String {
             stats.ticks_within(limit)
         );
     }
-    let (sum, count) = (stats.busy.as_secs_f64(), stats.ticks);
+    let sum = stats.busy.as_secs_f64();
+    let count = stats.ticks;
     text + &format!(
         "boatgame_tick_seconds_bucket{{le=\"+Inf\"}} {count}\nboatgame_tick_seconds_sum {sum}\nboatgame_tick_seconds_count {count}\n"
     )
@@ -130,16 +129,15 @@ fn exposition(Reading { stats, is_save_failing, .. }: &Reading) -> String {
 
 #[test]
 fn health_fails_while_the_tick_loop_is_stuck() {
-    let (host, pulse) = (
+    let host =
         wakeline_net::Host::start(boatgame_rules::rules(Default::default()), Default::default())
-            .unwrap(),
-        Pulse::default(),
-    );
+            .unwrap();
+    let monitor = Monitor::default();
     let becomes = |status| {
         (0..3000).any(|_| {
             thread::sleep(Duration::from_millis(10));
-            pulse.take(host.stats(), false);
-            answer(&Method::GET, "/healthz", &pulse.read()).status() == status
+            monitor.record(host.stats(), false);
+            answer(&Method::GET, "/healthz", &monitor.read()).status() == status
         })
     };
     assert!(becomes(StatusCode::OK));

@@ -1,4 +1,4 @@
-//! Sound on Windows and macOS, both of which mix in floats.
+//! Plays the mixer's samples on Windows and macOS, through cpal. Both systems mix in floats.
 
 use anyhow::Context;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
@@ -9,7 +9,8 @@ pub fn open(mixer: Mixer) -> anyhow::Result<cpal::Stream> {
     let device =
         cpal::default_host().default_output_device().context("there is no audio device")?;
     let config = device.default_output_config()?.config();
-    let (rate, channels) = (config.sample_rate as f32, usize::from(config.channels).max(1));
+    let rate = config.sample_rate as f32;
+    let channels = usize::from(config.channels).max(1);
     let fill = move |samples: &mut [f32], _: &cpal::OutputCallbackInfo| {
         mixer.fill(rate, samples.chunks_mut(channels), |frame, sample| frame.fill(sample));
     };

@@ -1,4 +1,4 @@
-//! Plays the mixer. With no audio device the game plays on in silence.
+//! Sends the game's sound to this system's audio device. With no device the game plays on in silence.
 
 #[cfg(not(target_os = "linux"))]
 mod cpal;

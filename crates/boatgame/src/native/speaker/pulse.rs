@@ -1,4 +1,4 @@
-//! Sound on Linux, through PulseAudio or PipeWire's stand-in for it.
+//! Plays the mixer's samples on Linux, through PulseAudio or PipeWire's stand-in for it.
 
 use pulseaudio::{AsPlaybackSource, Client, PlaybackStream, protocol};
 

@@ -1,4 +1,5 @@
-//! A world's folder: one SQLite file, and a lock that keeps it to one server.
+//! Opens, creates and backs up a saved world. A world's folder holds one SQLite file, and a lock that keeps a second
+//! server out.
 
 mod saver;
 mod tables;
@@ -40,7 +41,7 @@ pub struct World {
     pub store: Store,
 }
 
-/// Where its changes go.
+/// Where an open world's changes are written.
 pub struct Store {
     folder: PathBuf,
     database: Connection,
@@ -65,18 +66,15 @@ impl World {
 
     /// The first of a folder's numbered worlds that nobody has open, and that can be read.
     pub fn open_any(pool: &Path, seed: Option<u64>) -> Result<Self> {
-        let mut all =
-            (1..=MAX_POOLED).map(|number| Self::open(&pool.join(format!("world-{number}")), seed));
-        let first = all.find(|outcome| match outcome {
-            // One bad world must not stop a fleet.
-            Err(error) if is_unreadable(error) => {
-                tracing::error!("{error:#}");
-                false
+        for number in 1..=MAX_POOLED {
+            match Self::open(&pool.join(format!("world-{number}")), seed) {
+                // One bad world must not stop a fleet.
+                Err(error) if is_unreadable(&error) => tracing::error!("{error:#}"),
+                Err(error) if error.is::<InUse>() => {}
+                outcome => return outcome,
             }
-            Err(error) => !error.is::<InUse>(),
-            Ok(_) => true,
-        });
-        first.with_context(|| format!("all {MAX_POOLED} worlds in {} are open", pool.display()))?
+        }
+        bail!("all {MAX_POOLED} worlds in {} are open", pool.display())
     }
 
     fn read(folder: &Path, seed: Option<u64>, lock: File) -> Result<Self> {
@@ -179,7 +177,8 @@ fn connect(folder: &Path) -> Result<Connection> {
         fs::metadata(folder.join(DATABASE))?.len() > 0,
         tables::Unreadable::damaged("its file is empty")
     );
-    let (has_log, path) = (folder.join(LOG).exists(), std::path::absolute(folder.join(DATABASE))?);
+    let has_log = folder.join(LOG).exists();
+    let path = std::path::absolute(folder.join(DATABASE))?;
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     // Or closing a world that was refused would move its log into its file.
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)?;

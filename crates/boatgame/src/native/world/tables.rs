@@ -1,4 +1,5 @@
-//! The saved format. `docs/files.md` describes it.
+//! Reads and writes a saved world's SQLite tables, and refuses a file that is damaged or too new. `docs/files.md`
+//! describes the format.
 
 use std::{collections::BTreeMap, fmt};
 

@@ -1,3 +1,6 @@
+//! Checks that a world comes back whole after a restart, a backup, a full disk and a panic, and that a bad one is
+//! refused untouched.
+
 use std::{collections::BTreeMap, thread, time::Duration};
 
 use boatgame_rules::*;
@@ -52,11 +55,10 @@ impl Table {
 
     /// Has the newest boat load at the first dock, and if `arrives` puts it at that cargo's.
     fn ship(&mut self, client: usize, arrives: bool) {
-        let (terrain, world) = (Terrain::new(1), self.session.server_mut().world_mut());
-        let (home, boat) = (
-            terrain.nearest_island(wakeline::Point::ORIGIN),
-            world.actor_of(world.players().last().unwrap()).unwrap(),
-        );
+        let terrain = Terrain::new(1);
+        let world = self.session.server_mut().world_mut();
+        let home = terrain.nearest_island(wakeline::Point::ORIGIN);
+        let boat = world.actor_of(world.players().last().unwrap()).unwrap();
         let to = offers(&terrain, &home, world.get::<Purse>(boat).unwrap().deliveries, 0)[0].to;
         world.get_mut::<Boat>(boat).unwrap().at = home.mooring();
         self.session.client_mut(client).command(&Trade::Load(to)).unwrap();
@@ -141,7 +143,8 @@ fn play_a_while(folder: &Path) -> Table {
 fn assert_has_that_play(table: &mut Table) {
     assert_eq!(table.session.server().world().iter::<Flotsam>().count(), 1);
     let [rich, ashore, banned, stranger] = [1, 2, 4, 5].map(|key| table.join(key, NAME));
-    let (purse, rig) = (table.seen::<Purse>(rich), table.seen::<Rig>(rich));
+    let purse = table.seen::<Purse>(rich);
+    let rig = table.seen::<Rig>(rich);
     assert!(
         purse.deliveries == 1
             && purse.coins == 24
@@ -167,7 +170,8 @@ fn assert_has_that_play(table: &mut Table) {
 
 #[test]
 fn a_world_and_a_backup_taken_under_play_come_back_whole() {
-    let (folder, backup) = (tempdir().unwrap(), tempdir().unwrap());
+    let folder = tempdir().unwrap();
+    let backup = tempdir().unwrap();
     let first = play_a_while(folder.path());
     back_up(folder.path(), backup.path()).unwrap();
     assert!(

@@ -1,4 +1,5 @@
-//! Turns keys, the mouse, gamepads and fingers into one intent.
+//! Merges keys, the mouse, gamepads and touches into one `Intent` for each drawn frame, so that the rest of the game
+//! need not know which device is in use.
 
 mod pad;
 mod touch;
@@ -48,7 +49,7 @@ bitflags::bitflags! {
     }
 }
 
-/// The one that was used last, which is the one that prompts speak of.
+/// A kind of input device. Prompts name the controls of the kind that was used last.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Device {
     #[default]
@@ -64,7 +65,7 @@ pub struct Intent {
     /// Radians to the left, and up.
     pub turn: Vec2,
     pub down: Action,
-    /// Those that went down since the last frame, whether or not they still are.
+    /// The actions that went down since the last frame, whether or not they still are.
     pub pressed: Action,
     pub hurries: bool,
     /// Whether the keyboard is the game's, and not a menu's or a text field's.
@@ -75,7 +76,9 @@ pub struct Intent {
 
 impl Intent {
     fn add(&mut self, other: Self) {
-        self.stick = if self.stick == Stick::NEUTRAL { other.stick } else { self.stick };
+        if self.stick == Stick::NEUTRAL {
+            self.stick = other.stick;
+        }
         self.turn += other.turn;
         self.down |= other.down;
         self.pressed |= other.pressed;
@@ -120,19 +123,23 @@ impl Devices {
         } else {
             keyboard(&input, settings, motion)
         };
-        let (pad, touch) =
-            (self.pad.intent(input.unstable_dt.min(0.25)), self.fingers.read(context, &input));
+        let pad = self.pad.intent(input.unstable_dt.min(0.25));
+        let touch = self.fingers.read(context, &input);
         for (device, is_used) in [
             (Device::Keyboard, !intent.is_idle()),
             (Device::Pad, !pad.is_idle()),
             (Device::Touch, input.any_touches()),
         ] {
-            self.last_used = if is_used { device } else { self.last_used };
+            if is_used {
+                self.last_used = device;
+            }
         }
         intent.add(pad);
         intent.add(touch);
         intent.turn *= settings.sensitivity;
-        intent.turn.y *= if settings.invert_look { -1.0 } else { 1.0 };
+        if settings.invert_look {
+            intent.turn.y = -intent.turn.y;
+        }
         intent.looks = motion.is_some() || self.last_used != Device::Keyboard;
         intent
     }
@@ -175,12 +182,18 @@ fn keyboard(input: &InputState, settings: &Settings, motion: Option<Vec2>) -> In
         .chain([(Action::PAUSE, Key::Escape)])
     {
         let is_press = |event: &Event| matches!(event, Event::Key { key: it, pressed: true, repeat: false, .. } if *it == key);
-        intent.down |= if input.key_down(key) { action } else { Action::empty() };
-        intent.pressed |= if input.events.iter().any(is_press) { action } else { Action::empty() };
+        if input.key_down(key) {
+            intent.down |= action;
+        }
+        if input.events.iter().any(is_press) {
+            intent.pressed |= action;
+        }
     }
-    for (action, button) in TRIGGERS.into_iter().filter(|_| motion.is_some()) {
-        intent.down.set(action, input.pointer.button_down(button));
-        intent.pressed.set(action, input.pointer.button_pressed(button));
+    if motion.is_some() {
+        for (action, button) in TRIGGERS {
+            intent.down.set(action, input.pointer.button_down(button));
+            intent.pressed.set(action, input.pointer.button_pressed(button));
+        }
     }
     // A tap that began and ended within one slow frame counts for that frame.
     let [left, right, back, ahead] = [Action::LEFT, Action::RIGHT, Action::BACK, Action::AHEAD]

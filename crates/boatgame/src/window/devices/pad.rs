@@ -1,4 +1,4 @@
-//! What a gamepad's sticks and buttons mean.
+//! Maps a gamepad's sticks and buttons to actions in the game, and to keys in a menu.
 
 use eframe::egui::{Key, Vec2};
 use wakeline::input::StickFilter;
@@ -74,7 +74,7 @@ impl Pad {
 pub(super) struct PadReader {
     pad: Pad,
     pressed: PadButtons,
-    /// Those that a menu took, which mean nothing to the game until they are let go.
+    /// The buttons that a menu took, which mean nothing to the game until they are let go.
     spent: PadButtons,
     filter: StickFilter,
     /// The direction that is held in a menu, and when it next counts.
@@ -83,8 +83,9 @@ pub(super) struct PadReader {
 
 impl PadReader {
     pub(super) fn update(&mut self, pad: Pad) {
-        (self.pressed, self.spent, self.pad) =
-            (pad.buttons - self.pad.buttons, self.spent & pad.buttons, pad);
+        self.pressed = pad.buttons - self.pad.buttons;
+        self.spent &= pad.buttons;
+        self.pad = pad;
     }
 
     pub(super) fn intent(&mut self, dt: f32) -> Intent {
@@ -109,7 +110,8 @@ impl PadReader {
     }
 
     pub(super) fn menu_keys(&mut self, time: f64) -> Vec<Key> {
-        let ([x, y], buttons) = (self.pad.left, self.pad.buttons);
+        let [x, y] = self.pad.left;
+        let buttons = self.pad.buttons;
         let ways = [
             (Key::ArrowUp, PadButtons::UP, y),
             (Key::ArrowDown, PadButtons::DOWN, -y),
@@ -152,7 +154,8 @@ mod tests {
         };
         assert!(read(Pad { left: [0.08, -0.1], right: [0.1, 0.05], ..Pad::default() }).is_idle());
         let pad = Pad { left: [0.0, 0.55], right: [1.0, 0.0], buttons: PadButtons::RT };
-        let (first, second) = (read(pad), read(pad));
+        let first = read(pad);
+        let second = read(pad);
         assert!(first.stick.levels() == [0, 3] && (first.turn.x + 0.3).abs() < 1e-5);
         assert_eq!(
             [first.pressed, second.pressed, second.down],

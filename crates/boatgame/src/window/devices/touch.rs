@@ -1,4 +1,5 @@
-//! Controls for fingers: a stick under the left thumb, buttons under the right, and a drag to look.
+//! Reads and draws the controls for a touch screen: a stick under the left thumb, buttons under the right, and a drag
+//! to look.
 
 use std::collections::BTreeMap;
 
@@ -26,7 +27,7 @@ enum Finger {
 #[derive(Default)]
 pub(super) struct Fingers {
     down: BTreeMap<u64, Finger>,
-    /// Those that were drawn last.
+    /// The buttons that were drawn in the last frame.
     buttons: Vec<(Action, Pos2)>,
     filter: StickFilter,
 }
@@ -77,11 +78,15 @@ impl Fingers {
             None if at.x < middle => Finger::Stick { from: at, at },
             None => Finger::Look(at),
         };
-        self.down.extend((self.down.len() < MAX_FINGERS).then_some((id, finger)));
+        if self.down.len() < MAX_FINGERS {
+            self.down.insert(id, finger);
+        }
     }
 
     pub(super) fn show(&mut self, ui: &Ui, buttons: &[(Action, &str)]) {
-        let (rect, painter, glass) = (ui.max_rect(), ui.painter(), ink(NAVY).gamma_multiply(0.5));
+        let rect = ui.max_rect();
+        let painter = ui.painter();
+        let glass = ink(NAVY).gamma_multiply(0.5);
         let rim = Stroke::new(1.5, ink(CREAM).gamma_multiply(0.7));
         self.buttons.clear();
         for (index, &(action, label)) in buttons.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! The last lines of chat, and the field to add one.
+//! Shows the latest lines of chat, and the field in which the player types one.
 
 use std::collections::VecDeque;
 
@@ -42,7 +42,8 @@ impl ChatBox {
         opens: bool,
         is_above_fingers: bool,
     ) {
-        let (now, is_open) = (ui.input(|input| input.time), self.is_open());
+        let now = ui.input(|input| input.time);
+        let is_open = self.is_open();
         let mut shown = self
             .lines
             .iter()

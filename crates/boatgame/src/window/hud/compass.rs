@@ -1,4 +1,4 @@
-//! Says where to go next, and which way that is.
+//! Shows a compass that names the dock to sail to next, and points to it.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, FRAC_PI_8};
 
@@ -21,8 +21,8 @@ const WIDTH: f32 = 340.0;
 pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
     let (goal, pose) = super::goal(view).zip(camera.pose())?;
     let is_laden = !view.get::<Cargo>(own_boat(view, view.me()?)?)?.0.is_empty();
-    let ([x, y], facing) =
-        (goal.mooring() - camera.focus, math::atan2(pose.forward.y, pose.forward.x));
+    let [x, y] = goal.mooring() - camera.focus;
+    let facing = math::atan2(pose.forward.y, pose.forward.x);
     let task = match (is_laden, x.hypot(y)) {
         (true, ..MOORING_RADIUS) => "Slow down to deliver".into(),
         (false, ..MOORING_RADIUS) => "Slow down and load cargo".into(),
@@ -35,13 +35,13 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
         let place =
             |turn: f32| response.rect.center_top() - vec2(turn / SPAN * (width / 2.0 - 12.0), 0.0);
         for step in 0..16_u8 {
-            let (bearing, is_point) = (f32::from(step) * FRAC_PI_8, step % 2 == 0);
-            let Some(top) = Some(math::wrap_angle(bearing - facing))
-                .filter(|turn| turn.abs() < SPAN)
-                .map(place)
-            else {
+            let bearing = f32::from(step) * FRAC_PI_8;
+            let is_point = step % 2 == 0;
+            let turn = math::wrap_angle(bearing - facing);
+            if turn.abs() >= SPAN {
                 continue;
-            };
+            }
+            let top = place(turn);
             if is_point {
                 painter.text(
                     top,

@@ -1,4 +1,4 @@
-//! A chart of the islands around the player, north up.
+//! Draws a map of the islands around the player, north up, with the docks that their cargo is for.
 
 use std::f32::consts::TAU;
 
@@ -19,7 +19,9 @@ const SCALE_METRES: f32 = 200.0;
 const SHALLOWS: Color32 = Color32::from_rgb(58, 160, 178);
 
 pub fn show(ui: &Ui, view: &View, camera: &Camera) {
-    let (rect, painter, terrain) = (ui.max_rect(), ui.painter(), Terrain::new(view.seed()));
+    let rect = ui.max_rect();
+    let painter = ui.painter();
+    let terrain = Terrain::new(view.seed());
     let boat = view.me().and_then(|me| own_boat(view, me));
     let cargo =
         boat.and_then(|boat| view.get::<Cargo>(boat)).into_iter().flat_map(|cargo| &cargo.0);

@@ -1,10 +1,10 @@
-//! A dock's offers and its shop, shown while the player is moored.
+//! Shows a dock's cargo offers and its shop while the player is moored, and turns a choice into a `Trade`.
 
 use boatgame_rules::{Boat, Captain, Cargo, Purse, Rig, Terrain, Trade, moored_at, open_offers};
 use eframe::egui::{Align2, Button, Key, Sense, Ui, Vec2, vec2};
 use wakeline::View;
 
-use super::Situation;
+use super::HudContext;
 use crate::window::{
     devices::{Action, Device, Devices},
     palette::{CREAM, GOLD, PAINTS},
@@ -37,13 +37,14 @@ impl Market {
         ui: &Ui,
         view: &View,
         devices: &Devices,
-        situation: &Situation,
+        context: &HudContext,
     ) -> Option<Trade> {
         let Some((name, rows)) = rows(view) else {
             self.selected = 0;
             return None;
         };
-        let (intent, device) = (situation.intent, devices.last_used);
+        let intent = context.intent;
+        let device = devices.last_used;
         let step = usize::from(intent.pressed.contains(Action::NEXT))
             + (rows.len() - 1) * usize::from(intent.pressed.contains(Action::PREVIOUS));
         self.selected = (self.selected + step) % rows.len();
@@ -88,7 +89,7 @@ impl Market {
                         || is_keyed
                         || (is_selected && intent.pressed.contains(Action::CHOOSE)))
                 {
-                    situation.mixer.play(Some(Sound::Thud), 0.0);
+                    context.mixer.play(Some(Sound::Thud), 0.0);
                     chosen = Some(row.trade);
                 }
             }
@@ -98,10 +99,12 @@ impl Market {
 }
 
 fn rows(view: &View) -> Option<(String, Vec<Row>)> {
-    let (me, terrain) = (view.me()?, Terrain::new(view.seed()));
-    let (dock, rig) = (moored_at(&terrain, view.get::<Boat>(me)?)?, *view.get::<Rig>(me)?);
-    let (coins, has_room) =
-        (view.get::<Purse>(me)?.coins, view.get::<Cargo>(me)?.0.len() < rig.room());
+    let me = view.me()?;
+    let terrain = Terrain::new(view.seed());
+    let dock = moored_at(&terrain, view.get::<Boat>(me)?)?;
+    let rig = *view.get::<Rig>(me)?;
+    let coins = view.get::<Purse>(me)?.coins;
+    let has_room = view.get::<Cargo>(me)?.0.len() < rig.room();
     let offers = open_offers(view, view.seed(), view.tick(), me)?.into_iter().zip(KEYS).filter_map(
         |(offer, key)| {
             let to = terrain.island_in(offer.to)?;

@@ -1,4 +1,4 @@
-//! What is written over the scene while the player plays.
+//! Draws the panels and text over the scene while the player plays, and sends the trades that are chosen in them.
 
 mod chat;
 mod compass;
@@ -15,7 +15,7 @@ use chat::ChatBox;
 use eframe::egui::{self, Align2, Ui, Vec2, vec2};
 use market::Market;
 use prompts::Prompts;
-use standings::Board;
+use standings::Leaderboard;
 use wakeline::{Client, ClientStats, View, plain_text};
 use wakeline_net::Transport;
 
@@ -32,7 +32,7 @@ use crate::{RECONNECTING, meter::Meter};
 const NOTICE_SECONDS: f64 = 5.0;
 
 /// What the panels need beside the client.
-pub struct Situation<'a> {
+pub struct HudContext<'a> {
     pub camera: &'a Camera,
     pub intent: &'a Intent,
     pub settings: &'a Settings,
@@ -41,7 +41,7 @@ pub struct Situation<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sheet {
+enum Overlay {
     Map,
     Standings,
 }
@@ -50,8 +50,8 @@ pub struct Hud {
     pub chat: ChatBox,
     meter: Meter,
     market: Market,
-    board: Board,
-    sheet: Option<Sheet>,
+    leaderboard: Leaderboard,
+    overlay: Option<Overlay>,
     /// With its colour, and when it came.
     notice: Option<(String, Colour, f64)>,
 }
@@ -72,8 +72,8 @@ impl Hud {
             chat: ChatBox::default(),
             meter: Meter::new(stats),
             market: Market::default(),
-            board: Board::default(),
-            sheet: None,
+            leaderboard: Leaderboard::default(),
+            overlay: None,
             notice: None,
         }
     }
@@ -88,7 +88,7 @@ impl Hud {
 
     /// Whether Esc has something to close before it opens the menu.
     pub fn is_covering(&self) -> bool {
-        self.sheet.is_some() || self.chat.is_open()
+        self.overlay.is_some() || self.chat.is_open()
     }
 
     pub fn show(
@@ -96,33 +96,38 @@ impl Hud {
         ui: &Ui,
         client: &mut Client<Controls>,
         devices: &mut Devices,
-        situation: &Situation,
+        context: &HudContext,
     ) {
-        let pressed = situation.intent.pressed;
-        for (action, sheet) in [(Action::MAP, Sheet::Map), (Action::PLAYERS, Sheet::Standings)] {
+        let pressed = context.intent.pressed;
+        for (action, overlay) in
+            [(Action::MAP, Overlay::Map), (Action::PLAYERS, Overlay::Standings)]
+        {
             if pressed.contains(action) {
-                self.sheet = Some(sheet).filter(|_| self.sheet != Some(sheet));
+                self.overlay = if self.overlay == Some(overlay) { None } else { Some(overlay) };
             }
         }
-        self.sheet.take_if(|_| pressed.contains(Action::PAUSE));
-        self.board.update(
+        if pressed.contains(Action::PAUSE) {
+            self.overlay = None;
+        }
+        self.leaderboard.update(
             client,
-            self.sheet == Some(Sheet::Standings),
+            self.overlay == Some(Overlay::Standings),
             ui.input(|input| input.time),
         );
-        let (stats, is_reconnecting) = (client.stats(), client.is_reconnecting());
+        let stats = client.stats();
+        let is_reconnecting = client.is_reconnecting();
         self.meter.update(stats);
 
         let view = client.view();
-        let prompts = Prompts::of(&view, devices, situation);
+        let prompts = Prompts::of(&view, devices, context);
         let mut trade = None;
-        match self.sheet {
-            Some(Sheet::Map) => map::show(ui, &view, situation.camera),
-            Some(Sheet::Standings) => self.board.show(ui, view.player()),
+        match self.overlay {
+            Some(Overlay::Map) => map::show(ui, &view, context.camera),
+            Some(Overlay::Standings) => self.leaderboard.show(ui, view.player()),
             None => {
-                names::show(ui, &view, situation.camera);
-                compass::show(ui, &view, situation.camera);
-                trade = self.market.show(ui, &view, devices, situation);
+                names::show(ui, &view, context.camera);
+                compass::show(ui, &view, context.camera);
+                trade = self.market.show(ui, &view, devices, context);
                 show_purse(ui, &view, &prompts.status);
                 self.show_prompts(ui, &prompts, is_reconnecting, devices.last_used);
                 if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {
@@ -139,11 +144,13 @@ impl Hud {
             ui,
             stats,
             view.iter::<Boat>().count() + view.iter::<Walker>().count(),
-            situation,
+            context,
         );
         devices.show(ui, &prompts.buttons);
-        // If too many are waiting, the player chooses again.
-        trade.into_iter().for_each(|trade| _ = client.command(&trade));
+        if let Some(trade) = trade {
+            // If too many commands are waiting, the player chooses again.
+            _ = client.command(&trade);
+        }
         self.chat.show(
             ui,
             client,
@@ -153,7 +160,8 @@ impl Hud {
     }
 
     fn show_prompts(&self, ui: &Ui, prompts: &Prompts, is_reconnecting: bool, device: Device) {
-        let (rect, now) = (ui.max_rect(), ui.input(|input| input.time));
+        let rect = ui.max_rect();
+        let now = ui.input(|input| input.time);
         if device != Device::Touch {
             panel(ui, "keys", Align2::CENTER_BOTTOM, vec2(0.0, 12.0), |ui| {
                 ui.set_max_width(rect.width() - 48.0);
@@ -177,14 +185,15 @@ impl Hud {
         }
     }
 
-    fn show_network(&self, ui: &Ui, stats: ClientStats, in_view: usize, situation: &Situation) {
-        let route = match situation.transport {
+    fn show_network(&self, ui: &Ui, stats: ClientStats, in_view: usize, context: &HudContext) {
+        let route = match context.transport {
             Some(Transport::PlainWebSocket) => "WebSocket, not encrypted",
             Some(Transport::Memory) if IN_BROWSER => "Offline, against bots",
             _ => "",
         };
-        let figures = situation.settings.show_network.then(|| {
-            let (rates, round_trip) = (self.meter.rates, stats.round_trip.as_millis());
+        let figures = context.settings.show_network.then(|| {
+            let rates = self.meter.rates;
+            let round_trip = stats.round_trip.as_millis();
             let traffic = format!(
                 "{round_trip} ms, {:.0} B/s down, {:.0} up",
                 rates.bytes_down, rates.bytes_up

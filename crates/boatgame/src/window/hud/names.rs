@@ -1,4 +1,4 @@
-//! The names over boats, people and docks.
+//! Writes names over the nearest boats, people and docks, leaving out any that would overlap.
 
 use boatgame_rules::{Boat, Captain, Spot, Tag, Terrain, Walker};
 use eframe::egui::{Rect, Ui, vec2};
@@ -21,7 +21,8 @@ const SIGHT_SAMPLES: u8 = 24;
 pub fn show(ui: &Ui, view: &View, camera: &Camera) {
     let mut taken = Vec::<Rect>::new();
     let mut write = |at: Vec3, words: &str, size: f32, colour: Colour| {
-        let (on_screen, rect) = (camera.clip_from_world.project_point3(at), ui.max_rect());
+        let on_screen = camera.clip_from_world.project_point3(at);
+        let rect = ui.max_rect();
         let foot = rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0;
         // A letter is about half as wide as it is tall.
         let room =

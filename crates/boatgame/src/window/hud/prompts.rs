@@ -1,4 +1,4 @@
-//! What to tell the player about where they are, and what to press.
+//! Works out which controls to show the player, from what they control, where they are and which device they use.
 
 use boatgame_rules::{
     Boat, Cargo, Chart, Health, Tool, Walker, boat_in_reach, is_safe, landing, moored_at,
@@ -6,7 +6,7 @@ use boatgame_rules::{
 };
 use wakeline::{ActorId, View};
 
-use super::Situation;
+use super::HudContext;
 use crate::window::devices::{Action, Device, Devices};
 
 const KNOTS_PER_METRE_A_SECOND: f32 = 1.944;
@@ -21,20 +21,21 @@ pub struct Prompts {
 }
 
 /// What can be done as a boat, a walker or a spectator.
-struct Doings {
+struct Activity {
     status: String,
     movement: &'static str,
     actions: Vec<(Action, &'static str)>,
     /// What can be done only here and now, with its word on a button and its words in a prompt.
-    chance: Option<(Action, &'static str, &'static str)>,
+    context_action: Option<(Action, &'static str, &'static str)>,
     warning: Option<&'static str>,
 }
 
 impl Prompts {
-    pub fn of(view: &View, devices: &Devices, situation: &Situation) -> Self {
-        let (me, chart, device) =
-            (view.me(), Chart::new(view.seed(), view.ground()), devices.last_used);
-        let Doings { status, movement, mut actions, chance, warning } =
+    pub fn of(view: &View, devices: &Devices, context: &HudContext) -> Self {
+        let me = view.me();
+        let chart = Chart::new(view.seed(), view.ground());
+        let device = devices.last_used;
+        let Activity { status, movement, mut actions, context_action, warning } =
             match me.map(|me| (me, view.get::<Boat>(me), view.get::<Walker>(me))) {
                 Some((me, Some(boat), _)) => sailing(view, &chart, me, boat, device),
                 Some((me, _, Some(walker))) => walking(view, &chart, me, walker),
@@ -44,17 +45,17 @@ impl Prompts {
                         (Action::CROUCH, "Down"),
                         (Action::BOARD, "Take a boat"),
                     ];
-                    Doings {
+                    Activity {
                         status: "Spectating".into(),
                         movement: "Fly",
                         actions,
-                        chance: None,
+                        context_action: None,
                         warning: None,
                     }
                 }
             };
         actions.extend([(Action::MAP, "Map"), (Action::PAUSE, "Menu")]);
-        let name = |action| devices.name(action, situation.settings);
+        let name = |action| devices.name(action, context.settings);
         let stick =
             if device == Device::Pad { "Left stick".into() } else { MOVES.map(name).join(" ") };
         let more = [(Action::PLAYERS, "Players"), (Action::CHAT, "Chat")];
@@ -71,13 +72,15 @@ impl Prompts {
 
         let is_down = me.and_then(|me| view.get::<Health>(me)).is_some_and(|it| !it.is_alive());
         let warning = is_down.then_some("Back to the nearest dock...").or(warning);
-        let offer = chance
+        let offer = context_action
             .filter(|_| device != Device::Touch)
             .map(|(action, _, words)| format!("[{}] {words}", name(action)));
         let lacks_mouse = device == Device::Keyboard
-            && !situation.intent.looks
+            && !context.intent.looks
             && me.is_none_or(|me| view.get::<Boat>(me).is_none());
-        actions.extend(chance.map(|(action, word, _)| (action, word)));
+        if let Some((action, word, _)) = context_action {
+            actions.push((action, word));
+        }
         Self {
             status: status
                 + if me.is_some_and(|me| is_safe(view, view.seed(), me)) {
@@ -95,24 +98,24 @@ impl Prompts {
     }
 }
 
-fn sailing(view: &View, chart: &Chart, me: ActorId, boat: &Boat, device: Device) -> Doings {
+fn sailing(view: &View, chart: &Chart, me: ActorId, boat: &Boat, device: Device) -> Activity {
     let can_load = view.get::<Cargo>(me).is_some_and(|cargo| cargo.0.is_empty())
         && moored_at(chart.terrain(), boat).is_some();
     let ashore = landing(chart, boat).map(|_| (Action::BOARD, "Ashore", "Step ashore"));
     let load = can_load.then_some((Action::LOAD, "Load", "Load cargo"));
-    Doings {
+    Activity {
         status: format!("{:.0} knots", boat.velocity.length() * KNOTS_PER_METRE_A_SECOND),
         movement: "Sail",
         actions: vec![
             (if device == Device::Keyboard { Action::JUMP } else { Action::USE }, "Fire"),
             (Action::HOME, "Home"),
         ],
-        chance: if device == Device::Touch { ashore.or(load) } else { load.or(ashore) },
+        context_action: if device == Device::Touch { ashore.or(load) } else { load.or(ashore) },
         warning: None,
     }
 }
 
-fn walking(view: &View, chart: &Chart, me: ActorId, walker: &Walker) -> Doings {
+fn walking(view: &View, chart: &Chart, me: ActorId, walker: &Walker) -> Activity {
     let (status, mut actions) = match walker.tool {
         Tool::Shovel => ("Shovel", vec![(Action::USE, "Dig"), (Action::BUILD, "Build")]),
         Tool::Sling => ("Sling", vec![(Action::USE, "Shoot")]),
@@ -120,11 +123,12 @@ fn walking(view: &View, chart: &Chart, me: ActorId, walker: &Walker) -> Doings {
     actions.extend([(Action::JUMP, "Jump"), (Action::SWAP, "Swap"), (Action::HOME, "Home")]);
     let is_protected =
         walker.tool == Tool::Shovel && walker.rest_ticks > 0 && aims_at_a_dock(chart, walker);
-    Doings {
+    Activity {
         status: status.into(),
         movement: "Walk",
         actions,
-        chance: boat_in_reach(view, me).map(|_| (Action::BOARD, "Board", "Board your boat")),
+        context_action: boat_in_reach(view, me)
+            .map(|_| (Action::BOARD, "Board", "Board your boat")),
         warning: is_protected.then_some("The land around a dock is protected"),
     }
 }

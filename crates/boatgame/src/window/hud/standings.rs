@@ -1,4 +1,4 @@
-//! The list of players, which is also the leaderboard.
+//! Shows the list of players as a leaderboard, and asks the server for it only while it is open.
 
 use boatgame_rules::{Controls, Standings, Talk};
 use eframe::egui::{self, Align2, Ui, Vec2};
@@ -12,12 +12,12 @@ use crate::window::{
 const REFRESH_SECONDS: f64 = 2.0;
 
 #[derive(Default)]
-pub struct Board {
+pub struct Leaderboard {
     standings: Standings,
     next_request: f64,
 }
 
-impl Board {
+impl Leaderboard {
     pub fn update(&mut self, client: &mut Client<Controls>, is_shown: bool, time: f64) {
         if is_shown && time >= self.next_request && client.send(&Talk::Standings).is_ok() {
             self.next_request = time + REFRESH_SECONDS;
@@ -35,9 +35,9 @@ impl Board {
                 ui,
                 |ui| {
                     egui::Grid::new("standings").spacing([22.0, 5.0]).show(ui, |ui| {
-                        ["", "Captain", "Deliveries", "Earned"]
-                            .into_iter()
-                            .for_each(|title| hint(ui, title));
+                        for title in ["", "Captain", "Deliveries", "Earned"] {
+                            hint(ui, title);
+                        }
                         ui.end_row();
                         for it in &self.standings.list {
                             let (note, colour) = match it.player {

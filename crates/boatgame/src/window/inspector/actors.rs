@@ -1,4 +1,4 @@
-//! Lists the actors in view, and shows and edits the fields of one.
+//! The inspector's actors tab. It lists the actors in view, and shows the fields of one for an admin to edit.
 
 use boatgame_rules::{Captain, Controls, Request, Tag};
 use eframe::egui::{self, Ui};
@@ -46,12 +46,20 @@ impl Actors {
                 ui.label("It is gone, or out of view.");
             }
             ui.add_enabled_ui(client.is_admin(), |ui| {
-                elements.into_iter().for_each(|element| self.show_element(ui, actor, element, time))
+                for element in elements {
+                    self.show_element(ui, actor, element, time);
+                }
             });
         }
-        self.draft.take_if(|draft| draft.is_sent && time - draft.changed > DRAFT_SECONDS);
+        if let Some(draft) = &self.draft
+            && draft.is_sent
+            && time - draft.changed > DRAFT_SECONDS
+        {
+            self.draft = None;
+        }
         let draft = self.draft.as_mut().filter(|draft| !draft.is_sent && time >= self.next_send)?;
-        (draft.is_sent, self.next_send) = (true, time + SEND_INTERVAL);
+        draft.is_sent = true;
+        self.next_send = time + SEND_INTERVAL;
         let (actor, element, field) = &draft.place;
         Some(client.edit(*actor, element, *field, &draft.value))
     }
@@ -114,7 +122,8 @@ impl Actors {
                 let place = (actor, element.clone(), field);
                 let draft = self.draft.as_ref().filter(|draft| draft.place == place);
                 let mut value = draft.map_or(confirmed, |draft| draft.value.clone());
-                let (label, before) = (ui.label(name), value.clone());
+                let label = ui.label(name);
+                let before = value.clone();
                 ui.horizontal(|ui| fields::edit(ui, &mut value, label.id));
                 if value != before {
                     self.draft = Some(Draft { place, value, changed: time, is_sent: false });

@@ -1,4 +1,4 @@
-//! An editor for any value that a schema describes.
+//! Edits any value that a wire schema describes, so that the inspector needs no code for each type.
 
 use eframe::egui::{self, DragValue, Id, Ui};
 use wakeline::{Point, wire::Value};
@@ -8,7 +8,9 @@ const MAX_ITEMS: usize = 16;
 
 pub fn point(ui: &mut Ui, point: &mut Point) {
     let mut axes = [point.x(), point.y()];
-    axes.iter_mut().for_each(|axis| _ = ui.add(DragValue::new(axis).speed(0.1).max_decimals(2)));
+    for axis in axes.iter_mut() {
+        ui.add(DragValue::new(axis).speed(0.1).max_decimals(2));
+    }
     *point = Point::new(axes[0], axes[1]);
 }
 
@@ -38,7 +40,9 @@ pub fn edit(ui: &mut Ui, value: &mut Value, label: Id) {
         Value::Option(Some(value)) => edit(ui, value, label),
         Value::Option(None) => _ = ui.weak("none"),
         Value::List(items) => {
-            items.iter_mut().take(MAX_ITEMS).for_each(|item| edit(ui, item, label));
+            for item in items.iter_mut().take(MAX_ITEMS) {
+                edit(ui, item, label);
+            }
             if items.len() > MAX_ITEMS {
                 ui.weak(format!("and {} more", items.len() - MAX_ITEMS));
             }

@@ -1,4 +1,4 @@
-//! The window behind F3: players, every actor's fields, and the network.
+//! The debugging window that F3 opens, with tabs for the players, every actor's fields and the network.
 
 mod actors;
 mod fields;
@@ -89,7 +89,9 @@ impl Inspector {
                         None
                     }
                 };
-                self.failure = sent.map_or(self.failure, Result::err);
+                if let Some(outcome) = sent {
+                    self.failure = outcome.err();
+                }
                 if let Some(failure) = self.failure {
                     ui.colored_label(ui.visuals().error_fg_color, format!("Not sent: {failure}."));
                 }

@@ -1,4 +1,5 @@
-//! The grid, plots of the traffic, and sliders that make the connection worse.
+//! The inspector's network tab. It maps the cells in view, plots the traffic, and has sliders that add latency, jitter
+//! and loss.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -108,14 +109,19 @@ fn plot<'a>(ui: &mut Ui, title: &str, height: f32, lines: impl IntoIterator<Item
         plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
     still
         .legend(Legend::default().position(Corner::LeftTop).text_style(egui::TextStyle::Small))
-        .show(ui, |plot| lines.into_iter().for_each(|line| plot.line(line)));
+        .show(ui, |plot| {
+            for line in lines {
+                plot.line(line);
+            }
+        });
 }
 
 /// North is up. The cells in view are lit.
 fn map(ui: &mut Ui, client: &Client<Controls>, centre: Point) {
-    let (view, (response, painter)) =
-        (client.confirmed(), ui.allocate_painter(Vec2::splat(MAP_SIZE), Sense::hover()));
-    let (Some(space), watched) = (view.space(), client.cells().collect::<Vec<_>>()) else { return };
+    let view = client.confirmed();
+    let (response, painter) = ui.allocate_painter(Vec2::splat(MAP_SIZE), Sense::hover());
+    let space = view.space().expect("the rules have a grid");
+    let watched = Vec::from_iter(client.cells());
     response.widget_info(|| {
         egui::WidgetInfo::labeled(
             egui::Role::Image,
@@ -123,7 +129,8 @@ fn map(ui: &mut Ui, client: &Client<Controls>, centre: Point) {
             format!("{} cells in view", watched.len()),
         )
     });
-    let (side, middle) = (MAP_SIZE / (2 * MAP_RADIUS + 1) as f32, space.cell_of(centre));
+    let side = MAP_SIZE / (2 * MAP_RADIUS + 1) as f32;
+    let middle = space.cell_of(centre);
     let place = |point: Point| {
         response.rect.center()
             + Vec2::from(point - space.centre(middle)) * vec2(side, -side) / space.cell_size()

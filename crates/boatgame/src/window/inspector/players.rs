@@ -1,4 +1,4 @@
-//! Adds players, removes them, and binds the controls to one.
+//! The inspector's players tab, in which an admin adds players, removes them, and takes control of one.
 
 use boatgame_rules::{Controls, Newcomer, Request, Roster, Spot, Walker};
 use eframe::egui::{self, DragValue, Ui};
@@ -33,7 +33,7 @@ impl Players {
             ui.separator();
             self.show_roster(ui, client).or(added)
         });
-        request.inner.map(|request| client.send(&request))
+        Some(client.send(&request.inner?))
     }
 
     fn update_roster(&mut self, client: &mut Client<Controls>, time: f64) {
@@ -74,10 +74,9 @@ impl Players {
             {
                 ui.label(name);
                 ui.horizontal(|ui| {
-                    vector.as_mut().iter_mut().for_each(|axis| {
-                        _ = ui
-                            .add(DragValue::new(axis).speed(0.01).range(-1.0..=1.0).max_decimals(2))
-                    })
+                    for axis in vector.as_mut() {
+                        ui.add(DragValue::new(axis).speed(0.01).range(-1.0..=1.0).max_decimals(2));
+                    }
                 });
                 ui.end_row();
             }
@@ -95,7 +94,8 @@ impl Players {
             ui.checkbox(&mut form.is_local, "Local")
                 .on_hover_text("Bind the keyboard and the mouse to it");
             if ui.button("Take from camera").clicked() {
-                (form.at, form.look) = (at, look);
+                form.at = at;
+                form.look = look;
             }
             ui.button("Add player").clicked().then(|| Request::Add(form.clone()))
         });
@@ -103,7 +103,8 @@ impl Players {
     }
 
     fn show_roster(&self, ui: &mut Ui, client: &Client<Controls>) -> Option<Request> {
-        let (view, mut request) = (client.confirmed(), None);
+        let view = client.confirmed();
+        let mut request = None;
         let own = view.me().and_then(|me| view.net_id(me));
         if ui.radio(own.is_none(), "Spectator").clicked() {
             request = Some(Request::Bind(None));

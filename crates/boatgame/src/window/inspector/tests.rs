@@ -1,4 +1,4 @@
-//! The inspector as a person uses it, against a real server on the simulated network.
+//! Clicks through the inspector as a person would, against a real server on the simulated network.
 
 use std::time::Duration;
 

@@ -1,12 +1,12 @@
 //! Keeps the islands near the camera meshed, each as finely as its distance needs.
 
-mod workshop;
+mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use boatgame_rules::{Island, Land, Tag, Terrain};
 use wakeline::{Point, View, grid::Cell};
-use workshop::{MAX_ORDERS, Order, Workshop};
+use worker::{Job, MAX_JOBS, MeshWorker};
 
 use super::{
     mesher::{Edits, Tile, tiles_over},
@@ -32,17 +32,17 @@ pub struct Meshed {
 
 pub struct Islands {
     meshed: BTreeMap<Point, Meshed>,
-    workshop: Workshop,
+    worker: MeshWorker,
     /// The islands that are being meshed.
-    ordered: Vec<Point>,
+    in_progress: Vec<Point>,
 }
 
 impl Islands {
     pub fn new() -> Self {
-        Self { meshed: BTreeMap::new(), workshop: Workshop::new(), ordered: Vec::new() }
+        Self { meshed: BTreeMap::new(), worker: MeshWorker::new(), in_progress: Vec::new() }
     }
 
-    /// The islands that are ready. It orders what is missing or outdated, nearest first, and drops what is far.
+    /// The islands that are ready. It starts jobs for what is missing or outdated, nearest first, and drops what is far.
     pub fn around(
         &mut self,
         view: &View,
@@ -50,9 +50,9 @@ impl Islands {
         quality: Quality,
     ) -> impl Iterator<Item = &Meshed> {
         self.take_results();
-        // One that is on order stays, because the order may be for only a part of it.
+        // An island that is being meshed stays, because the job may be for only a part of it.
         self.meshed.retain(|centre, _| {
-            centre.distance(focus) < 1.1 * SIGHT_DISTANCE || self.ordered.contains(centre)
+            centre.distance(focus) < 1.1 * SIGHT_DISTANCE || self.in_progress.contains(centre)
         });
         let terrain = Terrain::new(view.seed());
         let mut near: Vec<_> = terrain
@@ -66,8 +66,9 @@ impl Islands {
         let is_sailing = view.me().is_some_and(|me| view.has_any(me, Tag::BOAT));
         let nearest = if is_sailing { DETAIL[0].0 + DETAIL_SLACK } else { f32::MIN };
         for (distance, island) in near {
-            let (centre, [low, high]) = (island.centre(), bounds(&island));
-            if self.ordered.len() == MAX_ORDERS || self.ordered.contains(&centre) {
+            let centre = island.centre();
+            let [low, high] = bounds(&island);
+            if self.in_progress.len() == MAX_JOBS || self.in_progress.contains(&centre) {
                 continue;
             }
             let is_on_it = |cell: &&Cell| {
@@ -85,15 +86,15 @@ impl Islands {
             } else {
                 distance
             };
-            if let Some(order) = self.order(island, distance, edits) {
-                self.workshop.order(order);
-                self.ordered.push(centre);
+            if let Some(job) = self.job_for(island, distance, edits) {
+                self.worker.submit(job);
+                self.in_progress.push(centre);
             }
         }
         self.meshed.values()
     }
 
-    fn order(&self, island: Island, distance: f32, edits: Edits) -> Option<Order> {
+    fn job_for(&self, island: Island, distance: f32, edits: Edits) -> Option<Job> {
         let fitting = voxel_size(distance - DETAIL_SLACK)..=voxel_size(distance);
         let (voxel, tiles): (u8, BTreeSet<Cell>) =
             match self.meshed.get(&island.centre()).filter(|it| fitting.contains(&it.voxel)) {
@@ -115,22 +116,19 @@ impl Islands {
                     (*fitting.end(), tiles_over(low, high, *fitting.end()).collect())
                 }
             };
-        (!tiles.is_empty()).then_some(Order { island, voxel, edits, tiles, made: BTreeMap::new() })
+        (!tiles.is_empty()).then_some(Job { island, voxel, edits, tiles, made: BTreeMap::new() })
     }
 
     fn take_results(&mut self) {
-        for Order { island, voxel, edits, tiles: replaced, made: mut tiles } in
-            self.workshop.take_finished()
+        for Job { island, voxel, edits, tiles: replaced, made: mut tiles } in
+            self.worker.take_finished()
         {
-            self.ordered.retain(|&centre| centre != island.centre());
-            let before =
-                self.meshed.remove(&island.centre()).filter(|before| before.voxel == voxel);
-            tiles.extend(
-                before
-                    .into_iter()
-                    .flat_map(|it| it.tiles)
-                    .filter(|(cell, _)| !replaced.contains(cell)),
-            );
+            self.in_progress.retain(|&centre| centre != island.centre());
+            if let Some(before) = self.meshed.remove(&island.centre())
+                && before.voxel == voxel
+            {
+                tiles.extend(before.tiles.into_iter().filter(|(cell, _)| !replaced.contains(cell)));
+            }
             self.meshed.insert(island.centre(), Meshed { island, tiles, voxel, edits });
         }
     }

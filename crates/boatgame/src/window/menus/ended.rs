@@ -1,4 +1,4 @@
-//! A screen for each way in which a game ends, or fails to begin.
+//! Tells the player why a game ended or failed to begin, and offers a way on.
 
 use boatgame_rules::Greeting;
 use eframe::egui::{Key, TextEdit, Ui};

@@ -1,4 +1,4 @@
-//! What a host passes on to their guests, and how far it reaches.
+//! Shows a host the invite to pass to their guests, and says from which networks it can be reached.
 
 use boatgame_rules::Controls;
 use eframe::egui::Ui;
@@ -36,11 +36,9 @@ pub(super) fn show(ui: &mut Ui, game: &Game<Controls>) {
             ui.ctx().copy_text(address);
         }
     }
-    invite
-        .address()
-        .parse()
-        .into_iter()
-        .for_each(|address| hint(ui, reach(address, host.page_url().is_some())));
+    if let Ok(address) = invite.address().parse() {
+        hint(ui, reach(address, host.page_url().is_some()));
+    }
 }
 
 #[cfg(not(target_family = "wasm"))]

@@ -1,4 +1,5 @@
-//! The screens in front of the game. The mouse, fingers, the arrow keys and a gamepad all work them.
+//! Draws the menus in front of the game, and reports what the player chose. The mouse, touches, the arrow keys and a
+//! gamepad all work them.
 
 mod ended;
 mod invite;
@@ -55,7 +56,7 @@ pub enum Choice {
     Quit,
 }
 
-pub struct Facts<'a> {
+pub struct MenuContext<'a> {
     pub game: Option<&'a Game<Controls>>,
     pub is_joining: bool,
     pub usual_quality: Quality,
@@ -77,7 +78,8 @@ impl Menus {
     }
 
     pub fn open(&mut self, menu: Option<Menu>) {
-        (self.current, self.rebinding) = (menu, None);
+        self.current = menu;
+        self.rebinding = None;
     }
 
     pub fn is_before_play(&self) -> bool {
@@ -90,11 +92,12 @@ impl Menus {
     pub fn show(
         &mut self,
         ui: &Ui,
-        facts: &Facts,
+        context: &MenuContext,
         settings: &mut Settings,
         name: &mut String,
     ) -> Option<Choice> {
-        let (screen, before) = (ui.ctx().content_rect(), self.current.clone());
+        let screen = ui.ctx().content_rect();
+        let before = self.current.clone();
         let is_aside = self.is_before_play() && !is_narrow(ui);
         let (anchor, offset) = if is_aside {
             (Align2::LEFT_CENTER, vec2(56.0, 0.0))
@@ -115,7 +118,7 @@ impl Menus {
             let tallest = screen.height() - 40.0 - 2.0 * MARGIN;
             let list =
                 egui::ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest);
-            list.show(ui, |ui| self.contents(ui, facts, settings, name)).inner
+            list.show(ui, |ui| self.contents(ui, context, settings, name)).inner
         };
         let choice = area.show(ui.ctx(), |ui| frame.show(ui, contents).inner).inner;
         if choice.is_some() || self.current != before {
@@ -128,14 +131,14 @@ impl Menus {
     fn contents(
         &mut self,
         ui: &mut Ui,
-        facts: &Facts,
+        context: &MenuContext,
         settings: &mut Settings,
         name: &mut String,
     ) -> Option<Choice> {
         let goes_back =
             self.rebinding.is_none() && ui.input(|input| input.key_pressed(Key::Escape));
         match self.current.clone() {
-            _ if facts.is_joining && !self.is_before_play() => {
+            _ if context.is_joining && !self.is_before_play() => {
                 ui.heading("Joining...");
                 (first(button(ui, "Cancel")) || goes_back).then_some(if IN_BROWSER {
                     Choice::Launch(Launch::Alone)
@@ -148,18 +151,20 @@ impl Menus {
             Some(Menu::Join) => self.join(ui, goes_back),
             Some(Menu::Hosting) => {
                 ui.heading("You are hosting");
-                facts.game.inspect(|game| invite::show(ui, game));
+                if let Some(game) = context.game {
+                    invite::show(ui, game);
+                }
                 (first(button(ui, "Set sail")) || goes_back).then_some(Choice::Resume)
             }
             Some(Menu::Pause) => {
-                self.pause(ui, facts, name).or(goes_back.then_some(Choice::Resume))
+                self.pause(ui, context, name).or(goes_back.then_some(Choice::Resume))
             }
             Some(Menu::Settings { is_from_start }) => {
                 ui.heading("Settings");
                 if first(button(ui, "Back")) || goes_back {
                     self.open(Some(if is_from_start { Menu::Start } else { Menu::Pause }));
                 }
-                options::show(ui, settings, facts, &mut self.rebinding);
+                options::show(ui, settings, context, &mut self.rebinding);
                 None
             }
             Some(Menu::Ended { launch, ending }) => ending.show(ui, launch, &mut self.password),
@@ -211,14 +216,14 @@ impl Menus {
         joins.then_some(Choice::Launch(Launch::join(&invite)))
     }
 
-    fn pause(&mut self, ui: &mut Ui, facts: &Facts, name: &mut String) -> Option<Choice> {
+    fn pause(&mut self, ui: &mut Ui, context: &MenuContext, name: &mut String) -> Option<Choice> {
         ui.heading("Boat Game");
         hint(ui, "The sea does not wait: the game goes on.");
         let resumes = first(button(ui, "Resume"));
         if button(ui, "Settings").clicked() {
             self.open(Some(Menu::Settings { is_from_start: false }));
         }
-        let is_hosting = facts.game.is_some_and(invite::is_hosting);
+        let is_hosting = context.game.is_some_and(invite::is_hosting);
         if is_hosting && button(ui, "Invite others").clicked() {
             self.open(Some(Menu::Hosting));
         }

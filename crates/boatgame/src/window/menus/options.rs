@@ -1,8 +1,8 @@
-//! The settings' screen.
+//! The menu in which the player changes the settings and rebinds keys.
 
 use eframe::egui::{self, Event, Key, Slider, Ui};
 
-use super::{Facts, button, shown_when_focused};
+use super::{MenuContext, button, shown_when_focused};
 use crate::window::{
     Settings,
     devices::Action,
@@ -28,10 +28,12 @@ const RESERVED: [Key; 10] = [
 pub(super) fn show(
     ui: &mut Ui,
     settings: &mut Settings,
-    facts: &Facts,
+    context: &MenuContext,
     rebinding: &mut Option<Action>,
 ) {
-    facts.trouble.inspect(|trouble| _ = ui.label(text(*trouble, 14.0, CORAL)));
+    if let Some(trouble) = context.trouble {
+        ui.label(text(trouble, 14.0, CORAL));
+    }
     ui.spacing_mut().slider_width = 150.0;
     shown_when_focused(ui.add(
         Slider::new(&mut settings.volume, 0.0..=1.0).step_by(0.05).show_value(false).text("Volume"),
@@ -52,7 +54,7 @@ pub(super) fn show(
             [(Quality::Low, "Low"), (Quality::Medium, "Medium"), (Quality::High, "High")]
         {
             if shown_when_focused(ui.selectable_label(
-                settings.quality.unwrap_or(facts.usual_quality) == quality,
+                settings.quality.unwrap_or(context.usual_quality) == quality,
                 label,
             ))
             .clicked()
@@ -72,9 +74,12 @@ fn show_keys(ui: &mut Ui, settings: &mut Settings, rebinding: &mut Option<Action
             _ => None,
         })
     });
-    let answer = pressed.and_then(|key| Some((rebinding.take()?, key)));
-    if let Some((action, key)) = answer.filter(|(_, key)| !RESERVED.contains(key)) {
-        settings.bind(action, key);
+    let answer = rebinding.zip(pressed);
+    if let Some((action, key)) = answer {
+        *rebinding = None;
+        if !RESERVED.contains(&key) {
+            settings.bind(action, key);
+        }
     }
     for (action, _, label, _) in BINDINGS {
         let key = if *rebinding == Some(action) {

@@ -1,4 +1,4 @@
-//! The menus as a person uses them. A gamepad gives them the same keys.
+//! Works the menus by their keys, as a person would. A gamepad sends the same keys.
 
 use eframe::egui::{Event, Key};
 use egui_kittest::{Harness, kittest::Queryable};
@@ -18,10 +18,16 @@ fn open(menu: Menu) -> Harness<'static, Desk> {
     let mut desk = Desk::default();
     desk.menus.open(Some(menu));
     let draw = |ui: &mut Ui, desk: &mut Desk| {
-        let facts =
-            Facts { game: None, is_joining: false, usual_quality: Quality::High, trouble: None };
-        desk.choice =
-            desk.menus.show(ui, &facts, &mut desk.settings, &mut desk.name).or(desk.choice.take());
+        let context = MenuContext {
+            game: None,
+            is_joining: false,
+            usual_quality: Quality::High,
+            trouble: None,
+        };
+        desk.choice = desk
+            .menus
+            .show(ui, &context, &mut desk.settings, &mut desk.name)
+            .or(desk.choice.take());
     };
     let mut harness = Harness::builder().with_size([900.0, 900.0]).build_ui_state(draw, desk);
     harness.run_steps(4);

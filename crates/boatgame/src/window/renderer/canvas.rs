@@ -1,4 +1,5 @@
-//! The picture is drawn here, at the size and smoothness that the quality asks for, and then stretched over the screen.
+//! The off-screen texture into which the scene is drawn, and its pipelines. The quality setting picks its size and
+//! antialiasing, and it is then stretched over the screen.
 
 use wgpu::{Device, RenderPipeline, TextureFormat, TextureUsages, TextureView};
 

@@ -1,4 +1,4 @@
-//! One frame's list of things to draw.
+//! Collects the meshes to draw in one frame, so that the code that builds a scene needs no access to the GPU.
 
 use std::{ops::Range, sync::Arc};
 

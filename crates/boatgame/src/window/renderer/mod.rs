@@ -57,24 +57,27 @@ impl Renderer {
         let scale = (density / screen.pixels_per_point).min(1.0);
         let [width, height] =
             screen.size_in_pixels.map(|pixels| ((pixels as f32 * scale) as u32).max(1));
-        self.pipelines.take_if(|pipelines| pipelines.samples != samples);
-        self.pipelines.get_or_insert_with(|| Pipelines::new(device, &self.layout, samples));
-        self.canvas.take_if(|canvas| canvas.shape != [width, height, samples]);
-        self.canvas
-            .get_or_insert_with(|| Canvas::new(device, [width, height, samples], &self.stretcher));
+        if self.pipelines.as_ref().is_none_or(|pipelines| pipelines.samples != samples) {
+            self.pipelines = Some(Pipelines::new(device, &self.layout, samples));
+        }
+        let shape = [width, height, samples];
+        if self.canvas.as_ref().is_none_or(|canvas| canvas.shape != shape) {
+            // The old textures go first, so that both sets are never in memory at once.
+            self.canvas = None;
+            self.canvas = Some(Canvas::new(device, shape, &self.stretcher));
+        }
     }
 
     fn draw(&self, batches: &[Batch], encoder: &mut wgpu::CommandEncoder) {
-        let Some((canvas, pipelines)) = self.canvas.as_ref().zip(self.pipelines.as_ref()) else {
-            return;
-        };
+        let canvas = self.canvas.as_ref().expect("`fit` has made the canvas");
+        let pipelines = self.pipelines.as_ref().expect("`fit` has made the pipelines");
         let mut pass = canvas.begin(encoder);
         pass.set_bind_group(0, &self.bindings, &[]);
         pass.set_vertex_buffer(1, self.instances.slice(..));
         let draw = |pass: &mut wgpu::RenderPass, pipeline, is_translucent| {
             pass.set_pipeline(pipeline);
             for batch in batches.iter().filter(|batch| batch.is_translucent == is_translucent) {
-                let Some(uploaded) = self.find(&batch.mesh) else { continue };
+                let uploaded = self.find(&batch.mesh).expect("`prepare` has uploaded every mesh");
                 pass.set_vertex_buffer(0, uploaded.vertices.slice(..));
                 pass.set_index_buffer(uploaded.indices.slice(..), wgpu::IndexFormat::Uint32);
                 pass.draw_indexed(0..batch.mesh.indices.len() as u32, 0, batch.instances.clone());
@@ -142,7 +145,7 @@ impl CallbackTrait for Scene {
         encoder: &mut wgpu::CommandEncoder,
         resources: &mut CallbackResources,
     ) -> Vec<wgpu::CommandBuffer> {
-        let Some(renderer) = resources.get_mut::<Renderer>() else { return Vec::new() };
+        let renderer = resources.get_mut::<Renderer>().expect("the app installs the renderer");
         queue.write_buffer(&renderer.frame, 0, bytemuck::bytes_of(&self.frame));
         queue.write_buffer(&renderer.instances, 0, bytemuck::cast_slice(&self.instances));
         renderer.uploaded.retain(|_, uploaded| uploaded.mesh.strong_count() > 0);

@@ -1,4 +1,5 @@
-//! The server's latest figures, for threads that must answer even when it is stuck.
+//! Holds a copy of the server's latest figures, so that metrics and health checks can answer even while the tick loop
+//! is stuck.
 
 use std::{
     sync::{Arc, Mutex, PoisonError},
@@ -11,7 +12,7 @@ use wakeline_net::HostStats;
 const STUCK_AFTER: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Default)]
-pub struct Pulse(Arc<Mutex<Reading>>);
+pub struct Monitor(Arc<Mutex<Reading>>);
 
 #[derive(Clone, Default)]
 pub struct Reading {
@@ -20,12 +21,14 @@ pub struct Reading {
     last_tick: Option<Instant>,
 }
 
-impl Pulse {
-    pub fn take(&self, stats: HostStats, is_save_failing: bool) {
+impl Monitor {
+    pub fn record(&self, stats: HostStats, is_save_failing: bool) {
         let mut reading = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let last_tick =
-            (stats.ticks > reading.stats.ticks).then(Instant::now).or(reading.last_tick);
-        *reading = Reading { stats, is_save_failing, last_tick };
+        if stats.ticks > reading.stats.ticks {
+            reading.last_tick = Some(Instant::now());
+        }
+        reading.stats = stats;
+        reading.is_save_failing = is_save_failing;
     }
 
     pub fn read(&self) -> Reading {

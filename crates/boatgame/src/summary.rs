@@ -1,4 +1,4 @@
-//! What a session came to, for the lines that close it.
+//! Totals what a player did and what the connection cost, for the summary that is shown when a game ends.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use web_time::Instant;
 
 use crate::meter::Rates;
 
-pub struct Logbook {
+pub struct Summary {
     start: Instant,
     first: ClientStats,
     last: ClientStats,
@@ -19,7 +19,7 @@ pub struct Logbook {
     purse: Purse,
 }
 
-impl Logbook {
+impl Summary {
     pub fn new(stats: ClientStats) -> Self {
         Self {
             start: Instant::now(),
@@ -36,18 +36,25 @@ impl Logbook {
     pub fn update(&mut self, client: &Client<Controls>) {
         let view = client.confirmed();
         let position = view.me().and_then(|me| view.get::<Boat>(me)).map(|boat| boat.at);
-        let way = self.position.zip(position).map(|(from, to)| from.distance(to));
-        self.metres += f64::from(way.filter(|_| !self.was_down).unwrap_or(0.0));
+        if let Some((from, to)) = self.position.zip(position)
+            && !self.was_down
+        {
+            self.metres += f64::from(from.distance(to));
+        }
         self.was_down =
             view.me().and_then(|me| view.get::<Health>(me)).is_some_and(|it| !it.is_alive());
-        self.purse = view.me().and_then(|me| view.get(me)).copied().unwrap_or(self.purse);
-        (self.position, self.last) = (position, client.stats());
+        if let Some(purse) = view.me().and_then(|me| view.get::<Purse>(me)) {
+            self.purse = *purse;
+        }
+        self.position = position;
+        self.last = client.stats();
     }
 }
 
-impl fmt::Display for Logbook {
+impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (last, time) = (&self.last, self.start.elapsed());
+        let last = &self.last;
+        let time = self.start.elapsed();
         let Rates { bytes_down, bytes_up, corrections } = Rates::between(&self.first, last, time);
         write!(
             f,

@@ -1,4 +1,5 @@
-//! One game, from joining to its end.
+//! Holds all that belongs to one game, from joining to its end. In each drawn frame it sends the player's input,
+//! updates the client and draws the result.
 
 use boatgame_rules::{Boat, Chat, Controls, Notice, Paid, Puff};
 use eframe::egui::{Context, Ui};
@@ -7,28 +8,28 @@ use wakeline_net::{Error, Game};
 use super::{
     Launch, Mixer, Settings,
     devices::{Devices, Intent},
-    hands::Hands,
-    hud::{Hud, Situation},
+    hud::{Hud, HudContext},
     inspector::Inspector,
-    scene::{self, Sight, Stage},
+    player_input::PlayerInput,
+    scene::{self, SceneBuilder, SceneOptions},
     settings::Quality,
     sound::Sound,
 };
 
-pub struct Voyage {
+pub struct ActiveGame {
     pub launch: Launch,
     pub game: Game<Controls>,
     /// The name with which it was joined.
     pub name: String,
     /// Why it has ended, if it has. Its last picture stays.
     pub failure: Option<Error>,
-    pub hands: Hands,
+    pub player_input: PlayerInput,
     pub hud: Hud,
     pub inspector: Inspector,
-    pub stage: Stage,
+    pub scene_builder: SceneBuilder,
 }
 
-impl Voyage {
+impl ActiveGame {
     pub fn new(launch: Launch, game: Game<Controls>, name: String) -> Self {
         let stats = game.client().stats();
         Self {
@@ -36,10 +37,10 @@ impl Voyage {
             game,
             name,
             failure: None,
-            hands: Hands::default(),
+            player_input: PlayerInput::default(),
             hud: Hud::new(stats),
             inspector: Inspector::new(stats),
-            stage: Stage::new(),
+            scene_builder: SceneBuilder::new(),
         }
     }
 
@@ -49,7 +50,12 @@ impl Voyage {
 
     pub fn steer(&mut self, context: &Context, intent: &Intent) {
         let controls = context.input(|input| {
-            self.hands.read(intent, input, self.game.client_mut(), self.stage.camera())
+            self.player_input.read(
+                intent,
+                input,
+                self.game.client_mut(),
+                self.scene_builder.camera(),
+            )
         });
         self.update(controls);
     }
@@ -63,17 +69,19 @@ impl Voyage {
 
     /// `is_backdrop` has the camera circle, as behind the start screen.
     pub fn show_world(&mut self, ui: &Ui, quality: Quality, is_backdrop: bool, mixer: &Mixer) {
-        let (client, time) = (self.game.client_mut(), ui.input(|input| input.time));
+        let client = self.game.client_mut();
+        let time = ui.input(|input| input.time);
         let puffs = client.take_messages::<Puff>();
         for puff in &puffs {
-            mixer.play(Sound::of(puff.kind), self.stage.camera().place(puff.at).length());
+            mixer.play(Sound::of(puff.kind), self.scene_builder.camera().place(puff.at).length());
         }
-        self.stage.puffs.add(puffs, time);
-        client
-            .take_messages::<Notice>()
-            .iter()
-            .for_each(|Notice(text)| self.hud.refuse(text, time));
-        client.take_messages::<Chat>().into_iter().for_each(|line| self.hud.chat.add(&line, time));
+        self.scene_builder.puffs.add(puffs, time);
+        for Notice(text) in client.take_messages::<Notice>() {
+            self.hud.refuse(&text, time);
+        }
+        for line in client.take_messages::<Chat>() {
+            self.hud.chat.add(&line, time);
+        }
         for paid in client.take_messages::<Paid>() {
             self.hud.celebrate(&paid, time);
             mixer.play(Some(Sound::Chime), 0.0);
@@ -90,15 +98,15 @@ impl Voyage {
             .and_then(|me| view.get::<Boat>(me))
             .map(|boat| boat.velocity.length() / Boat::TOP_SPEED);
         mixer.set_motor(speed.filter(|_| self.failure.is_none() && !is_backdrop));
-        let sight = Sight {
-            hands: &self.hands,
+        let options = SceneOptions {
+            player_input: &self.player_input,
             ghosts: &ghosts,
             aspect: ui.max_rect().aspect_ratio(),
             time,
             quality,
             is_backdrop,
         };
-        let scene = self.stage.scene(&view, &sight);
+        let scene = self.scene_builder.scene(&view, &options);
         ui.painter().add(eframe::egui_wgpu::Callback::new_paint_callback(ui.max_rect(), scene));
     }
 
@@ -110,13 +118,13 @@ impl Voyage {
         settings: &Settings,
         mixer: &Mixer,
     ) {
-        let situation = Situation {
-            camera: self.stage.camera(),
+        let context = HudContext {
+            camera: self.scene_builder.camera(),
             intent,
             settings,
             transport: self.game.transport(),
             mixer,
         };
-        self.hud.show(ui, self.game.client_mut(), devices, &situation);
+        self.hud.show(ui, self.game.client_mut(), devices, &context);
     }
 }

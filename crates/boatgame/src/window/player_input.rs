@@ -39,7 +39,7 @@ const BUTTONS: [(Action, Button); 8] = [
 ];
 
 #[derive(Default)]
-pub struct Hands {
+pub struct PlayerInput {
     /// Whether the player has become a walker in this frame.
     pub has_landed: bool,
     /// A walker's or the free camera's view. In a boat, the turn away from looking ahead.
@@ -53,7 +53,7 @@ pub struct Hands {
     last_turned: f64,
 }
 
-impl Hands {
+impl PlayerInput {
     /// Call it once a frame.
     pub fn read(
         &mut self,
@@ -65,10 +65,12 @@ impl Hands {
         let view = client.confirmed();
         let (boat, walker) =
             view.me().map_or((None, None), |me| (view.get::<Boat>(me), view.get::<Walker>(me)));
-        let is_new = std::mem::replace(&mut self.controlled, view.me()) != view.me();
+        let is_new = self.controlled != view.me();
+        self.controlled = view.me();
         self.has_landed = is_new && walker.is_some();
         if is_new {
-            (self.flying, self.reported) = (None, None);
+            self.flying = None;
+            self.reported = None;
         }
         // With nothing to look by no aim is sent, so that the inspector can set it.
         if is_new || (walker.is_some() && !intent.looks) {
@@ -135,13 +137,14 @@ impl Hands {
     fn take_off(&mut self, Pose { eye, forward }: Pose) {
         let aim =
             Aim::new(math::atan2(forward.y, forward.x), math::asin(forward.z.clamp(-1.0, 1.0)));
-        (self.flying, self.look) = (Some(eye), AimTracker::new(aim));
+        self.flying = Some(eye);
+        self.look = AimTracker::new(aim);
     }
 
     fn fly(&mut self, client: &mut Client<Controls>, intent: &Intent, input: &InputState) {
         let Some(eye) = &mut self.flying else { return };
-        let ([right, ahead], forward) =
-            (self.controls.stick.direction(), Vec3::from(self.look.aim().direction()));
+        let [right, ahead] = self.controls.stick.direction();
+        let forward = Vec3::from(self.look.aim().direction());
         let rise = f32::from(self.controls.holds(Button::JUMP))
             - f32::from(self.controls.holds(Button::CROUCH));
         let way =
@@ -165,10 +168,8 @@ impl Hands {
 }
 
 fn over_the_harbour(seed: u64) -> Pose {
-    let (at, island) = (
-        spawn_point(seed, Point::ORIGIN),
-        boatgame_rules::Terrain::new(seed).nearest_island(Point::ORIGIN),
-    );
+    let at = spawn_point(seed, Point::ORIGIN);
+    let island = boatgame_rules::Terrain::new(seed).nearest_island(Point::ORIGIN);
     let toward = Vec2::from(island.centre() - at).normalize_or(Vec2::X);
     Pose { eye: Spot::new(at, 14.0), forward: toward.extend(-0.15).normalize() }
 }

@@ -61,8 +61,8 @@ fn main() -> Result<(), wakeline::RulesError> {
             }
             if index == 0 && now > SETTLING_TIME {
                 boats += client.view().len();
-                work = work + start.elapsed();
-                pictures = pictures + 1;
+                work += start.elapsed();
+                pictures += 1;
             }
         }
         drop(afloat);

@@ -111,7 +111,7 @@ fn no_boat_in_the_picture_jumps() {
                 let Some(before) = drawn.insert(actor, boat.at) else { continue };
                 let [x, y] = view.offset(before, boat.at);
                 longest = longest.max(x.hypot(y));
-                moves = moves + 1;
+                moves += 1;
             }
         };
         game.tick(draw, |work| work());

@@ -35,7 +35,7 @@ fn earn(inventory: &mut Inventory, step: &Step<Stick>) {
 fn buy(world: &mut Interact<Stick>, player: PlayerId, _: BuyPotion) -> Option<()> {
     let inventory = world.get_mut::<Inventory>(world.actor_of(player)?)?;
     inventory.coins = inventory.coins.checked_sub(POTION_PRICE)?;
-    inventory.potions = inventory.potions + 1;
+    inventory.potions += 1;
     Some(())
 }
 

@@ -41,34 +41,49 @@ extern crate self as wakeline;
 mod client;
 mod flags;
 pub mod grid;
-pub mod ground;
+mod ids;
 pub mod input;
+mod limits;
 pub mod math;
 mod protocol;
+mod replication;
 mod rules;
 mod server;
 pub mod sim;
 mod simulation;
 mod stable_vec;
+mod text;
 pub mod wire;
 mod world;
 
-pub use client::{ActorEvent, Client, ClientStats, Reason, Traffic, View};
+pub use client::{
+    Client,
+    actor_event::{ActorEvent, Reason},
+    present::view::View,
+    stats::ClientStats,
+};
 pub use flags::FlagSet;
+pub use ids::{Group, NetId, PlayerId, PlayerKey};
 pub use input::{Input, Stick};
 pub use math::{Point, Random};
-pub use protocol::{Disconnect, MIN_DATAGRAM_BYTES, Mismatch, PlayerKey, plain_text};
-pub use rules::{Applicant, Group, Inspected, Rules, RulesError};
-pub use server::{Carrier, PeerId, Server, ServerConfig, ServerEvent, ServerStats};
-pub use simulation::{Interact, Owner, Pair, PlayerId, Referee, SendError, Simulation, Step};
+pub use protocol::{MIN_DATAGRAM_BYTES, disconnect::Disconnect, frame::traffic::Traffic};
+pub use replication::{inspect::Inspected, mismatch::Mismatch};
+pub use rules::{Rules, hooks::Applicant, mistakes::RulesError};
+pub use server::{
+    Server,
+    carrier::{Carrier, PeerId},
+    config::ServerConfig,
+    report::{ServerEvent, ServerStats},
+};
+pub use simulation::{
+    Simulation,
+    finder::Pair,
+    interact::Interact,
+    outbox::{Owner, SendError},
+    referee::Referee,
+    step::Step,
+};
 pub use stable_vec::{Id, StableVec, WithIds};
+pub use text::plain_text;
 pub use wire::Wire;
-pub use world::{ActorId, Element, NetId, Query, QueryMut, World};
-
-/// Adds to a queue that keeps only its newest `limit` items.
-fn push_bounded<T>(queue: &mut std::collections::VecDeque<T>, limit: usize, item: T) {
-    if queue.len() >= limit {
-        queue.pop_front();
-    }
-    queue.push_back(item);
-}
+pub use world::{ActorId, Element, Query, QueryMut, World, ground};

@@ -1,54 +1,44 @@
-//! A player's end: it sends inputs, follows the server exactly, and predicts the rest.
+//! A player's end: it sends inputs, follows the server exactly, and predicts the rest. A frame passes through
+//! `connection`, `replica`, `predict` and `present`, in that order.
 
-mod clock;
-mod commands;
-mod crowd;
-mod delay;
-mod glide;
+pub(crate) mod actor_event;
+mod connection;
 mod inbox;
-mod inputs;
-mod link;
-mod login;
-mod mail;
-mod mailbox;
-mod picture;
-mod prediction;
-mod presence;
-mod provisional;
-mod replica;
-mod stats;
-mod view;
+mod messages;
+mod predict;
+pub(crate) mod present;
+pub(crate) mod replica;
+pub(crate) mod stats;
+mod wiring;
 
 use std::{fmt, sync::Arc, time::Duration};
 
-pub(crate) use crowd::Crowd;
-use delay::Delay;
-use link::Link;
-use login::{Knock, Login};
-use picture::Picture;
-pub use presence::{ActorEvent, Reason};
-use replica::{Replica, TickObserver};
-pub use stats::{ClientStats, Traffic};
-pub use view::View;
+use actor_event::ActorEvent;
+use connection::{Connection, Received};
+use inbox::Inbox;
+use predict::{Context, Guesses};
+use present::{Presentation, view::View};
+use replica::Replica;
+use stats::ClientStats;
+use wiring::{Listeners, TickObserver};
 
 use crate::{
-    ActorId, Disconnect, FlagSet, Input, Inspected, Mismatch, PlayerKey, Rules, RulesError,
-    SendError, Wire, World,
-    flags::to_bits,
+    flags::{FlagSet, to_bits},
     grid::Cell,
-    protocol::{
-        packet::{Down, Hello, MAX_GREETING_BYTES, Report, Up, read_farewell},
-        plain_text,
-        post::{Message, Post},
-        segments::read_segments,
+    ids::PlayerKey,
+    input::Input,
+    limits::{MAX_GREETING_BYTES, MAX_NAME_BYTES},
+    protocol::{disconnect::Disconnect, packet::handshake::Hello},
+    replication::{
+        inspect::{Inspected, inspect},
+        mismatch::Mismatch,
     },
-    rules::Rulebook,
-    simulation::MAX_NAME_BYTES,
-    wire::{self, BitReader, BitWriter, DecodeError},
+    rules::{Rules, messages::encode_within, mistakes::RulesError, rulebook::Rulebook},
+    simulation::outbox::SendError,
+    text::plain_text,
+    wire::{DecodeError, Wire},
+    world::ActorId,
 };
-
-/// The most that a client's messages take of its link.
-const POST_BYTES_PER_SECOND: usize = 128_000;
 
 /// A game client with no sockets, clocks or threads.
 ///
@@ -57,20 +47,12 @@ const POST_BYTES_PER_SECOND: usize = 128_000;
 /// [`view`](Self::view). Times are measured from any fixed moment.
 pub struct Client<I> {
     rules: Arc<Rulebook<I>>,
-    login: Login,
-    link: Link<I>,
-    post: Post,
-    /// A message that has come ahead of its tick.
-    early: Option<Message>,
-    delay: Delay,
+    connection: Connection<I>,
     replica: Replica<I>,
-    /// Made by the first view, so that a client that draws nothing predicts nothing.
-    picture: Option<Box<Picture<I>>>,
+    guesses: Guesses,
+    presentation: Presentation<I>,
+    inbox: Inbox,
     is_light: bool,
-    has_joined: bool,
-    ended: Option<Disconnect>,
-    now: Duration,
-    writer: BitWriter,
     stats: ClientStats,
 }
 
@@ -78,21 +60,21 @@ impl<I: Input> Client<I> {
     /// A client that will ask to join as `name`, cut to 32 bytes.
     pub fn new(rules: Rules<I>, name: &str) -> Result<Self, RulesError> {
         let rules = Rulebook::new(rules)?;
+        let hello = Hello {
+            fingerprint: rules.build.fingerprint().clone(),
+            name: plain_text(name, MAX_NAME_BYTES),
+            greeting: Vec::new(),
+            key: None,
+        };
         Ok(Self {
-            login: Login::new(plain_text(name, MAX_NAME_BYTES)),
-            post: Post::new(POST_BYTES_PER_SECOND),
-            early: None,
-            link: Link::new(rules.ticks_per_second()),
+            connection: Connection::new(hello, rules.timing.tick_rate()),
             replica: Replica::new(rules.clone()),
-            rules,
-            delay: Delay::default(),
-            picture: None,
+            guesses: Guesses::default(),
+            presentation: Presentation::new(rules.clone()),
+            inbox: Inbox::default(),
             is_light: false,
-            has_joined: false,
-            ended: None,
-            now: Duration::ZERO,
-            writer: BitWriter::new(),
             stats: ClientStats::default(),
+            rules,
         })
     }
 
@@ -105,37 +87,38 @@ impl<I: Input> Client<I> {
     /// Has the client join with up to 256 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
     /// a password or a wish to spectate. Call it before the first [`update`](Self::update).
     pub fn set_greeting(&mut self, greeting: &impl Wire) -> Result<(), SendError> {
-        let greeting =
-            Some(wire::to_bytes(greeting)).filter(|bytes| bytes.len() <= MAX_GREETING_BYTES);
-        self.login.greeting = greeting.ok_or(SendError::TooLarge)?;
+        self.connection.hello.greeting = encode_within(greeting, MAX_GREETING_BYTES)?;
         Ok(())
     }
 
     /// Has the server know this player by a secret. With one, the client carries on from any new
     /// address, and a new client with the same key takes the player over. Call it before the first [`update`](Self::update).
     pub fn set_key(&mut self, key: PlayerKey) {
-        self.login.key = Some(key);
+        self.connection.hello.key = Some(key);
     }
 
     /// Whether the server has been silent for 2 seconds. The client keeps trying for the server's
     /// [`grace`](crate::ServerConfig::grace), and its carrier may open a new connection meanwhile.
     pub fn is_reconnecting(&self) -> bool {
-        self.ended.is_none() && self.login.is_lost()
+        self.connection.is_reconnecting()
     }
 
     /// Whether the first frame has arrived, and the connection has not ended since.
     pub fn is_playing(&self) -> bool {
-        self.has_joined && self.ended.is_none()
+        self.connection.is_playing()
     }
 
     /// Why the connection ended, if it has.
     pub fn ended(&self) -> Option<&Disconnect> {
-        self.ended.as_ref()
+        self.connection.ended()
     }
 
     /// Counts since the client was made.
     pub fn stats(&self) -> ClientStats {
-        ClientStats { round_trip: self.link.round_trip.unwrap_or_default(), ..self.stats }
+        ClientStats {
+            round_trip: self.connection.uplink.round_trip().unwrap_or_default(),
+            ..self.stats
+        }
     }
 
     /// Takes a datagram that arrived at `now`. One that makes no sense is ignored.
@@ -145,47 +128,17 @@ impl<I: Input> Client<I> {
 
     /// Moves the clock on, and takes what the player is doing.
     pub fn update(&mut self, now: Duration, input: I) {
-        if self.login.wait(now.saturating_sub(std::mem::replace(&mut self.now, now))) {
-            self.ended.get_or_insert(Disconnect::TimedOut);
-        }
-        if self.is_playing() {
-            self.link.update(now, input);
-            if let Some(present) = self.link.present.filter(|_| !self.rules.late.is_empty()) {
-                // With none of them in view frames may be held back, which says nothing of the link.
-                if self.rules.late.iter().all(|kind| kind.actors(&self.replica.world).is_empty()) {
-                    self.delay = Delay::default();
-                }
-                self.delay.update(present, self.replica.tick, self.rules.ticks_per_second());
-            }
+        self.connection.update(now, input);
+        if let Some(present) = self.connection.uplink.present()
+            && self.is_playing()
+        {
+            self.presentation.update_delay(present, &self.replica);
         }
     }
 
     /// The next datagram to send after an [`update`](Self::update). Call it until it gives none.
     pub fn transmit(&mut self) -> Option<&[u8]> {
-        self.writer.clear();
-        let Self { login, link, writer, now, .. } = self;
-        let lag = (!self.rules.late.is_empty()).then(|| self.delay.ticks.round() as u32);
-        match self.ended.is_none().then(|| login.knock(*now))? {
-            Some(Knock::Hello) => Hello {
-                fingerprint: self.rules.fingerprint.clone(),
-                name: login.name.clone(),
-                greeting: login.greeting.clone(),
-                key: login.key,
-            }
-            .write(writer),
-            Some(Knock::Resume { login: number }) => {
-                Up::Resume.write(writer);
-                link.resume(login.key, number).encode(writer);
-            }
-            None if !login.may_play() => return None,
-            None if link.write_packet(*now, self.stats.desyncs, lag, writer) => {}
-            None => {
-                let mail = self.post.transmit(*now, true)?;
-                Up::Mail.write(writer);
-                mail.encode(writer);
-            }
-        }
-        let datagram = self.writer.finish();
+        let datagram = self.connection.transmit(self.stats.desyncs, self.presentation.lag())?;
         self.stats.datagrams_up += 1;
         self.stats.bytes_up += datagram.len() as u64;
         Some(datagram)
@@ -193,46 +146,41 @@ impl<I: Input> Client<I> {
 
     /// Ends the connection, and gives the datagram that tells the server so.
     pub fn leave(&mut self) -> Vec<u8> {
-        self.ended.get_or_insert(Disconnect::Left);
-        let mut goodbye = BitWriter::new();
-        Up::Goodbye.write(&mut goodbye);
-        goodbye.into_bytes()
+        self.connection.leave()
     }
 
     /// The world to draw, as of the last [`update`](Self::update).
     pub fn view(&mut self) -> View<'_> {
-        let picture =
-            self.picture.get_or_insert_with(|| Box::new(Picture::new(self.rules.clone())));
-        self.stats.mispredictions +=
-            u64::from(picture.draw(self.now, self.delay.ticks, &mut self.replica, &self.link));
-        view_of(&picture.shown, picture.tick(), &self.replica, &self.rules)
+        let Self { connection, replica, guesses, inbox, .. } = self;
+        let context = Context { replica, timeline: &connection.uplink, guesses, inbox };
+        self.presentation.draw(connection.now(), context, &mut self.stats)
     }
 
     /// The world as the server last had it, [bit for bit](Self::is_exact): neither predicted nor smoothed, and with no local tags.
     pub fn confirmed(&self) -> View<'_> {
-        view_of(&self.replica.world, self.replica.tick, &self.replica, &self.rules)
+        View::new(
+            self.replica.world(),
+            self.replica.tick(),
+            &self.replica,
+            self.rules.locator.space(),
+        )
     }
 
     /// Whether an actor's [confirmed](Self::confirmed) state is the server's. One in a crowd that is over
     /// the [budget](crate::ServerConfig::bytes_per_second) is as its last snapshot had it, unless this client controls it.
     pub fn is_exact(&self, actor: ActorId) -> bool {
-        !self.replica.crowd.is_frozen(actor)
+        !self.replica.loose().is_frozen(actor)
     }
 
     /// Sets an actor's local tags in this client's views, for as long as it stays in view.
     /// Tags that replicate, and the mark of the controlled actor, cannot be set.
     pub fn set_local_tags(&mut self, actor: ActorId, tags: impl FlagSet) {
-        let picture =
-            self.picture.get_or_insert_with(|| Box::new(Picture::new(self.rules.clone())));
-        picture.local_tags.insert(
-            actor,
-            to_bits(&tags) & self.rules.local_tags() & !self.rules.controlled_tags(),
-        );
+        self.presentation.set_local_tags(actor, to_bits(&tags));
     }
 
     /// Takes the oldest news of an actor that came into the [`view`](Self::view) or went from it. The last 65,536 are kept.
     pub fn poll_actor_event(&mut self) -> Option<ActorEvent> {
-        self.replica.presence.events.pop_front()
+        self.presentation.take_event()
     }
 
     /// The cells of the grid that the client watches.
@@ -242,17 +190,17 @@ impl<I: Input> Client<I> {
 
     /// Whether the server would make this client's [edits](Self::edit).
     pub fn is_admin(&self) -> bool {
-        self.replica.is_admin
+        self.replica.standing().is_admin
     }
 
     /// An actor's confirmed elements, taken apart by their schemas.
     pub fn inspect(&self, actor: ActorId) -> Vec<Inspected> {
-        self.rules.inspect(&self.replica.world, actor)
+        inspect(&self.rules.kinds, self.replica.world(), actor)
     }
 
     /// Takes the oldest report of what a desync had got wrong. The last 64 are kept.
     pub fn poll_mismatch(&mut self) -> Option<Mismatch> {
-        self.replica.mismatches.pop_front()
+        self.replica.take_mismatch()
     }
 
     pub(crate) fn is_light(&self) -> bool {
@@ -265,91 +213,47 @@ impl<I: Input> Client<I> {
         datagram: &[u8],
         observer: TickObserver<'_>,
     ) {
-        if self.ended.is_some() || self.read_datagram(now, BitReader::new(datagram)).is_err() {
+        if self.ended().is_some() {
             return;
         }
-        self.login.hear();
+        let Ok(received) = self.connection.receive(now, datagram) else { return };
         self.stats.datagrams_down += 1;
         self.stats.bytes_down += datagram.len() as u64;
-        if self.ended.is_none()
-            && self.take_frames(observer).and_then(|()| self.take_mail()).is_err()
-        {
-            self.ended = Some(Disconnect::Unreadable);
+        if let Received::Messages { bits } = received {
+            self.stats.traffic.messages += bits;
+        }
+        if self.ended().is_none() && self.take_arrivals(observer).is_err() {
+            self.connection.end(Disconnect::Unreadable);
         }
     }
 
-    fn take_frames(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
-        while let Some(frame) = self.link.inbox.take_frame() {
-            self.has_joined = true;
+    /// Applies the frames that are whole, and then takes the messages whose ticks those have confirmed.
+    fn take_arrivals(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
+        let Self { connection, replica, guesses, presentation, inbox, stats, .. } = self;
+        while let Some(frame) = connection.take_frame() {
             if !self.is_light {
-                self.replica.apply(&frame, &mut self.stats, observer)?;
+                replica.apply(
+                    &frame,
+                    stats,
+                    &mut Listeners { guesses, presentation, inbox, observer },
+                )?;
+                presentation.end_frame(replica, guesses);
             }
         }
-        self.link.commands.confirm(if self.is_light {
-            self.link.commands.acknowledged()
-        } else {
-            self.replica.commands
-        });
-        Ok(())
-    }
-
-    fn read_datagram(
-        &mut self,
-        now: Duration,
-        mut reader: BitReader<'_>,
-    ) -> Result<(), DecodeError> {
-        let mut report = None;
-        match Down::read(&mut reader)? {
-            Down::Segments => {
-                report = Option::<Report>::decode(&mut reader)?;
-                let segments = read_segments(reader, self.link.inbox.next())?;
-                self.ended =
-                    self.link.inbox.receive(now, segments).err().map(|_| Disconnect::Unreadable);
-            }
-            Down::Restart => {
-                let next;
-                (report, next) = reader.last()?;
-                self.link.inbox.restart(next);
-            }
-            Down::Mail => {
-                let bits = reader.remaining() as u64;
-                self.post.receive(now, reader.last()?);
-                self.stats.traffic.messages += bits;
-            }
-            Down::Welcome => self.login.welcome = Some(reader.last()?),
-            Down::Farewell => {
-                let reason = read_farewell(&mut reader)?;
-                reader.finish()?;
-                self.ended = Some(reason);
-            }
+        connection.uplink.confirm_commands((!self.is_light).then_some(replica.standing().commands));
+        let tick = if self.is_light { u64::MAX } else { replica.tick() };
+        while let Some(message) = connection.take_message(tick)? {
+            inbox.push(message.message_type, message.bytes);
         }
-        report.into_iter().for_each(|report| self.link.hear(now, report));
         Ok(())
-    }
-}
-
-fn view_of<'a, I: Input>(
-    world: &'a World,
-    tick: u64,
-    replica: &Replica<I>,
-    rules: &Rulebook<I>,
-) -> View<'a> {
-    View {
-        world,
-        me: replica.controlled(),
-        player: replica.player,
-        tick,
-        seed: replica.seed,
-        resets: replica.resets,
-        space: rules.space,
     }
 }
 
 impl<I> fmt::Debug for Client<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("name", &self.login.name)
-            .field("ended", &self.ended)
+            .field("name", &self.connection.hello.name)
+            .field("ended", &self.connection.ended())
             .finish_non_exhaustive()
     }
 }

@@ -7,7 +7,10 @@ use std::{collections::hash_map::Entry, iter};
 use rustc_hash::FxHashMap;
 pub use space::{Cell, Space};
 
-use crate::{Id, Point, StableVec};
+use crate::{
+    math::Point,
+    stable_vec::{Id, StableVec},
+};
 
 /// Values by place, for finding what is near.
 ///
@@ -169,7 +172,9 @@ impl<T> Grid<T> {
     fn link(&mut self, id: Id, cell: Cell) -> Option<Cell> {
         let next = self.first_in_cell.insert(cell, id);
         let item = &mut self.items[id];
-        (item.cell, item.previous, item.next) = (cell, None, next);
+        item.cell = cell;
+        item.previous = None;
+        item.next = next;
         let Some(next) = next else { return Some(cell) };
         self.items[next].previous = Some(id);
         None

@@ -1,4 +1,9 @@
-use crate::{Point, Wire, math::Area};
+//! Divides the plane into cells, and measures across its edges if it wraps, so that no other code needs to know if it does.
+
+use crate::{
+    math::{Area, Point},
+    wire::Wire,
+};
 
 /// One square of a [`Space`]. Cell (0, 0) has its lowest corner at the origin.
 #[derive(Wire, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -207,8 +212,12 @@ impl Iterator for Cells {
                 _ => index as i32,
             };
         let cell = Cell { x: wrap(self.x, 0), y: wrap(self.y, 1) };
-        (self.x, self.y) =
-            if self.x < self.right { (self.x + 1, self.y) } else { (self.left, self.y + 1) };
+        if self.x < self.right {
+            self.x += 1;
+        } else {
+            self.x = self.left;
+            self.y += 1;
+        }
         Some(cell)
     }
 }

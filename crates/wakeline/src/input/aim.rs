@@ -1,7 +1,12 @@
+//! Where a player looks, in a few bits, and a tracker that adds up mouse movements without losing the small ones.
+
 use std::f64::consts::{FRAC_PI_2, TAU};
 
 use super::Input;
-use crate::{Wire, math, wire::nearest};
+use crate::{
+    math,
+    wire::{Wire, nearest},
+};
 
 const STEPS_PER_RADIAN: f64 = 65_536.0 / TAU;
 

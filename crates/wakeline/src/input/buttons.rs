@@ -1,9 +1,10 @@
+//! Buttons that keep a press apart from being held, so that a tap shorter than a tick still counts, and counts once.
+
 use std::{fmt, marker::PhantomData};
 
 use super::Input;
 use crate::{
-    FlagSet,
-    flags::{all_bits, from_bits, schema_of, to_bits},
+    flags::{FlagSet, all_bits, from_bits, schema_of, to_bits},
     wire::{BitReader, BitWriter, DecodeError, Schema, Wire, bit_width},
 };
 
@@ -22,7 +23,8 @@ impl<F: FlagSet> Buttons<F> {
     /// Notes which buttons are down now. Those that were not have been pressed.
     pub fn update(&mut self, down: F) {
         let down = to_bits(&down) & all_bits::<F>();
-        (self.down, self.pressed) = (down, down & !self.down);
+        self.pressed = down & !self.down;
+        self.down = down;
     }
 
     /// Adds presses that came and went since the last frame. Call it after [`update`](Self::update).

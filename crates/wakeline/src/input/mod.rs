@@ -28,7 +28,7 @@ pub(crate) use queue::InputQueue;
 pub use stick::{Stick, StickFilter};
 pub use wakeline_derive::Input;
 
-use crate::Wire;
+use crate::wire::Wire;
 
 /// What a player or an AI does in one tick. The default value is doing nothing.
 ///
@@ -66,15 +66,21 @@ impl<I: Input> Input for Option<I> {
     const HAS_PRIVATE: bool = I::HAS_PRIVATE;
 
     fn redact(&mut self) {
-        self.iter_mut().for_each(I::redact);
+        if let Some(input) = self {
+            input.redact();
+        }
     }
 
     fn end_tick(&mut self) {
-        self.iter_mut().for_each(I::end_tick);
+        if let Some(input) = self {
+            input.end_tick();
+        }
     }
 
     fn absorb(&mut self, earlier: &Self) {
-        self.iter_mut().zip(earlier).for_each(|(input, earlier)| input.absorb(earlier));
+        if let (Some(input), Some(earlier)) = (self, earlier) {
+            input.absorb(earlier);
+        }
     }
 }
 

@@ -1,5 +1,7 @@
+//! Keeps a part of an input between its player and the server, although the rest is relayed to everyone nearby.
+
 use super::Input;
-use crate::Wire;
+use crate::wire::Wire;
 
 /// A part of an input that only the server hears, such as the card that a player points at.
 ///
@@ -38,7 +40,9 @@ impl<T: Input> Input for Private<T> {
     }
 
     fn release(&mut self) {
-        self.0.iter_mut().for_each(T::release);
+        if let Some(input) = &mut self.0 {
+            input.release();
+        }
     }
 
     fn redact(&mut self) {

@@ -1,3 +1,5 @@
+//! A thumbstick or a set of direction keys in a few bits, and a filter that keeps a trembling thumb from costing bytes.
+
 use std::fmt;
 
 use super::Input;

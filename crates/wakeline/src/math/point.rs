@@ -1,3 +1,5 @@
+//! A position that is as exact a million kilometres out as at the origin, which a float is not.
+
 use std::{fmt, ops};
 
 use crate::wire::{
@@ -140,7 +142,10 @@ impl Wire for Point {
             let inside = offset.iter().all(|units| units >> bits == 0);
             writer.write_bool(inside);
             if inside {
-                return offset.into_iter().for_each(|units| writer.write_bits(units as u64, bits));
+                for units in offset {
+                    writer.write_bits(units as u64, bits);
+                }
+                return;
             }
         }
         self.encode_delta(&Self::ORIGIN, writer);

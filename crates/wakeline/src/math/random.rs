@@ -1,3 +1,5 @@
+//! Random numbers that every machine draws alike from the same seed, so that a step may use them.
+
 use std::ops::Range;
 
 /// Random numbers that depend on a seed and on keys alone, on every platform and in every release.

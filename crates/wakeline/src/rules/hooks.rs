@@ -1,16 +1,17 @@
-//! The parts of the rules that only the server runs.
+//! The parts of the rules that only the server runs: hooks for what happens to players and cells, and its own state.
 
 use std::{fmt, sync::Arc};
 
 use super::Rules;
 use crate::{
-    Input, PlayerId, PlayerKey, Referee, Wire,
     grid::Cell,
-    simulation::{Player, ResourceType},
-    wire,
+    ids::{PlayerId, PlayerKey},
+    input::Input,
+    simulation::{incoming::Login, referee::Referee, resources::ResourceType},
+    wire::{self, Wire},
 };
 
-type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
+pub(crate) type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
 type Gate<I> = Arc<dyn Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync>;
 
 #[derive(Clone, Default)]
@@ -26,7 +27,7 @@ pub(crate) struct Hooks<I> {
 }
 
 /// Someone who asks to join. See [`Rules::admit`].
-pub struct Applicant<'a>(pub(crate) &'a Player);
+pub struct Applicant<'a>(pub(crate) &'a Login);
 
 impl Applicant<'_> {
     /// The name that they chose: at most 32 bytes of plain text.

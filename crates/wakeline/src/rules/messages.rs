@@ -1,34 +1,29 @@
-//! The types of message and command that a game has.
+//! Numbers a game's types of message and command, so that a type takes a few bits on the wire, and keeps their handlers.
 
 use std::{
     any::{TypeId, type_name},
+    slice,
     sync::Arc,
 };
 
 use super::Rules;
 use crate::{
-    Input, Interact, PlayerId, Referee, SendError, Wire,
-    protocol::{
-        packet::{Command, MAX_COMMAND_BYTES},
-        post::{MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES},
-    },
-    wire::{self, Schema},
+    ids::{MessageId, PlayerId},
+    input::Input,
+    limits::{MAX_COMMAND_BYTES, MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES},
+    replication::message::{Command, Encoded, Reliability},
+    simulation::{interact::Interact, outbox::SendError, referee::Referee},
+    wire::{self, Schema, Wire},
 };
 
 type Handler<I> = Arc<dyn Fn(&mut Referee<I>, PlayerId, &[u8]) + Send + Sync>;
 type CommandHandler<I> = Arc<dyn Fn(&mut Interact<'_, I>, PlayerId, &[u8]) + Send + Sync>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Delivery {
-    Reliable,
-    Unreliable,
-}
-
 #[derive(Clone)]
 pub(crate) struct MessageType<I> {
-    pub(super) type_id: TypeId,
+    type_id: TypeId,
     pub(super) schema: Schema,
-    pub(crate) delivery: Delivery,
+    pub(crate) reliability: Reliability,
     pub(crate) handlers: Vec<Handler<I>>,
     pub(crate) commands: Vec<CommandHandler<I>>,
 }
@@ -37,14 +32,14 @@ impl<I: Input> Rules<I> {
     /// Registers a type of message, to send or to raise as an effect. One that is sent may have up to
     /// 1 MiB, and arrives once and in order.
     pub fn message<M: Wire + 'static>(mut self) -> Self {
-        self.entry::<M>();
+        self.messages.register::<M>();
         self
     }
 
     /// Registers a type of message that is sent only once, and may have up to 900 bytes. It may be lost,
     /// but never waits for another, comes twice, or comes after a newer one.
     pub fn unreliable_message<M: Wire + 'static>(mut self) -> Self {
-        self.entry::<M>().delivery = Delivery::Unreliable;
+        self.messages.register::<M>().reliability = Reliability::Unreliable;
         self
     }
 
@@ -54,8 +49,10 @@ impl<I: Input> Rules<I> {
         mut self,
         handler: impl Fn(&mut Referee<I>, PlayerId, M) -> R + Send + Sync + 'static,
     ) -> Self {
-        self.entry::<M>().handlers.push(Arc::new(move |world, player, bytes| {
-            _ = wire::from_bytes(bytes).map(|message| handler(world, player, message));
+        self.messages.register::<M>().handlers.push(Arc::new(move |world, player, bytes| {
+            if let Ok(message) = wire::from_bytes(bytes) {
+                handler(world, player, message);
+            }
         }));
         self
     }
@@ -68,53 +65,69 @@ impl<I: Input> Rules<I> {
         mut self,
         apply: fn(&mut Interact<'_, I>, PlayerId, C) -> R,
     ) -> Self {
-        self.entry::<C>().commands.push(Arc::new(move |world, player, bytes| {
-            _ = wire::from_bytes(bytes).map(|command| apply(world, player, command));
+        self.messages.register::<C>().commands.push(Arc::new(move |world, player, bytes| {
+            if let Ok(command) = wire::from_bytes(bytes) {
+                apply(world, player, command);
+            }
         }));
         self
     }
+}
 
-    fn entry<M: Wire + 'static>(&mut self) -> &mut MessageType<I> {
-        let index = self.find_message::<M>().unwrap_or_else(|| {
-            self.messages.push(MessageType {
+/// In the order in which the rules first name them.
+#[derive(Clone, Default)]
+pub(crate) struct MessageTypes<I>(Vec<MessageType<I>>);
+
+impl<I> MessageTypes<I> {
+    fn register<M: Wire + 'static>(&mut self) -> &mut MessageType<I> {
+        let id = self.find::<M>().unwrap_or(MessageId(self.len()));
+        if id.0 == self.len() {
+            self.0.push(MessageType {
                 type_id: TypeId::of::<M>(),
                 schema: M::schema(),
-                delivery: Delivery::Reliable,
+                reliability: Reliability::Reliable,
                 handlers: Vec::new(),
                 commands: Vec::new(),
             });
-            self.messages.len() - 1
-        });
-        &mut self.messages[index]
+        }
+        &mut self.0[id.0]
     }
-}
 
-impl<I> Rules<I> {
-    pub(crate) fn message_types(&self) -> &[MessageType<I>] {
-        &self.messages
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn iter(&self) -> slice::Iter<'_, MessageType<I>> {
+        self.0.iter()
+    }
+
+    /// Gives nothing for a number that a client made up.
+    pub(crate) fn get(&self, id: MessageId) -> Option<&MessageType<I>> {
+        self.0.get(id.0)
+    }
+
+    /// An admin's edit goes as the type after the game's last.
+    pub(crate) fn admin_edit(&self) -> MessageId {
+        MessageId(self.len())
     }
 
     #[track_caller]
-    pub(crate) fn message_type<M: 'static>(&self) -> usize {
-        let Some(index) = self.find_message::<M>() else {
+    pub(crate) fn id_of<M: 'static>(&self) -> MessageId {
+        let Some(id) = self.find::<M>() else {
             panic!("`{}` is not in this game's rules: register it with `message`", type_name::<M>())
         };
-        index
+        id
     }
 
-    /// A message's type, its bytes, and how they go.
     #[track_caller]
-    pub(crate) fn encode_message<M: Wire + 'static>(
-        &self,
-        message: &M,
-    ) -> Result<(usize, Vec<u8>, Delivery), SendError> {
-        let (message_type, bytes) = (self.message_type::<M>(), wire::to_bytes(message));
-        let delivery = self.messages[message_type].delivery;
-        let limit = match delivery {
-            Delivery::Reliable => MAX_MESSAGE_BYTES,
-            Delivery::Unreliable => MAX_UNRELIABLE_BYTES,
+    pub(crate) fn encode<M: Wire + 'static>(&self, message: &M) -> Result<Encoded, SendError> {
+        let message_type = self.id_of::<M>();
+        let reliability = self.0[message_type.0].reliability;
+        let limit = match reliability {
+            Reliability::Reliable => MAX_MESSAGE_BYTES,
+            Reliability::Unreliable => MAX_UNRELIABLE_BYTES,
         };
-        (bytes.len() <= limit).then_some((message_type, bytes, delivery)).ok_or(SendError::TooLarge)
+        Ok(Encoded { message_type, reliability, bytes: encode_within(message, limit)? })
     }
 
     #[track_caller]
@@ -122,19 +135,24 @@ impl<I> Rules<I> {
         &self,
         command: &C,
     ) -> Result<Command, SendError> {
-        let Some(index) =
-            self.find_message::<C>().filter(|&index| !self.messages[index].commands.is_empty())
-        else {
+        let Some(id) = self.find::<C>().filter(|id| !self.0[id.0].commands.is_empty()) else {
             panic!(
                 "`{}` is not a command in this game's rules: register it with `command`",
                 type_name::<C>()
             )
         };
-        let bytes = Some(wire::to_bytes(command)).filter(|bytes| bytes.len() <= MAX_COMMAND_BYTES);
-        Ok(Command { message_type: index as u8, bytes: bytes.ok_or(SendError::TooLarge)? })
+        Ok(Command::new(id, encode_within(command, MAX_COMMAND_BYTES)?))
     }
 
-    fn find_message<M: 'static>(&self) -> Option<usize> {
-        self.messages.iter().position(|known| known.type_id == TypeId::of::<M>())
+    fn find<M: 'static>(&self) -> Option<MessageId> {
+        self.0.iter().position(|known| known.type_id == TypeId::of::<M>()).map(MessageId)
     }
+}
+
+pub(crate) fn encode_within(value: &impl Wire, limit_bytes: usize) -> Result<Vec<u8>, SendError> {
+    let bytes = wire::to_bytes(value);
+    if bytes.len() > limit_bytes {
+        return Err(SendError::TooLarge);
+    }
+    Ok(bytes)
 }

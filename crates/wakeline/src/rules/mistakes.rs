@@ -1,9 +1,9 @@
-//! What can be wrong with a game's rules.
+//! Finds the mistakes in a game's rules before anything runs, and says how to mend each.
 
 use std::{any::TypeId, time::Duration};
 
-use super::{Audience, GroundSettings, Rules, checked::is_late};
-use crate::grid::Space;
+use super::{GroundSettings, Rules};
+use crate::{grid::Space, replication::audience::Audience};
 
 /// The library takes a few of a world's 128 for itself.
 const MAX_ELEMENT_TYPES: usize = 120;
@@ -57,20 +57,18 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
         )?;
     }
     require(rules.max_rewind <= MAX_REWIND, "`max_rewind` can be at most 2 s")?;
-    for (late, name) in &rules.late {
-        let replicates = rules
-            .elements
-            .iter()
-            .any(|element| element.type_id == *late && element.replicated.is_some());
+    for (late, name) in &rules.shown_late {
+        let replicates =
+            rules.elements.iter().any(|element| element.type_id == *late && element.kind.is_some());
         require(
             replicates,
             &format!("`{name}` is shown late, so register it with `component` or `container`"),
         )?;
     }
-    rules.narrowed.iter().try_for_each(|&(element, name, audience)| {
+    for &(element, name, audience) in &rules.secrets {
         check_secret(rules, element, audience)
-            .map_err(|problem| format!("`{name}` is a secret, so {problem}"))
-    })?;
+            .map_err(|problem| format!("`{name}` is a secret, so {problem}"))?;
+    }
     require(
         rules.elements.len() <= MAX_ELEMENT_TYPES,
         "there can be at most 120 types of element",
@@ -90,16 +88,14 @@ fn check_secret<I>(
     audience: Audience,
 ) -> Result<(), &'static str> {
     let registered = rules.elements.iter().find(|it| it.type_id == element && it.restore.is_none());
-    let Some((registered, (kind, _))) =
-        registered.and_then(|it| Some((it, it.replicated.as_ref()?)))
-    else {
+    let Some((registered, kind)) = registered.and_then(|it| Some((it, it.kind.as_ref()?))) else {
         return Err("register it with `component` or `container`");
     };
     if rules.audience_of(element) != audience {
         Err("it can be `owner_only` or `group_only`, but not both")
     } else if kind.has_position() {
         Err("it cannot place its actor; keep the point in a field without `#[wire(position)]`")
-    } else if is_late(rules, element) {
+    } else if rules.is_shown_late(element) {
         Err("it cannot be shown late")
     } else if audience == Audience::Group && registered.update.is_some() {
         Err("it can have an update only if it is `owner_only`; register it with `container`")

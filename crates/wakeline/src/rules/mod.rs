@@ -1,45 +1,37 @@
-//! A game's rules: what its actors are made of, and what happens in a tick.
+//! Collects a game's rules: what its actors are made of, and what happens in a tick. [`Rules`] only gathers them. They
+//! are checked and compiled into a [`Rulebook`](rulebook::Rulebook), which is what the rest of the library reads.
 
-mod audience;
-mod checked;
 mod fingerprint;
-mod hooks;
-mod inspect;
-mod kind;
-mod marks;
-mod messages;
-mod mistakes;
+pub(crate) mod hooks;
+pub(crate) mod messages;
+pub(crate) mod mistakes;
+pub(crate) mod rulebook;
+mod template;
+pub(crate) mod timing;
 
 use std::{
     any::{Any, TypeId, type_name},
     fmt,
-    marker::PhantomData,
     sync::Arc,
     time::Duration,
 };
 
-pub use audience::Group;
-pub(crate) use audience::{Audience, Circle, Circles};
-pub(crate) use checked::{INPUT_KIND, Rulebook};
-pub(crate) use fingerprint::Fingerprint;
-pub use hooks::Applicant;
 use hooks::Hooks;
-pub(crate) use inspect::FieldEdit;
-pub use inspect::Inspected;
-use kind::{ElementKind, Kind};
-pub(crate) use kind::{Past, normalize};
-pub(crate) use messages::Delivery;
-use messages::MessageType;
-pub use mistakes::RulesError;
+use messages::MessageTypes;
 
 use crate::{
-    Element, FlagSet, Input, Interact, Step, Wire, World,
-    flags::{all_bits, schema_of, to_bits},
+    flags::{FlagSet, all_bits, schema_of, to_bits},
     grid::Space,
-    ground::{Ground, Layout},
-    simulation::{ResourceType, Tick, step_all},
-    wire::{self, Schema},
-    world::{ActorMap, Column},
+    input::Input,
+    replication::{audience::Audience, kinds::Kind},
+    simulation::{
+        interact::Interact,
+        resources::ResourceType,
+        step::{Step, step_all},
+        tick::Tick,
+    },
+    wire::{self, Schema, Wire},
+    world::{ActorMap, Column, Element, Layout, World, ground::Ground},
 };
 
 type Update<I> = Arc<dyn Fn(&mut World, &Tick<'_, I>) + Send + Sync>;
@@ -52,7 +44,8 @@ struct Registration<I> {
     role: &'static str,
     /// Adds its column to a new world, which may track changes.
     install: fn(&mut World, bool),
-    replicated: Option<(Arc<dyn Kind>, Schema)>,
+    /// A server-only element has none.
+    kind: Option<Kind>,
     update: Option<Update<I>>,
     /// For a global: sets it back to its default.
     restore: Option<fn(&mut World)>,
@@ -100,14 +93,14 @@ pub struct Rules<I> {
     elements: Vec<Registration<I>>,
     tags: TagSettings,
     ground: Option<GroundSettings>,
-    late: Vec<(TypeId, &'static str)>,
-    narrowed: Vec<(TypeId, &'static str, Audience)>,
+    shown_late: Vec<(TypeId, &'static str)>,
+    secrets: Vec<(TypeId, &'static str, Audience)>,
     max_rewind: Duration,
     fixed: Vec<(Arc<dyn Any + Send + Sync>, Schema, u64)>,
-    messages: Vec<MessageType<I>>,
-    pub(crate) interactions: Vec<fn(&mut Interact<'_, I>)>,
-    pub(crate) hooks: Hooks<I>,
-    pub(crate) resources: Vec<ResourceType>,
+    messages: MessageTypes<I>,
+    interactions: Vec<fn(&mut Interact<'_, I>)>,
+    hooks: Hooks<I>,
+    resources: Vec<ResourceType>,
 }
 
 /// How far a viewpoint may stray outside its cell before the view follows, in cells.
@@ -128,11 +121,11 @@ impl<I: Input> Rules<I> {
             elements: Vec::new(),
             tags: TagSettings::default(),
             ground: None,
-            late: Vec::new(),
-            narrowed: Vec::new(),
+            shown_late: Vec::new(),
+            secrets: Vec::new(),
             max_rewind: Duration::from_millis(400),
             fixed: Vec::new(),
-            messages: Vec::new(),
+            messages: MessageTypes::default(),
             interactions: Vec::new(),
             hooks: Hooks::default(),
             resources: Vec::new(),
@@ -171,8 +164,7 @@ impl<I: Input> Rules<I> {
     /// `update` is a plain function, so that it can depend on nothing but its arguments.
     pub fn component<T: Element + Wire>(self, update: fn(&mut T, &Step<'_, I>)) -> Self {
         // It keys random numbers, so it counts only what the fingerprint covers.
-        let order =
-            self.elements.iter().filter(|element| element.replicated.is_some()).count() as u64;
+        let order = self.elements.iter().filter(|element| element.kind.is_some()).count() as u64;
         let update: Update<I> = Arc::new(move |world, tick| step_all(world, tick, order, update));
         self.replicate::<T>("component", Some(update), |world, tracked| {
             let mut column = Column::<T>::new(true, tracked);
@@ -184,7 +176,7 @@ impl<I: Input> Rules<I> {
     /// Registers an element that is only data. It costs nothing per tick.
     pub fn container<T: Element + Wire>(self) -> Self {
         self.replicate::<T>("container", None, |world, tracked| {
-            _ = world.add_column(Column::<T>::new(true, tracked))
+            world.add_column(Column::<T>::new(true, tracked));
         })
     }
 
@@ -195,16 +187,31 @@ impl<I: Input> Rules<I> {
             value.quantize();
             world.add_global(value, tracked);
         });
-        if let Some(global) = rules.elements.last_mut() {
-            global.restore = Some(|world| *world.global_mut() = T::default());
-        }
+        let global = rules.elements.last_mut().expect("it was just registered");
+        global.restore = Some(|world| *world.global_mut() = T::default());
         rules
     }
 
     /// Registers an element that never leaves the server, such as what an AI has in mind.
     pub fn server_only<T: Element>(mut self) -> Self {
-        let install = |world: &mut World, _| _ = world.add_column(Column::<T>::new(false, false));
+        let install = |world: &mut World, _| {
+            world.add_column(Column::<T>::new(false, false));
+        };
         self.elements.push(Registration::of::<T>("server-only", install));
+        self
+    }
+
+    /// Keeps a registered component or container from all clients but the one that controls its actor.
+    /// Only other owner-only components can read it in Step.
+    pub fn owner_only<T: Element + Wire>(mut self) -> Self {
+        self.secrets.push((TypeId::of::<T>(), type_name::<T>(), Audience::Owner));
+        self
+    }
+
+    /// Keeps a registered container from all clients but those in its actor's [group](crate::Referee::set_group).
+    /// No step can read it.
+    pub fn group_only<T: Element + Wire>(mut self) -> Self {
+        self.secrets.push((TypeId::of::<T>(), type_name::<T>(), Audience::Group));
         self
     }
 
@@ -252,7 +259,7 @@ impl<I: Input> Rules<I> {
     ///
     /// If `T` is a container, as when an outside engine moves it, the player's own is shown late too.
     pub fn shown_late<T: Element + Wire>(mut self) -> Self {
-        self.late.push((TypeId::of::<T>(), type_name::<T>()));
+        self.shown_late.push((TypeId::of::<T>(), type_name::<T>()));
         self
     }
 
@@ -273,13 +280,23 @@ impl<I: Input> Rules<I> {
         update: Option<Update<I>>,
         install: fn(&mut World, bool),
     ) -> Self {
-        let kind: Arc<dyn Kind> = Arc::new(ElementKind::<T>(PhantomData));
         self.elements.push(Registration {
-            replicated: Some((kind, T::schema())),
+            kind: Some(Kind::of::<T>()),
             update,
             ..Registration::of::<T>(role, install)
         });
         self
+    }
+}
+
+impl<I> Rules<I> {
+    fn audience_of(&self, element: TypeId) -> Audience {
+        let secret = self.secrets.iter().find(|(secret, ..)| *secret == element);
+        secret.map_or(Audience::All, |&(.., audience)| audience)
+    }
+
+    fn is_shown_late(&self, element: TypeId) -> bool {
+        self.shown_late.iter().any(|(shown_late, _)| *shown_late == element)
     }
 }
 
@@ -290,7 +307,7 @@ impl<I> Registration<I> {
             rust_name: type_name::<T>(),
             role,
             install,
-            replicated: None,
+            kind: None,
             update: None,
             restore: None,
         }

@@ -1,3 +1,5 @@
+//! The little that a server needs of a transport, so that any which can move datagrams will do.
+
 use crate::protocol::MIN_DATAGRAM_BYTES;
 
 /// A carrier's own name for the far end of a connection. A new connection needs a new one.

@@ -1,3 +1,5 @@
+//! The settings that a server's operator chooses, and their limits.
+
 use std::time::Duration;
 
 /// A server's own settings, on which clients need not agree.

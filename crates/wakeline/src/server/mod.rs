@@ -1,47 +1,44 @@
-//! The authority: it runs the simulation, and tells each client what it could not know.
+//! The authority: it runs the simulation, and tells each client what it could not know. This file has the order of
+//! things in a tick.
 
+mod admission;
 mod budget;
-mod carrier;
-mod config;
+pub(crate) mod carrier;
+pub(crate) mod config;
 mod connection;
-mod door;
-mod mail;
-mod regions;
-mod report;
-mod scopes;
+mod encode;
+mod interest;
+pub(crate) mod report;
+mod router;
+mod sending;
 mod speed;
-mod stream;
-mod uplink;
-mod viewer;
 
-use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
+use std::{fmt, sync::Arc, time::Duration};
 
 use budget::Budget;
-pub use carrier::{Carrier, PeerId};
-pub use config::ServerConfig;
-use connection::{Beat, Connection, room_for};
-use door::Door;
-pub use report::{ServerEvent, ServerStats};
-use scopes::Scopes;
+use carrier::{Carrier, PeerId};
+use config::ServerConfig;
+use connection::{
+    Connections, channels::Channels, downlink::TickTime, handshakes::Handshakes, uplinks::Uplinks,
+};
+use encode::{Broadcast, frame::FrameEncoder};
+use interest::{Interest, seating::CellChange};
+use report::{Events, ServerEvent, ServerStats};
+use router::{Requests, Router};
 use speed::Speedometer;
-use uplink::{News, Uplink};
-use viewer::{FrameContext, Viewer};
 
 use crate::{
-    Disconnect, Id, Input, Referee, Rules, RulesError, Simulation, StableVec,
+    input::Input,
     protocol::{
-        packet::{Command, Hello, Play, Resume, Up},
-        post::Mail,
+        disconnect::Disconnect,
+        packet::{Up, handshake::Hello, play::Play},
     },
-    push_bounded,
-    rules::{Audience, Rulebook},
+    replication::audience::Audience,
+    rules::{Rules, mistakes::RulesError, rulebook::Rulebook},
+    simulation::{Simulation, incoming::Incoming, referee::Referee},
+    stable_vec::{Id, StableVec},
     wire::{BitReader, BitWriter, DecodeError},
 };
-
-/// How many events wait to be polled, and how many farewells to be sent. Beyond it the oldest go.
-const MAX_WAITING: usize = 4096;
-/// How often a client that sees nothing happen gets its frames.
-const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
 
 /// A game server with no sockets, clocks or threads.
 ///
@@ -78,52 +75,53 @@ const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
 pub struct Server<I> {
     rules: Arc<Rulebook<I>>,
     config: ServerConfig,
+    budget: Budget,
     simulation: Simulation<I>,
-    scopes: Scopes<I>,
-    connections: StableVec<Connection>,
-    /// In the same order and under the same ids. They are apart because every packet and every tick
-    /// visits them, and a large server's time goes on cache misses.
-    uplinks: StableVec<Uplink<I>>,
-    door: Door,
-    /// The uplinks whose input may change. Most ticks bring most players nothing new.
-    busy_uplinks: Vec<Id>,
-    speedometer: Speedometer,
-    /// The connections whose post has something to do.
-    busy_posts: Vec<Id>,
-    /// Those that wait for their ticks.
-    commands: Vec<(u64, Id, Command)>,
-    events: VecDeque<ServerEvent>,
+    requests: Requests,
+
+    connections: Connections,
+    handshakes: Handshakes,
+    uplinks: Uplinks<I>,
+    channels: Channels,
+
+    interest: Interest,
+    broadcast: Broadcast<I>,
+    /// In the order of the connections, and under the same ids.
+    encoders: StableVec<FrameEncoder>,
     /// Whether the last frame left anything to send, which spares most ticks a visit to every connection.
     has_backlog: bool,
     writer: BitWriter,
+
+    speedometer: Speedometer,
+    events: Events,
     stats: ServerStats,
 }
 
 impl<I: Input> Server<I> {
     /// Makes a world, and runs the rules' start hooks in it.
     pub fn new(rules: Rules<I>, config: ServerConfig) -> Result<Self, RulesError> {
-        let (simulation, config) = (Simulation::new(rules, config.seed)?, config.within_limits());
-        let rules = simulation.world().rules.clone();
+        let config = config.within_limits();
+        let simulation = Simulation::new(rules, config.seed)?;
+        let rules = simulation.rules().clone();
+        let budget = Budget::new(rules.timing, config.bytes_per_second);
         Ok(Self {
-            scopes: Scopes::new(
-                rules.clone(),
-                Budget::new(&rules, config.bytes_per_second),
-                simulation.world(),
-            ),
+            budget,
+            requests: Requests::default(),
+            connections: Connections::default(),
+            handshakes: Handshakes::default(),
+            uplinks: Uplinks::default(),
+            channels: Channels::new(config.bytes_per_second),
+            interest: Interest::new(&rules, simulation.world()),
+            broadcast: Broadcast::new(rules.clone(), budget, simulation.world()),
+            encoders: StableVec::new(),
+            has_backlog: false,
+            writer: BitWriter::new(),
+            speedometer: Speedometer::new(),
+            events: Events::default(),
+            stats: ServerStats::default(),
             rules,
             config,
             simulation,
-            connections: StableVec::new(),
-            uplinks: StableVec::new(),
-            door: Door::default(),
-            busy_uplinks: Vec::new(),
-            speedometer: Speedometer::new(),
-            busy_posts: Vec::new(),
-            commands: Vec::new(),
-            events: VecDeque::new(),
-            has_backlog: false,
-            writer: BitWriter::new(),
-            stats: ServerStats::default(),
         })
     }
 
@@ -139,20 +137,15 @@ impl<I: Input> Server<I> {
 
     /// The time from one tick to the next.
     pub fn tick_duration(&self) -> Duration {
-        self.rules.tick_duration()
+        self.rules.timing.tick_duration()
     }
 
     /// Counts since the server started.
     pub fn stats(&self) -> ServerStats {
-        let Scopes { corrections, crossings, .. } = self.scopes;
         ServerStats {
-            corrections,
-            crossings,
-            ground_edits: self.scopes.regions.edits,
-            overreaches: self.simulation.overreaches,
             players: self.connections.len(),
-            live_cells: self.scopes.len() - 1,
-            loose_actors: self.scopes.loose_actors(),
+            live_cells: self.interest.seating.live_cells(),
+            loose_actors: self.broadcast.loose_actors(),
             speed_percent: self.speedometer.percent(),
             ..self.stats
         }
@@ -160,7 +153,7 @@ impl<I: Input> Server<I> {
 
     /// Takes the oldest event. The last 4,096 are kept.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
-        self.events.pop_front()
+        self.events.pop()
     }
 
     /// Takes a datagram that arrived at `now`. One that makes no sense is ignored.
@@ -171,43 +164,45 @@ impl<I: Input> Server<I> {
     /// Runs one tick, and sends what is due.
     pub fn tick(&mut self, now: Duration, carrier: &mut impl Carrier) {
         let tick = self.world().tick() + 1;
-        let frame_ticks = self.rules.frame_ticks() as u64;
-        self.scopes.tick = ((tick - 1) % frame_ticks) as usize;
-        let beat = self.measure_speed(now);
-        if self.scopes.tick == 0 {
+        let ticks_per_frame = self.rules.timing.ticks_per_frame();
+        let tick_of_frame = ((tick - 1) % ticks_per_frame as u64) as usize;
+        let time = self.measure_speed(now);
+        if tick_of_frame == 0 {
             self.count_silence(now, carrier);
             self.reset_if_asked();
         }
-        self.read_mail();
-        self.answer_door(carrier);
+        self.handle_messages();
+        self.answer_handshakes(carrier);
         self.run_cell_hooks();
-        self.follow_control();
+        self.follow_players();
         self.take_inputs(now, tick);
-        for (_, id, command) in self.commands.extract_if(.., |(due, ..)| *due <= tick) {
-            if let Some(Connection { viewer, .. }) = self.connections.get_mut(id) {
-                viewer.commands += 1;
-                self.simulation.obey(viewer.player, command);
-            }
-        }
-        let known = self.simulation.overreachers.len();
-        self.simulation.tick_observed(&mut self.scopes);
-        for &component in &self.simulation.overreachers[known..] {
-            push_bounded(&mut self.events, MAX_WAITING, ServerEvent::Overreached { component });
-        }
 
-        if tick.is_multiple_of(frame_ticks) {
-            self.follow_control();
-            self.address_mail(now);
-            self.send_frames(beat, carrier);
+        self.broadcast.begin_tick(tick_of_frame);
+        let (simulation, mut router) = self.split();
+        simulation.run_tick(&mut router);
+
+        if tick_of_frame == ticks_per_frame - 1 {
+            self.end_frame(time, carrier);
         } else if self.has_backlog {
-            let all = self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice());
-            for (connection, uplink) in all.filter(|(it, _)| it.stream.has_unsent()) {
-                let room = room_for(connection.peer, carrier);
-                connection.acknowledge(uplink);
-                connection.transmit(beat, room, uplink, &mut self.writer, carrier);
-            }
+            self.send_backlog(time, carrier);
         }
-        self.send_mail(now, carrier);
+        self.channels.transmit(
+            now,
+            &mut self.connections,
+            &self.uplinks,
+            &mut self.writer,
+            carrier,
+        );
+    }
+
+    pub(crate) fn rules(&self) -> &Rulebook<I> {
+        &self.rules
+    }
+
+    /// The simulation, and where its output goes.
+    fn split(&mut self) -> (&mut Simulation<I>, Router<'_, I>) {
+        let Self { simulation, interest, broadcast, requests, events, stats, .. } = self;
+        (simulation, Router { interest, broadcast, requests, events, stats })
     }
 
     fn try_receive(
@@ -216,170 +211,117 @@ impl<I: Input> Server<I> {
         peer: PeerId,
         mut reader: BitReader<'_>,
     ) -> Result<(), DecodeError> {
-        match (Up::read(&mut reader)?, self.door.by_peer.get(&peer)) {
-            (Up::Play, Some(&id)) => {
-                let packet = Play::read(reader)?;
-                let next_tick = self.simulation.world().tick() + 1;
-                if let Some(news) = self.uplinks[id].receive(now, next_tick, packet) {
-                    self.hear(id, news);
-                }
-                if self.uplinks[id].has_change(now) {
-                    self.uplinks[id].list(id, &mut self.busy_uplinks);
-                }
-            }
-            (Up::Mail, Some(&id)) => {
-                let mail = reader.last::<Mail>()?;
-                self.post(id).receive(now, mail);
-            }
+        match (Up::read(&mut reader)?, self.connections.at_peer(peer)) {
+            (Up::Play, Some(id)) => self.hear_play(now, id, reader)?,
+            (Up::Channel, Some(id)) => self.channels.receive(id, now, reader.last()?),
             (Up::Hello, _) => self.hear_hello(now, peer, Hello::read(&mut reader)?),
-            (Up::Resume, _) => self.hear_resume(now, peer, &reader.last::<Resume>()?),
-            (Up::Goodbye, Some(_)) => {
+            (Up::Resume, _) => self.hear_resume(now, peer, &reader.last()?),
+            (Up::Goodbye, Some(id)) => {
                 reader.finish()?;
-                self.disconnect(peer, Disconnect::Left);
+                self.remove_player(id, Disconnect::Left);
             }
-            (Up::Play | Up::Mail | Up::Goodbye, None) => {}
+            (Up::Play | Up::Channel | Up::Goodbye, None) => {}
         }
         Ok(())
     }
 
-    fn measure_speed(&mut self, now: Duration) -> Beat {
-        let before = self.speedometer.reported;
-        self.speedometer.count_tick(now, self.rules.tick_duration());
-        let (speed, speed_percent) = (self.speedometer.reported, self.speedometer.percent());
+    #[inline]
+    fn hear_play(
+        &mut self,
+        now: Duration,
+        id: Id,
+        reader: BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        let next_tick = self.world().tick() + 1;
+        let Some(news) = self.uplinks.receive(id, now, next_tick, Play::read(reader)?) else {
+            return Ok(());
+        };
+        let player = self.connections[id].player();
+        if news.has_desynced && self.encoders[id].ask_for_healing() {
+            self.stats.desyncs += 1;
+            self.events.push(ServerEvent::Desynced { player });
+        }
+        if let Some(lag) = news.lag {
+            self.simulation.apply(Incoming::Lag(player, lag));
+        }
+        Ok(())
+    }
+
+    fn measure_speed(&mut self, now: Duration) -> TickTime {
+        let before = self.speedometer.reported();
+        self.speedometer.count_tick(now, self.tick_duration());
+        let speed = self.speedometer.reported();
         match (before, speed) {
-            (None, Some(_)) => self.announce(ServerEvent::Overloaded { speed_percent }),
-            (Some(_), None) => self.announce(ServerEvent::Recovered),
+            (None, Some(_)) => self
+                .events
+                .push(ServerEvent::Overloaded { speed_percent: self.speedometer.percent() }),
+            (Some(_), None) => self.events.push(ServerEvent::Recovered),
             _ => {}
         }
-        Beat { now, speed }
-    }
-
-    fn take_inputs(&mut self, now: Duration, tick: u64) {
-        let referee = self.simulation.world_mut();
-        // A client's input wins over one that the rules have set.
-        let overruled = referee.next_inputs.actors().iter().filter_map(|&it| referee.player_of(it));
-        for &id in overruled.filter_map(|player| self.door.by_player.get(&player)) {
-            self.uplinks[id].list(id, &mut self.busy_uplinks);
-        }
-        self.busy_uplinks.retain(|&id| {
-            let Some(uplink) = self.uplinks.get_mut(id) else { return false };
-            let input = uplink.take(now, tick);
-            uplink.actor.into_iter().for_each(|actor| referee.set_input(actor, input.clone()));
-            uplink.is_listed = uplink.has_change(now);
-            uplink.is_listed
-        });
-    }
-
-    fn announce(&mut self, event: ServerEvent) {
-        push_bounded(&mut self.events, MAX_WAITING, event);
-    }
-
-    fn hear(&mut self, id: Id, news: News) {
-        let viewer = &mut self.connections[id].viewer;
-        let player = viewer.player;
-        if news.has_desynced && !mem::replace(&mut viewer.wants_healing, true) {
-            self.stats.desyncs += 1;
-            self.announce(ServerEvent::Desynced { player });
-        }
-        if let Some((entry, lag)) =
-            self.simulation.world_mut().players.all.get_mut(&player).zip(news.lag)
-        {
-            entry.lag = lag;
-        }
-        self.commands.extend(news.commands.into_iter().map(|(tick, command)| (tick, id, command)));
+        TickTime { now, speed }
     }
 
     /// Every client's next frame is then a fresh one.
     fn reset_if_asked(&mut self) {
-        if self.world().next_reset.is_some() {
-            for Connection { viewer, .. } in self.connections.as_mut_slice() {
-                viewer.viewpoint = None;
-                viewer.reset(&mut self.scopes);
-            }
-            self.scopes.cell_changes.clear();
-            self.simulation.reset_if_asked();
-            self.scopes.regions.restart(&self.rules, self.simulation.world());
+        if !self.simulation.wants_reset() {
+            return;
+        }
+        for encoder in self.encoders.as_mut_slice() {
+            encoder.start_afresh(&mut self.interest.seating);
+        }
+        // The new world has no cell that is awake, so none falls asleep.
+        drop(self.interest.seating.take_cell_changes());
+        self.simulation.apply(Incoming::Reset);
+        self.broadcast.replace_ground(&mut self.interest.regions, self.simulation.world());
+    }
+
+    fn handle_messages(&mut self) {
+        let unreadable = self.channels.take_messages(|id, message| {
+            let player = self.connections[id].player();
+            self.simulation.apply(Incoming::Message(player, message.message_type, message.bytes));
+        });
+        for id in unreadable {
+            self.remove_player(id, Disconnect::Unreadable);
         }
     }
 
     fn run_cell_hooks(&mut self) {
-        for (cell, woke) in self.scopes.cell_changes.drain(..) {
-            let hooks =
-                if woke { &self.rules.hooks.cell_wake } else { &self.rules.hooks.cell_sleep };
-            hooks.iter().for_each(|hook| hook(self.simulation.world_mut(), cell));
+        for change in self.interest.seating.take_cell_changes() {
+            self.simulation.apply(match change {
+                CellChange::Woke(cell) => Incoming::CellWoke(cell),
+                CellChange::Slept(cell) => Incoming::CellSlept(cell),
+            });
         }
     }
 
-    fn follow_control(&mut self) {
-        let referee = self.simulation.world_mut();
-        while let Some(player) = referee.players.changed.pop() {
-            if let Some(&id) = self.door.by_player.get(&player) {
-                let viewer = &mut self.connections[id].viewer;
-                let group = referee.player_group(player);
-                if mem::replace(&mut viewer.group, group) != group
-                    && self.rules.has_secrets(Audience::Group)
-                {
-                    viewer.reset(&mut self.scopes);
-                }
-                (viewer.actor, viewer.is_admin) =
-                    (referee.actor_of(player), referee.is_admin(player));
-                let viewpoint =
-                    referee.players.all.get_mut(&player).and_then(|it| it.viewpoint.take());
-                viewer.viewpoint = viewpoint.or(viewer.viewpoint);
-                self.uplinks[id].actor = viewer.actor;
-                self.uplinks[id].list(id, &mut self.busy_uplinks);
+    /// Catches up with the players whom the rules have given another actor or group.
+    fn follow_players(&mut self) {
+        let (simulation, mut router) = self.split();
+        simulation.report_changed_players(&mut router);
+        while let Some(player) = self.requests.changed_players.pop() {
+            let Some(id) = self.connections.of_player(player) else { continue };
+            if self.rules.kinds.has_secrets(Audience::Group) {
+                let group = self.simulation.world().player_group(player);
+                self.encoders[id].set_group(group, &mut self.interest.seating);
             }
+            self.uplinks.repeat_input(id);
         }
     }
 
-    fn address_spawns(&mut self) {
-        for (player, kind, net_id) in self.simulation.world_mut().players.caused.drain(..) {
-            if let Some(&id) = self.door.by_player.get(&player) {
-                let Connection { viewer, stream, .. } = &mut self.connections[id];
-                let gets_frames = self.uplinks[id].has_played() && !stream.is_restarting();
-                viewer.caused.extend(gets_frames.then_some((kind, net_id)));
+    fn take_inputs(&mut self, now: Duration, tick: u64) {
+        // A client's input wins over one that the rules have set.
+        for player in self.simulation.overridden_players() {
+            if let Some(id) = self.connections.of_player(player) {
+                self.uplinks.repeat_input(id);
             }
         }
-    }
-
-    fn send_frames(&mut self, beat: Beat, carrier: &mut impl Carrier) {
-        self.address_spawns();
-        let referee = self.simulation.world();
-        self.scopes.reseat(referee);
-        let (tick, rate) = (referee.tick(), u64::from(self.rules.ticks_per_second()));
-        let has_checksum = tick % rate < self.rules.frame_ticks() as u64;
-        self.has_backlog = false;
-        let most_held = (rate as usize / IDLE_DATAGRAMS_PER_SECOND / self.rules.frame_ticks())
-            .saturating_sub(1);
-        let made = Duration::from_millis(tick * 1000 / rate);
-        for (connection, uplink) in
-            self.connections.as_mut_slice().iter_mut().zip(self.uplinks.as_mut_slice())
-        {
-            if !uplink.has_played() {
-                continue;
-            }
-            let room = room_for(connection.peer, carrier);
-            connection.acknowledge(uplink);
-            connection.earn(self.scopes.budget.bytes);
-            if !connection.stream.is_restarting() {
-                let budget_bytes = connection.stream.budget_bytes(room, self.scopes.budget);
-                self.writer.clear();
-                let context =
-                    FrameContext { referee, scopes: &mut self.scopes, has_checksum, budget_bytes };
-                connection.viewer.write_frame(context, &mut self.writer);
-                let frame = self.writer.finish();
-                let is_idle = connection.viewer.is_idle() && !connection.has_busy_post;
-                let is_held = is_idle && connection.stream.hold(frame, most_held);
-                if !is_held && !connection.stream.push(frame, made, room) {
-                    connection.viewer.has_lost_backlog = true;
-                    connection.viewer.reset(&mut self.scopes);
-                    self.stats.restarts += 1;
-                }
-            }
-            connection.transmit(beat, room, uplink, &mut self.writer, carrier);
-            self.has_backlog |= connection.stream.has_unsent();
+        self.uplinks.take_inputs(now, tick, |player, input| {
+            self.simulation.apply(Incoming::Input(player, input))
+        });
+        for (id, player, command) in self.uplinks.take_commands(tick) {
+            self.encoders[id].count_command();
+            self.simulation.apply(Incoming::Command(player, command));
         }
-        self.scopes.end_frame();
     }
 }
 

@@ -1,7 +1,26 @@
-//! What a server tells its host.
+//! What a server tells its host, which has no other way to learn who came and went or how the server is doing.
 
-use super::PeerId;
-use crate::{Disconnect, PlayerId};
+use std::collections::VecDeque;
+
+use super::carrier::PeerId;
+use crate::{ids::PlayerId, limits::push_bounded, protocol::disconnect::Disconnect};
+
+/// Beyond it the oldest go.
+const MAX_EVENTS: usize = 4096;
+
+/// The events that the host has yet to poll.
+#[derive(Default)]
+pub(super) struct Events(VecDeque<ServerEvent>);
+
+impl Events {
+    pub(super) fn push(&mut self, event: ServerEvent) {
+        push_bounded(&mut self.0, MAX_EVENTS, event);
+    }
+
+    pub(super) fn pop(&mut self) -> Option<ServerEvent> {
+        self.0.pop_front()
+    }
+}
 
 /// Something that a host may want to log.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +36,7 @@ pub enum ServerEvent {
     /// A player has been silent for 3 seconds.
     #[non_exhaustive]
     Away { player: PlayerId },
-    /// They have been heard again.
+    /// A player who was away has been heard again.
     #[non_exhaustive]
     Back { player: PlayerId },
     /// A player is gone.
@@ -29,7 +48,7 @@ pub enum ServerEvent {
     /// Ticks have begun to come too slowly. The game slows down evenly, for the clients too.
     #[non_exhaustive]
     Overloaded { speed_percent: u8 },
-    /// They come at the full rate again.
+    /// Ticks come at the full rate again.
     Recovered,
     /// For the first time, a component's step has read ground beyond the rules' `reach`.
     #[non_exhaustive]

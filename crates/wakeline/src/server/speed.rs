@@ -1,8 +1,8 @@
-//! How fast ticks really come, so that clients can slow down with a server that is overloaded.
+//! Measures how fast ticks really come, so that clients can slow down with a server that is overloaded.
 
 use std::{num::NonZeroU8, time::Duration};
 
-use crate::protocol::packet::Report;
+use crate::protocol::packet::play::Report;
 
 const WINDOW: Duration = Duration::from_millis(400);
 /// Clients' clocks follow anything faster by slewing.
@@ -15,7 +15,7 @@ pub(super) struct Speedometer {
     ticks: u32,
     /// The newest first.
     speeds: [f64; WINDOWS],
-    pub(super) reported: Option<NonZeroU8>,
+    reported: Option<NonZeroU8>,
 }
 
 impl Speedometer {
@@ -24,7 +24,10 @@ impl Speedometer {
     }
 
     pub(super) fn count_tick(&mut self, now: Duration, tick_duration: Duration) {
-        let Some(start) = self.window_start else { return self.window_start = Some(now) };
+        let Some(start) = self.window_start else {
+            self.window_start = Some(now);
+            return;
+        };
         let elapsed = now.saturating_sub(start);
         self.ticks = self.ticks.saturating_add(1);
         if elapsed < WINDOW {
@@ -32,11 +35,17 @@ impl Speedometer {
         }
         self.speeds.rotate_right(1);
         self.speeds[0] = tick_duration.saturating_mul(self.ticks).div_duration_f64(elapsed);
-        (self.window_start, self.ticks) = (Some(now), 0);
+        self.window_start = Some(now);
+        self.ticks = 0;
         let mut sorted = self.speeds;
         sorted.sort_by(f64::total_cmp);
         let parts = (sorted[WINDOWS / 2] * Report::FULL_SPEED).round().max(1.0) as u8;
         self.reported = NonZeroU8::new(parts).filter(|_| sorted[WINDOWS - 1] < NEARLY_FULL);
+    }
+
+    /// The speed to tell clients, if it is not the full one.
+    pub(super) fn reported(&self) -> Option<NonZeroU8> {
+        self.reported
     }
 
     pub(super) fn percent(&self) -> u8 {

@@ -1,8 +1,15 @@
+//! Compares each client's confirmed world with the server's at every tick, which only a simulated network makes possible.
+
 use std::collections::VecDeque;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{Mismatch, PeerId, World, client::Crowd, rules::Rulebook};
+use crate::{
+    client::replica::loose::LooseActors,
+    replication::{actor, kinds::Kinds, mismatch::Mismatch},
+    server::carrier::PeerId,
+    world::World,
+};
 
 /// What comparing clients with the server has found so far.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,12 +51,12 @@ impl Auditor {
         self.history.push_back((tick, copy));
     }
 
-    pub(super) fn compare<I>(
+    pub(super) fn compare(
         &mut self,
-        rules: &Rulebook<I>,
+        kinds: &Kinds,
         tick: u64,
         client: &World,
-        crowd: &Crowd,
+        loose: &LooseActors,
     ) {
         let index = self.history.binary_search_by_key(&tick, |&(tick, _)| tick);
         if index == Err(0) && !self.history.is_empty() {
@@ -59,12 +66,12 @@ impl Auditor {
         let server = index.ok().map(|index| &self.history[index].1);
         for (actor, net_id) in client
             .actors_and_globals()
-            .filter(|&actor| !crowd.is_frozen(actor))
+            .filter(|&actor| !loose.is_frozen(actor))
             .filter_map(|actor| Some((actor, client.net_id(actor)?)))
         {
             self.audit.states_compared += 1;
             let mismatch = match server.and_then(|server| Some((server, server.resolve(net_id)?))) {
-                Some(original) => rules.compare((client, actor), original),
+                Some(original) => actor::compare(kinds, (client, actor), original),
                 None => Some(Mismatch {
                     actor: net_id,
                     element: "an actor that the server lacks".into(),

@@ -31,7 +31,15 @@ pub use network::Link;
 use network::{Datagram, Pipe, client_at};
 pub use trial::{Failure, Problem, Trial};
 
-use crate::{Carrier, Client, Input, PeerId, Random, Server};
+use crate::{
+    client::Client,
+    input::Input,
+    math::Random,
+    server::{
+        Server,
+        carrier::{Carrier, PeerId},
+    },
+};
 
 /// A client is never further behind than this, unless the link is slower than any game can bear.
 const AUDITED_SECONDS: u64 = 30;
@@ -39,7 +47,8 @@ const AUDITED_SECONDS: u64 = 30;
 /// How many datagrams wait for a frozen client, as in a socket's buffer. Any more are lost.
 const MAX_UNREAD: usize = 1024;
 
-struct Seat<I> {
+/// One client, with the faults of the computer and the link that it is on.
+struct Machine<I> {
     client: Client<I>,
     /// Its number, and above that how often its address has changed.
     peer: PeerId,
@@ -82,7 +91,7 @@ impl Carrier for Batch {
 /// server's at every confirmed tick. Clients are numbered from zero, as they join, and any other number panics.
 pub struct Session<I> {
     server: Server<I>,
-    seats: Vec<Seat<I>>,
+    machines: Vec<Machine<I>>,
     link: Link,
     up: Pipe,
     down: Pipe,
@@ -100,7 +109,7 @@ impl<I: Input> Session<I> {
         let random = Random::new(server.world().seed()).keyed(u64::MAX - 1);
         Self {
             server,
-            seats: Vec::new(),
+            machines: Vec::new(),
             link,
             up: Pipe::new(random.keyed(0)),
             down: Pipe::new(random.keyed(1)),
@@ -116,45 +125,45 @@ impl<I: Input> Session<I> {
     /// Adds a client, which starts to join at the next tick, and gives its number.
     pub fn join(&mut self, client: Client<I>) -> usize {
         let clock = DriftingClock { since: Default::default(), rate: 1.0 };
-        self.seats.push(Seat {
+        self.machines.push(Machine {
             client,
-            peer: PeerId(self.seats.len() as u64),
+            peer: PeerId(self.machines.len() as u64),
             link: self.link,
             clock,
             frozen_until: Duration::ZERO,
             unread: Vec::new(),
         });
-        self.seats.len() - 1
+        self.machines.len() - 1
     }
 
     /// Has a client say goodbye.
     pub fn leave(&mut self, client: usize) {
-        let goodbye = self.seats[client].client.leave();
-        self.auditor.hash_datagram(self.seats[client].peer, &goodbye);
-        self.up.send(self.now(), self.seats[client].link, self.seats[client].peer, &goodbye);
+        let goodbye = self.machines[client].client.leave();
+        self.auditor.hash_datagram(self.machines[client].peer, &goodbye);
+        self.up.send(self.now(), self.machines[client].link, self.machines[client].peer, &goodbye);
     }
 
     /// Changes one client's link, for the datagrams sent from now on.
     pub fn set_link(&mut self, client: usize, link: Link) {
-        self.seats[client].link = link;
+        self.machines[client].link = link;
     }
 
     /// Has a client's datagrams come from a new address, and loses those that go to the old one.
     /// Only a client with a [key](Client::set_key) gets over it.
     pub fn change_address(&mut self, client: usize) {
-        self.seats[client].peer.0 += 1 << 32;
+        self.machines[client].peer.0 += 1 << 32;
     }
 
     /// Makes a client's clock run at a rate from now on: 1.01 is 1% fast. It is clamped to between 0.5 and 2.
     pub fn set_clock_rate(&mut self, client: usize, rate: f64) {
-        let (now, clock) = (self.now(), &mut self.seats[client].clock);
+        let (now, clock) = (self.now(), &mut self.machines[client].clock);
         let rate = if rate.is_nan() { 1.0 } else { rate.clamp(0.5, 2.0) };
         *clock = DriftingClock { since: (now, clock.at(now)), rate };
     }
 
     /// Has a client run no frames for a while. Its datagrams wait for it.
     pub fn freeze(&mut self, client: usize, duration: Duration) {
-        self.seats[client].frozen_until = self.now() + duration;
+        self.machines[client].frozen_until = self.now() + duration;
     }
 
     /// Has the server run no ticks for a while. It then goes on from where it was.
@@ -179,17 +188,17 @@ impl<I: Input> Session<I> {
 
     /// Every client, in the order in which they joined.
     pub fn clients(&self) -> impl ExactSizeIterator<Item = &Client<I>> {
-        self.seats.iter().map(|seat| &seat.client)
+        self.machines.iter().map(|machine| &machine.client)
     }
 
     /// One client, by its number.
     pub fn client(&self, client: usize) -> &Client<I> {
-        &self.seats[client].client
+        &self.machines[client].client
     }
 
     /// The same, to draw its view or to send with.
     pub fn client_mut(&mut self, client: usize) -> &mut Client<I> {
-        &mut self.seats[client].client
+        &mut self.machines[client].client
     }
 
     /// What comparing the clients with the server has found so far.
@@ -239,8 +248,8 @@ impl<I: Input> Session<I> {
         });
         for (peer, range) in self.outbox.datagrams.drain(..) {
             self.auditor.hash_datagram(peer, &self.outbox.bytes[range.clone()]);
-            if let Some(seat) = self.seats.get(client_at(peer)) {
-                self.down.send(now, seat.link, peer, &self.outbox.bytes[range]);
+            if let Some(machine) = self.machines.get(client_at(peer)) {
+                self.down.send(now, machine.link, peer, &self.outbox.bytes[range]);
             }
         }
         self.outbox.bytes.clear();
@@ -248,31 +257,31 @@ impl<I: Input> Session<I> {
     }
 
     fn run_clients(&mut self, now: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
-        let rules = &self.server.world().rules;
-        let deliver = |seat: &mut Seat<I>, auditor: &mut Auditor, datagram| {
+        let kinds = &self.server.rules().kinds;
+        let deliver = |machine: &mut Machine<I>, auditor: &mut Auditor, datagram| {
             let Datagram { arrives, peer, bytes, .. } = datagram;
-            if peer != seat.peer {
+            if peer != machine.peer {
                 return;
             }
             let mut compare =
-                |tick, world: &_, crowd: &_| auditor.compare(rules, tick, world, crowd);
-            seat.client.receive_observed(seat.clock.at(arrives), &bytes, &mut compare);
+                |tick, world: &_, loose: &_| auditor.compare(kinds, tick, world, loose);
+            machine.client.receive_observed(machine.clock.at(arrives), &bytes, &mut compare);
         };
         while let Some(datagram) = self.down.receive(now) {
-            let seat = &mut self.seats[client_at(datagram.peer)];
-            if now >= seat.frozen_until && seat.unread.is_empty() {
-                deliver(seat, &mut self.auditor, datagram);
-            } else if seat.unread.len() < MAX_UNREAD {
-                seat.unread.push(datagram);
+            let machine = &mut self.machines[client_at(datagram.peer)];
+            if now >= machine.frozen_until && machine.unread.is_empty() {
+                deliver(machine, &mut self.auditor, datagram);
+            } else if machine.unread.len() < MAX_UNREAD {
+                machine.unread.push(datagram);
             }
         }
-        for (index, seat) in
-            self.seats.iter_mut().enumerate().filter(|(_, it)| now >= it.frozen_until)
+        for (index, machine) in
+            self.machines.iter_mut().enumerate().filter(|(_, it)| now >= it.frozen_until)
         {
-            std::mem::take(&mut seat.unread)
-                .into_iter()
-                .for_each(|datagram| deliver(seat, &mut self.auditor, datagram));
-            let Seat { client, peer, link, clock, .. } = seat;
+            for datagram in std::mem::take(&mut machine.unread) {
+                deliver(machine, &mut self.auditor, datagram);
+            }
+            let Machine { client, peer, link, clock, .. } = machine;
             let input = input(index, client);
             client.update(clock.at(now), input);
             while let Some(datagram) = client.transmit() {
@@ -285,20 +294,20 @@ impl<I: Input> Session<I> {
     fn record_server(&mut self) {
         let world = self.server.world();
         let audited = self
-            .seats
+            .machines
             .iter()
-            .map(|seat| &seat.client)
+            .map(|machine| &machine.client)
             .filter(|client| !client.is_light() && client.ended().is_none());
         let oldest_unconfirmed =
             audited.map(|client| client.confirmed().tick() + 1).min().unwrap_or(u64::MAX);
         let horizon = world
             .tick()
-            .saturating_sub(AUDITED_SECONDS * u64::from(world.rules.ticks_per_second()));
+            .saturating_sub(AUDITED_SECONDS * u64::from(self.server.rules().timing.tick_rate()));
         self.auditor.record(world.tick(), world, oldest_unconfirmed.max(horizon));
     }
 
     fn time_at(&self, half_ticks: u64) -> Duration {
-        let half_ticks_per_second = 2 * self.server.world().rules.ticks_per_second();
+        let half_ticks_per_second = 2 * self.server.rules().timing.tick_rate();
         Duration::from_secs(half_ticks) / half_ticks_per_second
     }
 }
@@ -306,7 +315,7 @@ impl<I: Input> Session<I> {
 impl<I> fmt::Debug for Session<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Session")
-            .field("clients", &self.seats.len())
+            .field("clients", &self.machines.len())
             .field("ticks", &self.ticks)
             .finish_non_exhaustive()
     }

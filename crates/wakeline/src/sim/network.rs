@@ -1,6 +1,8 @@
+//! Delays, loses, repeats and queues datagrams as a real link would, all from one seed.
+
 use std::{cmp::Reverse, collections::BinaryHeap, time::Duration};
 
-use crate::{PeerId, Random};
+use crate::{math::Random, server::carrier::PeerId};
 
 /// A link at its bandwidth queues this much, and drops the rest.
 const LONGEST_QUEUE: Duration = Duration::from_millis(250);

@@ -1,10 +1,17 @@
-//! Ready-made tests for a game's rules.
+//! Ready-made tests, so that a game's author can find out in one line whether their rules replicate exactly.
 
 use std::time::Duration;
 
 use super::{Audit, Link, Session};
 use crate::{
-    Client, Disconnect, Input, Mismatch, PlayerKey, Random, Rules, RulesError, Server, ServerConfig,
+    client::Client,
+    ids::PlayerKey,
+    input::Input,
+    math::Random,
+    protocol::disconnect::Disconnect,
+    replication::mismatch::Mismatch,
+    rules::{Rules, mistakes::RulesError},
+    server::{Server, config::ServerConfig},
 };
 
 const GRACE: Duration = Duration::from_secs(15);
@@ -121,7 +128,7 @@ impl<I: Input> Trial<I> {
             while session.now() < self.duration {
                 for (client, player) in &mut present {
                     if random.chance(dt / SECONDS_PER_FAULT)
-                        && !afflict(session, *client, &mut random)
+                        && !inject_fault(session, *client, &mut random)
                     {
                         // Half of those who go come back at once.
                         *player =
@@ -157,12 +164,15 @@ impl<I: Input> Trial<I> {
                 .with_max_players(usize::MAX)
                 .with_grace(GRACE);
             let mut session = Session::new(Server::new(self.rules.clone(), config)?, calm_link());
-            (0..self.players).try_for_each(|player| self.join(&mut session, player).map(drop))?;
+            for player in 0..self.players {
+                self.join(&mut session, player)?;
+            }
             play(&mut session)?;
-            judge(&session).map(|()| session.audit().clone())
+            judge(&session)?;
+            Ok(session.audit().clone())
         };
         // A panic in the rules should be as easy to repeat.
-        let _witness = Witness(seed);
+        let _guard = SeedOnPanic(seed);
         attempt().map_err(|problem| Failure { seed, problem })
     }
 
@@ -174,9 +184,9 @@ impl<I: Input> Trial<I> {
     }
 }
 
-struct Witness(u64);
+struct SeedOnPanic(u64);
 
-impl Drop for Witness {
+impl Drop for SeedOnPanic {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("the trial panicked with seed {}", self.0);
@@ -193,7 +203,7 @@ fn seconds(random: &mut Random, range: std::ops::Range<f32>) -> Duration {
 }
 
 /// Gives a client its next fault, and says whether it is still in the game.
-fn afflict<I: Input>(session: &mut Session<I>, client: usize, random: &mut Random) -> bool {
+fn inject_fault<I: Input>(session: &mut Session<I>, client: usize, random: &mut Random) -> bool {
     let link = Link::new(seconds(random, 0.0..0.5)).with_jitter(seconds(random, 0.0..0.1));
     let choice = random.below(13);
     match choice {
@@ -217,11 +227,12 @@ fn judge<I: Input>(session: &Session<I>) -> Result<(), Problem> {
         return Err(Problem::Diverged { tick, mismatch });
     }
     let (world, mut clients) = (session.server().world(), 0);
-    for (client, seat) in session.seats.iter().enumerate() {
-        let stats = seat.client.stats();
-        let is_behind = seat.client.confirmed().tick() + u64::from(world.rules.ticks_per_second())
+    for (client, machine) in session.machines.iter().enumerate() {
+        let stats = machine.client.stats();
+        let is_behind = machine.client.confirmed().tick()
+            + u64::from(session.server.rules().timing.tick_rate())
             < world.tick();
-        match seat.client.ended() {
+        match machine.client.ended() {
             _ if stats.desyncs > 0 => return Err(Problem::Desynced { client }),
             Some(
                 Disconnect::Left
@@ -231,8 +242,8 @@ fn judge<I: Input>(session: &Session<I>) -> Result<(), Problem> {
                 | Disconnect::Refused(_),
             ) => {}
             Some(reason) => return Err(Problem::Dropped { client, reason: reason.clone() }),
-            None if seat.frozen_until > session.now() => {}
-            None if is_behind || !seat.client.is_playing() => {
+            None if machine.frozen_until > session.now() => {}
+            None if is_behind || !machine.client.is_playing() => {
                 return Err(Problem::Behind { client });
             }
             None => clients += 1,

@@ -1,8 +1,9 @@
 //! Finds the pairs among actors that move. It is filled anew at every tick, so unlike a `Grid` it never removes.
 
 use crate::{
-    ActorId, Point,
     grid::{Cell, Space},
+    math::Point,
+    world::ActorId,
 };
 
 const NONE: u32 = u32::MAX;
@@ -47,7 +48,9 @@ impl Buckets {
         let cells = space.cells_near(at, distance);
         // Only a distance beyond the largest cell covers so many.
         if cells.total() > 4 {
-            self.items.iter().for_each(test);
+            for item in &self.items {
+                test(item);
+            }
         } else {
             for cell in cells {
                 let mut next = self.first[self.bucket(cell)];

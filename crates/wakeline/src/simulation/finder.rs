@@ -6,8 +6,12 @@ use rustc_hash::FxHashMap;
 
 use super::buckets::Buckets;
 use crate::{
-    ActorId, Element, Id, NetId, Point, Wire, World,
     grid::{Grid, Space},
+    ids::NetId,
+    math::Point,
+    stable_vec::Id,
+    wire::Wire,
+    world::{ActorId, Element, World},
 };
 
 const INDEX_CELL_SIZE: f32 = 16.0;
@@ -31,10 +35,10 @@ struct Index {
     of: TypeId,
     grid: Grid<ActorId>,
     filed: FxHashMap<ActorId, Id>,
-    /// Those that may have moved, beside the ones that are awake.
+    /// The actors that may have moved, beside the ones that are awake.
     changed: Vec<ActorId>,
     is_stale: bool,
-    /// How many of the column's unsettled writes it has seen.
+    /// How many of the column's unflushed writes it has seen.
     writes_seen: usize,
 }
 
@@ -46,11 +50,17 @@ impl Index {
                 let id = *self.filed.entry(actor).or_insert_with(|| self.grid.insert(at, actor).0);
                 self.grid.move_to(id, at);
             }
-            None => _ = self.filed.remove(&actor).map(|id| self.grid.remove(id)),
+            None => {
+                if let Some(id) = self.filed.remove(&actor) {
+                    self.grid.remove(id);
+                }
+            }
         };
         if std::mem::take(&mut self.is_stale) {
-            self.changed.drain(..).for_each(&mut refile);
-            column.awake.iter().flat_map(|awake| awake.actors()).copied().for_each(&mut refile);
+            let awake = column.awake.iter().flat_map(|awake| awake.actors()).copied();
+            for actor in self.changed.drain(..).chain(awake) {
+                refile(actor);
+            }
             self.writes_seen = 0;
         }
         let written = column.before.as_ref().map_or(&[][..], |before| before.actors());
@@ -80,7 +90,9 @@ impl Finder {
     }
 
     pub(crate) fn begin_phase(&mut self) {
-        self.indexes.iter_mut().for_each(|index| index.is_stale = true);
+        for index in &mut self.indexes {
+            index.is_stale = true;
+        }
     }
 
     /// For when the whole world has been replaced.
@@ -126,7 +138,7 @@ impl Finder {
         let cells = resized(space, distance * 6.0);
         let mut movers = std::mem::take(&mut self.movers);
         let all = column.elements.actors();
-        let awake = column.awake.as_ref().filter(|awake| awake.actors().len() < all.len());
+        let awake = column.fewer_awake();
         let resting = awake.map(|awake| (awake, &self.index::<T>(world, space).grid));
         let position = |actor: ActorId| column.elements.get(actor)?.position();
         let mut pairs = Vec::with_capacity(expected);
@@ -141,14 +153,17 @@ impl Finder {
             let Some(at) = position(actor) else { continue };
             movers.add(cells, actor, at, distance, |other, there| add((actor, at), (other, there)));
             if let Some((awake, grid)) = resting {
-                let others = grid.within(at, distance).map(|other| *other.value);
-                others
-                    .filter(|&other| awake.row(other).is_none())
-                    .filter_map(|other| Some((other, position(other)?)))
-                    .for_each(|other| add((actor, at), other));
+                for other in grid.within(at, distance).map(|other| *other.value) {
+                    if !awake.contains(other)
+                        && let Some(there) = position(other)
+                    {
+                        add((actor, at), (other, there));
+                    }
+                }
             }
         }
-        (self.movers, self.last_pairs) = (movers, pairs.len());
+        self.movers = movers;
+        self.last_pairs = pairs.len();
         pairs.retain(|pair| !(world.is_asleep(pair.a) && world.is_asleep(pair.b)));
         pairs.sort_unstable_by_key(|pair| -> [Option<NetId>; 2] {
             [pair.a, pair.b].map(|it| world.net_id(it))

@@ -1,13 +1,24 @@
-//! The second phase of a tick, in which actors affect each other.
+//! The second phase of a tick, in which actors affect each other. A client sees only some of them, so it can run this
+//! phase only as a guess.
 
 use std::{any::type_name, ops::Deref};
 
-use super::{Finder, Held, History, Pair, Tick};
+use super::{
+    finder::{Finder, Pair},
+    referee::Referee,
+    tick::Tick,
+};
 use crate::{
-    ActorId, Element, FlagSet, Input, NetId, PlayerId, Point, Random, Referee, Wire, World,
-    ground::{EditError, Ground},
-    input::Private,
-    protocol::packet::Command,
+    flags::FlagSet,
+    ids::{KindId, NetId, PlayerId},
+    input::{Input, Private},
+    math::{Point, Random},
+    replication::{held_input::Held, history::History, message::Command},
+    wire::Wire,
+    world::{
+        ActorId, Element, World,
+        ground::{EditError, Ground},
+    },
 };
 
 /// What the server and a predicting client do differently in this phase.
@@ -16,8 +27,8 @@ pub(crate) trait Side {
     /// Whether what this actor sets off happens on this machine.
     fn acts_for(&self, cause: ActorId) -> bool;
     fn actor_of(&self, player: PlayerId) -> Option<ActorId>;
-    /// Creates an actor with no elements. `kind` is the index of the first that it will get.
-    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: usize) -> Option<ActorId>;
+    /// Creates an actor with no elements. `kind` is that of the first that it will get.
+    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: KindId) -> Option<ActorId>;
     fn lag(&self, actor: ActorId) -> u32;
     fn is_read_only(&self, actor: ActorId) -> bool;
 }
@@ -64,14 +75,15 @@ impl<I: Input> Tick<'_, I> {
     ) {
         finder.begin_phase();
         let mut phase = Interact { world, tick: self, finder, history, side };
-        for (player, Command { message_type, bytes }) in commands {
-            let known = self.rules.message_types().get(usize::from(*message_type));
-            known
-                .iter()
-                .flat_map(|it| &it.commands)
-                .for_each(|apply| apply(&mut phase, player, bytes));
+        for (player, command) in commands {
+            let Some(known) = self.rules.messages.get(command.message_type()) else { continue };
+            for apply in &known.commands {
+                apply(&mut phase, player, &command.bytes);
+            }
         }
-        self.rules.interactions.iter().for_each(|interact| interact(&mut phase));
+        for interact in &self.rules.interactions {
+            interact(&mut phase);
+        }
     }
 }
 
@@ -79,13 +91,13 @@ impl<'a, I: Input> Interact<'a, I> {
     /// Each two actors whose `T` are at most `distance` apart, in the same order on every machine.
     /// Two that are both asleep are no pair, and cost nothing.
     pub fn pairs<T: Element + Wire>(&mut self, distance: f32) -> Vec<Pair> {
-        self.finder.pairs::<T>(self.world, self.tick.rules.space, distance)
+        self.finder.pairs::<T>(self.world, self.tick.rules.locator.space(), distance)
     }
 
     /// The actors whose `T` is at most `distance` from a point, oldest first. It may miss a move made
     /// earlier in the same phase.
     pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
-        self.finder.near::<T>(self.world, self.tick.rules.space, at, distance)
+        self.finder.near::<T>(self.world, self.tick.rules.locator.space(), at, distance)
     }
 
     /// The actors that are awake and whose component `T` passes a test, oldest first.
@@ -98,7 +110,7 @@ impl<'a, I: Input> Interact<'a, I> {
 
     /// The shortest way from one point to another, across an edge if the world wraps.
     pub fn offset(&self, from: Point, to: Point) -> [f32; 2] {
-        self.tick.rules.offset(from, to)
+        self.tick.rules.locator.offset(from, to)
     }
 
     /// See [`World::get_mut`].
@@ -134,14 +146,16 @@ impl<'a, I: Input> Interact<'a, I> {
     /// Unless `T` is a component or a container.
     #[track_caller]
     pub fn spawn_from<T: Element>(&mut self, cause: ActorId, element: T) -> Option<ActorId> {
-        let Some(kind) = self.tick.rules.kind_of::<T>() else {
+        let Some(kind) = self.tick.rules.kinds.id_of::<T>() else {
             panic!(
                 "Interact cannot spawn `{}`: register it with `component` or `container`",
                 type_name::<T>()
             )
         };
-        let actor =
-            self.side.acts_for(cause).then(|| self.side.spawn(self.world, cause, kind))??;
+        if !self.side.acts_for(cause) {
+            return None;
+        }
+        let actor = self.side.spawn(self.world, cause, kind)?;
         self.world.insert(actor, element);
         Some(actor)
     }
@@ -160,7 +174,7 @@ impl<'a, I: Input> Interact<'a, I> {
         if !self.side.acts_for(cause) {
             return Ok(());
         }
-        self.world.plan_edit::<G>(at, radius, edit, &mut self.tick.notes.borrow_mut().edits)
+        self.tick.side_effects.borrow_mut().plan_edit::<G>(self.world, at, radius, edit)
     }
 
     /// See [`World::insert`].
@@ -204,26 +218,26 @@ impl<'a, I: Input> Interact<'a, I> {
     /// from the server on the others. See [`Step::effect`](crate::Step::effect).
     #[track_caller]
     pub fn effect<M: Wire + 'static>(&mut self, cause: ActorId, message: &M) {
-        self.tick.notes.borrow_mut().raise(self.tick.rules, self.world, cause, message);
+        self.tick.side_effects.borrow_mut().raise(self.tick.rules, self.world, cause, message);
     }
 
     /// Has the server run `action` as the tick's Referee phase begins, as for damage.
     pub fn defer<R>(&mut self, action: impl FnOnce(&mut Referee<I>) -> R + Send + 'static) {
         if self.side.is_server() {
-            self.tick.notes.borrow_mut().deferred.push(Box::new(move |world| _ = action(world)));
+            self.tick.side_effects.borrow_mut().defer(Box::new(move |world| _ = action(world)));
         }
     }
 
     /// How many ticks in the past an actor's player sees what is [shown late](crate::Rules::shown_late),
     /// up to the rules' cap. It is zero for an AI. Keep it in a shot, for [`rewound`](Self::rewound).
     pub fn lag(&self, actor: ActorId) -> u32 {
-        self.side.lag(actor).min(self.tick.rules.rewind_ticks())
+        self.side.lag(actor).min(self.tick.rules.timing.rewind_ticks())
     }
 
     /// An element as it was `lag` ticks ago, up to the rules' cap. One that is not shown late, or
     /// did not exist then, is as near to that as is known.
     pub fn rewound<T: Element>(&self, actor: ActorId, lag: u32) -> Option<&T> {
-        let (now, lag) = (self.world.get(actor)?, lag.min(self.tick.rules.rewind_ticks()));
+        let (now, lag) = (self.world.get(actor)?, lag.min(self.tick.rules.timing.rewind_ticks()));
         let then =
             (lag > 0).then(|| self.history.get(actor, self.tick.number.saturating_sub(lag.into())));
         Some(then.flatten().unwrap_or(now))
@@ -241,7 +255,7 @@ impl<'a, I: Input> Interact<'a, I> {
 
     /// The length of a tick, in seconds.
     pub fn dt(&self) -> f32 {
-        self.tick.seconds()
+        self.tick.rules.timing.tick_seconds()
     }
 
     /// The number of this tick.
@@ -262,7 +276,7 @@ impl<'a, I: Input> Interact<'a, I> {
     /// See [`Step::fixed`](crate::Step::fixed).
     #[track_caller]
     pub fn fixed<T: 'static>(&self) -> &'a T {
-        self.tick.rules.fixed_data()
+        self.tick.rules.fixed.get()
     }
 
     fn writable(&mut self, actor: ActorId) -> Option<&mut World> {

@@ -1,100 +1,50 @@
-//! The three-phase tick.
+//! Runs a game's rules, tick by tick, with no knowledge of a network. All that enters a simulation is an
+//! [`Incoming`], and all that leaves it is an [`Output`].
 
 mod buckets;
-mod finder;
-mod held;
-mod history;
-mod interact;
-mod notes;
-mod outbox;
-mod players;
-mod referee;
-mod resources;
-mod step;
+pub(crate) mod changes;
+pub(crate) mod finder;
+pub(crate) mod incoming;
+pub(crate) mod interact;
+pub(crate) mod outbox;
+pub(crate) mod output;
+mod phases;
+pub(crate) mod players;
+pub(crate) mod referee;
+pub(crate) mod resources;
+mod round;
+pub(crate) mod side_effects;
+mod steering;
+pub(crate) mod step;
+pub(crate) mod tick;
 
-use std::{cell::RefCell, fmt, mem, sync::Arc};
+use std::{any::type_name, fmt, sync::Arc};
 
-pub(crate) use finder::Finder;
-pub use finder::Pair;
-pub(crate) use held::{Held, Unredacted};
-pub(crate) use history::{History, Snapshot};
-pub use interact::Interact;
-pub(crate) use interact::Side;
-pub(crate) use notes::{Effect, MAX_EFFECT_BYTES, Notes};
-pub(crate) use outbox::{Outbox, Recipients};
-pub use outbox::{Owner, SendError};
-pub use players::PlayerId;
-pub(crate) use players::{Membership, Player, Players};
-pub use referee::Referee;
-pub(crate) use resources::ResourceType;
-pub use step::Step;
-pub(crate) use step::{Tick, step_all};
+use incoming::{Incoming, Login};
+use outbox::SendError;
+use output::{Observer, Output};
+use phases::Phases;
+use players::Perspective;
+use referee::Referee;
+use side_effects::SideEffects;
+use steering::Steering;
 
 use crate::{
-    ActorId, Input, Point, Rules, RulesError, Wire, World,
-    grid::Cell,
-    protocol::{packet::Command, plain_text},
-    rules::{Circles, FieldEdit, Rulebook},
-    wire::{self, BitWriter},
+    ids::{MessageId, PlayerId},
+    input::Input,
+    limits::MAX_NAME_BYTES,
+    replication::inspect::FieldEdit,
+    rules::{
+        Rules,
+        hooks::{Applicant, Hook},
+        mistakes::RulesError,
+        rulebook::Rulebook,
+    },
+    text::plain_text,
+    wire::{self, Wire},
 };
 
-/// The longest name of a player, in bytes.
-pub(crate) const MAX_NAME_BYTES: usize = 32;
-
-/// When in a tick a change takes effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Moment {
-    /// Host code and hooks made it since the last tick.
-    BeforeStep,
-    AfterStep,
-}
-
-/// Hears all that a client cannot work out for itself.
-pub(crate) trait Observer<I> {
-    fn input(&mut self, _actor: ActorId, _input: I) {}
-    /// It is new, or has stopped updating, so it may not be where it is seated.
-    fn placed(&mut self, _actor: ActorId) {}
-    fn edited(&mut self, _chunk: Cell, _is_first: bool, _edit: &[u8]) {}
-    fn effect(&mut self, _effect: &Effect) {}
-    /// Where an actor was when the frame began. It gives nothing for one that no client knows yet.
-    fn anchor(&self, _actor: ActorId) -> Option<Option<Point>> {
-        None
-    }
-    fn corrected(&mut self, _moment: Moment, _actor: ActorId, _kind: usize, _change: &BitWriter) {}
-    fn destroyed(&mut self, _moment: Moment, _actor: ActorId) {}
-    /// An actor leaves the circles that are not among these, before the moment's corrections.
-    fn parted(&mut self, _moment: Moment, _actor: ActorId, _kept: Circles) {}
-    /// It joins those that it was not in, after them.
-    fn joined(&mut self, _moment: Moment, _world: &World, _actor: ActorId, _circles: Circles) {}
-}
-
-/// Nobody is listening.
-impl<I> Observer<I> for () {}
-
-/// Quantises what was edited since the last call, and tells `observer` what changed.
-pub(crate) fn settle<I>(
-    rules: &Rulebook<I>,
-    world: &mut World,
-    moment: Moment,
-    scratch: &mut BitWriter,
-    finder: &mut Finder,
-    observer: &mut impl Observer<I>,
-) {
-    if let Some(journal) = world.journal() {
-        journal.destroyed.iter().chain(&journal.spawned).for_each(|&actor| finder.note(actor));
-        journal.destroyed.drain(..).for_each(|actor| observer.destroyed(moment, actor));
-        journal.spawned.drain(..).for_each(|actor| observer.placed(actor));
-    }
-    for (index, kind) in rules.kinds.iter().enumerate() {
-        kind.settle(world, rules.space, scratch, &mut |actor, change| {
-            finder.note(actor);
-            observer.corrected(moment, actor, index, change)
-        });
-    }
-    finder.begin_phase();
-}
-
-/// A game's rules at work, with no network: for tests, tools and games for one. With no views and no door, it runs
+/// A game's rules at work, with no network: for tests, tools and games for one. With no views and no logins, it runs
 /// no `admit` or cell hooks.
 ///
 /// ```
@@ -116,17 +66,9 @@ pub(crate) fn settle<I>(
 /// # Ok::<(), wakeline::RulesError>(())
 /// ```
 pub struct Simulation<I> {
-    referee: Referee<I>,
     rules: Arc<Rulebook<I>>,
-    /// The actors whose input changed in this tick: only those can hold a one-shot.
-    steered: Vec<ActorId>,
-    /// Those that the next tick applies.
-    commands: Vec<(PlayerId, Command)>,
-    /// How many steps have read ground beyond their reach, and of which components.
-    pub(crate) overreaches: u64,
-    pub(crate) overreachers: Vec<&'static str>,
-    history: History,
-    scratch: BitWriter,
+    referee: Referee<I>,
+    phases: Phases,
 }
 
 impl<I: Input> Simulation<I> {
@@ -134,18 +76,9 @@ impl<I: Input> Simulation<I> {
     pub fn new(rules: Rules<I>, seed: u64) -> Result<Self, RulesError> {
         let rules = Rulebook::new(rules)?;
         let mut referee = Referee::new(rules.clone(), seed);
-        rules.hooks.start.iter().for_each(|hook| hook(&mut referee, ()));
-        referee.is_starting = false;
-        Ok(Self {
-            referee,
-            rules,
-            steered: Vec::new(),
-            commands: Vec::new(),
-            overreaches: 0,
-            overreachers: Vec::new(),
-            history: History::default(),
-            scratch: BitWriter::new(),
-        })
+        run_hooks(&rules.hooks.start, &mut referee, ());
+        referee.round.finish_starting();
+        Ok(Self { phases: Phases::new(&rules), rules, referee })
     }
 
     /// The world.
@@ -160,15 +93,15 @@ impl<I: Input> Simulation<I> {
 
     /// Adds a player, and runs the join hooks.
     pub fn join(&mut self, name: &str) -> PlayerId {
-        self.admit(Player { name: plain_text(name, MAX_NAME_BYTES), ..Player::default() })
+        let player = self.next_player();
+        let login = Login { name: plain_text(name, MAX_NAME_BYTES), ..Login::default() };
+        self.apply(Incoming::Join(player, login.into()));
+        player
     }
 
     /// Runs the leave hooks, and removes the player with the actor that they still control.
     pub fn leave(&mut self, player: PlayerId) {
-        if self.referee.players.all.contains_key(&player) {
-            self.rules.hooks.leave.iter().for_each(|hook| hook(&mut self.referee, player));
-            self.referee.players.remove(player).map(|actor| self.referee.destroy(actor));
-        }
+        self.apply(Incoming::Leave(player));
     }
 
     /// Runs the hooks for a message, as if the player's client had sent it.
@@ -177,13 +110,13 @@ impl<I: Input> Simulation<I> {
     /// Unless the rules handle `M` with [`Rules::on_message`].
     #[track_caller]
     pub fn send<M: Wire + 'static>(&mut self, player: PlayerId, message: &M) {
-        let message_type = self.rules.message_type::<M>();
+        let message_type = self.rules.messages.id_of::<M>();
         assert!(
-            !self.rules.message_types()[message_type].handlers.is_empty(),
+            self.rules.messages.get(message_type).is_some_and(|it| !it.handlers.is_empty()),
             "nothing in this game's rules handles `{}`: add `on_message`",
-            std::any::type_name::<M>()
+            type_name::<M>()
         );
-        self.deliver(player, message_type, &wire::to_bytes(message));
+        self.apply(Incoming::Message(player, message_type, wire::to_bytes(message)));
     }
 
     /// Has the next tick apply a command, as if the player's client had given it.
@@ -193,163 +126,171 @@ impl<I: Input> Simulation<I> {
         player: PlayerId,
         command: &C,
     ) -> Result<(), SendError> {
-        self.rules.encode_command(command).map(|command| self.obey(player, command))
+        let command = self.rules.messages.encode_command(command)?;
+        self.apply(Incoming::Command(player, command));
+        Ok(())
     }
 
     /// Runs one tick.
     pub fn tick(&mut self) {
-        mem::take(&mut self.referee.players.kicked)
-            .into_iter()
-            .for_each(|(player, _)| self.leave(player));
-        self.reset_if_asked();
-        self.tick_observed(&mut ());
-        self.referee.outbox = Outbox::default();
-        self.referee.players.changed.clear();
-        self.referee.players.caused.clear();
-    }
-
-    pub(crate) fn admit(&mut self, player: Player) -> PlayerId {
-        let player = self.referee.players.add(player);
-        self.rules.hooks.join.iter().for_each(|hook| hook(&mut self.referee, player));
-        player
-    }
-
-    /// Hands a player over to a new client.
-    pub(crate) fn readmit(&mut self, player: PlayerId, login: Player) {
-        if let Some(entry) = self.referee.players.change(player) {
-            *entry = Player {
-                actor: entry.actor,
-                group: entry.group,
-                viewpoint: entry.viewpoint,
-                ..login
-            };
+        for (player, _) in self.referee.players.take_kicked() {
+            self.leave(player);
         }
-        self.rules.hooks.rejoin.iter().for_each(|hook| hook(&mut self.referee, player));
+        self.apply(Incoming::Reset);
+        self.run_tick(&mut ());
+        self.report_changed_players(&mut ());
+        self.end_frame(&mut ());
     }
 
     #[inline]
-    pub(crate) fn obey(&mut self, player: PlayerId, command: Command) {
-        self.commands.push((player, command));
-    }
-
-    pub(crate) fn reset_if_asked(&mut self) {
-        let referee = &mut self.referee;
-        let Some((seed, prepare)) = referee.next_reset.take() else { return };
-        referee.empty(seed);
-        self.history = History::default();
-        prepare(referee);
-        self.rules.hooks.start.iter().for_each(|hook| hook(referee, ()));
-        referee.is_starting = false;
-        for player in referee.players().collect::<Vec<_>>() {
-            self.rules.hooks.join.iter().for_each(|hook| hook(referee, player));
+    pub(crate) fn apply(&mut self, incoming: Incoming<I>) {
+        let Self { rules, referee, phases } = self;
+        match incoming {
+            Incoming::Join(player, login) => {
+                referee.players.add(player, login);
+                run_hooks(&rules.hooks.join, referee, player);
+            }
+            Incoming::Rejoin(player, login) => {
+                referee.players.hand_over(player, login);
+                run_hooks(&rules.hooks.rejoin, referee, player);
+            }
+            Incoming::Leave(player) => self.remove_player(player),
+            Incoming::Away(player, is_away) => referee.players.set_away(player, is_away),
+            Incoming::Lag(player, lag) => referee.players.set_lag(player, lag),
+            Incoming::Input(player, input) => {
+                if let Some(actor) = referee.actor_of(player) {
+                    referee.steering.set(actor, input);
+                }
+            }
+            Incoming::Command(player, command) => phases.queue_command(player, command),
+            Incoming::Message(player, message_type, bytes) => {
+                self.handle(player, message_type, &bytes)
+            }
+            Incoming::CellWoke(cell) => run_hooks(&rules.hooks.cell_wake, referee, cell),
+            Incoming::CellSlept(cell) => run_hooks(&rules.hooks.cell_sleep, referee, cell),
+            Incoming::Reset => self.reset_if_asked(),
         }
     }
 
-    /// The type after the game's last is an admin's edit.
-    pub(crate) fn deliver(&mut self, player: PlayerId, message_type: usize, bytes: &[u8]) {
-        let handlers = self.rules.message_types().get(message_type).map(|it| &it.handlers);
-        handlers
-            .into_iter()
-            .flatten()
-            .for_each(|handler| handler(&mut self.referee, player, bytes));
-        if message_type == self.rules.message_types().len()
+    /// Runs one tick, and reports what it did to the world.
+    pub(crate) fn run_tick(&mut self, observer: &mut impl Observer<I>) {
+        self.phases.run(&self.rules, &mut self.referee, observer);
+    }
+
+    pub(crate) fn report_kicks(&mut self, observer: &mut impl Observer<I>) {
+        for (player, reason) in self.referee.players.take_kicked() {
+            observer.observe(Output::Kicked { player, reason });
+        }
+    }
+
+    pub(crate) fn report_changed_players(&mut self, observer: &mut impl Observer<I>) {
+        for player in self.referee.players.take_changed() {
+            observer.observe(Output::PlayerChanged(player));
+        }
+    }
+
+    /// Reports what the rules have had for single players since the last call.
+    pub(crate) fn end_frame(&mut self, observer: &mut impl Observer<I>) {
+        for outgoing in self.referee.outbox.take() {
+            observer.observe(Output::Message(outgoing));
+        }
+        for caused in self.referee.players.take_caused() {
+            observer.observe(Output::Caused(caused));
+        }
+    }
+
+    pub(crate) fn rules(&self) -> &Arc<Rulebook<I>> {
+        &self.rules
+    }
+
+    /// The id that the next player to join gets.
+    pub(crate) fn next_player(&self) -> PlayerId {
+        self.referee.players.next_id()
+    }
+
+    /// Asks the rules whether someone may log in. The error is their reason.
+    pub(crate) fn admits(&self, login: &Login) -> Result<(), String> {
+        self.rules.hooks.admit.iter().try_for_each(|hook| hook(&self.referee, &Applicant(login)))
+    }
+
+    pub(crate) fn wants_reset(&self) -> bool {
+        self.referee.round.is_over()
+    }
+
+    /// How often the world has been reset.
+    pub(crate) fn resets(&self) -> u32 {
+        self.referee.round.resets()
+    }
+
+    /// The players whose actors the rules have given an input for the next tick.
+    pub(crate) fn overridden_players(&self) -> impl Iterator<Item = PlayerId> {
+        self.referee.steering.waiting().iter().filter_map(|&actor| self.referee.player_of(actor))
+    }
+
+    /// A player's actor and viewpoint as they are now. No rule can read the viewpoint, so asking changes no outcome.
+    #[inline]
+    pub(crate) fn perspective(&mut self, player: PlayerId) -> Perspective {
+        self.referee.players.follow(player, &self.rules.locator, &self.referee.world)
+    }
+
+    fn remove_player(&mut self, player: PlayerId) {
+        if self.referee.players.get(player).is_none() {
+            return;
+        }
+        run_hooks(&self.rules.hooks.leave, &mut self.referee, player);
+        if let Some(actor) = self.referee.players.remove(player) {
+            self.referee.destroy(actor);
+        }
+    }
+
+    fn handle(&mut self, player: PlayerId, message_type: MessageId, bytes: &[u8]) {
+        if let Some(known) = self.rules.messages.get(message_type) {
+            for handler in &known.handlers {
+                handler(&mut self.referee, player, bytes);
+            }
+        } else if message_type == self.rules.messages.admin_edit()
             && self.referee.is_admin(player)
             && let Ok(edit) = wire::from_bytes::<FieldEdit>(bytes)
         {
-            self.rules.edit_field(&mut self.referee.world, &edit);
+            edit.apply(&self.rules.kinds, &mut self.referee.world);
         }
     }
 
-    pub(crate) fn tick_observed(&mut self, observer: &mut impl Observer<I>) {
-        self.referee.tick += 1;
-        self.settle(Moment::BeforeStep, observer);
-        for (actor, input) in self.referee.next_inputs.drain() {
-            let relayed = Held::steer(&mut self.referee.world, actor, input);
-            self.steered.extend((relayed.is_some() || I::HAS_PRIVATE).then_some(actor));
-            relayed.into_iter().for_each(|input| observer.input(actor, input));
+    fn reset_if_asked(&mut self) {
+        let Self { rules, referee, phases } = self;
+        let Some(prepare) = referee.round.begin_next() else { return };
+        let players: Vec<_> = referee.players().collect();
+        for &player in &players {
+            referee.control(player, None);
+            referee.players.set_viewpoint(player, None);
         }
-        let notes = RefCell::new(mem::take(&mut self.referee.notes));
-        self.step(&notes, observer);
-
-        let (rules, referee) = (&*self.rules, &mut self.referee);
-        let tick = Tick::replayed(rules, referee.tick, referee.seed, &notes);
-        let commands = self.commands.iter().map(|(player, command)| (*player, command));
-        tick.interact(
-            &mut referee.world,
-            &mut referee.finder,
-            &self.history,
-            &mut referee.players,
-            commands,
-        );
-        self.commands.clear();
-        referee.notes = notes.into_inner();
-        referee.finder.begin_phase();
-        mem::take(&mut referee.notes.deferred).into_iter().for_each(|action| action(referee));
-        rules.hooks.tick.iter().for_each(|hook| hook(referee, ()));
-        self.settle(Moment::AfterStep, observer);
-
-        let Referee { world, notes, seed, tick, edited_chunks, .. } = &mut self.referee;
-        for edit in notes.edits.drain(..) {
-            world.chunks.apply(&edit, *seed, |chunk, is_first| {
-                edited_chunks.insert(chunk);
-                observer.edited(chunk, is_first, &edit.bytes)
-            });
-        }
-        notes.effects.drain(..).for_each(|effect| observer.effect(&effect));
-        self.steered.drain(..).for_each(|actor| Held::<I>::end_tick(world, actor));
-        self.history.record(&self.rules, *tick, world);
-    }
-
-    fn step(&mut self, notes: &RefCell<Notes<I>>, observer: &mut impl Observer<I>) {
-        let Referee { world, finder, tick, seed, .. } = &mut self.referee;
-        let (mut dozed, earlier_effects) = (Vec::new(), notes.borrow().effects.len());
-        let anchors = |actor| observer.anchor(actor);
-        let tick =
-            Tick { anchors: Some(&anchors), ..Tick::replayed(&self.rules, *tick, *seed, notes) };
-        tick.step(world, |actor| dozed.push(actor));
-        for actor in dozed {
-            finder.note(actor);
-            observer.placed(actor);
-        }
-        let mut notes = notes.borrow_mut();
-        // Clients raise a step's effects themselves.
-        notes.effects.truncate(earlier_effects);
-        for (actor, component) in notes.overreached.drain(..) {
-            self.overreaches += 1;
-            if !self.overreachers.contains(&component) {
-                self.overreachers.push(component);
-            }
-            self.rules.overwrite(world, actor, &mut self.scratch, |kind, change| {
-                observer.corrected(Moment::AfterStep, actor, kind, change)
-            });
-        }
-    }
-
-    fn settle(&mut self, moment: Moment, observer: &mut impl Observer<I>) {
-        let Referee { world, finder, players, .. } = &mut self.referee;
-        assert_own_world(world);
-        let mut regrouped = mem::take(&mut players.regrouped);
-        regrouped.retain(|&actor| world.contains(actor));
-        regrouped
-            .iter()
-            .for_each(|&actor| observer.parted(moment, actor, players.circles(world, actor)));
-        settle(&self.rules, world, moment, &mut self.scratch, finder, observer);
-        for actor in regrouped {
-            observer.joined(moment, world, actor, players.circles(world, actor));
+        rules.template.clear(&mut referee.world);
+        referee.side_effects = SideEffects::default();
+        referee.steering = Steering::default();
+        phases.forget_history();
+        prepare(referee);
+        run_hooks(&rules.hooks.start, referee, ());
+        referee.round.finish_starting();
+        for player in players {
+            run_hooks(&rules.hooks.join, referee, player);
         }
     }
 }
 
-/// A copy of a world tracks no changes, so nothing would replicate from it.
-fn assert_own_world(world: &mut World) {
-    assert!(
-        world.journal().is_some(),
-        "the server's world was replaced: destroy and spawn actors instead"
-    );
+fn run_hooks<I, Subject: Copy>(
+    hooks: &[Hook<I, Subject>],
+    referee: &mut Referee<I>,
+    subject: Subject,
+) {
+    for hook in hooks {
+        hook(referee, subject);
+    }
 }
 
 impl<I> fmt::Debug for Simulation<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Simulation").field("tick", &self.referee.tick).finish_non_exhaustive()
+        f.debug_struct("Simulation")
+            .field("tick", &self.referee.round.tick())
+            .finish_non_exhaustive()
     }
 }

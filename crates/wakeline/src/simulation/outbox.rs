@@ -1,6 +1,6 @@
-//! The messages that the server's rules have sent since the last frame.
+//! Keeps the messages that the server's rules send until the frame ends, within a limit.
 
-use crate::{ActorId, Group, Input, PlayerId, Point, Referee, Wire, rules::Delivery};
+use crate::{ids::PlayerId, math::Point, replication::message::Encoded};
 
 /// How many messages the server can send between two frames, and how many bytes.
 const MAX_MESSAGES: usize = 4096;
@@ -41,76 +41,31 @@ pub(crate) enum Recipients {
 
 pub(crate) struct Outgoing {
     pub(crate) recipients: Recipients,
-    pub(crate) delivery: Delivery,
-    pub(crate) message_type: usize,
-    pub(crate) bytes: Vec<u8>,
+    pub(crate) message: Encoded,
 }
 
 #[derive(Default)]
-pub(crate) struct Outbox {
-    pub(crate) messages: Vec<Outgoing>,
+pub(super) struct Outbox {
+    messages: Vec<Outgoing>,
     bytes: usize,
 }
 
-impl<I: Input> Referee<I> {
-    /// Sends a message to one player. Unless its type is [unreliable](crate::Rules::unreliable_message) it
-    /// arrives once and in order, across an outage too, and never before the tick in which it was sent.
-    ///
-    /// # Panics
-    /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).
-    #[track_caller]
-    pub fn send_to<M: Wire + 'static>(
-        &mut self,
-        player: PlayerId,
-        message: &M,
-    ) -> Result<(), SendError> {
-        self.post(Recipients::Listed(vec![player]), message)
-    }
-
-    /// As [`send_to`](Self::send_to), to the players whose viewpoints are within `extent` metres of `actor`.
-    #[track_caller]
-    pub fn send_near<M: Wire + 'static>(
-        &mut self,
-        actor: ActorId,
-        extent: f32,
-        owner: Owner,
-        message: &M,
-    ) -> Result<(), SendError> {
-        let at = self.rules.position(&self.world, actor).ok_or(SendError::Nowhere)?;
-        let except = self.player_of(actor).filter(|_| owner == Owner::Excluded);
-        self.post(Recipients::Near { at, extent, except }, message)
-    }
-
-    /// As [`send_to`](Self::send_to), to the players who are in a group now.
-    #[track_caller]
-    pub fn send_to_group<M: Wire + 'static>(
-        &mut self,
-        group: Group,
-        message: &M,
-    ) -> Result<(), SendError> {
-        let members = self.players().filter(|&player| self.player_group(player) == Some(group));
-        self.post(Recipients::Listed(members.collect()), message)
-    }
-
-    /// As [`send_to`](Self::send_to), to every player.
-    #[track_caller]
-    pub fn send_to_all<M: Wire + 'static>(&mut self, message: &M) -> Result<(), SendError> {
-        self.post(Recipients::All, message)
-    }
-
-    #[track_caller]
-    fn post<M: Wire + 'static>(
+impl Outbox {
+    pub(super) fn push(
         &mut self,
         recipients: Recipients,
-        message: &M,
+        message: Encoded,
     ) -> Result<(), SendError> {
-        let (message_type, bytes, delivery) = self.rules.encode_message(message)?;
-        if self.outbox.messages.len() == MAX_MESSAGES || self.outbox.bytes + bytes.len() > MAX_BYTES
-        {
+        if self.messages.len() == MAX_MESSAGES || self.bytes + message.bytes.len() > MAX_BYTES {
             return Err(SendError::TooMany);
         }
-        self.outbox.bytes += bytes.len();
-        self.outbox.messages.push(Outgoing { recipients, delivery, message_type, bytes });
+        self.bytes += message.bytes.len();
+        self.messages.push(Outgoing { recipients, message });
         Ok(())
+    }
+
+    pub(super) fn take(&mut self) -> impl Iterator<Item = Outgoing> {
+        self.bytes = 0;
+        self.messages.drain(..)
     }
 }

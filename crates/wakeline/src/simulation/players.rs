@@ -1,81 +1,226 @@
-//! Who is in the game, what each controls and looks at, and what each may do.
+//! The one record of who is in the game: what each player controls, which group they are in, and where they look from.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeSet, mem};
 
 use rustc_hash::FxHashMap;
 
-use super::interact::Side;
+use super::{incoming::Login, interact::Side, output::Caused};
 use crate::{
-    ActorId, Element, Group, Input, NetId, PlayerKey, Point, Referee, Wire, World,
-    protocol::{MAX_REASON_BYTES, plain_text},
-    rules::{Audience, Circles},
-    wire,
+    ids::{Group, KindId, PlayerId},
+    math::Point,
+    replication::{audience::Clearances, locator::Locator},
+    world::{ActorId, World},
 };
 
-/// Names a player for as long as the server runs. It is never used again.
-#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PlayerId(u64);
-
-impl fmt::Display for PlayerId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
+/// The server reads this for every player in every frame, so what it does not need then is boxed.
+pub(super) struct Player {
+    pub(super) login: Box<Login>,
+    pub(super) is_admin: bool,
+    pub(super) is_away: bool,
+    pub(super) group: Option<Group>,
+    /// It may have been destroyed since.
+    pub(super) actor: Option<ActorId>,
+    /// Where the controlled actor last was, or where the game has put the view since.
+    viewpoint: Option<Point>,
+    lag: u32,
 }
 
-#[derive(Default)]
-pub(crate) struct Player {
-    pub(crate) name: String,
-    pub(crate) greeting: Vec<u8>,
-    pub(crate) key: Option<PlayerKey>,
-    pub(crate) is_admin: bool,
-    pub(crate) is_away: bool,
-    pub(crate) group: Option<Group>,
+/// What a player's view depends on.
+#[derive(Clone, Copy)]
+pub(crate) struct Perspective {
     pub(crate) actor: Option<ActorId>,
-    /// Set by the game, until the server has taken it.
+    pub(crate) is_admin: bool,
     pub(crate) viewpoint: Option<Point>,
-    pub(crate) lag: u32,
 }
 
 /// The group whose players get an actor's group-only elements.
 #[derive(Clone)]
 pub(crate) struct Membership(Group);
 
-#[derive(Default)]
-pub(crate) struct Players {
-    pub(crate) all: BTreeMap<PlayerId, Player>,
+pub(super) struct Players {
+    all: FxHashMap<PlayerId, Player>,
+    /// Ids rise, so this is the order in which they joined.
+    order: BTreeSet<PlayerId>,
+    /// The reverse of each player's `actor`.
     of_actor: FxHashMap<ActorId, PlayerId>,
-    last: u64,
-    /// Those whose actor, viewpoint or rights may have changed since the server last looked.
-    pub(crate) changed: Vec<PlayerId>,
-    /// The actors whose group or owner may have changed since the world last settled.
-    pub(super) regrouped: Vec<ActorId>,
-    pub(crate) kicked: Vec<(PlayerId, String)>,
-    /// What each one's actor has spawned in this frame, with the kind of its first element.
-    pub(crate) caused: Vec<(PlayerId, usize, NetId)>,
+    next: PlayerId,
+    /// The players whose actor, group, viewpoint or rights may have changed since the last flush.
+    changed: Vec<PlayerId>,
+    /// The actors whose group or controller may have changed since the world's changes were last flushed.
+    regrouped: Vec<ActorId>,
+    kicked: Vec<(PlayerId, String)>,
+    caused: Vec<Caused>,
 }
 
 impl Players {
-    pub(super) fn add(&mut self, player: Player) -> PlayerId {
-        self.last += 1;
-        self.all.insert(PlayerId(self.last), player);
-        self.changed.push(PlayerId(self.last));
-        PlayerId(self.last)
-    }
-
-    /// Gives the actor that the player controlled.
-    pub(super) fn remove(&mut self, player: PlayerId) -> Option<ActorId> {
-        self.all.remove(&player)?.actor.inspect(|actor| _ = self.of_actor.remove(actor))
-    }
-
-    pub(super) fn circles(&self, world: &World, actor: ActorId) -> Circles {
-        Circles {
-            group: world.get(actor).map(|Membership(group)| *group),
-            player: self.of_actor.get(&actor).copied(),
+    pub(super) fn new() -> Self {
+        Self {
+            all: FxHashMap::default(),
+            order: BTreeSet::new(),
+            of_actor: FxHashMap::default(),
+            next: PlayerId::FIRST,
+            changed: Vec::new(),
+            regrouped: Vec::new(),
+            kicked: Vec::new(),
+            caused: Vec::new(),
         }
     }
 
-    pub(super) fn change(&mut self, player: PlayerId) -> Option<&mut Player> {
-        self.all.get_mut(&player).inspect(|_| self.changed.push(player))
+    pub(super) fn next_id(&self) -> PlayerId {
+        self.next
+    }
+
+    pub(super) fn ids(&self) -> impl ExactSizeIterator<Item = PlayerId> {
+        self.order.iter().copied()
+    }
+
+    #[inline]
+    pub(super) fn get(&self, player: PlayerId) -> Option<&Player> {
+        self.all.get(&player)
+    }
+
+    #[inline]
+    pub(super) fn controller_of(&self, actor: ActorId) -> Option<PlayerId> {
+        self.of_actor.get(&actor).copied()
+    }
+
+    pub(super) fn add(&mut self, id: PlayerId, login: Box<Login>) {
+        assert_eq!(id, self.next, "players join in the order of their ids");
+        self.next = id.next();
+        let is_admin = login.is_admin;
+        let player = Player {
+            login,
+            is_admin,
+            is_away: false,
+            group: None,
+            actor: None,
+            viewpoint: None,
+            lag: 0,
+        };
+        self.all.insert(id, player);
+        self.order.insert(id);
+        self.changed.push(id);
+    }
+
+    /// The player keeps their actor, group and viewpoint.
+    pub(super) fn hand_over(&mut self, id: PlayerId, login: Box<Login>) {
+        if let Some(player) = self.change(id) {
+            *player = Player { is_admin: login.is_admin, login, is_away: false, lag: 0, ..*player };
+        }
+    }
+
+    /// Gives the actor that the player controlled.
+    pub(super) fn remove(&mut self, id: PlayerId) -> Option<ActorId> {
+        self.order.remove(&id);
+        let actor = self.all.remove(&id)?.actor?;
+        self.of_actor.remove(&actor);
+        Some(actor)
+    }
+
+    /// Gives a player an actor, which whoever controlled it loses. Returns the actor that the player had.
+    pub(super) fn control(&mut self, id: PlayerId, actor: Option<ActorId>) -> Option<ActorId> {
+        let left = mem::replace(&mut self.change(id)?.actor, actor);
+        if let Some(left) = left {
+            self.of_actor.remove(&left);
+            self.regrouped.push(left);
+        }
+        if let Some(actor) = actor {
+            self.regrouped.push(actor);
+            if let Some(ousted) = self.of_actor.insert(actor, id) {
+                self.change(ousted).expect("a controller is in the game").actor = None;
+            }
+        }
+        left
+    }
+
+    pub(super) fn set_group(&mut self, id: PlayerId, group: Option<Group>) {
+        if let Some(player) = self.change(id) {
+            player.group = group;
+        }
+    }
+
+    pub(super) fn set_admin(&mut self, id: PlayerId, is_admin: bool) {
+        if let Some(player) = self.change(id) {
+            player.is_admin = is_admin;
+        }
+    }
+
+    pub(super) fn set_viewpoint(&mut self, id: PlayerId, viewpoint: Option<Point>) {
+        if let Some(player) = self.change(id) {
+            player.viewpoint = viewpoint;
+        }
+    }
+
+    pub(super) fn set_away(&mut self, id: PlayerId, is_away: bool) {
+        if let Some(player) = self.all.get_mut(&id) {
+            player.is_away = is_away;
+        }
+    }
+
+    pub(super) fn set_lag(&mut self, id: PlayerId, lag: u32) {
+        if let Some(player) = self.all.get_mut(&id) {
+            player.lag = lag;
+        }
+    }
+
+    /// Moves a player's viewpoint to their actor, if that has a position. The viewpoint outlasts the actor.
+    #[inline]
+    pub(super) fn follow(&mut self, id: PlayerId, locator: &Locator, world: &World) -> Perspective {
+        let player = self.all.get_mut(&id).expect("only a player who is in the game has a view");
+        if let Some(position) = player.actor.and_then(|actor| locator.position(world, actor)) {
+            player.viewpoint = Some(position);
+        }
+        Perspective { actor: player.actor, is_admin: player.is_admin, viewpoint: player.viewpoint }
+    }
+
+    pub(super) fn set_actor_group(
+        &mut self,
+        world: &mut World,
+        actor: ActorId,
+        group: Option<Group>,
+    ) {
+        match group {
+            Some(group) => world.insert(actor, Membership(group)),
+            None => world.remove(actor),
+        };
+        self.regrouped.push(actor);
+    }
+
+    /// The clearances that give an actor's secrets.
+    pub(super) fn clearances(&self, world: &World, actor: ActorId) -> Clearances {
+        Clearances {
+            group: world.get(actor).map(|Membership(group)| *group),
+            player: self.controller_of(actor),
+        }
+    }
+
+    /// The first reason counts.
+    pub(super) fn kick(&mut self, id: PlayerId, reason: String) {
+        if self.kicked.iter().all(|(kicked, _)| *kicked != id) {
+            self.kicked.push((id, reason));
+        }
+    }
+
+    pub(super) fn take_kicked(&mut self) -> Vec<(PlayerId, String)> {
+        mem::take(&mut self.kicked)
+    }
+
+    pub(super) fn take_changed(&mut self) -> impl Iterator<Item = PlayerId> {
+        self.changed.drain(..)
+    }
+
+    pub(super) fn take_regrouped(&mut self) -> Vec<ActorId> {
+        mem::take(&mut self.regrouped)
+    }
+
+    pub(super) fn take_caused(&mut self) -> impl Iterator<Item = Caused> {
+        self.caused.drain(..)
+    }
+
+    fn change(&mut self, id: PlayerId) -> Option<&mut Player> {
+        let player = self.all.get_mut(&id)?;
+        self.changed.push(id);
+        Some(player)
     }
 }
 
@@ -89,133 +234,23 @@ impl Side for Players {
     }
 
     fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
-        self.all.get(&player)?.actor
+        self.get(player)?.actor
     }
 
-    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: usize) -> Option<ActorId> {
+    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: KindId) -> Option<ActorId> {
         let actor = world.spawn_empty();
-        let told = self.of_actor.get(&cause).zip(world.net_id(actor));
-        self.caused.extend(told.map(|(&player, net_id)| (player, kind, net_id)));
+        if let Some(player) = self.controller_of(cause) {
+            let actor = world.net_id(actor).expect("it was just spawned");
+            self.caused.push(Caused { player, kind, actor });
+        }
         Some(actor)
     }
 
     fn lag(&self, actor: ActorId) -> u32 {
-        self.of_actor.get(&actor).and_then(|player| self.all.get(player)).map_or(0, |it| it.lag)
+        self.controller_of(actor).map_or(0, |player| self.all[&player].lag)
     }
 
     fn is_read_only(&self, _actor: ActorId) -> bool {
         false
-    }
-}
-
-impl<I: Input> Referee<I> {
-    /// Everyone in the game, in the order in which they joined.
-    pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
-        self.players.all.keys().copied()
-    }
-
-    /// The name that a player chose: at most 32 bytes of plain text. It is empty for one who has left.
-    pub fn name(&self, player: PlayerId) -> &str {
-        self.players.all.get(&player).map_or("", |player| &player.name)
-    }
-
-    /// What a player's client gave to [`Client::set_greeting`](crate::Client::set_greeting), if that reads as an `M`.
-    pub fn greeting<M: Wire>(&self, player: PlayerId) -> Option<M> {
-        wire::from_bytes(&self.players.all.get(&player)?.greeting).ok()
-    }
-
-    /// What a player's client gave to [`Client::set_key`](crate::Client::set_key). It is a secret: store only a hash of it.
-    pub fn key(&self, player: PlayerId) -> Option<PlayerKey> {
-        self.players.all.get(&player)?.key
-    }
-
-    /// Whether a player has been silent for 3 seconds. They stay in the game for the server's [`grace`](crate::ServerConfig::grace).
-    pub fn is_away(&self, player: PlayerId) -> bool {
-        self.players.all.get(&player).is_some_and(|player| player.is_away)
-    }
-
-    /// The group that a player is in.
-    pub fn player_group(&self, player: PlayerId) -> Option<Group> {
-        self.players.all.get(&player)?.group
-    }
-
-    /// Puts a player in a group, or in none. With group-only elements in the rules, their view is then sent again.
-    pub fn set_player_group(&mut self, player: PlayerId, group: Option<Group>) {
-        self.players.change(player).into_iter().for_each(|player| player.group = group);
-    }
-
-    /// Names the group whose players get an actor's [group-only](crate::Rules::group_only) elements. With none, nobody does.
-    pub fn set_group(&mut self, actor: ActorId, group: Option<Group>) {
-        if self.rules.has_secrets(Audience::Group) {
-            match group {
-                Some(group) => self.world.insert(actor, Membership(group)),
-                None => self.world.remove(actor),
-            };
-            self.players.regrouped.push(actor);
-        }
-    }
-
-    /// Whether a player may [edit](crate::Client::edit) actors. A host's own player may from the start.
-    pub fn is_admin(&self, player: PlayerId) -> bool {
-        self.players.all.get(&player).is_some_and(|player| player.is_admin)
-    }
-
-    /// Gives or takes that right.
-    pub fn set_admin(&mut self, player: PlayerId, is_admin: bool) {
-        self.players.change(player).into_iter().for_each(|player| player.is_admin = is_admin);
-    }
-
-    /// Ends a player's connection before the next tick. They see `reason`, cut to 300 bytes.
-    pub fn kick(&mut self, player: PlayerId, reason: &str) {
-        if self.players.kicked.iter().all(|(kicked, _)| *kicked != player) {
-            self.players.kicked.push((player, plain_text(reason, MAX_REASON_BYTES)));
-        }
-    }
-
-    /// The actor that a player controls.
-    pub fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
-        self.players.all.get(&player)?.actor.filter(|&actor| self.contains(actor))
-    }
-
-    /// The player who controls an actor.
-    pub fn player_of(&self, actor: ActorId) -> Option<PlayerId> {
-        self.players.of_actor.get(&actor).copied().filter(|_| self.contains(actor))
-    }
-
-    /// Creates an actor, and gives `player` control of it.
-    #[track_caller]
-    pub fn spawn_for<T: Element>(&mut self, player: PlayerId, element: T) -> ActorId {
-        let actor = self.spawn(element);
-        self.control(player, Some(actor));
-        actor
-    }
-
-    /// Sends a player's input to `actor`, and has the player's view follow it. Whoever controlled
-    /// it loses it, and the player's last actor has its input released.
-    pub fn control(&mut self, player: PlayerId, actor: Option<ActorId>) {
-        let actor = actor.filter(|&actor| self.world.contains(actor));
-        let Some(entry) = self.players.change(player) else { return };
-        if let Some(left) = std::mem::replace(&mut entry.actor, actor) {
-            self.players.of_actor.remove(&left);
-            self.players.regrouped.push(left);
-            let mut input = self.input(left);
-            input.release();
-            self.set_input(left, input);
-        }
-        self.players.regrouped.extend(actor);
-        let ousted = actor.and_then(|actor| self.players.of_actor.insert(actor, player));
-        ousted
-            .and_then(|ousted| self.players.change(ousted))
-            .into_iter()
-            .for_each(|it| it.actor = None);
-    }
-
-    /// Centres the view of a player who controls no actor with a position, as for a spectator.
-    /// Until this is called, such a player's view stays where it last was.
-    pub fn view_from(&mut self, player: PlayerId, viewpoint: Point) {
-        self.players
-            .change(player)
-            .into_iter()
-            .for_each(|player| player.viewpoint = Some(viewpoint));
     }
 }

@@ -1,61 +1,25 @@
-//! The first phase of a tick, in which each actor updates alone.
+//! The first phase of a tick, in which each actor updates alone. A client can run it exactly, however little of the
+//! world it sees.
 
 use std::{
     any::{TypeId, type_name},
-    cell::{Cell, RefCell},
+    cell::Cell,
     mem,
 };
 
-use super::{Held, Notes};
+use super::{referee::Referee, tick::Tick};
 use crate::{
-    ActorId, Element, FlagSet, Input, NetId, Point, Random, Referee, Wire, World,
-    flags::from_bits,
-    ground::{Ground, GroundView, Leash},
-    rules::{Audience, Rulebook, normalize},
-    world::ActorMap,
+    flags::{FlagSet, from_bits},
+    ids::NetId,
+    input::Input,
+    math::Random,
+    replication::{audience::Audience, held_input::Held, tracking::normalize},
+    wire::Wire,
+    world::{
+        ActorId, ActorMap, Element, World,
+        ground::{Ground, GroundView, ReachCheck},
+    },
 };
-
-/// Where an actor was when the frame began. It gives nothing for one that no client knows yet.
-pub(super) type Anchors<'a> = &'a dyn Fn(ActorId) -> Option<Option<Point>>;
-
-/// What is the same for every actor in one tick.
-pub(crate) struct Tick<'a, I> {
-    pub(crate) rules: &'a Rulebook<I>,
-    pub(crate) number: u64,
-    pub(crate) seed: u64,
-    pub(super) notes: &'a RefCell<Notes<I>>,
-    /// Only the server has them.
-    pub(super) anchors: Option<Anchors<'a>>,
-}
-
-impl<'a, I> Tick<'a, I> {
-    /// A tick as a client runs it.
-    pub(crate) fn replayed(
-        rules: &'a Rulebook<I>,
-        number: u64,
-        seed: u64,
-        notes: &'a RefCell<Notes<I>>,
-    ) -> Self {
-        Self { rules, number, seed, notes, anchors: None }
-    }
-
-    /// `dozed` hears of each actor that put itself to sleep.
-    pub(crate) fn step(&self, world: &mut World, mut dozed: impl FnMut(ActorId)) {
-        self.rules.updates.iter().for_each(|update| update(world, self));
-        for actor in self.notes.borrow_mut().dozing.drain(..) {
-            world.set_asleep(actor, true);
-            dozed(actor);
-        }
-    }
-
-    pub(super) fn seconds(&self) -> f32 {
-        1.0 / self.rules.ticks_per_second() as f32
-    }
-
-    pub(super) fn random(&self) -> Random {
-        Random::new(self.seed).keyed(self.number)
-    }
-}
 
 /// All that a component's update may read. It reaches no other actor, which is why every
 /// client that sees this one gets the same result.
@@ -81,7 +45,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// The length of a tick, in seconds.
     #[inline]
     pub fn dt(&self) -> f32 {
-        self.tick.seconds()
+        self.tick.rules.timing.tick_seconds()
     }
 
     /// The number of this tick.
@@ -112,8 +76,8 @@ impl<'a, I: Input> Step<'a, I> {
     /// If `T` is this component, or if some client that runs this update lacks it, and so could not get the same result.
     #[track_caller]
     pub fn get<T: Element>(&self) -> Option<&'a T> {
-        let (column, audience) =
-            (self.world.column::<T>()?, self.tick.rules.audience_of(TypeId::of::<T>()));
+        let column = self.world.column::<T>()?;
+        let audience = self.tick.rules.kinds.audience_of(TypeId::of::<T>());
         let refuse = |advice: &str| -> ! {
             panic!("a step cannot read `{}` with `get`: {advice}", type_name::<T>())
         };
@@ -150,7 +114,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// If the rules have no `T`.
     #[track_caller]
     pub fn fixed<T: 'static>(&self) -> &'a T {
-        self.tick.rules.fixed_data()
+        self.tick.rules.fixed.get()
     }
 
     /// The ground, as it was when the tick began. See [`Rules::ground`](crate::Rules::ground) for how far to read.
@@ -158,16 +122,18 @@ impl<'a, I: Input> Step<'a, I> {
     pub fn ground<G: Ground>(&self) -> GroundView<'a, G> {
         let mut ground = self.world.ground();
         let anchor = self.tick.anchors.and_then(|anchors| anchors(self.actor));
-        ground.leash = anchor.map(|anchor| Leash { anchor, is_broken: self.has_overreached });
+        ground.reach_check =
+            anchor.map(|anchor| ReachCheck { anchor, has_failed: self.has_overreached });
         ground
     }
 
     /// Puts the actor to [sleep](World::sleep) after this tick's updates. It costs no bytes, unless the component is owner-only.
     pub fn sleep(&self) {
-        if self.audience != Audience::All {
-            return self.defer(|world, actor| world.sleep(actor));
+        if self.audience == Audience::All {
+            self.tick.side_effects.borrow_mut().fall_asleep(self.actor);
+        } else {
+            self.defer(|world, actor| world.sleep(actor));
         }
-        self.tick.notes.borrow_mut().dozing.push(self.actor);
     }
 
     /// Raises a message of up to 256 bytes, such as a sound, on every client that sees the actor. It
@@ -178,7 +144,7 @@ impl<'a, I: Input> Step<'a, I> {
     /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).
     #[track_caller]
     pub fn effect<M: Wire + 'static>(&self, message: &M) {
-        self.tick.notes.borrow_mut().raise(self.tick.rules, self.world, self.actor, message);
+        self.tick.side_effects.borrow_mut().raise(self.tick.rules, self.world, self.actor, message);
     }
 
     /// Has the server run `action` with this actor, as the tick's Referee phase begins.
@@ -187,10 +153,9 @@ impl<'a, I: Input> Step<'a, I> {
         if self.tick.anchors.is_some() {
             let actor = self.actor;
             self.tick
-                .notes
+                .side_effects
                 .borrow_mut()
-                .deferred
-                .push(Box::new(move |world| _ = action(world, actor)));
+                .defer(Box::new(move |world| _ = action(world, actor)));
         }
     }
 }
@@ -207,11 +172,12 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
     if let Some(awake) = awake.as_mut().filter(|_| world.has_sleepers()) {
         awake.retain(|actor| !world.is_asleep(actor));
     }
-    let (idle, inputs) = (I::default(), world.column::<Held<I>>().map(|column| &column.elements));
-    let (has_overreached, audience) =
-        (&Cell::new(false), tick.rules.audience_of(TypeId::of::<T>()));
-    let step = |(actor, element): (ActorId, &mut T)| {
-        let input = inputs.and_then(|inputs| inputs.get(actor)).map_or(&idle, |held| &held.0);
+    let idle = I::default();
+    let inputs = &world.column::<Held<I>>().expect("the world came from rules").elements;
+    let has_overreached = &Cell::new(false);
+    let audience = tick.rules.kinds.audience_of(TypeId::of::<T>());
+    let step = |actor: ActorId, element: &mut T| {
+        let input = inputs.get(actor).map_or(&idle, |held| &held.0);
         update(
             element,
             &Step {
@@ -225,17 +191,25 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
                 has_overreached,
             },
         );
-        normalize(element, tick.rules.space);
+        normalize(element, tick.rules.locator.space());
         if has_overreached.take() {
-            tick.notes.borrow_mut().overreached.push((actor, type_name::<T>()));
+            tick.side_effects.borrow_mut().overreach(actor, type_name::<T>());
         }
     };
     match awake.as_ref().filter(|awake| awake.actors().len() < elements.actors().len()) {
-        Some(awake) => awake
-            .actors()
-            .iter()
-            .for_each(|&actor| _ = elements.get_mut(actor).map(|element| step((actor, element)))),
-        None => elements.iter_mut().for_each(step),
+        Some(awake) => {
+            for &actor in awake.actors() {
+                step(
+                    actor,
+                    elements.get_mut(actor).expect("an actor that updates has the component"),
+                );
+            }
+        }
+        None => {
+            for (actor, element) in elements.iter_mut() {
+                step(actor, element);
+            }
+        }
     }
     swap_elements(world, &mut elements, &mut awake);
 }
@@ -245,10 +219,9 @@ fn swap_elements<T: Element>(
     elements: &mut ActorMap<T>,
     awake: &mut Option<ActorMap<()>>,
 ) {
-    if let Some(column) = world.column_mut::<T>() {
-        mem::swap(&mut column.elements, elements);
-        mem::swap(&mut column.awake, awake);
-    }
+    let column = world.column_mut::<T>().expect("the world came from rules");
+    mem::swap(&mut column.elements, elements);
+    mem::swap(&mut column.awake, awake);
 }
 
 impl<I> std::fmt::Debug for Step<'_, I> {

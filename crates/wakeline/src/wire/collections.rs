@@ -1,4 +1,4 @@
-//! `Wire` for strings and std's collections.
+//! Encodes strings and std's collections, so that a game's types can hold them.
 
 #![allow(
     clippy::disallowed_types,
@@ -65,7 +65,9 @@ impl<T: Wire> Wire for Vec<T> {
         let len = reader.read_len()?;
         self.truncate(len);
         reader.nested(|reader| {
-            self.iter_mut().try_for_each(|value| decode_change(&Native, value, reader))?;
+            for value in self.iter_mut() {
+                decode_change(&Native, value, reader)?;
+            }
             self.append(&mut T::decode_vec(len - self.len(), reader)?);
             Ok(())
         })
@@ -76,7 +78,9 @@ impl<T: Wire> Wire for Vec<T> {
     }
 
     fn quantize(&mut self) {
-        self.iter_mut().for_each(T::quantize);
+        for value in self {
+            value.quantize();
+        }
     }
 
     fn blend(&mut self, from: &Self, to: &Self, by: &Blend) {

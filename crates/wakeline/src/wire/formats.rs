@@ -26,7 +26,9 @@ pub trait Format<T> {
 
     #[inline]
     fn encode_array<const N: usize>(&self, values: &[T; N], writer: &mut BitWriter) {
-        values.iter().for_each(|value| self.encode(value, writer));
+        for value in values {
+            self.encode(value, writer);
+        }
     }
 
     #[inline(always)]
@@ -92,7 +94,9 @@ impl<T: Wire> Format<T> for Native {
         if N > LONGEST_SHORT_ARRAY {
             T::encode_slice(values, writer);
         } else {
-            values.iter().for_each(|value| value.encode(writer));
+            for value in values {
+                value.encode(writer);
+            }
         }
     }
 

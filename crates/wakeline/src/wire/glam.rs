@@ -77,7 +77,9 @@ macro_rules! vectors {
             wire_by_format!(AsArray);
 
             fn encode_slice(values: &[Self], writer: &mut BitWriter) {
-                values.iter().for_each(|value| <$scalar>::encode_slice(&value.to_array(), writer));
+                for value in values {
+                    <$scalar>::encode_slice(&value.to_array(), writer);
+                }
             }
 
             fn decode_vec(len: usize, reader: &mut BitReader<'_>) -> Result<Vec<Self>, DecodeError> {

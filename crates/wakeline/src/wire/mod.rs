@@ -46,7 +46,7 @@ pub(crate) use {
     writer::{bit_width, zigzag},
 };
 
-use crate::{Point, grid::Space};
+use crate::{grid::Space, math::Point};
 
 /// A value that can cross the network. Derive it, or write `encode`, `decode` and `schema`.
 #[diagnostic::on_unimplemented(

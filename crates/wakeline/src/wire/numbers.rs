@@ -1,4 +1,4 @@
-//! `Wire` for std's scalars.
+//! Encodes std's scalars, with small integers in few bits.
 
 use std::{num, time::Duration};
 

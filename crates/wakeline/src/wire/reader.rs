@@ -1,3 +1,5 @@
+//! Reads bits from bytes that may come from anyone, so every read can fail and none can panic.
+
 use super::writer::choice_code;
 use crate::math::Area;
 
@@ -199,7 +201,8 @@ impl<'a> BitReader<'a> {
         if bits > self.remaining() {
             return Err(DecodeError::Truncated);
         }
-        (self.loaded, self.window_bits) = (self.position() + bits, 0);
+        self.loaded = self.position() + bits;
+        self.window_bits = 0;
         Ok(())
     }
 

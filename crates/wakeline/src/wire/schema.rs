@@ -1,3 +1,5 @@
+//! Describes a type's encoding as data, so that two builds can compare theirs and a tool can read values of any type.
+
 use std::{any::type_name, fmt};
 
 use super::Wire;

@@ -4,7 +4,7 @@ use super::{
     BitReader, BitWriter, DecodeError, Field, Schema, Wire, bit_width,
     formats::{Angle, Format, LONGEST_SHORT_ARRAY, MaxLen, Quantized},
 };
-use crate::Point;
+use crate::math::Point;
 
 /// A value of some [`Schema`], taken apart.
 #[derive(Clone, Debug, PartialEq)]
@@ -162,7 +162,9 @@ impl Value {
 
     fn write(&self, schema: &Schema, in_slice: bool, writer: &mut BitWriter) -> Option<()> {
         let fields = |values: &[(&str, Self)], fields: &[Field], writer: &mut BitWriter| {
-            (values.len() == fields.len()).then_some(())?;
+            if values.len() != fields.len() {
+                return None;
+            }
             values
                 .iter()
                 .zip(fields)
@@ -202,23 +204,26 @@ impl Value {
             }
             (Self::Option(value), Schema::Option(inner)) => {
                 writer.write_bool(value.is_some());
-                value.iter().try_for_each(|value| value.write(inner, false, writer))?;
+                if let Some(value) = value {
+                    value.write(inner, false, writer)?;
+                }
             }
             (Self::List(values), Schema::Array { item, len }) if values.len() == *len => {
-                values.iter().try_for_each(|value| {
-                    value.write(item, in_slice || *len > LONGEST_SHORT_ARRAY, writer)
-                })?;
+                for value in values {
+                    value.write(item, in_slice || *len > LONGEST_SHORT_ARRAY, writer)?;
+                }
             }
             (Self::List(values), Schema::List(item)) => {
                 values.len().encode(writer);
                 let item = item.get();
-                values.iter().try_for_each(|value| value.write(&item, true, writer))?;
+                for value in values {
+                    value.write(&item, true, writer)?;
+                }
             }
             (Self::List(values), Schema::Tuple(items)) if values.len() == items.len() => {
-                values
-                    .iter()
-                    .zip(items)
-                    .try_for_each(|(value, item)| value.write(item, false, writer))?;
+                for (value, item) in values.iter().zip(items) {
+                    value.write(item, false, writer)?;
+                }
             }
             (Self::Fields(values), Schema::Struct { fields: all, .. }) => {
                 fields(values, all, writer)?

@@ -1,4 +1,4 @@
-//! `Wire` for types of a fixed shape: options, boxes, tuples and arrays.
+//! Encodes the types of a fixed shape that hold others: options, boxes, tuples and arrays.
 
 use super::{
     BitReader, BitWriter, Blend, DecodeError, Schema, SchemaRef, Wire,
@@ -78,11 +78,11 @@ impl<T: Wire> Wire for Option<T> {
 
     wire_by_format!(Each(Native));
 
-    fn position(&self) -> Option<crate::Point> {
+    fn position(&self) -> Option<crate::math::Point> {
         self.as_ref()?.position()
     }
 
-    fn position_mut(&mut self) -> Option<&mut crate::Point> {
+    fn position_mut(&mut self) -> Option<&mut crate::math::Point> {
         self.as_mut()?.position_mut()
     }
 }
@@ -125,7 +125,9 @@ impl<T, F: Format<T>, const N: usize> Format<[T; N]> for Each<F> {
 
     #[inline]
     fn quantize(&self, values: &mut [T; N]) {
-        values.iter_mut().for_each(|value| self.0.quantize(value));
+        for value in values {
+            self.0.quantize(value);
+        }
     }
 
     #[inline]
@@ -141,7 +143,9 @@ impl<T: Wire, const N: usize> Wire for [T; N] {
 
     fn encode_slice(values: &[Self], writer: &mut BitWriter) {
         if N == 0 {
-            values.iter().for_each(|_| writer.write_bool(false));
+            for _ in values {
+                writer.write_bool(false);
+            }
         }
         T::encode_slice(values.as_flattened(), writer);
     }

@@ -1,3 +1,5 @@
+//! Packs values of any number of bits into bytes, with no padding between them.
+
 use crate::math::Area;
 
 /// Packs values into bytes, lowest bit first.
@@ -33,7 +35,8 @@ impl BitWriter {
     #[inline]
     pub fn clear(&mut self) {
         self.bytes.clear();
-        (self.tail, self.tail_bits) = (0, 0);
+        self.tail = 0;
+        self.tail_bits = 0;
     }
 
     /// Pads with zeros to a whole byte, and gives all that was written.
@@ -42,7 +45,8 @@ impl BitWriter {
         let len = self.bit_len().div_ceil(8);
         self.bytes.extend_from_slice(&self.tail.to_le_bytes());
         self.bytes.truncate(len);
-        (self.tail, self.tail_bits) = (0, 0);
+        self.tail = 0;
+        self.tail_bits = 0;
         &self.bytes
     }
 

@@ -1,3 +1,5 @@
+//! Finds a value by its actor in two loads and with no hashing, while the values stay contiguous.
+
 use super::ActorId;
 
 const NO_ROW: u32 = u32::MAX;
@@ -34,6 +36,21 @@ impl<T> ActorMap<T> {
     pub(crate) fn row(&self, actor: ActorId) -> Option<usize> {
         let row = *self.row_of_slot.get(actor.0.slot())? as usize;
         (*self.actors.get(row)? == actor).then_some(row)
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, actor: ActorId) -> bool {
+        self.row(actor).is_some()
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.actors.is_empty()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.actors.clear();
+        self.values.clear();
     }
 
     #[inline]

@@ -1,3 +1,5 @@
+//! Holds every element of one type, and keeps what each was before its first write, so that changes need no scan.
+
 use std::any::Any;
 
 use super::{ActorId, ActorMap, Element};
@@ -26,6 +28,12 @@ impl<T: Element> Column<T> {
         }
     }
 
+    /// The list of who updates, if going by it saves anything.
+    #[inline]
+    pub(crate) fn fewer_awake(&self) -> Option<&ActorMap<()>> {
+        self.awake.as_ref().filter(|awake| awake.actors().len() < self.elements.actors().len())
+    }
+
     #[inline]
     pub(super) fn touch(&mut self, actor: ActorId) {
         if let Some(before) = &mut self.before
@@ -39,7 +47,9 @@ impl<T: Element> Column<T> {
     #[inline]
     pub(super) fn rows_mut(&mut self, rows: usize) -> (&[ActorId], &mut [T]) {
         if self.before.is_some() {
-            (0..rows).for_each(|row| self.touch(self.elements.actors()[row]));
+            for row in 0..rows {
+                self.touch(self.elements.actors()[row]);
+            }
         }
         let (actors, values) = self.elements.rows_mut();
         (&actors[..rows], &mut values[..rows])
@@ -57,7 +67,9 @@ impl<T: Element> Column<T> {
         self.touch(actor);
         self.layout += 1;
         self.elements.push(actor, element);
-        self.awake.iter_mut().for_each(|awake| awake.push(actor, ()));
+        if let Some(awake) = &mut self.awake {
+            awake.push(actor, ());
+        }
     }
 
     #[inline]
@@ -103,10 +115,10 @@ impl<T: Element> AnyColumn for Column<T> {
     fn set_updating(&mut self, actor: ActorId, updates: bool) {
         if let Some(awake) = &mut self.awake {
             if updates {
-                awake.insert(actor, ())
+                awake.insert(actor, ());
             } else {
-                awake.remove(actor)
-            };
+                awake.remove(actor);
+            }
         }
     }
 

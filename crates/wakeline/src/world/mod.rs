@@ -1,8 +1,10 @@
-//! Actors, and the world that owns them.
+//! Stores actors so that a handle stays valid while others come and go, and all elements of one type lie together.
 
 mod actor_map;
+mod chunks;
 mod column;
-mod ledger;
+pub mod ground;
+mod net_state;
 mod query;
 mod sleep;
 mod tags;
@@ -13,21 +15,22 @@ use std::{
 };
 
 pub(crate) use actor_map::ActorMap;
+pub(crate) use chunks::{Chunks, Edit, Layout};
 pub(crate) use column::Column;
 use column::{AnyColumn, typed, typed_mut};
-use ledger::Ledger;
-pub use ledger::NetId;
+pub(crate) use net_state::Journal;
+use net_state::NetState;
 pub use query::{Query, QueryMut};
 use rustc_hash::FxHashMap;
 
-use crate::{Id, StableVec, ground::Chunks};
+use crate::stable_vec::{Id, StableVec};
 
 /// How many types of element one world can hold.
 const MAX_ELEMENT_TYPES: usize = 128;
 
 const FEW_COLUMNS: usize = 16;
 
-/// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`].
+/// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`](crate::NetId).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ActorId(Id);
 
@@ -98,7 +101,7 @@ pub struct World {
     tagged: Vec<ActorMap<()>>,
     aligned: query::Alignments,
     /// Only a world made from rules has one.
-    ledger: Option<Ledger>,
+    net: Option<NetState>,
     pub(crate) chunks: Chunks,
 }
 
@@ -110,7 +113,7 @@ impl World {
 
     /// How many actors there are.
     pub fn len(&self) -> usize {
-        self.actors.len() - usize::from(self.ledger.is_some())
+        self.actors.len() - usize::from(self.net.is_some())
     }
 
     /// Whether there are no actors.
@@ -144,7 +147,7 @@ impl World {
     /// Creates an actor with no elements.
     #[inline]
     pub fn spawn_empty(&mut self) -> ActorId {
-        match self.ledger.as_mut().map(Ledger::issue) {
+        match self.net.as_mut().map(NetState::issue) {
             Some(net_id) => self.spawn_as(net_id),
             None => self.add_record(),
         }
@@ -167,7 +170,7 @@ impl World {
     /// Destroys an actor with all its elements, and says whether it existed.
     #[inline]
     pub fn destroy(&mut self, actor: ActorId) -> bool {
-        if self.ledger.is_some() && !self.strike_off(actor) {
+        if self.net.is_some() && !self.unregister(actor) {
             return false;
         }
         if !self.contains(actor) {
@@ -177,12 +180,16 @@ impl World {
         self.actors.remove(actor.0);
         if self.columns.len() <= FEW_COLUMNS {
             // The branches here can be predicted, where finding the set bits waits for the record.
-            let present =
-                self.columns.iter_mut().enumerate().filter(|(index, _)| record.has_column(*index));
-            present.for_each(|(_, column)| column.forget(actor));
+            for (index, column) in self.columns.iter_mut().enumerate() {
+                if record.has_column(index) {
+                    column.forget(actor);
+                }
+            }
         } else {
             for (word, bits) in record.columns.into_iter().enumerate() {
-                set_bits(bits).for_each(|bit| self.columns[64 * word + bit].forget(actor));
+                for bit in set_bits(bits) {
+                    self.columns[64 * word + bit].forget(actor);
+                }
             }
         }
         for bit in set_bits(self.tags.get_mut(actor.0.slot()).map_or(0, mem::take)) {
@@ -282,7 +289,7 @@ impl World {
     #[track_caller]
     fn registered_index<T: Element>(&self) -> Option<usize> {
         let index = self.index_of::<T>();
-        if index.is_none() && self.ledger.is_some() {
+        if index.is_none() && self.net.is_some() {
             unregistered(type_name::<T>());
         }
         index
@@ -325,8 +332,8 @@ impl World {
         for (column, source) in self.columns.iter_mut().zip(&source.columns) {
             column.copy_from(&**source);
         }
-        if let (Some(ledger), Some(source)) = (&mut self.ledger, &source.ledger) {
-            ledger.copy_from(source);
+        if let (Some(net), Some(source)) = (&mut self.net, &source.net) {
+            net.copy_from(source);
         }
     }
 }
@@ -343,7 +350,7 @@ impl Clone for World {
             tagged: self.tagged.clone(),
             chunks: self.chunks.clone(),
             aligned: query::Alignments::default(),
-            ledger: self.ledger.as_ref().map(Ledger::duplicate),
+            net: self.net.as_ref().map(NetState::duplicate),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Queries over several types of element at once.
+//! Visits the actors that have several types of element at once, without looking each element up.
 
 use std::{any::type_name, slice, sync::Mutex};
 
@@ -59,7 +59,9 @@ impl World {
             |actor: &&ActorId| each().all(|index| self.records[actor.0.slot()].has_column(index));
         self.aligned.matching.clear();
         self.aligned.matching.extend(shortest.unwrap_or_default().iter().filter(matches));
-        each().for_each(|index| self.columns[index].bring_to_front(&self.aligned.matching));
+        for index in each() {
+            self.columns[index].bring_to_front(&self.aligned.matching);
+        }
         let alignment =
             Alignment { columns, layout: layout(self), rows: self.aligned.matching.len() };
         match known {

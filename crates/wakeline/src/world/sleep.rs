@@ -1,4 +1,4 @@
-//! Sleep: an actor's components stop updating, and cost nothing until it wakes.
+//! Lets an actor sleep: its components stop updating, so a world full of things at rest costs nothing for each tick.
 
 use super::{ActorId, Element, World, set_bits};
 
@@ -6,7 +6,7 @@ impl World {
     /// Whether the actor's components have stopped updating.
     #[inline]
     pub fn is_asleep(&self, actor: ActorId) -> bool {
-        self.ledger.as_ref().is_some_and(|ledger| ledger.asleep.row(actor).is_some())
+        self.net.as_ref().is_some_and(|net| net.asleep.row(actor).is_some())
     }
 
     /// Stops updating an actor until it is [woken](Self::wake), or its input changes. Editing it does
@@ -47,10 +47,10 @@ impl World {
     /// A sleeper stays in its columns' lists until the next step takes it out.
     pub(crate) fn set_asleep(&mut self, actor: ActorId, is_asleep: bool) {
         let exists = self.contains(actor) && !self.is_globals(actor);
-        let Some(ledger) = self.ledger.as_mut().filter(|_| exists) else { return };
+        let Some(net) = self.net.as_mut().filter(|_| exists) else { return };
         if is_asleep {
-            ledger.asleep.insert(actor, ());
-        } else if ledger.asleep.remove(actor).is_some() {
+            net.asleep.insert(actor, ());
+        } else if net.asleep.remove(actor).is_some() {
             self.set_updating(actor, true);
         }
     }
@@ -62,12 +62,13 @@ impl World {
             return;
         };
         for (word, bits) in record.columns.into_iter().enumerate() {
-            set_bits(bits)
-                .for_each(|bit| self.columns[64 * word + bit].set_updating(actor, updates));
+            for bit in set_bits(bits) {
+                self.columns[64 * word + bit].set_updating(actor, updates);
+            }
         }
     }
 
     pub(crate) fn has_sleepers(&self) -> bool {
-        self.ledger.as_ref().is_some_and(|ledger| !ledger.asleep.actors().is_empty())
+        self.net.as_ref().is_some_and(|net| !net.asleep.actors().is_empty())
     }
 }

@@ -1,10 +1,7 @@
-//! Tags: the game's own bit flags on each actor, with an index for each bit.
+//! Keeps the game's own bit flags on each actor, with an index for each bit, so that finding the tagged visits no others.
 
 use super::{ActorId, ActorMap, World, set_bits};
-use crate::{
-    FlagSet,
-    flags::{from_bits, to_bits},
-};
+use crate::flags::{FlagSet, from_bits, to_bits};
 
 impl World {
     /// An actor's tags. A stale id has none.
@@ -16,7 +13,7 @@ impl World {
     #[track_caller]
     pub fn tag<F: FlagSet>(&mut self, actor: ActorId, tags: F) {
         assert!(
-            self.ledger.as_ref().is_none_or(|ledger| to_bits(&tags) & !ledger.registered_tags == 0),
+            self.net.as_ref().is_none_or(|net| to_bits(&tags) & !net.registered_tags == 0),
             "`{}` is not in this game's rules: register it with `tags`",
             std::any::type_name::<F>()
         );
@@ -72,7 +69,7 @@ impl World {
     /// The tags that replicate.
     #[inline]
     pub(crate) fn shared_tag_bits(&self, actor: ActorId) -> u64 {
-        self.tag_bits(actor) & !self.ledger.as_ref().map_or(0, |ledger| ledger.local_tags)
+        self.tag_bits(actor) & !self.net.as_ref().map_or(0, |net| net.local_tags)
     }
 
     pub(crate) fn set_tag_bits(&mut self, actor: ActorId, tags: u64) {

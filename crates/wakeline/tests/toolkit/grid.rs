@@ -1,3 +1,5 @@
+//! The grid, compared with a search of every item.
+
 use std::collections::BTreeSet;
 
 use proptest::{prelude::*, sample::Index};

@@ -1,3 +1,5 @@
+//! Sticks, buttons, aim, and the queue that folds them into ticks.
+
 use std::{f32::consts::PI, time::Duration};
 
 use proptest::prelude::*;

@@ -1,3 +1,5 @@
+//! Points, angles and random numbers give the same bits everywhere.
+
 use std::f32::consts::PI;
 
 use wakeline::{Point, Random, math};

@@ -1,3 +1,5 @@
+//! The three phases, hooks and rules' mistakes, in a simulation with no network.
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use proptest::prelude::*;

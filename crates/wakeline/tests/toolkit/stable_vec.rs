@@ -1,3 +1,5 @@
+//! The stable vector, compared with a map.
+
 use proptest::{prelude::*, sample::Index};
 use slotmap::SlotMap;
 use wakeline::StableVec;

@@ -1,3 +1,5 @@
+//! Values read back as they were written, whole and as deltas.
+
 use std::{
     collections::{BTreeMap, BTreeSet, VecDeque},
     f32::consts::PI,

@@ -1,3 +1,5 @@
+//! Actors, tags and queries in a world with no rules.
+
 use std::collections::BTreeMap;
 
 use proptest::{prelude::*, sample::Index};

@@ -1,341 +1,231 @@
-//! The confirmed world: each frame replayed on what the client sees, to the same bits as the server's.
+//! The confirmed world: each frame replayed on what the client sees, to the same bits as the server's. It owns nothing
+//! that is drawn or guessed, and reports what happens to a [`Sink`].
 
+mod confirmed;
+mod health;
+pub(crate) mod loose;
 mod ops;
+mod script;
+mod seats;
+pub(super) mod sink;
 
-use std::{cell::RefCell, collections::VecDeque, sync::Arc};
+use std::sync::Arc;
+
+use confirmed::Confirmed;
+use health::Health;
+use loose::LooseActors;
+use ops::{Operations, check_ground_size};
+use script::Events;
+use seats::Seats;
+use sink::Sink;
 
 use super::{
-    ActorEvent, ClientStats, Reason, Traffic, crowd::Crowd, mailbox::Mailbox, presence::Presence,
-    provisional::Provisional,
+    actor_event::{ActorEvent, Reason},
+    stats::ClientStats,
 };
 use crate::{
-    ActorId, Input, Mismatch, NetId, PlayerId, Wire, World,
     grid::Cell,
-    protocol::{
-        frame::{ChunkEdit, Entry, Event, Fresh, Op, vacate},
-        table::{Relayed, read_table},
-    },
-    rules::{Audience, Rulebook},
-    simulation::{Held, History, Notes, Tick},
+    ids::{NetId, PlayerId},
+    input::Input,
+    protocol::frame::{self, Fresh, ops::read_ops},
+    replication::{actor::hash_world, history::History, mismatch::Mismatch},
+    rules::rulebook::Rulebook,
     wire::{BitReader, DecodeError},
-    world::ActorMap,
+    world::{ActorId, World},
 };
 
-/// Sees the world after each confirmed tick.
-pub(crate) type TickObserver<'a> = &'a mut dyn FnMut(u64, &World, &Crowd);
-
-#[derive(Default)]
-struct Scope {
-    cell: Option<Cell>,
-    /// A seat is empty until its baseline comes.
-    seats: Vec<Option<ActorId>>,
-    vacated: Vec<usize>,
-    departed: Vec<Option<ActorId>>,
-}
-
-enum Change<'a, I> {
-    Input(I),
-    Correction { kind: usize, bits: BitReader<'a> },
-    Destruction,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Health {
-    Sound,
-    /// A checksum failed, and so will the others until the server hears of it.
-    Desynced,
-    Healing,
+/// What the server has said about this client's own player.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Standing {
+    pub(super) player: Option<PlayerId>,
+    controlled: Option<NetId>,
+    pub(super) is_admin: bool,
+    /// How many of the player's commands the confirmed world includes.
+    pub(super) commands: u64,
+    /// How often the world has been reset.
+    pub(super) resets: u32,
 }
 
 pub(super) struct Replica<I> {
     rules: Arc<Rulebook<I>>,
-    pub(super) world: World,
-    pub(super) tick: u64,
-    pub(super) seed: u64,
-    pub(super) player: Option<PlayerId>,
-    pub(super) resets: u32,
-    controlled: Option<NetId>,
-    /// How many of the player's commands it includes.
-    pub(super) commands: u64,
-    pub(super) crowd: Crowd,
-    /// A handle that finds nothing, for snapshots of actors that are not here yet.
-    nobody: ActorId,
-    /// Counts frames, so that prediction knows when to start over.
-    pub(super) frames: u64,
-    scopes: Vec<Scope>,
-    last_cell_named: Cell,
-    /// Destroyed when the frame ends unless they find a seat, so a handle survives a crossing.
-    unseated: ActorMap<()>,
+    confirmed: Confirmed<I>,
+    seats: Seats,
+    loose: LooseActors,
     health: Health,
-    pub(super) mismatches: VecDeque<Mismatch>,
-    pub(super) is_admin: bool,
-    pub(super) mailbox: Mailbox,
-    pub(super) presence: Presence,
-    pub(super) provisional: Provisional,
-    pub(super) history: History,
-    notes: RefCell<Notes<I>>,
+    standing: Standing,
+    /// A handle that finds nothing.
+    nobody: ActorId,
+    frames: u64,
 }
 
 impl<I: Input> Replica<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>) -> Self {
-        let mut world = rules.new_world(false);
+        let mut confirmed = Confirmed::new(&rules);
         Self {
-            nobody: world.reserve(),
-            world,
-            resets: 0,
-            commands: 0,
-            crowd: Crowd::default(),
             rules,
-            tick: 0,
-            seed: 0,
-            player: None,
-            controlled: None,
+            nobody: confirmed.world.reserve(),
+            confirmed,
+            seats: Seats::default(),
+            loose: LooseActors::default(),
+            health: Health::default(),
+            standing: Standing::default(),
             frames: 0,
-            scopes: Vec::new(),
-            last_cell_named: Cell::default(),
-            unseated: ActorMap::default(),
-            health: Health::Sound,
-            mismatches: VecDeque::new(),
-            is_admin: false,
-            mailbox: Mailbox::default(),
-            presence: Presence::default(),
-            provisional: Provisional::default(),
-            history: History::default(),
-            notes: RefCell::default(),
         }
     }
 
+    pub(super) fn world(&self) -> &World {
+        &self.confirmed.world
+    }
+
+    pub(super) fn tick(&self) -> u64 {
+        self.confirmed.tick()
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.confirmed.seed()
+    }
+
+    pub(super) fn history(&self) -> &History {
+        self.confirmed.history()
+    }
+
+    pub(super) fn loose(&self) -> &LooseActors {
+        &self.loose
+    }
+
+    pub(super) fn standing(&self) -> Standing {
+        self.standing
+    }
+
+    /// How many frames have been applied, so that prediction knows when to start over.
+    pub(super) fn frames(&self) -> u64 {
+        self.frames
+    }
+
     pub(super) fn controlled(&self) -> Option<ActorId> {
-        self.world.resolve(self.controlled?)
+        self.world().resolve(self.standing.controlled?)
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.scopes.iter().filter_map(|scope| scope.cell)
+        self.seats.cells()
     }
 
-    /// Prediction is about to start over from this world.
-    pub(super) fn rewind(&mut self) {
-        self.provisional.rewind(&mut self.world);
-        self.mailbox.rewind(self.tick);
+    pub(super) fn take_mismatch(&mut self) -> Option<Mismatch> {
+        self.health.take_mismatch()
     }
 
-    pub(super) fn drop_wrong_guesses(&mut self) {
-        let went = |actor| self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
-        self.provisional.drop_wrong(&mut self.world, self.tick, went);
+    /// A handle that no actor gets, until the sink gives it to one or it is released.
+    pub(super) fn reserve_handle(&mut self) -> ActorId {
+        self.confirmed.world.reserve()
+    }
+
+    pub(super) fn release_handle(&mut self, reserved: ActorId) {
+        self.confirmed.world.release(reserved);
     }
 
     pub(super) fn apply(
         &mut self,
         frame: &[u8],
         stats: &mut ClientStats,
-        observer: TickObserver<'_>,
+        sink: &mut impl Sink,
     ) -> Result<(), DecodeError> {
-        let mut reader = BitReader::new(frame);
+        let reader = &mut BitReader::new(frame);
+        let resets_before = self.standing.resets;
         self.frames += 1;
-        let mut why_gone = Reason::LeftView;
-        match Option::<Fresh>::decode(&mut reader)? {
+        match frame::read_header(reader)? {
             Some(fresh) => {
                 stats.restarts += u64::from(fresh.is_restart);
-                if fresh.resets != self.resets {
-                    why_gone = Reason::Destroyed;
-                }
                 self.start_afresh(&fresh);
             }
-            None => {
-                let changes = self.read_blocks(&mut reader, &mut stats.traffic)?;
-                let before = reader.remaining();
-                let edits = self.read_edits(&mut reader)?;
-                stats.traffic.ground += (before - reader.remaining()).saturating_sub(1) as u64;
-                self.run_ticks(changes, edits, stats, observer);
-            }
+            None => self.replay(reader, stats, sink)?,
         }
-        let mut checksum = None;
-        while let Some(op) = Option::<Op>::decode(&mut reader)? {
-            let before = reader.remaining();
-            self.run_op(op, &mut reader, &mut checksum)?;
-            stats
-                .traffic
-                .of_op(op)
-                .into_iter()
-                .for_each(|bits| *bits += (before - reader.remaining()) as u64);
-        }
-        while reader.remaining() > 0 {
-            if reader.read_bits(reader.remaining().min(56) as u32)? != 0 {
-                return Err(DecodeError::Trailing);
-            }
-        }
-        self.check_ground_size()?;
-        self.see_off(why_gone);
+        let checksum = self.apply_ops(reader, stats, sink)?;
+        frame::read_padding(reader)?;
+        check_ground_size(self.world())?;
+
+        let why_gone = if self.standing.resets == resets_before {
+            Reason::LeftView
+        } else {
+            Reason::Destroyed
+        };
+        self.remove_unseated(why_gone, sink);
         let controlled = self.controlled();
-        self.crowd.end_frame(&mut self.world, controlled);
-        self.history.record(&self.rules, self.tick, &self.world);
-        observer(self.tick, &self.world, &self.crowd);
-        if let Some(checksum) = checksum.filter(|_| self.health != Health::Desynced) {
-            let is_sound = self.rules.hash_world(&self.world, |actor| !self.crowd.is_loose(actor))
-                as u32
-                == checksum;
-            self.health = if is_sound { Health::Sound } else { Health::Desynced };
-            *if is_sound { &mut stats.checksums_verified } else { &mut stats.desyncs } += 1;
+        self.loose.end_frame(&mut self.confirmed.world, controlled);
+        self.confirmed.finish_tick(&self.loose, sink);
+        if let Some(checksum) = checksum {
+            let own = || {
+                hash_world(&self.rules.kinds, &self.confirmed.world, |actor| {
+                    !self.loose.is_loose(actor)
+                })
+            };
+            self.health.check(checksum, own, stats);
         }
         Ok(())
     }
 
-    /// Removes the actors that the frame has left without a seat, and the guesses that it has overtaken.
-    fn see_off(&mut self, reason: Reason) {
-        for (actor, ()) in self.unseated.drain().filter(|&(actor, ())| self.world.destroy(actor)) {
-            self.presence.note(ActorEvent::Went(actor, reason));
+    fn start_afresh(&mut self, fresh: &Fresh) {
+        self.confirmed.start_afresh(fresh.tick, fresh.seed);
+        self.seats.unwatch_all();
+        self.health.start_afresh();
+        self.standing = Standing {
+            player: Some(fresh.player),
+            resets: fresh.resets,
+            commands: self.standing.commands,
+            ..Standing::default()
+        };
+    }
+
+    fn replay(
+        &mut self,
+        reader: &mut BitReader<'_>,
+        stats: &mut ClientStats,
+        sink: &mut impl Sink,
+    ) -> Result<(), DecodeError> {
+        let Self { rules, confirmed, seats, loose, .. } = self;
+        let tick = confirmed.tick();
+        let loosened = |actor| loose.note(&mut confirmed.world, actor, tick, true, sink);
+        let events = Events::read(rules, seats, reader, &mut stats.traffic, loosened)?;
+        loose.freeze(&mut confirmed.world);
+        confirmed.replay(rules, events.into_script(&rules.kinds, loose), loose, stats, sink);
+        Ok(())
+    }
+
+    /// Gives the frame's checksum, if it has one.
+    fn apply_ops(
+        &mut self,
+        reader: &mut BitReader<'_>,
+        stats: &mut ClientStats,
+        sink: &mut impl Sink,
+    ) -> Result<Option<u32>, DecodeError> {
+        let mut checksum = None;
+        let mut operations = Operations {
+            rules: &self.rules,
+            tick: self.confirmed.tick(),
+            world: &mut self.confirmed.world,
+            seats: &mut self.seats,
+            loose: &mut self.loose,
+            health: &mut self.health,
+            standing: &mut self.standing,
+            nobody: self.nobody,
+            checksum: &mut checksum,
+            sink,
+        };
+        read_ops(reader, &mut operations, &mut stats.traffic)?;
+        Ok(checksum)
+    }
+
+    /// Removes the actors that the frame has left without a seat.
+    fn remove_unseated(&mut self, reason: Reason, sink: &mut impl Sink) {
+        let world = &mut self.confirmed.world;
+        for actor in self.seats.take_unseated() {
+            if world.destroy(actor) {
+                sink.actor_event(ActorEvent::Went(actor, reason));
+            }
         }
         // These were spawned as predicted, and did not last to the end of the frame.
-        while let Some(actor) = self.world.take_promised(None) {
-            self.world.release(actor);
-            self.presence.note(ActorEvent::Went(actor, Reason::Destroyed));
-        }
-        self.drop_wrong_guesses();
-    }
-
-    fn start_afresh(&mut self, fresh: &Fresh) {
-        self.world.chunks.retain(|_| false);
-        (self.is_admin, self.resets) = (false, fresh.resets);
-        while !self.scopes.is_empty() {
-            self.unwatch(self.scopes.len() - 1);
-        }
-        (self.tick, self.seed, self.player) = (fresh.tick, fresh.seed, Some(fresh.player));
-        (self.controlled, self.last_cell_named, self.health) =
-            (None, Cell::default(), Health::Sound);
-    }
-
-    /// Gives what happens to known actors, in order, and empties the seats that the frame vacates.
-    fn read_blocks<'a>(
-        &mut self,
-        reader: &mut BitReader<'a>,
-        traffic: &mut Traffic,
-    ) -> Result<Vec<(Event, ActorId, Change<'a, I>)>, DecodeError> {
-        let (mut changes, ticks) = (Vec::new(), self.rules.frame_ticks());
-        for scope in &mut self.scopes {
-            scope.departed.clear();
-            let mut before = reader.remaining();
-            loop {
-                let (event, seat) = match Entry::read(ticks, scope.seats.len(), reader)? {
-                    Entry::Event(event, seat) => (event, seat),
-                    Entry::Table => {
-                        read_table(
-                            ticks,
-                            scope.seats.len(),
-                            reader,
-                            |Relayed { seat, tick, input }| {
-                                let change =
-                                    |actor| (Event::Input { tick }, actor, Change::Input(input));
-                                changes.extend(scope.seats[seat].map(change));
-                            },
-                        )?;
-                        traffic.inputs += (before - reader.remaining()) as u64;
-                        before = reader.remaining();
-                        continue;
-                    }
-                    Entry::End => break,
-                };
-                let actor = scope.seats[seat];
-                let change = match event {
-                    Event::Input { .. } => Some(Change::Input(I::decode(reader)?)),
-                    Event::Corrected { .. } => {
-                        let (kind, len) =
-                            (reader.read_choice(self.rules.kinds.len())?, reader.read_len()?);
-                        Some(Change::Correction { kind, bits: reader.split(len)? })
-                    }
-                    Event::Destroyed { .. } => {
-                        scope.vacated.push(seat);
-                        Some(Change::Destruction)
-                    }
-                    Event::Loosened => {
-                        actor.inspect(|&actor| {
-                            self.crowd.note(&mut self.world, actor, self.tick, true)
-                        });
-                        None
-                    }
-                    Event::Departed => {
-                        scope.vacated.push(seat);
-                        scope.departed.push(actor);
-                        actor.map(|actor| self.unseated.insert(actor, ()));
-                        None
-                    }
-                };
-                *traffic.of_event(event) += (before - reader.remaining()) as u64;
-                before = reader.remaining();
-                changes.extend(actor.zip(change).map(|(actor, change)| (event, actor, change)));
-            }
-            vacate(&mut scope.seats, &mut scope.vacated, |_, _| {});
-        }
-        self.crowd.freeze(&mut self.world);
-        // Secrets come in no snapshot, so their corrections always count.
-        changes.retain(|(_, actor, change)| match change {
-            Change::Correction { kind, .. } if self.rules.audiences[*kind] != Audience::All => true,
-            Change::Destruction => true,
-            Change::Input(_) | Change::Correction { .. } => !self.crowd.is_frozen(*actor),
-        });
-        changes.sort_by_key(|(event, ..)| event.tick_and_phase());
-        Ok(changes)
-    }
-
-    fn read_edits(&self, reader: &mut BitReader<'_>) -> Result<Vec<ChunkEdit>, DecodeError> {
-        let mut edits = Vec::new();
-        while self.rules.ground.is_some() && reader.read_bool()? {
-            edits.push(ChunkEdit::decode(reader)?);
-        }
-        Ok(edits)
-    }
-
-    fn run_ticks(
-        &mut self,
-        changes: Vec<(Event, ActorId, Change<'_, I>)>,
-        edits: Vec<ChunkEdit>,
-        stats: &mut ClientStats,
-        observer: TickObserver<'_>,
-    ) {
-        let (mut changes, mut steered) = (changes.into_iter().peekable(), Vec::new());
-        for offset in 0..self.rules.frame_ticks() {
-            if offset > 0 {
-                // The last tick is observed once its arrivals are in.
-                observer(self.tick, &self.world, &self.crowd);
-                self.history.record(&self.rules, self.tick, &self.world);
-            }
-            self.tick += 1;
-            stats.confirmed_ticks += 1;
-            for phase in 0..3 {
-                if phase == 2 {
-                    Tick::replayed(&self.rules, self.tick, self.seed, &self.notes)
-                        .step(&mut self.world, |_| {});
-                    self.notes
-                        .get_mut()
-                        .effects
-                        .drain(..)
-                        .for_each(|effect| self.mailbox.confirm(effect, self.tick));
-                }
-                while let Some((_, actor, change)) =
-                    changes.next_if(|(event, ..)| event.tick_and_phase() == (offset, phase))
-                {
-                    match change {
-                        Change::Input(input) => {
-                            Held::change(&mut self.world, actor, &input);
-                            steered.push(actor);
-                        }
-                        Change::Correction { kind, mut bits } => {
-                            stats.corrections += 1;
-                            // It fails only against a base that is already wrong, which the checksum heals.
-                            _ = self.rules.kinds[kind].correct(&mut self.world, actor, &mut bits);
-                        }
-                        Change::Destruction => {
-                            self.world.destroy(actor);
-                            self.presence.note(ActorEvent::Went(actor, Reason::Destroyed));
-                        }
-                    }
-                }
-            }
-            for edit in edits.iter().filter(|edit| edit.tick == offset) {
-                if edit.is_first || self.world.chunks.get(edit.cell).is_some() {
-                    self.world.chunks.apply_to(edit.cell, &edit.bytes, self.seed);
-                }
-            }
-            steered.drain(..).for_each(|actor| Held::<I>::end_tick(&mut self.world, actor));
+        while let Some(actor) = world.take_promised(None) {
+            world.release(actor);
+            sink.actor_event(ActorEvent::Went(actor, Reason::Destroyed));
         }
     }
 }

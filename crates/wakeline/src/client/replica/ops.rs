@@ -1,168 +1,145 @@
-//! The second part of a frame: who comes into view, what is watched, and what is for this client alone.
+//! Applies a frame's operations: who comes into view, what is watched, and what is for this client alone.
 
-use super::{Health, Replica, Scope};
+use super::{
+    Standing,
+    health::Health,
+    loose::LooseActors,
+    seats::{MAX_SEATS, Seats},
+    sink::Sink,
+};
 use crate::{
-    ActorEvent, ActorId, Input, Mismatch, NetId, Reason, Wire,
+    client::actor_event::{ActorEvent, Reason},
     grid::Cell,
-    math::Area,
-    protocol::frame::{Op, Raised},
-    rules::Audience,
-    simulation::Effect,
+    protocol::frame::{
+        actor::{ReadActor, read_id, read_state},
+        ops::{Op, Raised, Target, Watched, read_more},
+        snapshots::Snapshot,
+    },
+    replication::{message::Effect, mismatch::Mismatch},
+    rules::rulebook::Rulebook,
     wire::{BitReader, DecodeError},
+    world::{ActorId, World},
 };
 
-/// The widest view, and the scope that everyone sees.
-const MAX_SCOPES: usize = 17 * 17 + 1;
-/// The most actors in one client's view.
-const MAX_SEATS: usize = 1 << 22;
 /// The most ground that a client holds, before compression.
 const MAX_CHUNKS: usize = 1 << 16;
 const MAX_GROUND_BYTES: usize = 256 << 20;
-/// How many reports wait for the game to take them. Beyond it the oldest go.
-const MAX_MISMATCHES: usize = 64;
 
-impl<I: Input> Replica<I> {
-    pub(super) fn run_op(
-        &mut self,
-        op: Op,
-        reader: &mut BitReader<'_>,
-        checksum: &mut Option<u32>,
-    ) -> Result<(), DecodeError> {
-        let scopes = self.scopes.len();
+/// The parts of the replica that one frame's operations change.
+pub(super) struct Operations<'a, I, S> {
+    pub(super) rules: &'a Rulebook<I>,
+    pub(super) tick: u64,
+    pub(super) world: &'a mut World,
+    pub(super) seats: &'a mut Seats,
+    pub(super) loose: &'a mut LooseActors,
+    pub(super) health: &'a mut Health,
+    pub(super) standing: &'a mut Standing,
+    /// A handle that finds nothing, for snapshots of actors that are not here yet.
+    pub(super) nobody: ActorId,
+    pub(super) checksum: &'a mut Option<u32>,
+    pub(super) sink: &'a mut S,
+}
+
+impl<I, S: Sink> Target for Operations<'_, I, S> {
+    fn watched(&self) -> &impl Watched {
+        &*self.seats
+    }
+
+    fn apply(&mut self, op: Op<'_>, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         match op {
-            Op::Crossed => {
-                let (scope, source) = (reader.read_choice(scopes)?, reader.read_choice(scopes)?);
-                let departed = &self.scopes[source].departed;
+            Op::Crossed { scope, from, departure } => {
                 let actor =
-                    departed[reader.read_choice(departed.len())?].ok_or(DecodeError::Invalid)?;
-                self.add_seat(scope, Some(actor))?;
+                    self.seats.departed(from.index, departure.index).ok_or(DecodeError::Invalid)?;
+                self.seats.push(scope.index, Some(actor))?;
             }
-            Op::Arrived | Op::Spawned => {
-                let scope = reader.read_choice(scopes)?;
-                let reason =
-                    if matches!(op, Op::Spawned) { Reason::Spawned } else { Reason::EnteredView };
-                let actor = self.read_actor(scope, reason, reader)?;
-                self.add_seat(scope, Some(actor))?;
-            }
-            Op::Skipped => self.add_seat(reader.read_choice(scopes)?, None)?,
-            Op::Caused => {
-                let (kind, net_id) = Wire::decode(reader)?;
-                if let Some((actor, provisional)) = self.provisional.confirm(kind, self.tick) {
-                    self.world.promise(net_id, actor);
-                    self.mailbox.rename(provisional, net_id);
+            Op::Arrived { scope } => self.read_arrival(scope.index, Reason::EnteredView, reader)?,
+            Op::Spawned { scope } => self.read_arrival(scope.index, Reason::Spawned, reader)?,
+            Op::Skipped { scope } => self.seats.push(scope.index, None)?,
+            Op::Baseline { scope, seat } => self.read_baseline(scope.index, seat.index, reader)?,
+            Op::Snapshots { scope } => self.read_snapshots(scope.index, reader)?,
+            Op::Watch { cell, seats, .. } => self.seats.watch(cell, seats)?,
+            Op::Extend { scope, seats } => self.seats.extend(scope.index, seats)?,
+            Op::Unwatch { scope } => self.seats.unwatch(scope.index),
+            Op::Caused { kind, actor } => {
+                if let Some(handle) = self.sink.caused(kind, actor, self.tick) {
+                    self.world.promise(actor, handle);
                 }
             }
-            Op::Effect => {
-                let Raised { ticks_ago, cause, message_type, bytes } = Wire::decode(reader)?;
+            Op::Effect(Raised { ticks_ago, cause, message_type, bytes }) => {
                 let tick = self.tick.saturating_sub(ticks_ago.into());
-                self.mailbox.confirm(Effect { cause, near: None, message_type, bytes }, tick);
+                self.sink.effect(Effect { cause, near: None, message_type, bytes }, tick);
             }
-            Op::Chunk => self.read_chunk(reader)?,
-            Op::Forget => {
-                let region = Wire::decode(reader)?;
-                self.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region);
+            Op::Chunk { cell, packed } => self.unpack_chunk(cell, &packed)?,
+            Op::Forget { region } => {
+                self.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region)
             }
-            Op::Baseline => self.read_baseline(reader)?,
-            Op::Watch => self.read_watch(reader)?,
-            Op::Extend => {
-                let (scope, seats) = (reader.read_choice(scopes)?, self.read_seat_count(reader)?);
-                self.scopes[scope].seats.splice(..0, std::iter::repeat_n(None, seats));
+            Op::Checksum(checksum) => *self.checksum = Some(checksum),
+            Op::Control { actor, is_admin } => {
+                self.standing.controlled = actor;
+                self.standing.is_admin = is_admin;
             }
-            Op::Unwatch => self.unwatch(reader.read_choice(scopes)?),
-            Op::Checksum => *checksum = Some(reader.read_bits(32)? as u32),
-            Op::Control => (self.controlled, self.is_admin) = Wire::decode(reader)?,
-            Op::Heal => self.health = Health::Healing,
-            Op::Commanded => self.commands = Wire::decode(reader)?,
-            Op::Snapshots => self.read_snapshots(reader)?,
+            Op::Heal => self.health.begin_healing(),
+            Op::Commanded(count) => self.standing.commands = count,
         }
         Ok(())
     }
+}
 
-    fn read_baseline(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let scope = reader.read_choice(self.scopes.len())?;
-        let top = reader.read_choice(self.scopes[scope].seats.len())?;
+impl<I, S: Sink> Operations<'_, I, S> {
+    fn read_arrival(
+        &mut self,
+        scope: usize,
+        reason: Reason,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        let actor = self.read_actor(scope, reason, reader)?;
+        if self.world.len() > MAX_SEATS {
+            return Err(DecodeError::Invalid);
+        }
+        self.seats.push(scope, Some(actor))
+    }
+
+    fn read_baseline(
+        &mut self,
+        scope: usize,
+        top: usize,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
         for seat in (0..=top).rev() {
             let actor = self.read_actor(scope, Reason::EnteredView, reader)?;
-            if let Some(ousted) = self.scopes[scope].seats[seat].replace(actor) {
-                self.unseated.insert(ousted, ());
-            }
-            self.unseated.remove(actor);
-            if !reader.read_bool()? {
+            self.seats.fill(scope, seat, actor);
+            if !read_more(reader)? {
                 return Ok(());
             }
         }
         Err(DecodeError::Invalid)
     }
 
-    fn read_snapshots(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let scope = reader.read_choice(self.scopes.len())?;
-        reader.area = self.area(scope);
-        while reader.read_bool()? {
-            let seats = &self.scopes[scope].seats;
-            let (actor, is_last) = (seats[reader.read_choice(seats.len())?], reader.read_bool()?);
-            for (_, kind) in self.rules.kinds_of(Audience::All) {
-                if reader.read_bool()? {
-                    kind.read(&mut self.world, actor.unwrap_or(self.nobody), reader)?;
-                }
+    fn read_snapshots(
+        &mut self,
+        scope: usize,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        let (seats, area) =
+            (self.seats.seats(scope), self.rules.locator.area(self.seats.cell(scope)));
+        let occupant = |seat| self.seats.occupant(scope, seat).unwrap_or(self.nobody);
+        while let Some(snapshot) =
+            Snapshot::read(&self.rules.kinds, self.world, seats, occupant, area, reader)?
+        {
+            if let Some(actor) = self.seats.occupant(scope, snapshot.seat.index) {
+                self.loose.note(self.world, actor, self.tick, !snapshot.is_last, self.sink);
             }
-            actor.inspect(|&actor| self.crowd.note(&mut self.world, actor, self.tick, !is_last));
         }
-        reader.area = None;
         Ok(())
     }
 
-    fn area(&self, scope: usize) -> Option<Area> {
-        self.rules.space.zip(self.scopes[scope].cell).map(|(space, cell)| space.area(cell))
-    }
-
-    fn read_chunk(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let (cell, packed): (Cell, Vec<u8>) = Wire::decode(reader)?;
-        let before = (self.health == Health::Healing).then(|| self.world.chunks.hash(cell));
-        self.world.chunks.unpack(cell, &packed)?;
-        if before.is_some_and(|before| before != self.world.chunks.hash(cell)) {
-            crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, Mismatch::of_ground(cell));
+    fn unpack_chunk(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {
+        let before = self.world.chunks.hash(cell);
+        self.world.chunks.unpack(cell, packed)?;
+        if self.health.is_healing() && before != self.world.chunks.hash(cell) {
+            self.health.report(Mismatch::of_ground(cell));
         }
-        self.check_ground_size()
-    }
-
-    pub(super) fn check_ground_size(&self) -> Result<(), DecodeError> {
-        let fits = self.world.chunks.len() <= MAX_CHUNKS
-            && self.world.chunks.encoded_len() <= MAX_GROUND_BYTES;
-        fits.then_some(()).ok_or(DecodeError::Invalid)
-    }
-
-    fn read_watch(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        let mut cell = Some(self.last_cell_named);
-        cell.decode_delta(reader)?;
-        let seats = self.read_seat_count(reader)?;
-        if self.scopes.len() == MAX_SCOPES {
-            return Err(DecodeError::Invalid);
-        }
-        self.last_cell_named = cell.unwrap_or(self.last_cell_named);
-        self.scopes.push(Scope { cell, seats: vec![None; seats], ..Scope::default() });
-        Ok(())
-    }
-
-    fn read_seat_count(&self, reader: &mut BitReader<'_>) -> Result<usize, DecodeError> {
-        let taken: usize = self.scopes.iter().map(|scope| scope.seats.len()).sum();
-        Some(usize::decode(reader)?)
-            .filter(|&seats| seats <= MAX_SEATS.saturating_sub(taken))
-            .ok_or(DecodeError::Invalid)
-    }
-
-    pub(super) fn unwatch(&mut self, scope: usize) {
-        for actor in self.scopes.remove(scope).seats.into_iter().flatten() {
-            self.unseated.insert(actor, ());
-        }
-    }
-
-    fn add_seat(&mut self, scope: usize, actor: Option<ActorId>) -> Result<(), DecodeError> {
-        if self.scopes[scope].seats.len() >= MAX_SEATS || self.world.len() > MAX_SEATS {
-            return Err(DecodeError::Invalid);
-        }
-        actor.map(|actor| self.unseated.remove(actor));
-        self.scopes[scope].seats.push(actor);
-        Ok(())
+        check_ground_size(self.world)
     }
 
     fn read_actor(
@@ -171,32 +148,40 @@ impl<I: Input> Replica<I> {
         reason: Reason,
         reader: &mut BitReader<'_>,
     ) -> Result<ActorId, DecodeError> {
-        let net_id = NetId::decode(reader)?;
-        let (known, is_promised) = (self.world.resolve(net_id), self.world.is_promised(net_id));
-        let actor = known.unwrap_or_else(|| self.world.spawn_as(net_id));
-        if known.is_none() && !is_promised {
-            self.presence.note(ActorEvent::Came(actor, reason));
-        }
-        let was_exact = known.is_some() && !self.crowd.is_loose(actor);
-        reader.area = self.area(scope);
-        let mut changed = self.rules.read_kinds(&mut self.world, actor, Audience::All, reader)?;
-        reader.area = None;
-        self.crowd.note(&mut self.world, actor, self.tick, reader.read_bool()?);
-        for audience in self.rules.narrow_audiences() {
-            // Without the secrets it is as if each were absent.
-            let absent = &mut BitReader::new(&[0; 16]);
-            changed = changed.or(if reader.read_bool()? {
-                self.rules.read_kinds(&mut self.world, actor, audience, reader)?
-            } else {
-                self.rules.read_kinds(&mut self.world, actor, audience, absent)?
-            });
-        }
-        if let Some((kind, field)) = changed.filter(|_| was_exact && self.health == Health::Healing)
+        let net_id = read_id(reader)?;
+        let known = self.world.resolve(net_id);
+        let was_exact = known.is_some_and(|actor| !self.loose.is_loose(actor));
+        let actor = match known {
+            Some(actor) => actor,
+            // The picture has shown it since it was predicted.
+            None if self.world.is_promised(net_id) => self.world.spawn_as(net_id),
+            None => {
+                let actor = self.world.spawn_as(net_id);
+                self.sink.actor_event(ActorEvent::Came(actor, reason));
+                actor
+            }
+        };
+        let area = self.rules.locator.area(self.seats.cell(scope));
+        let ReadActor { first_change, is_loose } =
+            read_state(&self.rules.kinds, self.world, actor, area, reader)?;
+        self.loose.note(self.world, actor, self.tick, is_loose, self.sink);
+        if let Some((kind, field)) = first_change
+            && was_exact
+            && self.health.is_healing()
         {
-            let mismatch =
-                Mismatch { actor: net_id, element: self.rules.kinds[kind].name(), field };
-            crate::push_bounded(&mut self.mismatches, MAX_MISMATCHES, mismatch);
+            self.health.report(Mismatch {
+                actor: net_id,
+                element: self.rules.kinds[kind].codec.name(),
+                field,
+            });
         }
         Ok(actor)
     }
+}
+
+pub(super) fn check_ground_size(world: &World) -> Result<(), DecodeError> {
+    if world.chunks.len() > MAX_CHUNKS || world.chunks.encoded_len() > MAX_GROUND_BYTES {
+        return Err(DecodeError::Invalid);
+    }
+    Ok(())
 }

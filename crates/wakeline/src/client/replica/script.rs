@@ -1,0 +1,130 @@
+//! Reads a frame's blocks and edits into one list for each point of each tick. Blocks come scope by scope, but the
+//! ticks must be replayed for all scopes at once.
+
+use std::{iter::Peekable, vec};
+
+use super::{loose::LooseActors, seats::Seats};
+use crate::{
+    ids::KindId,
+    input::Input,
+    protocol::frame::{
+        block::{Event, Shape, read_block},
+        edits::{ChunkEdit, read_edits},
+        ops::Watched,
+        traffic::Traffic,
+    },
+    replication::{audience::Audience, kinds::Kinds, tracking::Half},
+    rules::rulebook::Rulebook,
+    wire::{BitReader, DecodeError},
+    world::ActorId,
+};
+
+pub(super) enum Change<'a, I> {
+    Input(I),
+    Correction { kind: KindId, bits: BitReader<'a> },
+    Destruction,
+}
+
+/// When in its tick a change applies.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    BeforeStep,
+    Inputs,
+    AfterStep,
+}
+
+impl From<Half> for Stage {
+    fn from(half: Half) -> Self {
+        match half {
+            Half::BeforeStep => Self::BeforeStep,
+            Half::AfterStep => Self::AfterStep,
+        }
+    }
+}
+
+struct Cue<'a, I> {
+    when: (usize, Stage),
+    actor: ActorId,
+    change: Change<'a, I>,
+}
+
+/// What happened during a frame to the actors that the client has, in no order yet.
+pub(super) struct Events<'a, I> {
+    cues: Vec<Cue<'a, I>>,
+    edits: Vec<ChunkEdit>,
+}
+
+impl<'a, I: Input> Events<'a, I> {
+    /// It also closes up the seats that the frame vacates. `loosened` hears of each actor that has become loose.
+    pub(super) fn read(
+        rules: &Rulebook<I>,
+        seats: &mut Seats,
+        reader: &mut BitReader<'a>,
+        traffic: &mut Traffic,
+        mut loosened: impl FnMut(ActorId),
+    ) -> Result<Self, DecodeError> {
+        let mut cues = Vec::new();
+        for scope in 0..seats.scopes() {
+            let shape = Shape {
+                ticks: rules.timing.ticks_per_frame(),
+                seats: seats.seats(scope),
+                kinds: rules.kinds.len(),
+            };
+            seats.begin_block(scope);
+            read_block(shape, reader, traffic, |seat, event| {
+                match event {
+                    Event::Departed => seats.depart(scope, seat),
+                    Event::Destroyed { .. } => seats.vacate(scope, seat),
+                    _ => {}
+                }
+                let Some(actor) = seats.occupant(scope, seat) else { return };
+                let (when, change) = match event {
+                    Event::Input { tick, input } => ((tick, Stage::Inputs), Change::Input(input)),
+                    Event::Corrected { tick, half, kind, change } => {
+                        ((tick, half.into()), Change::Correction { kind, bits: change })
+                    }
+                    Event::Destroyed { tick, half } => ((tick, half.into()), Change::Destruction),
+                    Event::Loosened => return loosened(actor),
+                    Event::Departed => return,
+                };
+                cues.push(Cue { when, actor, change });
+            })?;
+            seats.end_block(scope);
+        }
+        let edits = if rules.ground.is_some() { read_edits(reader, traffic)? } else { Vec::new() };
+        Ok(Self { cues, edits })
+    }
+
+    /// Puts the events in order, without those that a frozen actor's next snapshot stands in for.
+    pub(super) fn into_script(mut self, kinds: &Kinds, loose: &LooseActors) -> Script<'a, I> {
+        self.cues.retain(|cue| match cue.change {
+            // Secrets come in no snapshot, so their corrections always count.
+            Change::Correction { kind, .. } if kinds[kind].audience != Audience::All => true,
+            Change::Destruction => true,
+            Change::Input(_) | Change::Correction { .. } => !loose.is_frozen(cue.actor),
+        });
+        self.cues.sort_by_key(|cue| cue.when);
+        Script { cues: self.cues.into_iter().peekable(), edits: self.edits }
+    }
+}
+
+pub(super) struct Script<'a, I> {
+    cues: Peekable<vec::IntoIter<Cue<'a, I>>>,
+    edits: Vec<ChunkEdit>,
+}
+
+impl<'a, I> Script<'a, I> {
+    /// The next change at one stage of a tick. The stages must be asked for in order.
+    #[inline]
+    pub(super) fn next_at(
+        &mut self,
+        tick: usize,
+        stage: Stage,
+    ) -> Option<(ActorId, Change<'a, I>)> {
+        self.cues.next_if(|cue| cue.when == (tick, stage)).map(|cue| (cue.actor, cue.change))
+    }
+
+    pub(super) fn edits_at(&self, tick: usize) -> impl Iterator<Item = &ChunkEdit> {
+        self.edits.iter().filter(move |edit| edit.tick == tick)
+    }
+}

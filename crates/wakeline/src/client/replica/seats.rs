@@ -1,0 +1,151 @@
+//! The client's copy of the seats in each scope that it watches, by which it knows whom an event is about. It
+//! refuses to grow past a limit, whatever a server says.
+
+use std::iter;
+
+use crate::{
+    grid::Cell,
+    protocol::frame::{ops::Watched, vacate},
+    wire::DecodeError,
+    world::{ActorId, ActorMap},
+};
+
+/// The widest view, and the scope that everyone sees.
+const MAX_SCOPES: usize = 17 * 17 + 1;
+/// The most actors in one client's view.
+pub(super) const MAX_SEATS: usize = 1 << 22;
+
+#[derive(Default)]
+struct Scope {
+    cell: Option<Cell>,
+    /// A seat is empty until its baseline comes.
+    seats: Vec<Option<ActorId>>,
+    vacated: Vec<usize>,
+    /// Who has left for another scope in this frame.
+    departed: Vec<Option<ActorId>>,
+}
+
+/// A `scope` is a place in the list of those that are watched.
+#[derive(Default)]
+pub(super) struct Seats {
+    scopes: Vec<Scope>,
+    last_cell: Cell,
+    /// These leave the view when the frame ends unless they find a seat, so a handle survives a crossing.
+    unseated: ActorMap<()>,
+}
+
+impl Seats {
+    pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.scopes.iter().filter_map(|scope| scope.cell)
+    }
+
+    pub(super) fn cell(&self, scope: usize) -> Option<Cell> {
+        self.scopes[scope].cell
+    }
+
+    #[inline]
+    pub(super) fn occupant(&self, scope: usize, seat: usize) -> Option<ActorId> {
+        self.scopes[scope].seats[seat]
+    }
+
+    pub(super) fn watch(&mut self, cell: Option<Cell>, seats: usize) -> Result<(), DecodeError> {
+        if self.scopes.len() == MAX_SCOPES {
+            return Err(DecodeError::Invalid);
+        }
+        self.last_cell = cell.unwrap_or(self.last_cell);
+        self.scopes.push(Scope { cell, ..Scope::default() });
+        self.extend(self.scopes.len() - 1, seats)
+    }
+
+    pub(super) fn unwatch(&mut self, scope: usize) {
+        for actor in self.scopes.remove(scope).seats.into_iter().flatten() {
+            self.unseated.insert(actor, ());
+        }
+    }
+
+    pub(super) fn unwatch_all(&mut self) {
+        for scope in (0..self.scopes.len()).rev() {
+            self.unwatch(scope);
+        }
+        self.last_cell = Cell::default();
+    }
+
+    /// Puts empty seats in front of a scope's others.
+    pub(super) fn extend(&mut self, scope: usize, seats: usize) -> Result<(), DecodeError> {
+        let taken: usize = self.scopes.iter().map(|scope| scope.seats.len()).sum();
+        if seats > MAX_SEATS.saturating_sub(taken) {
+            return Err(DecodeError::Invalid);
+        }
+        self.scopes[scope].seats.splice(..0, iter::repeat_n(None, seats));
+        Ok(())
+    }
+
+    /// Adds a seat behind a scope's others.
+    pub(super) fn push(&mut self, scope: usize, actor: Option<ActorId>) -> Result<(), DecodeError> {
+        if self.scopes[scope].seats.len() >= MAX_SEATS {
+            return Err(DecodeError::Invalid);
+        }
+        if let Some(actor) = actor {
+            self.unseated.remove(actor);
+        }
+        self.scopes[scope].seats.push(actor);
+        Ok(())
+    }
+
+    pub(super) fn fill(&mut self, scope: usize, seat: usize, actor: ActorId) {
+        if let Some(ousted) = self.scopes[scope].seats[seat].replace(actor) {
+            self.unseated.insert(ousted, ());
+        }
+        self.unseated.remove(actor);
+    }
+
+    pub(super) fn begin_block(&mut self, scope: usize) {
+        self.scopes[scope].departed.clear();
+    }
+
+    /// The seat stays until the block [ends](Self::end_block), because the block's events go by the old seats.
+    pub(super) fn vacate(&mut self, scope: usize, seat: usize) {
+        self.scopes[scope].vacated.push(seat);
+    }
+
+    pub(super) fn depart(&mut self, scope: usize, seat: usize) {
+        self.vacate(scope, seat);
+        let actor = self.occupant(scope, seat);
+        self.scopes[scope].departed.push(actor);
+        if let Some(actor) = actor {
+            self.unseated.insert(actor, ());
+        }
+    }
+
+    pub(super) fn end_block(&mut self, scope: usize) {
+        let scope = &mut self.scopes[scope];
+        vacate(&mut scope.seats, &mut scope.vacated, |_, _| {});
+    }
+
+    /// Who made one of a scope's departures, if the client had that actor.
+    pub(super) fn departed(&self, scope: usize, departure: usize) -> Option<ActorId> {
+        self.scopes[scope].departed[departure]
+    }
+
+    pub(super) fn take_unseated(&mut self) -> impl Iterator<Item = ActorId> {
+        self.unseated.drain().map(|(actor, ())| actor)
+    }
+}
+
+impl Watched for Seats {
+    fn scopes(&self) -> usize {
+        self.scopes.len()
+    }
+
+    fn seats(&self, scope: usize) -> usize {
+        self.scopes[scope].seats.len()
+    }
+
+    fn departures(&self, scope: usize) -> usize {
+        self.scopes[scope].departed.len()
+    }
+
+    fn last_cell(&self) -> Cell {
+        self.last_cell
+    }
+}

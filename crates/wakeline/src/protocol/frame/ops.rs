@@ -1,0 +1,299 @@
+//! The last part of a frame: operations that change what one client watches and has. They apply in order, after the
+//! frame's ticks.
+
+use std::borrow::Cow;
+
+use super::{Choice, traffic::Traffic};
+use crate::{
+    grid::Cell,
+    ids::{KindId, MessageId, NetId},
+    limits::MAX_EFFECT_BYTES,
+    wire::{BitReader, BitWriter, DecodeError, Wire},
+};
+
+/// A `scope` is a place in the client's list of the scopes that it watches.
+pub(crate) enum Op<'a> {
+    /// An actor that the client has takes a new seat. It was one of the departures from another scope.
+    Crossed {
+        scope: Choice,
+        from: Choice,
+        departure: Choice,
+    },
+    /// An actor that existed before takes a new seat. The [actor](super::actor) follows.
+    Arrived {
+        scope: Choice,
+    },
+    /// The actors of a seat and of those below it follow, each with a bit for [more](write_more).
+    Baseline {
+        scope: Choice,
+        seat: Choice,
+    },
+    /// A scope joins the list, with so many empty seats. Its cell goes as a delta from the `previous` that was watched.
+    Watch {
+        cell: Option<Cell>,
+        previous: Cell,
+        seats: usize,
+    },
+    /// A scope leaves the list.
+    Unwatch {
+        scope: Choice,
+    },
+    /// The low bits of the hash of all that the client has.
+    Checksum(u32),
+    /// The actor that the client controls, and whether its player is an admin.
+    Control {
+        actor: Option<NetId>,
+        is_admin: bool,
+    },
+    /// Every seat will come again, as the client asked.
+    Heal,
+    /// How many of the client's commands have been applied.
+    Commanded(u64),
+    /// Empty seats go in front of the others, for a baseline to fill.
+    Extend {
+        scope: Choice,
+        seats: usize,
+    },
+    /// As `Arrived`, for an actor that is new.
+    Spawned {
+        scope: Choice,
+    },
+    /// An actor takes a new seat that stays empty for now, because the client lacks its ground.
+    Skipped {
+        scope: Choice,
+    },
+    /// The controlled actor spawned one, whose first element was of this kind.
+    Caused {
+        kind: KindId,
+        actor: NetId,
+    },
+    Effect(Raised),
+    /// A chunk of the ground, compressed.
+    Chunk {
+        cell: Cell,
+        packed: Cow<'a, [u8]>,
+    },
+    /// The client no longer hears of a region of the ground.
+    Forget {
+        region: Option<Cell>,
+    },
+    /// [Snapshots](super::snapshots) of the scope's loose actors follow.
+    Snapshots {
+        scope: Choice,
+    },
+}
+
+/// An effect that clients could not raise themselves.
+#[derive(Wire)]
+pub(crate) struct Raised {
+    pub(crate) ticks_ago: u32,
+    pub(crate) cause: NetId,
+    pub(crate) message_type: MessageId,
+    #[wire(max_len = MAX_EFFECT_BYTES)]
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// Each goes as `Some`, and `None` ends the frame.
+#[derive(Wire, Clone, Copy)]
+enum Code {
+    Crossed,
+    Arrived,
+    Baseline,
+    Watch,
+    Unwatch,
+    Checksum,
+    Control,
+    Heal,
+    Commanded,
+    Extend,
+    Spawned,
+    Skipped,
+    Caused,
+    Effect,
+    Chunk,
+    Forget,
+    Snapshots,
+}
+
+impl Code {
+    #[inline]
+    fn write(self, writer: &mut BitWriter) {
+        Some(self).encode(writer);
+    }
+
+    fn counter(self, traffic: &mut Traffic) -> Option<&mut u64> {
+        match self {
+            Self::Crossed
+            | Self::Arrived
+            | Self::Spawned
+            | Self::Skipped
+            | Self::Baseline
+            | Self::Extend
+            | Self::Caused => Some(&mut traffic.actors),
+            Self::Chunk | Self::Forget => Some(&mut traffic.ground),
+            Self::Commanded | Self::Effect => Some(&mut traffic.messages),
+            Self::Snapshots => Some(&mut traffic.snapshots),
+            Self::Watch | Self::Unwatch | Self::Checksum | Self::Control | Self::Heal => None,
+        }
+    }
+}
+
+/// What a client has watched so far, which an operation's indices refer to.
+pub(crate) trait Watched {
+    fn scopes(&self) -> usize;
+    fn seats(&self, scope: usize) -> usize;
+    /// How many actors have left the scope in this frame.
+    fn departures(&self, scope: usize) -> usize;
+    /// The cell that it began to watch last.
+    fn last_cell(&self) -> Cell;
+}
+
+/// What operations are applied to.
+pub(crate) trait Target {
+    fn watched(&self) -> &impl Watched;
+
+    /// It reads whatever follows the operation.
+    fn apply(&mut self, op: Op<'_>, reader: &mut BitReader<'_>) -> Result<(), DecodeError>;
+}
+
+impl Op<'_> {
+    #[inline]
+    pub(crate) fn write(&self, writer: &mut BitWriter) {
+        let mut begin = |code: Code, choices: &[Choice]| {
+            code.write(writer);
+            for choice in choices {
+                choice.write(writer);
+            }
+        };
+        match *self {
+            Self::Crossed { scope, from, departure } => {
+                begin(Code::Crossed, &[scope, from, departure])
+            }
+            Self::Arrived { scope } => begin(Code::Arrived, &[scope]),
+            Self::Baseline { scope, seat } => begin(Code::Baseline, &[scope, seat]),
+            Self::Watch { cell, previous, seats } => {
+                begin(Code::Watch, &[]);
+                cell.encode_delta(&Some(previous), writer);
+                seats.encode(writer);
+            }
+            Self::Unwatch { scope } => begin(Code::Unwatch, &[scope]),
+            Self::Checksum(hash) => {
+                begin(Code::Checksum, &[]);
+                writer.write_bits(hash.into(), 32);
+            }
+            Self::Control { actor, is_admin } => {
+                begin(Code::Control, &[]);
+                (actor, is_admin).encode(writer);
+            }
+            Self::Heal => begin(Code::Heal, &[]),
+            Self::Commanded(count) => {
+                begin(Code::Commanded, &[]);
+                count.encode(writer);
+            }
+            Self::Extend { scope, seats } => {
+                begin(Code::Extend, &[scope]);
+                seats.encode(writer);
+            }
+            Self::Spawned { scope } => begin(Code::Spawned, &[scope]),
+            Self::Skipped { scope } => begin(Code::Skipped, &[scope]),
+            Self::Caused { kind, actor } => {
+                begin(Code::Caused, &[]);
+                (kind, actor).encode(writer);
+            }
+            Self::Effect(ref raised) => {
+                begin(Code::Effect, &[]);
+                raised.encode(writer);
+            }
+            Self::Chunk { cell, ref packed } => {
+                begin(Code::Chunk, &[]);
+                (cell, packed.len()).encode(writer);
+                writer.write_bytes(packed);
+            }
+            Self::Forget { region } => {
+                begin(Code::Forget, &[]);
+                region.encode(writer);
+            }
+            Self::Snapshots { scope } => begin(Code::Snapshots, &[scope]),
+        }
+    }
+
+    fn read(
+        code: Code,
+        watched: &impl Watched,
+        reader: &mut BitReader<'_>,
+    ) -> Result<Self, DecodeError> {
+        let scope = |reader: &mut BitReader<'_>| Choice::read(watched.scopes(), reader);
+        Ok(match code {
+            Code::Crossed => {
+                let (scope, from) = (scope(reader)?, scope(reader)?);
+                Self::Crossed {
+                    scope,
+                    from,
+                    departure: Choice::read(watched.departures(from.index), reader)?,
+                }
+            }
+            Code::Arrived => Self::Arrived { scope: scope(reader)? },
+            Code::Baseline => {
+                let scope = scope(reader)?;
+                Self::Baseline { scope, seat: Choice::read(watched.seats(scope.index), reader)? }
+            }
+            Code::Watch => {
+                let previous = watched.last_cell();
+                let mut cell = Some(previous);
+                cell.decode_delta(reader)?;
+                Self::Watch { cell, previous, seats: Wire::decode(reader)? }
+            }
+            Code::Unwatch => Self::Unwatch { scope: scope(reader)? },
+            Code::Checksum => Self::Checksum(reader.read_bits(32)? as u32),
+            Code::Control => {
+                Self::Control { actor: Wire::decode(reader)?, is_admin: Wire::decode(reader)? }
+            }
+            Code::Heal => Self::Heal,
+            Code::Commanded => Self::Commanded(Wire::decode(reader)?),
+            Code::Extend => Self::Extend { scope: scope(reader)?, seats: Wire::decode(reader)? },
+            Code::Spawned => Self::Spawned { scope: scope(reader)? },
+            Code::Skipped => Self::Skipped { scope: scope(reader)? },
+            Code::Caused => {
+                Self::Caused { kind: Wire::decode(reader)?, actor: Wire::decode(reader)? }
+            }
+            Code::Effect => Self::Effect(Wire::decode(reader)?),
+            Code::Chunk => {
+                Self::Chunk { cell: Wire::decode(reader)?, packed: Vec::decode(reader)?.into() }
+            }
+            Code::Forget => Self::Forget { region: Wire::decode(reader)? },
+            Code::Snapshots => Self::Snapshots { scope: scope(reader)? },
+        })
+    }
+}
+
+/// Follows each actor of a baseline, and says whether the actor of the next seat down comes too.
+#[inline]
+pub(crate) fn write_more(more: bool, writer: &mut BitWriter) {
+    writer.write_bool(more);
+}
+
+pub(crate) fn read_more(reader: &mut BitReader<'_>) -> Result<bool, DecodeError> {
+    reader.read_bool()
+}
+
+#[inline]
+pub(crate) fn write_end(writer: &mut BitWriter) {
+    None::<Code>.encode(writer);
+}
+
+/// Reads the operations to their end, and applies each before it reads the next.
+pub(crate) fn read_ops(
+    reader: &mut BitReader<'_>,
+    target: &mut impl Target,
+    traffic: &mut Traffic,
+) -> Result<(), DecodeError> {
+    while let Some(code) = Option::<Code>::decode(reader)? {
+        let before = reader.remaining();
+        let op = Op::read(code, target.watched(), reader)?;
+        target.apply(op, reader)?;
+        if let Some(bits) = code.counter(traffic) {
+            *bits += (before - reader.remaining()) as u64;
+        }
+    }
+    Ok(())
+}

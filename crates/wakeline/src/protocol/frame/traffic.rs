@@ -1,0 +1,19 @@
+//! Counts a client's bits by what they told, so that a developer can see where the bandwidth goes.
+
+/// Bits received, by what they told. The rest of the payload is headers, checksums and repeats.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Relayed inputs.
+    pub inputs: u64,
+    /// Corrections.
+    pub corrections: u64,
+    /// Actors that came, went or changed cells.
+    pub actors: u64,
+    /// Snapshots of crowds that are over the budget.
+    pub snapshots: u64,
+    /// Edits and chunks of the ground.
+    pub ground: u64,
+    /// Messages and effects.
+    pub messages: u64,
+}

@@ -1,0 +1,107 @@
+//! The datagrams that begin a login, carry it over an outage, and end it.
+
+use std::time::Duration;
+
+use super::{Down, Up};
+use crate::{
+    ids::PlayerKey,
+    limits::{MAX_GREETING_BYTES, MAX_NAME_BYTES, MAX_REASON_BYTES},
+    protocol::disconnect::Disconnect,
+    replication::fingerprint::Fingerprint,
+    text::plain_text,
+    wire::{BitReader, BitWriter, DecodeError, Wire},
+};
+
+/// Rises whenever the bits change.
+const VERSION: u32 = 1;
+/// Either end gives up on a login that takes longer.
+pub(crate) const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
+
+#[derive(Wire)]
+pub(crate) struct Hello {
+    pub(crate) fingerprint: Fingerprint,
+    #[wire(max_len = MAX_NAME_BYTES)]
+    pub(crate) name: String,
+    #[wire(max_len = MAX_GREETING_BYTES)]
+    pub(crate) greeting: Vec<u8>,
+    pub(crate) key: Option<PlayerKey>,
+}
+
+impl Hello {
+    pub(crate) fn write(&self, writer: &mut BitWriter) {
+        Up::Hello.write(writer);
+        VERSION.encode(writer);
+        self.encode(writer);
+    }
+
+    /// Gives nothing for another version of the protocol.
+    pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<Option<Self>, DecodeError> {
+        if u32::decode(reader)? != VERSION {
+            return Ok(None);
+        }
+        Self::decode(reader).map(Some)
+    }
+}
+
+/// Answers a [`Hello`] or a [`Resume`].
+#[derive(Wire, Clone, Copy)]
+pub(crate) struct Welcome {
+    /// Tells this client from others with the same key.
+    pub(crate) login: u64,
+    pub(crate) grace_seconds: u32,
+}
+
+impl Welcome {
+    pub(crate) fn write(&self, writer: &mut BitWriter) {
+        Down::Welcome.write(writer);
+        self.encode(writer);
+    }
+}
+
+/// A client that hears nothing says who it is, in case its address has changed.
+#[derive(Wire)]
+pub(crate) struct Resume {
+    pub(crate) key: Option<PlayerKey>,
+    pub(crate) login: u64,
+    /// In full, because in a long outage their low bits come round.
+    #[wire(bits = 48)]
+    pub(crate) last_packet: u64,
+    #[wire(bits = 48)]
+    pub(crate) first_change: u64,
+}
+
+impl Resume {
+    pub(crate) fn write(&self, writer: &mut BitWriter) {
+        Up::Resume.write(writer);
+        self.encode(writer);
+    }
+}
+
+/// The last datagram of a connection. Its form for a different build is the same in every
+/// version of the protocol, however many other reasons there come to be.
+pub(crate) fn farewell(reason: &Disconnect) -> Vec<u8> {
+    let mut writer = BitWriter::new();
+    Down::Farewell.write(&mut writer);
+    match reason {
+        Disconnect::DifferentBuild(what) => {
+            Some(plain_text(what, MAX_REASON_BYTES)).encode(&mut writer)
+        }
+        other => (None::<String>, other.clone()).encode(&mut writer),
+    }
+    writer.into_bytes()
+}
+
+pub(crate) fn read_farewell(reader: &mut BitReader<'_>) -> Result<Disconnect, DecodeError> {
+    let reason = match Option::<String>::decode(reader)? {
+        Some(what) => Disconnect::DifferentBuild(what),
+        None => Disconnect::decode(reader)?,
+    };
+    Ok(match reason {
+        Disconnect::DifferentBuild(what) => {
+            Disconnect::DifferentBuild(plain_text(&what, MAX_REASON_BYTES))
+        }
+        Disconnect::Kicked(why) => Disconnect::Kicked(plain_text(&why, MAX_REASON_BYTES)),
+        Disconnect::Refused(why) => Disconnect::Refused(plain_text(&why, MAX_REASON_BYTES)),
+        other => other,
+    })
+}

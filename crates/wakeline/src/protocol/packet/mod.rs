@@ -1,0 +1,35 @@
+//! Says what each datagram holds, in a code of a few bits at its start.
+
+pub(crate) mod handshake;
+pub(crate) mod play;
+
+use super::unary::unary;
+use crate::wire::{BitReader, BitWriter, DecodeError};
+
+unary! {
+    /// What a datagram from a client holds.
+    Up {
+        Play,
+        /// The protocol's version follows, and if it is this one a [`Hello`](handshake::Hello).
+        Hello,
+        /// A packet of the message channel.
+        Channel,
+        Resume,
+        Goodbye
+    }
+}
+
+unary! {
+    /// What a datagram from the server holds.
+    Down {
+        /// An optional [`Report`](play::Report), and segments.
+        Segments,
+        /// The rest is for [`read_farewell`](handshake::read_farewell).
+        Farewell,
+        /// A packet of the message channel.
+        Channel,
+        /// An optional [`Report`](play::Report), and the segment from which the stream goes on now that the backlog is gone.
+        Restart,
+        Welcome
+    }
+}

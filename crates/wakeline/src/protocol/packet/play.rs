@@ -1,0 +1,131 @@
+//! The packet that carries a player's inputs and commands up, and the report that answers it. Each packet repeats
+//! what the server has not confirmed, so a lost one costs no round trip.
+
+use std::num::NonZeroU8;
+
+use smallvec::SmallVec;
+
+use super::Up;
+use crate::{
+    input::Input,
+    protocol::{
+        counter::Low,
+        frame::table::{decode_after, encode_after},
+    },
+    replication::message::Command,
+    wire::{BitReader, BitWriter, DecodeError, Wire},
+};
+
+pub(crate) type PacketNumber = Low<12>;
+pub(crate) type SegmentNumber = Low<14>;
+
+/// The most changes of input in one packet.
+pub(crate) const MAX_CHANGES: usize = 32;
+/// The most commands that a client may have unacknowledged.
+pub(crate) const MAX_COMMANDS: usize = 8;
+
+/// Each packet is followed by the [`Changes`] that the server has not confirmed, up to a limit, so only the newest packet matters.
+#[derive(Wire)]
+pub(crate) struct Play {
+    pub(crate) number: PacketNumber,
+    pub(crate) ack: Ack,
+    /// Counts the client's failed checksums. A change asks for a fresh baseline.
+    pub(crate) desyncs: Low<2>,
+    /// The client's tick, once it has a clock.
+    pub(crate) tick: Option<Low<16>>,
+    /// How many ticks in the past the client shows the actors that are shown late, if there can be any.
+    #[wire(bits = 9)]
+    pub(crate) lag: Option<u32>,
+    pub(crate) commands: Option<Commands>,
+}
+
+impl Play {
+    pub(crate) fn write<I: Input>(&self, changes: Option<&Changes<I>>, writer: &mut BitWriter) {
+        Up::Play.write(writer);
+        self.encode(writer);
+        writer.write_bool(changes.is_some());
+        if let Some(changes) = changes {
+            changes.write(writer);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn read<I: Input>(
+        mut reader: BitReader<'_>,
+    ) -> Result<(Self, Option<Changes<I>>), DecodeError> {
+        let play = Self::decode(&mut reader)?;
+        let changes = if reader.read_bool()? { Some(Changes::read(&mut reader)?) } else { None };
+        reader.finish()?;
+        Ok((play, changes))
+    }
+}
+
+#[derive(Wire)]
+pub(crate) struct Commands {
+    /// The number of the first in the list.
+    pub(crate) first: Low<12>,
+    /// Each command, after how many ticks before the packet's it took effect.
+    #[wire(max_len = MAX_COMMANDS)]
+    pub(crate) list: Vec<(u32, Command)>,
+}
+
+pub(crate) struct Changes<I> {
+    /// The number of the first in the list.
+    pub(crate) first: Low<12>,
+    /// Each input, after how many ticks before the packet's it took effect. It is never empty.
+    pub(crate) list: SmallVec<[(u32, I); 8]>,
+}
+
+impl<I: Input> Changes<I> {
+    fn write(&self, writer: &mut BitWriter) {
+        (self.first, self.list.len() - 1).encode(writer);
+        let mut base = None;
+        for (age, input) in &self.list {
+            age.encode(writer);
+            encode_after(input, base.replace(input), writer);
+        }
+    }
+
+    fn read(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let (first, last): (_, usize) = Wire::decode(reader)?;
+        if last >= MAX_CHANGES {
+            return Err(DecodeError::Invalid);
+        }
+        let mut list = SmallVec::<[(u32, I); 8]>::new();
+        for _ in 0..=last {
+            let age = u32::decode(reader)?;
+            list.push((age, decode_after(list.last().map(|(_, input)| input), reader)?));
+        }
+        Ok(Self { first, list })
+    }
+}
+
+#[derive(Wire, Clone, Copy)]
+pub(crate) struct Ack {
+    /// Every segment before this one has arrived.
+    pub(crate) next: SegmentNumber,
+    /// A bit for each of the 32 segments after it that has.
+    #[wire(bits = 32)]
+    pub(crate) later: Option<u32>,
+    /// Whether the client has lately missed a datagram.
+    pub(crate) lossy: bool,
+}
+
+/// Answers the newest [`Play`].
+#[derive(Wire, Clone, Copy)]
+pub(crate) struct Report {
+    pub(crate) number: PacketNumber,
+    /// By how many ticks it came early. A packet with no tick counts as for tick zero.
+    pub(crate) early_ticks: i64,
+    /// How long it waited for this answer, in units of [`Report::DELAY_UNIT_MS`].
+    pub(crate) ack_delay: u32,
+    /// Whether a packet has gone missing since the last report.
+    pub(crate) lossy: bool,
+    /// How fast an overloaded server runs, in parts of [`Report::FULL_SPEED`].
+    pub(crate) speed: Option<NonZeroU8>,
+}
+
+impl Report {
+    pub(crate) const DELAY_UNIT_MS: u32 = 2;
+    pub(crate) const FULL_SPEED: f64 = 256.0;
+}

@@ -1,0 +1,321 @@
+//! The server's end of the stream: it keeps each segment until the client acknowledges it, and resends what was lost.
+//!
+//! Frames are tiny beside a packet's headers. So on a link that loses packets each datagram also
+//! carries the XOR of the two frames before, which makes up for two losses in a row without a round trip.
+
+use std::{mem, time::Duration};
+
+use smallvec::SmallVec;
+
+use super::{
+    WINDOW_BYTES, WINDOW_SEGMENTS,
+    segments::{MAX_QUIET_FRAMES, SEGMENT_OVERHEAD_BYTES, Segment, trimmed, write_segments},
+};
+use crate::{
+    protocol::packet::{
+        Down,
+        play::{Ack, Report, SegmentNumber},
+    },
+    wire::{BitWriter, Wire},
+};
+
+/// The most that a datagram adds to the one segment in it.
+const HEADER_BYTES: usize = 32;
+/// A client that acknowledges nothing for this long, or falls this far behind, starts afresh.
+const MAX_SILENCE: Duration = Duration::from_secs(3);
+const MAX_LAG: Duration = Duration::from_secs(10);
+/// Longer than a client waits before it acknowledges.
+const ACK_ALLOWANCE: Duration = Duration::from_millis(350);
+/// An acknowledgement covers this many segments, so later ones cannot be known to be lost.
+const ACKED_SPAN: usize = 33;
+/// Larger segments do not ride along with others.
+const SMALL_BYTES: usize = 400;
+/// Baselines wait while this much is unacknowledged.
+const IN_FLIGHT_BUDGET_BYTES: usize = 64 * 1024;
+
+/// A time in half the size of a `Duration`.
+#[derive(Clone, Copy, Default)]
+struct Stamp(u64);
+
+impl Stamp {
+    fn of(time: Duration) -> Self {
+        Self(time.as_secs().saturating_mul(1_000_000).saturating_add(time.subsec_micros().into()))
+    }
+
+    fn until(self, now: Duration) -> Duration {
+        Duration::from_micros(Self::of(now).0.saturating_sub(self.0))
+    }
+}
+
+struct Queued {
+    /// Where its bytes start, counted from the first that the stream ever had.
+    start: u32,
+    len: u16,
+    ends_frame: bool,
+    /// When it was made, in the simulation's time, which stands still while the server stalls.
+    made: Stamp,
+    first_sent: Stamp,
+    sent: Stamp,
+    is_acked: bool,
+}
+
+impl Queued {
+    fn len(&self) -> usize {
+        self.len.into()
+    }
+}
+
+/// The datagrams that the carrier will take.
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    pub(crate) datagram_bytes: usize,
+    pub(crate) total_bytes: usize,
+}
+
+/// The usual backlog is stored inline, because a large server's time goes on cache misses.
+pub(crate) struct FrameSender {
+    /// The number of the first segment in the queue.
+    first: u64,
+    queue: SmallVec<[Queued; 6]>,
+    sent: usize,
+    /// The bytes of every segment in the queue, in one buffer.
+    bytes: SmallVec<[u8; 192]>,
+    dropped_bytes: u32,
+    /// How many empty frames wait to go with the next.
+    deferred: u8,
+    /// The simulation's time of the newest frame, and of the last acknowledgement that was news.
+    newest_frame: Duration,
+    last_progress: Duration,
+    round_trip: Duration,
+    is_lossy: bool,
+    has_gap: bool,
+    is_restarting: bool,
+}
+
+impl FrameSender {
+    pub(crate) fn new() -> Self {
+        Self {
+            first: 0,
+            queue: SmallVec::new(),
+            sent: 0,
+            bytes: SmallVec::new(),
+            dropped_bytes: 0,
+            deferred: 0,
+            newest_frame: Duration::ZERO,
+            last_progress: Duration::ZERO,
+            round_trip: Duration::from_millis(200),
+            is_lossy: false,
+            has_gap: false,
+            is_restarting: false,
+        }
+    }
+
+    /// No frame may be pushed until the client has heard of the restart.
+    pub(crate) fn is_restarting(&self) -> bool {
+        self.is_restarting
+    }
+
+    /// Whether so much waits, to be sent or acknowledged, that data which can wait should.
+    #[inline]
+    pub(crate) fn is_backed_up(&self) -> bool {
+        self.has_unsent() || self.bytes.len() > IN_FLIGHT_BUDGET_BYTES
+    }
+
+    /// Keeps an empty frame back, unless `most` already wait, and says whether it did. A datagram costs far more than
+    /// the empty frames in it.
+    pub(crate) fn defer(&mut self, frame: &[u8], most: usize) -> bool {
+        let can_wait = !self.is_lossy
+            && usize::from(self.deferred) < most.min(MAX_QUIET_FRAMES)
+            && trimmed(frame).is_empty();
+        if can_wait {
+            self.deferred += 1;
+        }
+        can_wait
+    }
+
+    /// Queues a frame. If the client is too far behind, it drops the backlog instead, and says so.
+    #[must_use]
+    pub(crate) fn push(&mut self, frame: &[u8], made: Duration, room: Room) -> bool {
+        let (mut frame, most) = (trimmed(frame), room.datagram_bytes - HEADER_BYTES);
+        if self.queue.is_empty() {
+            self.last_progress = made;
+        }
+        self.newest_frame = made;
+        let is_too_far_behind = made - self.last_progress > MAX_SILENCE
+            || self.queue.first().is_some_and(|oldest| oldest.made.until(made) > MAX_LAG)
+            || self.queue.len() + usize::from(self.deferred) + frame.len() / most
+                >= WINDOW_SEGMENTS
+            || self.bytes.len() + frame.len() > WINDOW_BYTES;
+        if is_too_far_behind {
+            // One number is skipped, so that acknowledging it can only mean the restart.
+            *self = Self {
+                first: self.first + self.queue.len() as u64 + 1,
+                is_restarting: true,
+                round_trip: self.round_trip,
+                ..Self::new()
+            };
+            return false;
+        }
+        for _ in 0..mem::take(&mut self.deferred) {
+            self.enqueue(&[], true, made);
+        }
+        while let Some((part, rest)) =
+            frame.split_at_checked(most).filter(|(_, rest)| !rest.is_empty())
+        {
+            self.enqueue(part, false, made);
+            frame = rest;
+        }
+        self.enqueue(frame, true, made);
+        true
+    }
+
+    #[inline]
+    fn enqueue(&mut self, bytes: &[u8], ends_frame: bool, made: Duration) {
+        let start = self.dropped_bytes.wrapping_add(self.bytes.len() as u32);
+        self.bytes.extend_from_slice(bytes);
+        self.queue.push(Queued {
+            start,
+            len: bytes.len() as u16,
+            ends_frame,
+            made: Stamp::of(made),
+            sent: Stamp::default(),
+            first_sent: Stamp::default(),
+            is_acked: false,
+        });
+    }
+
+    pub(crate) fn acknowledge(&mut self, now: Duration, ack: Ack) {
+        let arrived = ack.next.near(self.first).checked_sub(self.first);
+        // Anything else is older than the restart, or names segments that were never sent.
+        let Some(arrived) =
+            arrived.filter(|&count| count <= self.sent as u64).map(|count| count as usize)
+        else {
+            return;
+        };
+        let had_gap = self.has_gap;
+        self.is_restarting = false;
+        self.is_lossy = ack.lossy;
+        self.has_gap = ack.later.is_some();
+        if let Some(newest) = arrived.checked_sub(1).map(|index| &self.queue[index]) {
+            self.last_progress = self.newest_frame;
+            // From the first sending, or a link slower than the first guess would never be learnt.
+            if !had_gap {
+                self.round_trip =
+                    (self.round_trip * 7 + newest.first_sent.until(now).min(MAX_SILENCE)) / 8;
+            }
+        }
+        self.first += arrived as u64;
+        self.sent -= arrived;
+        let arrived_bytes: usize = self.queue.drain(..arrived).map(|segment| segment.len()).sum();
+        self.bytes.drain(..arrived_bytes);
+        self.dropped_bytes = self.dropped_bytes.wrapping_add(arrived_bytes as u32);
+        if let Some(later) = ack.later {
+            for (bit, segment) in
+                self.queue.iter_mut().take(self.sent.min(ACKED_SPAN)).skip(1).enumerate()
+            {
+                segment.is_acked |= later >> bit & 1 == 1;
+            }
+        }
+    }
+
+    /// Whether a tick that ends no frame has anything to send.
+    pub(crate) fn has_unsent(&self) -> bool {
+        self.sent < self.queue.len()
+    }
+
+    /// Writes the next datagram that is due and fits, and says whether there was one.
+    pub(crate) fn write_datagram(
+        &mut self,
+        now: Duration,
+        room: Room,
+        report: Option<Report>,
+        writer: &mut BitWriter,
+    ) -> bool {
+        let mut overdue = self.overdue(now);
+        let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
+        let is_small = |index: usize| self.queue[index].len() <= SMALL_BYTES;
+        // A new segment leads its datagram, which is how the client notices a loss.
+        let is_new = self.has_unsent()
+            && oldest.is_none_or(|oldest| is_small(oldest) && is_small(self.sent));
+        let unsent = &self.queue[self.sent..self.queue.len().saturating_sub(1).max(self.sent)];
+        let quiet =
+            unsent.iter().take(MAX_QUIET_FRAMES).take_while(|it| is_new && it.len == 0).count();
+        let Some(lead) = is_new.then_some(self.sent + quiet).or(oldest) else { return false };
+        let capacity = room.datagram_bytes.min(room.total_bytes);
+        let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].len()) else {
+            return false;
+        };
+        let mut fits = |bytes: usize| {
+            let Some(rest) = left.checked_sub(bytes + SEGMENT_OVERHEAD_BYTES) else { return false };
+            left = rest;
+            true
+        };
+
+        let earlier = |back| {
+            lead.checked_sub(back).filter(|&index| {
+                is_new && self.is_lossy && is_small(index) && self.queue[index].ends_frame
+            })
+        };
+        let (mut parity, mut others) = (None, SmallVec::<[usize; 4]>::new());
+        match (earlier(1), earlier(2)) {
+            (Some(last), Some(before))
+                if fits(self.queue[last].len().max(self.queue[before].len())) =>
+            {
+                parity = Some([last, before])
+            }
+            (Some(last), _) if fits(self.queue[last].len()) => others.push(last),
+            _ => {}
+        }
+        overdue &= !1_u64.unbounded_shl(lead as u32);
+        while overdue != 0 {
+            let index = overdue.trailing_zeros() as usize;
+            overdue &= overdue - 1;
+            if fits(self.queue[index].len()) {
+                self.queue[index].sent = Stamp::of(now);
+                others.push(index);
+            }
+        }
+        for segment in &mut self.queue[lead - quiet..=lead] {
+            segment.sent = Stamp::of(now);
+            if is_new {
+                segment.first_sent = segment.sent;
+                self.sent += 1;
+            }
+        }
+
+        Down::Segments.write(writer);
+        report.encode(writer);
+        let segment = |index: usize| {
+            let Queued { start, len, ends_frame, .. } = self.queue[index];
+            let bytes =
+                &self.bytes[start.wrapping_sub(self.dropped_bytes) as usize..][..len.into()];
+            Segment { number: self.first + index as u64, ends_frame, bytes }
+        };
+        let parity_of = parity.map(|both| both.map(|index| segment(index).bytes));
+        write_segments(segment(lead), quiet, parity_of, others.into_iter().map(segment), writer);
+        true
+    }
+
+    pub(crate) fn write_restart(&self, report: Option<Report>, writer: &mut BitWriter) {
+        Down::Restart.write(writer);
+        (report, SegmentNumber::of(self.first)).encode(writer);
+    }
+
+    /// A bit for each segment that should be sent again.
+    fn overdue(&self, now: Duration) -> u64 {
+        let (mut overdue, mut is_overtaken) = (0, false);
+        let timeout = self.round_trip + ACK_ALLOWANCE;
+        if !self.has_gap && self.queue.first().is_none_or(|oldest| oldest.sent.until(now) < timeout)
+        {
+            return 0;
+        }
+        for (index, segment) in self.queue.iter().enumerate().take(self.sent.min(ACKED_SPAN)).rev()
+        {
+            is_overtaken |= segment.is_acked;
+            // One that a later segment overtook is surely lost, and everything waits for it.
+            let patience = if is_overtaken { self.round_trip / 2 } else { timeout };
+            overdue |= u64::from(!segment.is_acked && segment.sent.until(now) > patience) << index;
+        }
+        overdue
+    }
+}

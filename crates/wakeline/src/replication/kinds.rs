@@ -1,0 +1,194 @@
+//! The table of all that replicates of an actor. Both ends number its rows alike, so a correction names what it
+//! changes in a few bits.
+
+use std::{any::TypeId, marker::PhantomData, ops::Index, slice, sync::Arc};
+
+use super::{
+    audience::Audience,
+    codec::{Codec, ElementType},
+    drawing::Drawer,
+    flags::Flags,
+    held_input::Held,
+    history::{History, Recorder},
+    locator::{Locator, Positioned},
+    tracking::Tracker,
+};
+use crate::{
+    grid::Space,
+    ids::KindId,
+    input::Input,
+    wire::{Schema, Wire, bit_width},
+    world::{ActorId, Element, World},
+};
+
+/// One row of the table: the held input, the tags, one type of element, or sleep.
+#[derive(Clone)]
+pub(crate) struct Kind {
+    pub(crate) id: KindId,
+    pub(crate) audience: Audience,
+    /// Whether it has an update, so that it changes without a word on the wire.
+    pub(crate) is_component: bool,
+    pub(crate) is_shown_late: bool,
+    /// The type and the schema of one of the game's elements.
+    pub(crate) element: Option<(TypeId, Schema)>,
+    pub(crate) codec: Arc<dyn Codec>,
+    pub(crate) tracker: Arc<dyn Tracker>,
+    /// Tags and sleep have nothing to blend, to keep a history of, or to place an actor by.
+    pub(crate) drawer: Option<Arc<dyn Drawer>>,
+    recorder: Option<Arc<dyn Recorder>>,
+    positioned: Option<Arc<dyn Positioned>>,
+}
+
+impl Kind {
+    /// A public container of the type `T`. [`Kinds::new`] gives it its number.
+    pub(crate) fn of<T: Element + Wire>() -> Self {
+        let erased = Arc::new(ElementType::<T>(PhantomData));
+        Self {
+            element: Some((TypeId::of::<T>(), T::schema())),
+            drawer: Some(erased.clone()),
+            recorder: Some(erased.clone()),
+            positioned: if T::HAS_POSITION { Some(erased.clone()) } else { None },
+            ..Self::plain(erased)
+        }
+    }
+
+    fn plain(erased: Arc<impl Codec + Tracker + 'static>) -> Self {
+        Self {
+            id: KindId::INPUT,
+            audience: Audience::All,
+            is_component: false,
+            is_shown_late: false,
+            element: None,
+            codec: erased.clone(),
+            tracker: erased,
+            drawer: None,
+            recorder: None,
+            positioned: None,
+        }
+    }
+
+    pub(crate) fn has_position(&self) -> bool {
+        self.positioned.is_some()
+    }
+
+    /// Whether this is a component that the actor has.
+    #[inline]
+    pub(crate) fn steps(&self, world: &World, actor: ActorId) -> bool {
+        self.is_component && self.codec.is_on(world, actor)
+    }
+}
+
+pub(crate) struct Kinds {
+    /// The held input first, then the tags, then the elements in the order of registration, then sleep.
+    all: Vec<Kind>,
+    /// Few or none, and every step that reads another element looks here.
+    secrets: Vec<(TypeId, Audience)>,
+    has_late: bool,
+}
+
+impl Kinds {
+    pub(crate) fn new<I: Input>(shared_tags: u64, elements: impl Iterator<Item = Kind>) -> Self {
+        let mut all = vec![
+            Kind { element: None, ..Kind::of::<Held<I>>() },
+            Kind::plain(Arc::new(Flags::tags(bit_width(shared_tags)))),
+        ];
+        all.extend(elements);
+        all.push(Kind::plain(Arc::new(Flags::SLEEP)));
+        let mut secrets = Vec::new();
+        for (index, kind) in all.iter_mut().enumerate() {
+            kind.id = KindId(index);
+            if kind.audience != Audience::All {
+                let (type_id, _) = kind.element.as_ref().expect("only an element can be a secret");
+                secrets.push((*type_id, kind.audience));
+            }
+        }
+        Self { has_late: all.iter().any(|kind| kind.is_shown_late), all, secrets }
+    }
+
+    pub(crate) fn locator(&self, space: Option<Space>, teleport_distance: f32) -> Locator {
+        let positioned =
+            self.iter().filter_map(|kind| Some((kind.positioned.clone()?, kind.is_component)));
+        Locator::new(space, teleport_distance, positioned)
+    }
+
+    /// An empty history of the elements that are shown late, which keeps `ticks` beside the newest.
+    pub(crate) fn history(&self, ticks: usize) -> History {
+        History::new(self.shown_late().filter_map(|kind| kind.recorder.clone()).collect(), ticks)
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    #[inline]
+    pub(crate) fn iter(&self) -> slice::Iter<'_, Kind> {
+        self.all.iter()
+    }
+
+    /// For a number that came from the network.
+    pub(crate) fn get(&self, id: KindId) -> Option<&Kind> {
+        self.all.get(id.0)
+    }
+
+    #[inline]
+    pub(crate) fn sleep(&self) -> KindId {
+        KindId(self.all.len() - 1)
+    }
+
+    pub(crate) fn id_of<T: 'static>(&self) -> Option<KindId> {
+        let is_wanted = |(type_id, _): &(TypeId, Schema)| *type_id == TypeId::of::<T>();
+        self.iter().find(|kind| kind.element.as_ref().is_some_and(is_wanted)).map(|kind| kind.id)
+    }
+
+    #[inline]
+    pub(crate) fn components(&self) -> impl Iterator<Item = &Kind> {
+        self.iter().filter(|kind| kind.is_component)
+    }
+
+    #[inline]
+    pub(crate) fn shown_late(&self) -> impl Iterator<Item = &Kind> {
+        self.iter().filter(|kind| kind.is_shown_late)
+    }
+
+    #[inline]
+    pub(crate) fn has_shown_late(&self) -> bool {
+        self.has_late
+    }
+
+    pub(crate) fn drawers(&self) -> impl Iterator<Item = &dyn Drawer> {
+        self.iter().filter_map(|kind| kind.drawer.as_deref())
+    }
+
+    /// The kinds that have exactly this audience.
+    #[inline]
+    pub(crate) fn of(&self, audience: Audience) -> impl Iterator<Item = &Kind> {
+        self.iter().filter(move |kind| kind.audience == audience)
+    }
+
+    #[inline]
+    pub(crate) fn audience_of(&self, element: TypeId) -> Audience {
+        let secret = self.secrets.iter().find(|(type_id, _)| *type_id == element);
+        secret.map_or(Audience::All, |&(_, audience)| audience)
+    }
+
+    #[inline]
+    pub(crate) fn has_secrets(&self, audience: Audience) -> bool {
+        self.secrets.iter().any(|&(_, of)| of == audience)
+    }
+
+    /// The audiences that some secret of this game has.
+    #[inline]
+    pub(crate) fn secret_audiences(&self) -> impl Iterator<Item = Audience> {
+        Audience::SECRET.into_iter().filter(|&audience| self.has_secrets(audience))
+    }
+}
+
+impl Index<KindId> for Kinds {
+    type Output = Kind;
+
+    #[inline]
+    fn index(&self, id: KindId) -> &Kind {
+        &self.all[id.0]
+    }
+}

@@ -1,0 +1,320 @@
+//! Turns what happens in the simulation into frames. [`Broadcast`] encodes what is public once, whoever listens, and
+//! each client's [`FrameEncoder`](frame::FrameEncoder) joins the pieces that its viewer watches.
+
+mod arrivals;
+mod blocks;
+mod checksums;
+mod crowds;
+mod edits;
+pub(super) mod frame;
+mod per_scope;
+
+use std::{mem, sync::Arc};
+
+use arrivals::Arrivals;
+use blocks::Blocks;
+use checksums::Checksums;
+use crowds::{Crowds, Looseness};
+use edits::Edits;
+
+use super::{
+    budget::Budget,
+    interest::{
+        Interest,
+        regions::Regions,
+        seating::{Move, Seat, Seating},
+    },
+};
+use crate::{
+    grid::Cell,
+    ids::KindId,
+    input::Input,
+    protocol::frame::{
+        actor::write_public,
+        block::{Event, EventToWrite},
+        edits::ChunkEdit,
+        ops::Raised,
+        table::Relayed,
+    },
+    replication::{
+        audience::{Audience, Clearance, Clearances},
+        codec::write_removal,
+        kinds::Kind,
+        message::Effect,
+        tracking::Half,
+    },
+    rules::rulebook::Rulebook,
+    wire::BitWriter,
+    world::{ActorId, World},
+};
+
+/// Passes each of a frame's events to the encoders that need it. A frame is [recorded](Self::begin_tick), then
+/// [sealed](Self::seal_frame), then copied into each client's frame, and then [ended](Self::end_frame).
+pub(super) struct Broadcast<I> {
+    rules: Arc<Rulebook<I>>,
+    budget: Budget,
+    /// Which tick of the frame is running.
+    tick: usize,
+    blocks: Blocks<I>,
+    arrivals: Arrivals,
+    edits: Edits,
+    crowds: Crowds,
+    checksums: Checksums,
+    /// Empty between frames, and kept for its memory.
+    moves: Vec<Move>,
+}
+
+impl<I: Input> Broadcast<I> {
+    pub(super) fn new(rules: Arc<Rulebook<I>>, budget: Budget, world: &World) -> Self {
+        Self {
+            budget,
+            tick: 0,
+            blocks: Blocks::new(&rules),
+            arrivals: Arrivals::default(),
+            edits: Edits::default(),
+            crowds: Crowds::new(budget, world.globals().expect("the world came from rules")),
+            checksums: Checksums::default(),
+            moves: Vec::new(),
+            rules,
+        }
+    }
+
+    pub(super) fn loose_actors(&self) -> usize {
+        self.crowds.loose_actors()
+    }
+
+    /// `tick` counts from the frame's first.
+    pub(super) fn begin_tick(&mut self, tick: usize) {
+        self.tick = tick;
+    }
+
+    /// An actor with no seat yet needs no events, here and below: it arrives whole when the frame ends.
+    #[inline]
+    pub(super) fn input(&mut self, interest: &mut Interest, actor: ActorId, input: I) {
+        let Some(seat) = interest.seating.seat(actor) else { return };
+        if self.loosens(&mut interest.seating, actor, seat, KindId::INPUT) {
+            self.tell_controller(
+                interest,
+                actor,
+                seat,
+                Event::Input { tick: self.tick, input: &input },
+            );
+        } else {
+            self.blocks
+                .queue_input(seat.scope, Relayed { seat: seat.index, tick: self.tick, input });
+        }
+    }
+
+    /// Says whether the actor has a seat, so that there was something to correct.
+    pub(super) fn correct(
+        &mut self,
+        interest: &mut Interest,
+        half: Half,
+        actor: ActorId,
+        kind: KindId,
+        change: &BitWriter,
+    ) -> bool {
+        interest.note_moved(actor);
+        let Some(seat) = interest.seating.seat(actor) else { return false };
+        let event = Event::Corrected { tick: self.tick, half, kind, change };
+        let audience = self.rules.kinds[kind].audience;
+        if audience != Audience::All {
+            let clearance = interest.audiences.of(actor).of(audience);
+            self.blocks.write_private(
+                &mut interest.seating,
+                seat.scope,
+                seat.index,
+                clearance,
+                event,
+            );
+        } else if self.loosens(&mut interest.seating, actor, seat, kind) {
+            self.tell_controller(interest, actor, seat, event);
+        } else if !self.blocks.write(&mut interest.seating, seat.scope, seat.index, event) {
+            self.blocks.count_unsent(seat.scope, event);
+        }
+        true
+    }
+
+    pub(super) fn destroy(&mut self, interest: &mut Interest, half: Half, actor: ActorId) {
+        interest.forget(actor);
+        if let Some(seat) = interest.seating.unseat(actor) {
+            self.blocks.write(
+                &mut interest.seating,
+                seat.scope,
+                seat.index,
+                Event::Destroyed { tick: self.tick, half },
+            );
+            self.crowds.destroy(actor, seat.scope);
+        }
+    }
+
+    /// Takes an actor's secrets back from those whose clearance is not `kept`. Gives how many corrections that took.
+    pub(super) fn conceal(
+        &mut self,
+        interest: &mut Interest,
+        half: Half,
+        actor: ActorId,
+        kept: Clearances,
+    ) -> u64 {
+        let before = interest.audiences.of(actor);
+        let corrections =
+            self.correct_secrets(interest, half, actor, [before, kept], |_, change| {
+                write_removal(change)
+            });
+        interest.audiences.narrow(actor, kept);
+        corrections
+    }
+
+    /// Sends an actor's secrets to those whose clearance is new. Gives how many corrections that took.
+    pub(super) fn reveal(
+        &mut self,
+        interest: &mut Interest,
+        half: Half,
+        world: &World,
+        actor: ActorId,
+        clearances: Clearances,
+    ) -> u64 {
+        let before = interest.audiences.replace(actor, clearances);
+        self.correct_secrets(interest, half, actor, [clearances, before], |kind, change| {
+            kind.codec.write(world, actor, change);
+        })
+    }
+
+    pub(super) fn edit(&mut self, regions: &mut Regions, chunk: Cell, is_first: bool, edit: &[u8]) {
+        let region = self.rules.region_of(chunk);
+        if is_first {
+            regions.add(region, chunk);
+        }
+        self.checksums.forget_region(region);
+        self.edits
+            .add(region, &ChunkEdit { tick: self.tick, cell: chunk, is_first, bytes: edit.into() });
+    }
+
+    /// Starts over with the ground that a reset has left.
+    pub(super) fn replace_ground(&mut self, regions: &mut Regions, world: &World) {
+        *regions = Regions::of(&self.rules, world);
+        self.checksums.forget_ground();
+    }
+
+    pub(super) fn effect(&mut self, seating: &mut Seating, effect: Effect) {
+        let Effect { cause, near, message_type, bytes } = effect;
+        let Some(id) = seating.find(self.rules.locator.cell_of(near)) else { return };
+        if seating.touch(id).is_watched() {
+            let ticks_ago = (self.rules.timing.ticks_per_frame() - 1 - self.tick) as u32;
+            self.arrivals.add_effect(
+                id,
+                Raised { ticks_ago, cause, message_type, bytes },
+                self.budget,
+            );
+        }
+    }
+
+    /// Moves each actor to the scope where it now belongs, and finishes what is encoded once. It runs after a frame's
+    /// last tick. Gives how many actors crossed from one scope to another.
+    pub(super) fn seal_frame(&mut self, interest: &mut Interest, world: &World) -> u64 {
+        self.blocks.write_inputs(&mut interest.seating);
+        interest.audiences.end_frame();
+        let mut moves = mem::take(&mut self.moves);
+        interest.find_moves(&self.rules, world, &mut moves);
+        let seating = &mut interest.seating;
+        let mut crossings = 0;
+        for (actor, from) in moves.iter().filter_map(|it| Some((it.actor, it.from?))) {
+            self.blocks.write(seating, from.scope, from.seat, Event::Departed);
+            self.crowds.leave(actor, from.scope);
+            crossings += 1;
+        }
+        seating.close_ranks();
+        // Spawns go last, so that any which overflow are together at the end.
+        moves.sort_unstable_by_key(|it| (it.from.is_none(), it.actor));
+        for arrival in moves.drain(..) {
+            self.arrive(seating, world, arrival);
+        }
+        self.moves = moves;
+        seating.move_overflow_to_front();
+        self.crowds.take_snapshots(&self.rules, seating, world);
+        for &id in seating.touched() {
+            let other_bits = self.arrivals.bits(id);
+            let event_bits =
+                self.blocks.seal(id, other_bits > 0 || self.crowds.snapshots(id).is_some());
+            self.crowds.weigh(id, event_bits, other_bits, seating[id].is_watched());
+            self.checksums.forget_scope(id);
+        }
+        crossings
+    }
+
+    /// Forgets the frame's events.
+    pub(super) fn end_frame(&mut self, seating: &mut Seating) {
+        self.blocks.end_frame();
+        self.edits.end_frame();
+        self.crowds.end_frame();
+        self.checksums.end_frame();
+        seating.end_frame(|id, is_freed| {
+            self.blocks.clear_scope(id);
+            self.arrivals.clear_scope(id);
+            if is_freed {
+                self.crowds.free_scope(id);
+                self.checksums.forget_scope(id);
+            }
+        });
+    }
+
+    /// Notes an event about one kind, and says whether the actor is loose from now on.
+    #[inline]
+    fn loosens(&mut self, seating: &mut Seating, actor: ActorId, seat: Seat, kind: KindId) -> bool {
+        let looseness = self.crowds.note_event(actor, seat.scope, kind);
+        if looseness == Looseness::NewlyLoose {
+            self.blocks.write(seating, seat.scope, seat.index, Event::Loosened);
+        }
+        looseness != Looseness::Exact
+    }
+
+    /// Writes an event of a loose actor, which only its controller gets.
+    fn tell_controller(
+        &mut self,
+        interest: &mut Interest,
+        actor: ActorId,
+        seat: Seat,
+        event: EventToWrite<'_, I>,
+    ) {
+        let controller = interest.audiences.controller(actor).map(Clearance::Player);
+        self.blocks.write_private(&mut interest.seating, seat.scope, seat.index, controller, event);
+        self.blocks.count_unsent(seat.scope, event);
+    }
+
+    /// Corrects each of an actor's secrets whose clearance is among `these` but not among `others`.
+    fn correct_secrets(
+        &mut self,
+        interest: &mut Interest,
+        half: Half,
+        actor: ActorId,
+        [these, others]: [Clearances; 2],
+        write: impl Fn(&Kind, &mut BitWriter),
+    ) -> u64 {
+        let rules = self.rules.clone();
+        let mut corrections = 0;
+        for audience in rules.kinds.secret_audiences() {
+            if these.of(audience).is_none() || these.of(audience) == others.of(audience) {
+                continue;
+            }
+            for kind in rules.kinds.of(audience) {
+                let mut change = BitWriter::new();
+                write(kind, &mut change);
+                corrections += u64::from(self.correct(interest, half, actor, kind.id, &change));
+            }
+        }
+        corrections
+    }
+
+    fn arrive(&mut self, seating: &mut Seating, world: &World, Move { actor, from, to }: Move) {
+        let id = seating.find_or_add(to);
+        let overflows = from.is_none() && self.arrivals.is_full(id);
+        if !overflows && seating[id].is_watched() {
+            let (area, is_loose) = (self.rules.locator.area(to), self.crowds.is_loose(actor));
+            self.arrivals.add(id, actor, from, |state| {
+                write_public(&self.rules.kinds, world, actor, area, is_loose, state)
+            });
+        }
+        seating.take_seat(actor, id, overflows);
+        self.crowds.enter(actor, id);
+    }
+}

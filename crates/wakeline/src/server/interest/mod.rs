@@ -1,0 +1,103 @@
+//! Decides who sees what: which scope each actor is in, which scopes and ground each client watches, and who may know
+//! a secret. It writes no bits.
+
+pub(super) mod audiences;
+mod known_ground;
+pub(super) mod regions;
+pub(super) mod seating;
+mod view_limit;
+pub(super) mod viewer;
+
+use audiences::Audiences;
+use regions::Regions;
+use seating::{Move, Seating};
+
+use crate::{
+    math::Point,
+    rules::rulebook::Rulebook,
+    world::{ActorId, ActorMap, World},
+};
+
+/// What is the same for every viewer.
+pub(super) struct Interest {
+    pub(super) seating: Seating,
+    pub(super) audiences: Audiences,
+    pub(super) regions: Regions,
+    /// Where each seated actor was when the frame began, if there is ground for it to read.
+    anchors: ActorMap<Option<Point>>,
+    /// The actors that may belong in another scope.
+    moved: Vec<ActorId>,
+}
+
+impl Interest {
+    pub(super) fn new<I>(rules: &Rulebook<I>, world: &World) -> Self {
+        Self {
+            seating: Seating::new(world.globals().expect("the world came from rules")),
+            audiences: Audiences::default(),
+            regions: Regions::of(rules, world),
+            anchors: ActorMap::default(),
+            moved: Vec::new(),
+        }
+    }
+
+    /// Has the end of the frame look where an actor is.
+    #[inline]
+    pub(super) fn note_moved(&mut self, actor: ActorId) {
+        self.moved.push(actor);
+    }
+
+    pub(super) fn anchor(&self, actor: ActorId) -> Option<Option<Point>> {
+        self.anchors.get(actor).copied()
+    }
+
+    /// Forgets all but the seat of an actor that no longer exists.
+    pub(super) fn forget(&mut self, actor: ActorId) {
+        self.anchors.remove(actor);
+        self.audiences.forget(actor);
+    }
+
+    /// Lists the actors that belong in another scope now, or in their first, and has each leave its seat.
+    pub(super) fn find_moves<I>(
+        &mut self,
+        rules: &Rulebook<I>,
+        world: &World,
+        moves: &mut Vec<Move>,
+    ) {
+        self.look_at_stepped(rules, world);
+        self.moved.sort_unstable();
+        self.moved.dedup();
+        for actor in self.moved.drain(..) {
+            if !world.contains(actor) || world.is_globals(actor) {
+                continue;
+            }
+            let position = rules.locator.position(world, actor);
+            if rules.ground.is_some() {
+                self.anchors.insert(actor, position);
+            }
+            let to = rules.locator.cell_of(position);
+            match self.seating.seat(actor) {
+                Some(seat) if seat.cell == to => {}
+                Some(seat) => moves.push(Move { actor, from: Some(self.seating.depart(seat)), to }),
+                None => moves.push(Move { actor, from: None, to }),
+            }
+        }
+    }
+
+    /// Step moves actors without a word, so components are the one thing that must be looked at.
+    fn look_at_stepped<I>(&mut self, rules: &Rulebook<I>, world: &World) {
+        let (space, has_ground) = (rules.locator.space(), rules.ground.is_some());
+        if space.is_none() && !has_ground {
+            return;
+        }
+        rules.locator.each_stepped(world, |actor, position| {
+            if has_ground {
+                self.anchors.insert(actor, rules.locator.position(world, actor));
+            }
+            let Some(space) = space else { return };
+            let cell = self.seating.seat(actor).and_then(|seat| seat.cell);
+            if !cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position)) {
+                self.moved.push(actor);
+            }
+        });
+    }
+}

@@ -1,0 +1,242 @@
+//! Gives each actor a numbered seat in one scope, so that an event names its actor in a few bits, and so that the
+//! server works for each scope and never for each pair of viewer and actor.
+
+use std::{mem, ops::Index};
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    grid::Cell,
+    protocol::frame::vacate,
+    stable_vec::{Id, StableVec},
+    world::{ActorId, ActorMap},
+};
+
+/// A cell of the grid, or with no cell the actors that everyone sees.
+#[derive(Default)]
+pub(in crate::server) struct Scope {
+    cell: Option<Cell>,
+    seats: Vec<ActorId>,
+    watchers: u32,
+    /// The seats that actors have left in this frame. They are closed up when it ends.
+    vacated: Vec<usize>,
+    departures: usize,
+    overflow: usize,
+    is_touched: bool,
+}
+
+impl Scope {
+    #[inline]
+    pub(in crate::server) fn cell(&self) -> Option<Cell> {
+        self.cell
+    }
+
+    #[inline]
+    pub(in crate::server) fn seats(&self) -> &[ActorId] {
+        &self.seats
+    }
+
+    #[inline]
+    pub(in crate::server) fn is_watched(&self) -> bool {
+        self.watchers > 0
+    }
+
+    /// How many actors have gone to other scopes in this frame.
+    #[inline]
+    pub(in crate::server) fn departures(&self) -> usize {
+        self.departures
+    }
+
+    /// How many of this frame's new actors are left for a baseline. They have the first seats.
+    #[inline]
+    pub(in crate::server) fn overflow(&self) -> usize {
+        self.overflow
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::server) struct Seat {
+    pub(in crate::server) scope: Id,
+    pub(in crate::server) index: usize,
+    /// A copy of the scope's, because each frame checks it for every actor that steps.
+    pub(super) cell: Option<Cell>,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::server) struct Departure {
+    pub(in crate::server) scope: Id,
+    pub(in crate::server) seat: usize,
+    /// Its place among that scope's departures.
+    pub(in crate::server) index: usize,
+}
+
+/// An actor that is to take a seat in another scope, or its first seat.
+pub(in crate::server) struct Move {
+    pub(in crate::server) actor: ActorId,
+    pub(in crate::server) from: Option<Departure>,
+    pub(in crate::server) to: Option<Cell>,
+}
+
+pub(in crate::server) enum CellChange {
+    /// It has gained its first watcher.
+    Woke(Cell),
+    /// It has lost its last.
+    Slept(Cell),
+}
+
+/// A scope exists for as long as it has an actor or a watcher.
+#[derive(Default)]
+pub(in crate::server) struct Seating {
+    scopes: StableVec<Scope>,
+    scope_of: FxHashMap<Option<Cell>, Id>,
+    seats: ActorMap<Seat>,
+    /// The scopes in which something has happened in this frame.
+    touched: Vec<Id>,
+    cell_changes: Vec<CellChange>,
+}
+
+impl Seating {
+    pub(super) fn new(globals: ActorId) -> Self {
+        let mut seating = Self::default();
+        let everyone = seating.find_or_add(None);
+        seating.take_seat(globals, everyone, false);
+        seating.end_frame(|_, _| {});
+        seating
+    }
+
+    /// How many cells hold an actor or are watched.
+    pub(in crate::server) fn live_cells(&self) -> usize {
+        self.scopes.len() - 1
+    }
+
+    #[inline]
+    pub(in crate::server) fn seat(&self, actor: ActorId) -> Option<Seat> {
+        self.seats.get(actor).copied()
+    }
+
+    #[inline]
+    pub(in crate::server) fn find(&self, cell: Option<Cell>) -> Option<Id> {
+        self.scope_of.get(&cell).copied()
+    }
+
+    pub(in crate::server) fn find_or_add(&mut self, cell: Option<Cell>) -> Id {
+        *self
+            .scope_of
+            .entry(cell)
+            .or_insert_with(|| self.scopes.insert(Scope { cell, ..Scope::default() }))
+    }
+
+    /// Notes that something has happened in a scope, so that the end of the frame looks at it.
+    #[inline]
+    pub(in crate::server) fn touch(&mut self, id: Id) -> &Scope {
+        self.touch_mut(id)
+    }
+
+    #[inline]
+    pub(in crate::server) fn touched(&self) -> &[Id] {
+        &self.touched
+    }
+
+    pub(super) fn watch(&mut self, cell: Option<Cell>) -> Id {
+        let id = self.find_or_add(cell);
+        self.scopes[id].watchers += 1;
+        if let (Some(cell), 1) = (cell, self.scopes[id].watchers) {
+            self.cell_changes.push(CellChange::Woke(cell));
+        }
+        id
+    }
+
+    pub(super) fn unwatch(&mut self, id: Id) {
+        let scope = self.touch_mut(id);
+        scope.watchers -= 1;
+        if let (Some(cell), 0) = (scope.cell, scope.watchers) {
+            self.cell_changes.push(CellChange::Slept(cell));
+        }
+    }
+
+    pub(in crate::server) fn take_cell_changes(&mut self) -> impl Iterator<Item = CellChange> {
+        self.cell_changes.drain(..)
+    }
+
+    /// Takes its seat from an actor that has been destroyed, if it had one.
+    pub(in crate::server) fn unseat(&mut self, actor: ActorId) -> Option<Seat> {
+        let seat = self.seats.remove(actor)?;
+        self.touch_mut(seat.scope).vacated.push(seat.index);
+        Some(seat)
+    }
+
+    pub(super) fn depart(&mut self, seat: Seat) -> Departure {
+        let scope = self.touch_mut(seat.scope);
+        scope.vacated.push(seat.index);
+        scope.departures += 1;
+        Departure { scope: seat.scope, seat: seat.index, index: scope.departures - 1 }
+    }
+
+    /// Closes up the vacated seats. It comes after a frame's last event, and before its first arrival.
+    pub(in crate::server) fn close_ranks(&mut self) {
+        for &id in &self.touched {
+            let scope = &mut self.scopes[id];
+            vacate(&mut scope.seats, &mut scope.vacated, |&actor, index| {
+                self.seats.get_mut(actor).expect("an actor that stays has a seat").index = index;
+            });
+        }
+    }
+
+    /// Those that `overflow` must come after all that do not.
+    pub(in crate::server) fn take_seat(&mut self, actor: ActorId, id: Id, overflows: bool) {
+        let scope = self.touch_mut(id);
+        debug_assert!(overflows || scope.overflow == 0);
+        scope.overflow += usize::from(overflows);
+        scope.seats.push(actor);
+        let seat = Seat { scope: id, index: scope.seats.len() - 1, cell: scope.cell };
+        self.seats.insert(actor, seat);
+    }
+
+    /// Moves each scope's overflow to its first seats, where those are that a watcher has yet to get.
+    pub(in crate::server) fn move_overflow_to_front(&mut self) {
+        for &id in &self.touched {
+            let scope = &mut self.scopes[id];
+            if scope.overflow > 0 {
+                scope.seats.rotate_right(scope.overflow);
+                for (index, &actor) in scope.seats.iter().enumerate() {
+                    self.seats.get_mut(actor).expect("it is in a seat").index = index;
+                }
+            }
+        }
+    }
+
+    /// Frees the scopes that nobody is in or looks at. `ended` hears of each touched scope, and whether it was freed.
+    #[inline]
+    pub(in crate::server) fn end_frame(&mut self, mut ended: impl FnMut(Id, bool)) {
+        for id in self.touched.drain(..) {
+            let scope = &mut self.scopes[id];
+            scope.overflow = 0;
+            scope.departures = 0;
+            scope.is_touched = false;
+            let is_unused = scope.seats.is_empty() && scope.watchers == 0;
+            if is_unused {
+                self.scope_of.remove(&scope.cell);
+                self.scopes.remove(id);
+            }
+            ended(id, is_unused);
+        }
+    }
+
+    #[inline]
+    fn touch_mut(&mut self, id: Id) -> &mut Scope {
+        let scope = &mut self.scopes[id];
+        if !mem::replace(&mut scope.is_touched, true) {
+            self.touched.push(id);
+        }
+        scope
+    }
+}
+
+impl Index<Id> for Seating {
+    type Output = Scope;
+
+    #[inline]
+    fn index(&self, id: Id) -> &Scope {
+        &self.scopes[id]
+    }
+}

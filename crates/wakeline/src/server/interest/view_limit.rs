@@ -1,0 +1,58 @@
+//! Keeps a client's view within its budget, by doing without the farthest cells until things are calmer.
+
+use crate::server::budget::{Budget, smooth};
+
+/// How long a view stays as it is before it tries to widen again, in frames.
+const FRAMES_TO_WIDEN: u32 = 40;
+
+#[derive(Default)]
+pub(super) struct ViewLimit {
+    /// How many of its farthest cells the client does without.
+    shed: usize,
+    live_bits: f32,
+    frames_since_change: u32,
+}
+
+impl ViewLimit {
+    /// Takes a frame's size, and says whether the view should be [fitted](Self::fit) again.
+    #[inline]
+    pub(super) fn weigh(&mut self, live_bits: usize, budget: Budget) -> bool {
+        self.live_bits = smooth(self.live_bits, live_bits.min(2 * budget.live_bits()) as f32);
+        self.frames_since_change = self.frames_since_change.saturating_add(1);
+        self.live_bits > budget.live_bits() as f32 || self.may_widen()
+    }
+
+    /// Gives how many cells to watch, of those with these costs, nearest first.
+    pub(super) fn fit(&mut self, costs: &[f32], budget: Budget) -> usize {
+        let limit = budget.live_bits() as f32;
+        let before = costs.len().saturating_sub(self.shed).max(1);
+        let mut kept = before;
+        if self.live_bits > limit {
+            while kept > 1 && self.live_bits > 0.9 * limit {
+                kept -= 1;
+                self.live_bits -= costs[kept];
+            }
+        } else if self.may_widen() {
+            while let Some(cost) =
+                costs.get(kept).filter(|&cost| self.live_bits + cost < 0.85 * limit)
+            {
+                kept += 1;
+                self.live_bits += cost;
+            }
+        }
+        if kept != before || self.may_widen() {
+            self.frames_since_change = 0;
+        }
+        self.shed = costs.len() - kept;
+        kept
+    }
+
+    #[inline]
+    pub(super) fn is_narrowed(&self) -> bool {
+        self.shed > 0
+    }
+
+    fn may_widen(&self) -> bool {
+        self.shed > 0 && self.frames_since_change >= FRAMES_TO_WIDEN
+    }
+}

@@ -1,0 +1,282 @@
+//! Decides which scopes one client watches, and keeps track of how much of each it has been sent.
+
+use smallvec::SmallVec;
+
+use super::{
+    Interest,
+    known_ground::KnownGround,
+    regions::{Region, Regions},
+    seating::{Departure, Seat, Seating},
+    view_limit::ViewLimit,
+};
+use crate::{
+    grid::{Cell, Space},
+    math::Point,
+    replication::{audience::Clearances, locator::Locator},
+    rules::{VIEW_HYSTERESIS, rulebook::Rulebook},
+    server::budget::Budget,
+    stable_vec::Id,
+    world::{ActorId, World},
+};
+
+struct Watch {
+    scope: Id,
+    /// The client may lack the actors in the seats below this. A baseline counts it down,
+    /// because a vacated seat is filled from the end, and so never hides an unsent actor above.
+    unknown: usize,
+    /// The client lacks ground that these actors can read, so it gets none of them yet.
+    awaits_ground: bool,
+}
+
+/// A decision that the client must be told of.
+pub(in crate::server) enum ViewChange {
+    /// A scope with so many seats joins the end of the list.
+    Watch {
+        cell: Option<Cell>,
+        seats: usize,
+    },
+    /// A scope leaves a list `of` so many.
+    Unwatch {
+        index: usize,
+        of: usize,
+    },
+    Forget(Region),
+}
+
+/// A **watch** is a place in the list of the scopes that the client watches. The client keeps the same list.
+pub(in crate::server) struct Viewer {
+    /// Those that the secrets in view were sent for.
+    clearances: Clearances,
+    /// Empty until the first frame, and after a restart.
+    watches: SmallVec<[Watch; 10]>,
+    centre: Option<Cell>,
+    limit: ViewLimit,
+    ground: KnownGround,
+}
+
+impl Viewer {
+    pub(in crate::server) fn new(clearances: Clearances) -> Self {
+        Self {
+            clearances,
+            watches: SmallVec::new(),
+            centre: None,
+            limit: ViewLimit::default(),
+            ground: KnownGround::default(),
+        }
+    }
+
+    /// Stops watching everything.
+    pub(in crate::server) fn clear(&mut self, seating: &mut Seating) {
+        for watch in &self.watches {
+            seating.unwatch(watch.scope);
+        }
+        *self = Self::new(self.clearances);
+    }
+
+    #[inline]
+    pub(in crate::server) fn clearances(&self) -> Clearances {
+        self.clearances
+    }
+
+    #[inline]
+    pub(in crate::server) fn watch_count(&self) -> usize {
+        self.watches.len()
+    }
+
+    #[inline]
+    pub(in crate::server) fn scopes(&self) -> impl Iterator<Item = Id> {
+        self.watches.iter().map(|watch| watch.scope)
+    }
+
+    #[inline]
+    pub(in crate::server) fn scope(&self, watch: usize) -> Id {
+        self.watches[watch].scope
+    }
+
+    #[inline]
+    pub(in crate::server) fn watch_of(&self, scope: Id) -> Option<usize> {
+        self.watches.iter().position(|watch| watch.scope == scope)
+    }
+
+    pub(in crate::server) fn regions(&self) -> &[Region] {
+        self.ground.regions()
+    }
+
+    #[inline]
+    pub(in crate::server) fn awaits_ground(&self, watch: usize) -> bool {
+        self.watches[watch].awaits_ground
+    }
+
+    #[inline]
+    pub(in crate::server) fn lacks_actors(&self, watch: usize) -> bool {
+        self.watches[watch].unknown > 0
+    }
+
+    #[inline]
+    pub(in crate::server) fn has_all_ground(&self) -> bool {
+        self.ground.is_whole()
+    }
+
+    /// Whether the client has been sent all that it watches.
+    #[inline]
+    pub(in crate::server) fn has_all(&self) -> bool {
+        self.ground.is_whole() && self.watches.iter().all(|watch| watch.unknown == 0)
+    }
+
+    /// The watch that an actor left, if the client had the actor there.
+    #[inline]
+    pub(in crate::server) fn saw_leave(&self, departure: Departure) -> Option<usize> {
+        self.watch_of(departure.scope)
+            .filter(|&watch| departure.seat >= self.watches[watch].unknown)
+    }
+
+    /// Takes in the seats that a scope has gained and lost in this frame.
+    #[inline]
+    pub(in crate::server) fn follow_seats(&mut self, watch: usize, seating: &Seating) {
+        let watch = &mut self.watches[watch];
+        let scope = &seating[watch.scope];
+        let unknown =
+            if watch.awaits_ground { usize::MAX } else { watch.unknown + scope.overflow() };
+        watch.unknown = unknown.min(scope.seats().len());
+    }
+
+    /// Begins with what every client watches, wherever it is.
+    pub(in crate::server) fn start<I>(
+        &mut self,
+        rules: &Rulebook<I>,
+        interest: &mut Interest,
+    ) -> ViewChange {
+        debug_assert!(self.watches.is_empty());
+        if rules.ground.is_some() && rules.locator.space().is_none() {
+            self.ground
+                .move_to(vec![None], &interest.regions, |_| unreachable!("it had no region"));
+        }
+        self.watch(None, &mut interest.seating)
+    }
+
+    /// Takes the size of what happened in view, and says whether the view should be fitted to the budget again.
+    #[inline]
+    pub(in crate::server) fn weigh(&mut self, live_bits: usize, budget: Budget) -> bool {
+        self.limit.weigh(live_bits, budget)
+    }
+
+    /// Whether the viewpoint is so far into another cell that the view should follow.
+    #[inline]
+    pub(in crate::server) fn has_left_centre(&self, space: Space, viewpoint: Point) -> bool {
+        let Some(centre) = self.centre else { return true };
+        // A narrowed view may lack the next cell, so it cannot lag behind.
+        if self.limit.is_narrowed() {
+            return !space.holds(centre, space.wrap(viewpoint));
+        }
+        let reach = space.cell_size() * (0.5 + VIEW_HYSTERESIS);
+        space.offset(space.centre(centre), viewpoint).iter().any(|axis| axis.abs() > reach)
+    }
+
+    /// Watches the cells around a viewpoint, nearest first, as far as the bits that each would `cost` fit the budget.
+    pub(in crate::server) fn centre_on<I>(
+        &mut self,
+        viewpoint: Point,
+        rules: &Rulebook<I>,
+        interest: &mut Interest,
+        budget: Budget,
+        cost: impl Fn(Id) -> f32,
+        mut tell: impl FnMut(ViewChange),
+    ) {
+        let Interest { seating, regions, .. } = interest;
+        let space = rules.locator.space().expect("only a view on a grid has a centre");
+        let centre = *self.centre.insert(space.cell_of(viewpoint));
+        let nearest_first = |radius| {
+            let mut cells: SmallVec<[Cell; 49]> = space.neighbourhood(centre, radius).collect();
+            cells.sort_unstable_by_key(|&cell| {
+                let [x, y] = space.offset(space.centre(cell), viewpoint);
+                (cell != centre, (x * x + y * y).to_bits(), cell)
+            });
+            cells
+        };
+        // Baselines go in this order.
+        let mut wanted = nearest_first(rules.view_radius);
+        let costs: SmallVec<[f32; 25]> =
+            wanted.iter().map(|&cell| seating.find(Some(cell)).map_or(0.0, &cost)).collect();
+        wanted.truncate(self.limit.fit(&costs, budget));
+        for index in (0..self.watches.len()).rev() {
+            let Some(cell) = seating[self.watches[index].scope].cell() else { continue };
+            if let Some(kept) = wanted.iter().position(|wanted| *wanted == cell) {
+                wanted.remove(kept);
+            } else {
+                tell(ViewChange::Unwatch { index, of: self.watches.len() });
+                seating.unwatch(self.watches.remove(index).scope);
+            }
+        }
+        for cell in wanted {
+            tell(self.watch(Some(cell), seating));
+        }
+        if rules.ground.is_some() {
+            let wanted = nearest_first(rules.view_radius + 1).into_iter().map(Some).collect();
+            self.ground.move_to(wanted, regions, |region| tell(ViewChange::Forget(region)));
+        }
+    }
+
+    /// Has all that is in view go again.
+    pub(in crate::server) fn heal(&mut self, seating: &Seating, regions: &Regions) {
+        self.ground.heal(regions);
+        for watch in &mut self.watches {
+            watch.unknown = seating[watch.scope].seats().len();
+        }
+    }
+
+    /// Lets one seat go ahead of its scope's baseline. Gives its watch, unless the client has the actor or cannot see it.
+    pub(in crate::server) fn take_ahead(&mut self, seat: Seat) -> Option<usize> {
+        let index = self.watch_of(seat.scope)?;
+        let watch = &mut self.watches[index];
+        if seat.index >= watch.unknown {
+            return None;
+        }
+        if seat.index + 1 == watch.unknown {
+            watch.unknown = seat.index;
+        }
+        Some(index)
+    }
+
+    /// The seat from which a watch's baseline goes on downward, unless it is done or must wait for ground.
+    #[inline]
+    pub(in crate::server) fn next_baseline(
+        &mut self,
+        watch: usize,
+        space: Option<Space>,
+        seating: &Seating,
+    ) -> Option<usize> {
+        let watch = &mut self.watches[watch];
+        watch.awaits_ground =
+            !self.ground.is_whole() && !self.ground.covers(space, seating[watch.scope].cell());
+        watch.unknown.checked_sub(1).filter(|_| !watch.awaits_ground)
+    }
+
+    /// Notes that a baseline has got down to this seat.
+    pub(in crate::server) fn note_baseline(&mut self, watch: usize, seat: usize) {
+        self.watches[watch].unknown = seat;
+    }
+
+    /// Gives `send` the chunks that cannot wait, because the client's own actor can read them.
+    #[inline]
+    pub(in crate::server) fn take_priority_ground(
+        &mut self,
+        controlled: Option<ActorId>,
+        locator: &Locator,
+        world: &World,
+        send: impl FnMut(Cell),
+    ) {
+        self.ground.take_priority(controlled, locator, world, send);
+    }
+
+    #[inline]
+    pub(in crate::server) fn take_nearest_chunk(&mut self) -> Option<Cell> {
+        self.ground.take_nearest()
+    }
+
+    fn watch(&mut self, cell: Option<Cell>, seating: &mut Seating) -> ViewChange {
+        let scope = seating.watch(cell);
+        let seats = seating[scope].seats().len();
+        self.watches.push(Watch { scope, unknown: seats, awaits_ground: false });
+        ViewChange::Watch { cell, seats }
+    }
+}

@@ -1,0 +1,40 @@
+//! All that reaches a simulation from outside, as one type. Whoever applies the same of these between the same ticks
+//! gets the same world, unless host code edits the world directly.
+
+use crate::{
+    grid::Cell,
+    ids::{MessageId, PlayerId, PlayerKey},
+    replication::message::Command,
+};
+
+/// What a client says of its player as it logs in, and whether the host trusts it.
+#[derive(Default)]
+pub(crate) struct Login {
+    pub(crate) name: String,
+    pub(crate) greeting: Vec<u8>,
+    pub(crate) key: Option<PlayerKey>,
+    pub(crate) is_admin: bool,
+}
+
+pub(crate) enum Incoming<I> {
+    /// The id is the simulation's [next](super::Simulation::next_player).
+    Join(PlayerId, Box<Login>),
+    /// A new client takes a player over.
+    Rejoin(PlayerId, Box<Login>),
+    Leave(PlayerId),
+    /// A player has fallen silent, or been heard again.
+    Away(PlayerId, bool),
+    /// How many ticks in the past a player sees the actors that are shown late.
+    Lag(PlayerId, u32),
+    /// What a player does from the next tick on.
+    Input(PlayerId, I),
+    /// The next tick applies it.
+    Command(PlayerId, Command),
+    Message(PlayerId, MessageId, Vec<u8>),
+    /// A cell has come into some player's view.
+    CellWoke(Cell),
+    /// A cell has left the last player's view.
+    CellSlept(Cell),
+    /// The moment has come for a reset, if the rules have asked for one.
+    Reset,
+}

@@ -1,0 +1,101 @@
+//! Collects what a tick's phases ask for beside changes to actors, because each of those things happens at a fixed
+//! point later in the tick.
+
+use std::mem;
+
+use super::referee::Referee;
+use crate::{
+    limits::MAX_EFFECT_BYTES,
+    math::Point,
+    replication::message::Effect,
+    rules::rulebook::Rulebook,
+    wire::{self, Wire},
+    world::{
+        ActorId, Edit, World,
+        ground::{EditError, Ground},
+    },
+};
+
+/// Any more in one tick are dropped.
+const MAX_EFFECTS_PER_TICK: usize = 4096;
+
+pub(super) type Deferred<I> = Box<dyn FnOnce(&mut Referee<I>) + Send>;
+
+#[derive(Default)]
+pub(crate) struct SideEffects<I> {
+    deferred: Vec<Deferred<I>>,
+    falling_asleep: Vec<ActorId>,
+    /// The actors whose step read ground beyond its reach, with the component's name.
+    overreached: Vec<(ActorId, &'static str)>,
+    effects: Vec<Effect>,
+    edits: Vec<Edit>,
+}
+
+impl<I> SideEffects<I> {
+    pub(super) fn defer(&mut self, action: Deferred<I>) {
+        self.deferred.push(action);
+    }
+
+    pub(super) fn take_deferred(&mut self) -> Vec<Deferred<I>> {
+        mem::take(&mut self.deferred)
+    }
+
+    pub(super) fn fall_asleep(&mut self, actor: ActorId) {
+        self.falling_asleep.push(actor);
+    }
+
+    pub(super) fn take_falling_asleep(&mut self) -> impl Iterator<Item = ActorId> {
+        self.falling_asleep.drain(..)
+    }
+
+    pub(super) fn overreach(&mut self, actor: ActorId, component: &'static str) {
+        self.overreached.push((actor, component));
+    }
+
+    pub(super) fn take_overreached(&mut self) -> impl Iterator<Item = (ActorId, &'static str)> {
+        self.overreached.drain(..)
+    }
+
+    #[track_caller]
+    pub(super) fn raise<M: Wire + 'static>(
+        &mut self,
+        rules: &Rulebook<I>,
+        world: &World,
+        cause: ActorId,
+        message: &M,
+    ) {
+        let message_type = rules.messages.id_of::<M>();
+        let bytes = wire::to_bytes(message);
+        if let Some(net_id) = world.net_id(cause)
+            && bytes.len() <= MAX_EFFECT_BYTES
+            && self.effects.len() < MAX_EFFECTS_PER_TICK
+        {
+            let near = rules.locator.position(world, cause);
+            self.effects.push(Effect { cause: net_id, near, message_type, bytes });
+        }
+    }
+
+    pub(super) fn effect_count(&self) -> usize {
+        self.effects.len()
+    }
+
+    /// Takes the effects but for the first `skipped`, which stay.
+    pub(crate) fn take_effects(&mut self, skipped: usize) -> impl Iterator<Item = Effect> {
+        self.effects.drain(skipped..)
+    }
+
+    #[track_caller]
+    pub(super) fn plan_edit<G: Ground>(
+        &mut self,
+        world: &World,
+        at: Point,
+        radius: f32,
+        edit: &G::Edit,
+    ) -> Result<(), EditError> {
+        world.plan_edit::<G>(at, radius, edit, &mut self.edits)
+    }
+
+    pub(crate) fn take_edits(&mut self) -> impl Iterator<Item = Edit> {
+        self.edits.drain(..)
+    }
+}

@@ -3,6 +3,7 @@
 mod grid;
 mod input;
 mod math;
+mod released_derives;
 mod resources;
 mod simulation;
 mod stable_vec;

@@ -1,3 +1,5 @@
+//! The one error type of this crate. Each error reads as a sentence that a player can act on.
+
 use std::{fmt, io, net::SocketAddr, path::PathBuf};
 
 use wakeline::{Disconnect, RulesError};

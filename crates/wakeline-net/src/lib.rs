@@ -21,29 +21,30 @@
 
 #[cfg(target_family = "wasm")]
 mod browser;
-mod detour;
+mod conditioner;
+mod connection;
 mod error;
 mod game;
 mod key;
-mod line;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod offline;
-mod redial;
+mod platform;
 mod secret;
 
-#[cfg(target_family = "wasm")]
-use browser as platform;
+pub use connection::Transport;
 pub use error::Error;
-pub use game::{Game, JoinConfig};
-pub use key::ServerKey;
-pub use line::Transport;
 #[cfg(not(target_family = "wasm"))]
-use native as platform;
+pub use game::native::{host, join};
+pub use game::{Game, config::JoinConfig};
+pub use key::ServerKey;
 #[cfg(all(feature = "web", not(target_family = "wasm")))]
-pub use native::web::WebConfig;
+pub use native::web::config::WebConfig;
 #[cfg(not(target_family = "wasm"))]
 pub use native::{
-    DEFAULT_PORT, Flow, Host, HostConfig, HostStats, Identity, Invite, host, join, listen_address,
+    host::{Host, config::HostConfig, listener::listen_address, stats::HostStats},
+    identity::Identity,
+    invite::{DEFAULT_PORT, Invite},
+    quic::socket::Flow,
 };
 pub use secret::PlayerSecret;

@@ -1,4 +1,4 @@
-//! A server that runs inside its one player's frames, where there are no threads.
+//! Runs a server inside its one player's frames, so that a game can be played alone where there are no threads.
 
 use std::time::Duration;
 
@@ -13,6 +13,7 @@ pub(crate) struct Offline<I> {
     last_tick: Duration,
 }
 
+/// Hands the server's datagrams straight to the client.
 struct Direct<'a, I> {
     client: &'a mut Client<I>,
     now: Duration,

@@ -1,10 +1,12 @@
+//! Lets a server recognise a returning player, with no account and no way to pose as that player elsewhere.
+
 use std::fmt;
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use wakeline::PlayerKey;
 
-use crate::{Error, ServerKey};
+use crate::{error::Error, key::ServerKey};
 
 /// What a player keeps, so that servers know them again.
 ///

@@ -1,4 +1,4 @@
-//! Real QUIC between real processes, through a proxy on loopback.
+//! Checks that a game survives a bad network, with real QUIC between real processes through a proxy on loopback.
 
 mod proxy;
 
@@ -28,7 +28,7 @@ fn rules() -> Rules<Stick> {
         .global::<Clock>()
         .referee(|world| world.global_mut::<Clock>().0 += 1)
         .on_join(|world, player| world.spawn_for(player, Walker::default()))
-        .on_message(|world, player, parcel: Vec<u8>| world.send_to(player, &parcel))
+        .on_message(|world, player, message: Vec<u8>| world.send_to(player, &message))
 }
 
 #[test]
@@ -97,19 +97,21 @@ fn frames_keep_up_through_loss_a_new_source_port_and_a_mebibyte_each_way() {
         .with_loss(0.05);
     let mut setup = Setup::new(link);
     setup.play_until_a_checksum();
-    let (me, parcel) = (
-        setup.game.client().confirmed().me(),
-        Vec::from_iter((0..MIB).map(|index| (index % 251) as u8)),
-    );
-    setup.game.client_mut().send(&parcel).unwrap();
-    let (mut lags, mut has_moved) = (Vec::new(), false);
+    let me = setup.game.client().confirmed().me();
+    let message = Vec::from_iter((0..MIB).map(|index| (index % 251) as u8));
+    setup.game.client_mut().send(&message).unwrap();
+    let mut lags = Vec::new();
+    let mut has_moved = false;
     setup.play_until(|Setup { game, proxy, .. }| {
         let client = game.client_mut();
         lags.push(client.view().tick() - client.confirmed().tick());
-        if client.stats().bytes_up > MIB as u64 / 2 && !std::mem::replace(&mut has_moved, true) {
+        if client.stats().bytes_up > MIB as u64 / 2 && !has_moved {
+            has_moved = true;
             proxy.change_source_port();
         }
-        client.take_messages::<Vec<u8>>().pop().inspect(|echo| assert!(*echo == parcel)).is_some()
+        let Some(echo) = client.take_messages::<Vec<u8>>().pop() else { return false };
+        assert!(echo == message);
+        true
     });
     setup.play_until_a_checksum();
 

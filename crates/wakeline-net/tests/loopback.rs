@@ -1,4 +1,4 @@
-//! Real QUIC, on loopback only.
+//! Hosts and joins games over real QUIC, on loopback only.
 
 use std::{
     fs, thread,
@@ -104,7 +104,9 @@ fn a_bare_address_is_trusted_once_and_then_held_to_its_key() {
         JoinConfig::default().with_known_servers(&file),
     );
     let key = invite(&host).split_once('/').unwrap().1.to_owned();
-    (0..2).for_each(|_| drop(join(&address, config.clone()).unwrap()));
+    for _ in 0..2 {
+        drop(join(&address, config.clone()).unwrap());
+    }
     assert_eq!(fs::read_to_string(&file).unwrap(), format!("{address} {key}\n"));
 
     // As Notepad would save it, and with no last line end.
@@ -197,9 +199,9 @@ fn only_the_host_is_an_admin_and_an_added_link_slows_a_real_connection() {
     let mut guest = join(&host.invite().unwrap().to_string(), JoinConfig::default()).unwrap();
     guest.set_added_link(wakeline::sim::Link::new(Duration::from_millis(300)).with_loss(0.05));
     eventually(|| {
-        [&mut host, &mut guest]
-            .into_iter()
-            .for_each(|game| game.update(Stick::new(1.0, 0.0)).unwrap());
+        for game in [&mut host, &mut guest] {
+            game.update(Stick::new(1.0, 0.0)).unwrap();
+        }
         let stats = guest.client().stats();
         stats.round_trip > Duration::from_millis(250) && stats.checksums_verified > 0
     });

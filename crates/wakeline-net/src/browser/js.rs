@@ -1,4 +1,4 @@
-//! Small helpers for JavaScript's objects and promises.
+//! Makes JavaScript's objects and promises less wordy to use from Rust.
 
 use std::time::Duration;
 
@@ -6,6 +6,9 @@ use js_sys::{Array, Object, Promise, Reflect};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Window;
+
+/// For each step of connecting: asking the server about itself, WebTransport, and WebSocket.
+pub(super) const STEP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) fn window() -> Window {
     web_sys::window().expect("a game joins from a page, and not from a worker")
@@ -17,7 +20,9 @@ pub(super) fn field(object: &JsValue, name: &str) -> JsValue {
 
 pub(super) fn object<const N: usize>(fields: [(&str, JsValue); N]) -> Object {
     let object = Object::new();
-    fields.iter().for_each(|(name, value)| _ = Reflect::set(&object, &(*name).into(), value));
+    for (name, value) in fields {
+        _ = Reflect::set(&object, &name.into(), &value);
+    }
     object
 }
 
@@ -32,7 +37,7 @@ pub(super) async fn within(time: Duration, promise: Promise) -> Result<JsValue, 
     JsFuture::from(Promise::race(&Array::of2(&promise, &alarm))).await
 }
 
-/// Or the browser would log its failure.
+/// Awaits a promise in the background, so that the browser does not log its failure as unhandled.
 pub(super) fn ignore(promise: Promise) {
     wasm_bindgen_futures::spawn_local(async { _ = JsFuture::from(promise).await });
 }

@@ -1,4 +1,4 @@
-//! The browser's WebSocket. Each binary message is a datagram.
+//! Carries datagrams over the browser's WebSocket, where WebTransport fails. Each binary message is a datagram.
 
 use bytes::Bytes;
 use js_sys::{Promise, Uint8Array};
@@ -8,13 +8,10 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{BinaryType, MessageEvent, Url, WebSocket};
 use web_time::Instant;
 
-use super::{
-    PATIENCE,
-    js::{field, window, within},
-};
+use super::js::{STEP_TIMEOUT, field, window, within};
 use crate::{
-    ServerKey, Transport,
-    line::{Delivery, GOODBYE, Line, WEBSOCKET_CODES},
+    connection::{Connection, ConnectionEvent, GOODBYE, Transport, WEBSOCKET_CODES},
+    key::ServerKey,
 };
 
 /// With more than this waiting to go, a datagram is lost, as it would be on any full link.
@@ -29,7 +26,7 @@ impl Drop for Socket {
     }
 }
 
-impl Line for Socket {
+impl Connection for Socket {
     fn send(&self, datagram: Bytes) {
         if self.0.ready_state() == WebSocket::OPEN && self.0.buffered_amount() < MAX_UNSENT_BYTES {
             _ = self.0.send_with_u8_array(&datagram);
@@ -49,35 +46,35 @@ impl Line for Socket {
     }
 }
 
-/// It fails only if it could not connect.
-pub(super) async fn converse(
+/// Passes events on while the connection lasts, and gives the last one. It fails only if it could not connect.
+pub(super) async fn run(
     key: ServerKey,
-    deliveries: &Sender<Delivery>,
-) -> Result<Delivery, JsValue> {
+    events: &Sender<ConnectionEvent>,
+) -> Result<ConnectionEvent, JsValue> {
     let url = Url::new_with_base("wakeline", &window().location().href()?)?;
     url.set_protocol(&url.protocol().replace("http", "ws"));
     let socket = Socket(WebSocket::new(&url.href())?);
-    let events = socket.0.clone();
-    events.set_binary_type(BinaryType::Arraybuffer);
-    let closed = Promise::new(&mut |resolve, _| events.set_onclose(Some(&resolve)));
+    let raw = socket.0.clone();
+    raw.set_binary_type(BinaryType::Arraybuffer);
+    let closed = Promise::new(&mut |resolve, _| raw.set_onclose(Some(&resolve)));
     let opened = Promise::new(&mut |resolve, reject| {
-        events.set_onopen(Some(&resolve));
-        events.set_onerror(Some(&reject));
+        raw.set_onopen(Some(&resolve));
+        raw.set_onerror(Some(&reject));
     });
-    within(PATIENCE, opened).await?;
+    within(STEP_TIMEOUT, opened).await?;
 
-    let sender = deliveries.clone();
+    let sender = events.clone();
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-        _ = sender.try_send(Delivery::Datagram(
+        _ = sender.try_send(ConnectionEvent::Datagram(
             Instant::now(),
             Uint8Array::new(&event.data()).to_vec().into(),
         ));
     });
-    events.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
-    _ = deliveries.send(Delivery::Connected(Box::new(socket), key)).await;
+    raw.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
+    _ = events.send(ConnectionEvent::Connected(Box::new(socket), key)).await;
     let close = JsFuture::from(closed).await.unwrap_or_default();
-    events.set_onmessage(None);
+    raw.set_onmessage(None);
     let code = (field(&close, "code").as_f64().unwrap_or(0.0) as u64)
         .saturating_sub(WEBSOCKET_CODES.into());
-    Ok(Delivery::of_close(code, Bytes::new()))
+    Ok(ConnectionEvent::from_close(code, Bytes::new()))
 }

@@ -1,4 +1,5 @@
-//! The browser's WebTransport, which `web-sys` has only behind an unstable flag.
+//! Carries datagrams over the browser's WebTransport. The bindings are here because `web-sys` has them only
+//! behind an unstable flag.
 
 use bytes::Bytes;
 use data_encoding::HEXLOWER;
@@ -12,13 +13,10 @@ use web_sys::{
 use web_time::Instant;
 
 use super::{
-    Description, PATIENCE,
-    js::{field, ignore, object, window, within},
+    description::Description,
+    js::{STEP_TIMEOUT, field, ignore, object, window, within},
 };
-use crate::{
-    Transport,
-    line::{Delivery, GOODBYE, Line, MAX_DELIVERIES},
-};
+use crate::connection::{Connection, ConnectionEvent, GOODBYE, MAX_CONNECTION_EVENTS, Transport};
 
 /// How many datagrams can wait to go. Any more are lost.
 const MAX_UNSENT: f64 = 64.0;
@@ -55,7 +53,7 @@ struct Datagrams {
     writer: WritableStreamDefaultWriter,
 }
 
-impl Line for Datagrams {
+impl Connection for Datagrams {
     fn send(&self, datagram: Bytes) {
         if self.writer.desired_size().is_ok_and(|room| room.is_some_and(|room| room > -MAX_UNSENT))
         {
@@ -72,11 +70,11 @@ impl Line for Datagrams {
     }
 }
 
-/// It fails only if it could not connect.
-pub(super) async fn converse(
+/// Passes events on while the connection lasts, and gives the last one. It fails only if it could not connect.
+pub(super) async fn run(
     server: &Description,
-    deliveries: &Sender<Delivery>,
-) -> Result<Delivery, JsValue> {
+    events: &Sender<ConnectionEvent>,
+) -> Result<ConnectionEvent, JsValue> {
     let hash = |hash: &Vec<u8>| {
         object([("algorithm", "sha-256".into()), ("value", Uint8Array::from(&**hash).into())])
     };
@@ -90,11 +88,11 @@ pub(super) async fn converse(
     let session = Session(WebTransport::new(&url, &options)?);
     let (closed, datagrams) = (session.0.closed(), field(&session.0, "datagrams"));
     ignore(closed.clone());
-    within(PATIENCE, session.0.ready()).await?;
+    within(STEP_TIMEOUT, session.0.ready()).await?;
 
     // By default a browser keeps only one while a slow frame is drawn. The setting has an old name and a new.
     for name in ["incomingHighWaterMark", "incomingMaxBufferedDatagrams"] {
-        _ = Reflect::set(&datagrams, &name.into(), &MAX_DELIVERIES.into());
+        _ = Reflect::set(&datagrams, &name.into(), &MAX_CONNECTION_EVENTS.into());
     }
     let writable = match field(&datagrams, "createWritable").dyn_into::<Function>() {
         Ok(create) => create.call0(&datagrams)?,
@@ -104,20 +102,20 @@ pub(super) async fn converse(
     let reader = ReadableStreamDefaultReader::new(
         &field(&datagrams, "readable").dyn_into::<ReadableStream>()?,
     )?;
-    _ = deliveries
-        .send(Delivery::Connected(Box::new(Datagrams { session, writer }), server.key))
+    _ = events
+        .send(ConnectionEvent::Connected(Box::new(Datagrams { session, writer }), server.key))
         .await;
 
     while let Ok(Ok(bytes)) = JsFuture::from(reader.read())
         .await
         .map(|read| field(&read, "value").dyn_into::<Uint8Array>())
     {
-        _ = deliveries.try_send(Delivery::Datagram(Instant::now(), bytes.to_vec().into()));
+        _ = events.try_send(ConnectionEvent::Datagram(Instant::now(), bytes.to_vec().into()));
     }
-    let close = within(PATIENCE, closed).await.unwrap_or_default();
+    let close = within(STEP_TIMEOUT, closed).await.unwrap_or_default();
     let farewell =
         HEXLOWER.decode(field(&close, "reason").as_string().unwrap_or_default().as_bytes());
-    Ok(Delivery::of_close(
+    Ok(ConnectionEvent::from_close(
         field(&close, "closeCode").as_f64().unwrap_or(0.0) as u64,
         farewell.unwrap_or_default().into(),
     ))

@@ -1,3 +1,5 @@
+//! A server's private key, and the files that keep it and a player's secret from one run to the next.
+
 use std::{
     fmt, fs,
     io::{self, Write},
@@ -6,16 +8,9 @@ use std::{
 
 use quinn::rustls::{pki_types::PrivatePkcs8KeyDer, sign::CertifiedKey};
 use rcgen::{CertificateParams, KeyPair, PublicKeyData};
-use sha2::{Digest, Sha256};
 
-use crate::{Error, PlayerSecret, ServerKey};
-
-impl ServerKey {
-    pub(crate) fn of(subject_public_key_info: &[u8]) -> Self {
-        let hash = Sha256::digest(subject_public_key_info);
-        Self(std::array::from_fn(|index| hash[index]))
-    }
-}
+use super::quic::config::provider;
+use crate::{error::Error, key::ServerKey, secret::PlayerSecret};
 
 impl PlayerSecret {
     /// The secret in a file of 32 bytes. A missing file is made, private to its owner. One that cannot
@@ -82,8 +77,7 @@ pub(super) fn self_signed(
 ) -> Result<CertifiedKey, Error> {
     let certificate = params.self_signed(pair).map_err(Error::system)?;
     let key = PrivatePkcs8KeyDer::from(pair.serialize_der());
-    CertifiedKey::from_der(vec![certificate.into()], key.into(), &super::quic::provider())
-        .map_err(Error::system)
+    CertifiedKey::from_der(vec![certificate.into()], key.into(), &provider()).map_err(Error::system)
 }
 
 /// The file appears whole or not at all. If another process gets there first, its key stays.

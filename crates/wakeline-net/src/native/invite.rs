@@ -1,10 +1,12 @@
+//! Reads and writes the text that a host gives to players: where its server is, and which key it has.
+
 use std::{
     fmt,
     net::{IpAddr, Ipv6Addr, SocketAddr},
     str::FromStr,
 };
 
-use crate::{Error, ServerKey};
+use crate::{error::Error, key::ServerKey};
 
 /// The UDP port of an address that names none.
 pub const DEFAULT_PORT: u16 = 4770;
@@ -93,6 +95,9 @@ impl FromStr for Invite {
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.address())?;
-        self.key.map_or(Ok(()), |key| write!(f, "/{key}"))
+        if let Some(key) = self.key {
+            write!(f, "/{key}")?;
+        }
+        Ok(())
     }
 }

@@ -29,19 +29,26 @@ fn bind() -> UdpSocket {
 
 impl Proxy {
     pub fn start(server: SocketAddr, link: Link) -> Self {
-        let (inner, settings) = (bind(), Arc::new(Mutex::new(Settings { link, outer: bind() })));
-        let (address, shared) = (inner.local_addr().unwrap(), Arc::downgrade(&settings));
-        let (mut random, mut client, mut buffer, mut in_flight) =
-            (Random::new(1), server, [0; 2048], Vec::new());
+        let inner = bind();
+        let address = inner.local_addr().unwrap();
+        let settings = Arc::new(Mutex::new(Settings { link, outer: bind() }));
+        let shared = Arc::downgrade(&settings);
+        let mut random = Random::new(1);
+        let mut client = server;
+        let mut buffer = [0; 2048];
+        let mut in_flight = Vec::new();
         thread::spawn(move || {
             while let Some(settings) = shared.upgrade() {
                 thread::sleep(Duration::from_millis(1));
                 let Settings { link, outer } = &*settings.lock().unwrap();
                 for (socket, is_up) in [(&inner, true), (outer, false)] {
                     while let Ok((len, from)) = socket.recv_from(&mut buffer) {
-                        client = if is_up { from } else { client };
-                        let due = link.trip(&mut random).map(|trip| Instant::now() + trip);
-                        in_flight.extend(due.map(|due| (due, is_up, buffer[..len].to_vec())));
+                        if is_up {
+                            client = from;
+                        }
+                        if let Some(trip) = link.trip(&mut random) {
+                            in_flight.push((Instant::now() + trip, is_up, buffer[..len].to_vec()));
+                        }
                     }
                 }
                 for (_, is_up, bytes) in

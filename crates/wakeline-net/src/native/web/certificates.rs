@@ -1,5 +1,5 @@
-//! The certificates that browsers see. They are apart from the server's identity, and matter only in a
-//! handshake, so a new one drops no player.
+//! Makes or reads the certificates that browsers see, and renews them. They are apart from the server's identity,
+//! and matter only in a handshake, so a new one drops no player.
 
 use std::{
     io,
@@ -17,15 +17,18 @@ use rcgen::{CertificateParams, KeyPair};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Error,
-    native::{identity::self_signed, quic},
+    error::Error,
+    native::{
+        identity::self_signed,
+        quic::config::{ALPN, provider},
+    },
 };
 
 const DAY: Duration = Duration::from_secs(86_400);
 /// Browsers refuse a hashed certificate that lasts over 14 days. A day at its start allows for their clocks.
-const LIFE: Duration = DAY.saturating_mul(12);
-/// Each is announced for this long, and then used for as long.
-const TURN: Duration = DAY.saturating_mul(4);
+const LIFETIME: Duration = DAY.saturating_mul(12);
+/// Each certificate is announced for this long, and then used for as long.
+const ROTATION: Duration = DAY.saturating_mul(4);
 const REREAD_INTERVAL: Duration = Duration::from_secs(60);
 
 #[derive(Debug)]
@@ -66,8 +69,8 @@ impl Certificates {
         let age = now
             .duration_since(issued.since - REREAD_INTERVAL)
             .map_or(Duration::MAX, |age| age.saturating_sub(REREAD_INTERVAL));
-        if age >= if self.is_real() { REREAD_INTERVAL } else { TURN } {
-            let announced = issued.next.clone().filter(|_| age < LIFE - TURN - DAY);
+        if age >= if self.is_real() { REREAD_INTERVAL } else { ROTATION } {
+            let announced = issued.next.clone().filter(|_| age < LIFETIME - ROTATION - DAY);
             match issue(self.files.as_ref(), announced, now) {
                 Ok(renewed) => *issued = renewed,
                 Err(error) => {
@@ -88,7 +91,8 @@ fn issue(
     let fresh = || {
         // Chromium cannot read a certificate that has no extension, so it gets a name.
         let mut params = CertificateParams::new(["wakeline".into()]).map_err(Error::system)?;
-        (params.not_before, params.not_after) = ((now - DAY).into(), (now + LIFE).into());
+        params.not_before = (now - DAY).into();
+        params.not_after = (now + LIFETIME).into();
         self_signed(&KeyPair::generate().map_err(Error::system)?, &params).map(Arc::new)
     };
     Ok(match files {
@@ -113,7 +117,7 @@ fn read([chain_path, key_path]: &[PathBuf; 2]) -> Result<CertifiedKey, Error> {
         .ok_or_else(|| bad(chain_path, "it holds no PEM certificate"))?;
     let key = PrivateKeyDer::from_pem_slice(&bytes(key_path)?)
         .map_err(|_| bad(key_path, "it holds no PEM private key"))?;
-    CertifiedKey::from_der(chain, key, &quic::provider())
+    CertifiedKey::from_der(chain, key, &provider())
         .map_err(|_| bad(key_path, "it is not the key of that certificate"))
 }
 
@@ -125,14 +129,14 @@ impl ResolvesServerCert for Certificates {
 
 /// Tells desktops from browsers by the protocol that they ask for.
 #[derive(Debug)]
-pub(super) struct Chooser {
+pub(super) struct CertificateResolver {
     pub(super) desktops: Arc<CertifiedKey>,
     pub(super) browsers: Arc<Certificates>,
 }
 
-impl ResolvesServerCert for Chooser {
+impl ResolvesServerCert for CertificateResolver {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let is_desktop = hello.alpn().is_some_and(|mut names| names.any(|name| name == quic::ALPN));
+        let is_desktop = hello.alpn().is_some_and(|mut names| names.any(|name| name == ALPN));
         if is_desktop { Some(self.desktops.clone()) } else { self.browsers.resolve(hello) }
     }
 }

@@ -1,4 +1,5 @@
-//! The page's files. They are read once, so no request can name a path, and a rebuild cannot change them under a running server.
+//! Reads a page's files into memory when the host starts, so that no request can name a path on disk, and a rebuild
+//! cannot change the page under a running server.
 
 use std::{collections::BTreeMap, fs, io, path::Path};
 
@@ -6,7 +7,7 @@ use bytes::Bytes;
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 
-use crate::Error;
+use crate::error::Error;
 
 const MAX_FILES: usize = 256;
 const MAX_BYTES: u64 = 256 << 20;
@@ -33,7 +34,8 @@ impl Files {
 }
 
 fn read(folder: &Path) -> io::Result<BTreeMap<String, File>> {
-    let (mut files, mut total) = (BTreeMap::new(), 0);
+    let mut files = BTreeMap::new();
+    let mut total = 0;
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (Ok(name), metadata) = (entry.file_name().into_string(), entry.metadata()?) else {
@@ -46,14 +48,15 @@ fn read(folder: &Path) -> io::Result<BTreeMap<String, File>> {
         if files.len() == MAX_FILES || total > MAX_BYTES {
             return Err(io::Error::other("a page may have 256 files and 256 MiB"));
         }
-        let (bytes, media_type) = (Bytes::from(fs::read(entry.path())?), media_type(&name));
+        let bytes = Bytes::from(fs::read(entry.path())?);
+        let media_type = media_type(&name);
         let etag = format!("\"{}\"", HEXLOWER.encode(&Sha256::digest(&bytes)[..16]));
         files.insert(name, File { bytes, media_type, etag });
     }
-    files
-        .contains_key(INDEX)
-        .then_some(files)
-        .ok_or_else(|| io::Error::other("it has no index.html"))
+    if !files.contains_key(INDEX) {
+        return Err(io::Error::other("it has no index.html"));
+    }
+    Ok(files)
 }
 
 fn media_type(name: &str) -> &'static str {

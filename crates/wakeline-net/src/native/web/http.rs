@@ -1,4 +1,5 @@
-//! Serves the page, what it needs to connect, and the way to a WebSocket.
+//! Answers browsers over HTTP: the page's files, `wakeline.json` with what the page needs to connect, and the
+//! upgrade to a WebSocket.
 
 use std::{
     sync::Arc,
@@ -28,32 +29,35 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{Site, files::INDEX, websocket};
+use super::{files::INDEX, site::Site, websocket};
 use crate::{
-    Error,
+    error::Error,
     native::{
-        listen::{HANDSHAKE_TIMEOUT, Lobby},
-        quic::{self, DATAGRAM_BYTES},
+        peer::admission::Admission,
+        quic::{
+            config::{DATAGRAM_BYTES, HANDSHAKE_TIMEOUT, provider},
+            runtime::runtime,
+        },
     },
 };
 
 /// Any more wait to be accepted. A WebSocket no longer counts here, but among the game's connections.
 const MAX_CONNECTIONS: usize = 256;
 const MAX_REQUEST_BYTES: usize = 16 * 1024;
-/// Enough for a few megabytes on a slow line.
+/// Enough for a few megabytes on a slow link.
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(300);
 const SOCKET_BUFFER_BYTES: usize = 2 * DATAGRAM_BYTES;
 
-type Shared = State<(Arc<Site>, Lobby)>;
+type Shared = State<(Arc<Site>, Admission)>;
 
 pub(super) fn start(
     listener: std::net::TcpListener,
     site: Arc<Site>,
-    lobby: Lobby,
+    admission: Admission,
 ) -> Result<JoinHandle<()>, Error> {
-    let runtime = quic::runtime()?;
+    let runtime = runtime()?;
     let _inside = runtime.enter();
-    let builder = rustls::ServerConfig::builder_with_provider(quic::provider().into())
+    let builder = rustls::ServerConfig::builder_with_provider(provider().into())
         .with_safe_default_protocol_versions();
     let tls = builder
         .map_err(Error::system)?
@@ -63,18 +67,19 @@ pub(super) fn start(
     let routes = Router::new()
         .route("/wakeline.json", get(describe))
         .route("/wakeline", get(upgrade))
-        .fallback_service(get(file).with_state((site.clone(), lobby.clone())));
+        .fallback_service(get(file).with_state((site.clone(), admission.clone())));
     Ok(runtime.spawn(accept(
         TcpListener::from_std(listener).map_err(Error::system)?,
         tls,
-        routes.with_state((site, lobby)),
+        routes.with_state((site, admission)),
     )))
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router) {
     // Dropping the set ends its connections.
-    let (places, mut connections) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), JoinSet::new());
-    while let Ok(place) = places.clone().acquire_owned().await {
+    let mut connections = JoinSet::new();
+    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             // As when the process has no descriptors left.
             sleep(Duration::from_millis(100)).await;
@@ -92,7 +97,7 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router)
                     }
                 }
             }
-            drop(place);
+            drop(permit);
         });
     }
 }
@@ -128,7 +133,7 @@ async fn describe(State((site, _)): Shared, headers: HeaderMap) -> impl IntoResp
 }
 
 async fn upgrade(
-    State((site, lobby)): Shared,
+    State((site, admission)): Shared,
     headers: HeaderMap,
     request: WebSocketUpgrade,
 ) -> Response {
@@ -136,17 +141,15 @@ async fn upgrade(
     if !site.admits(&headers, host.unwrap_or_default()) {
         return (StatusCode::FORBIDDEN, "only this server's own page may connect").into_response();
     }
-    let Ok(place) = lobby.places.try_acquire_owned() else {
+    let Some(permit) = admission.try_admit() else {
         return (StatusCode::SERVICE_UNAVAILABLE, "the server is full").into_response();
     };
-    let (limited, visitor) = (
-        request.max_message_size(DATAGRAM_BYTES).max_frame_size(DATAGRAM_BYTES),
-        site.visitors.clone(),
-    );
+    let limited = request.max_message_size(DATAGRAM_BYTES).max_frame_size(DATAGRAM_BYTES);
+    let counted = site.connections.clone();
     limited.read_buffer_size(SOCKET_BUFFER_BYTES).write_buffer_size(0).on_upgrade(
         async move |socket| {
-            websocket::serve(socket, lobby.door).await;
-            drop((place, visitor));
+            websocket::serve(socket, admission.queue).await;
+            drop((permit, counted));
         },
     )
 }

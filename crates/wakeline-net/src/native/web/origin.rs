@@ -1,21 +1,9 @@
-//! Keeps other sites' pages from opening game connections with their visitors' browsers.
+//! Tells a host's own page from other sites' pages, which must not open game connections with their visitors' browsers.
 
-use axum::http::{HeaderMap, Uri, header::ORIGIN};
+use axum::http::Uri;
 
-use super::Site;
-
-impl Site {
-    /// `target` is the host and port that the browser asked for.
-    pub(super) fn admits(&self, headers: &HeaderMap, target: &str) -> bool {
-        let origin =
-            headers.get(ORIGIN).and_then(|origin| origin.to_str().ok()).unwrap_or_default();
-        self.origins.iter().any(|allowed| allowed == origin)
-            || is_own(origin, target).unwrap_or(false)
-    }
-}
-
-/// The page is at the target, or on the same host behind a proxy at the usual port for HTTPS.
-fn is_own(origin: &str, target: &str) -> Option<bool> {
+/// Whether the page is at the target, or on the same host behind a proxy at the usual port for HTTPS.
+pub(super) fn is_own(origin: &str, target: &str) -> Option<bool> {
     let (origin, target): (Uri, Uri) = (origin.parse().ok()?, target.parse().ok()?);
     let usual_port = match origin.scheme_str()? {
         "http" => 80,

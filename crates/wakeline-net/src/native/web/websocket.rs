@@ -1,4 +1,4 @@
-//! One browser's WebSocket. Each binary message is a datagram.
+//! Carries a browser's datagrams over a WebSocket, where WebTransport fails. Each binary message is a datagram.
 
 use std::{
     sync::{
@@ -16,30 +16,28 @@ use tokio::{
 };
 
 use crate::{
-    line::{CRASHED, GOODBYE, WEBSOCKET_CODES},
+    connection::{CRASHED, GOODBYE, WEBSOCKET_CODES},
     native::{
-        inlet::Inlet,
-        outlet::Outlet,
-        quic::{IDLE_TIMEOUT_MS, SEND_QUEUE_BYTES},
-        tick_loop::Door,
+        peer::{queue::PeerQueue, receiver::PeerReceiver, sender::PeerSender},
+        quic::config::{IDLE_TIMEOUT_MS, SEND_QUEUE_BYTES},
     },
 };
 
 const MAX_QUEUED: usize = 256;
-/// So that a farewell and a close always fit.
+/// Places in the queue that datagrams leave free, so that a farewell and a close always fit.
 const KEPT_FOR_CLOSING: usize = 2;
 const IDLE_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 
-struct Queue {
+struct SendQueue {
     messages: Sender<Message>,
     bytes: AtomicUsize,
 }
 
-impl Queue {
+impl SendQueue {
     fn push(&self, datagram: Bytes) {
-        if let Ok(place) = self.messages.try_reserve() {
+        if let Ok(permit) = self.messages.try_reserve() {
             self.bytes.fetch_add(datagram.len(), Ordering::Relaxed);
-            place.send(Message::Binary(datagram));
+            permit.send(Message::Binary(datagram));
         }
     }
 
@@ -51,7 +49,7 @@ impl Queue {
     }
 }
 
-impl Outlet for Queue {
+impl PeerSender for SendQueue {
     fn send(&self, datagram: Bytes) {
         if self.messages.capacity() > KEPT_FOR_CLOSING {
             self.push(datagram);
@@ -72,17 +70,20 @@ impl Outlet for Queue {
     }
 }
 
-pub(super) async fn serve(mut socket: WebSocket, door: Door) -> Option<()> {
+pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
     let (messages, mut outgoing) = mpsc::channel(MAX_QUEUED);
-    let queue = Arc::new(Queue { messages, bytes: 0.into() });
-    let (mut inlet, mut deadline) =
-        (Inlet::open(door, queue.clone()).await?, Instant::now() + IDLE_TIMEOUT);
+    let unsent = Arc::new(SendQueue { messages, bytes: 0.into() });
+    let Some(mut receiver) = PeerReceiver::open(queue, unsent.clone()).await else { return };
+    let mut deadline = Instant::now() + IDLE_TIMEOUT;
     let mut is_closing = false;
-    let is_for_good = loop {
+    let has_left = loop {
         tokio::select! {
             Some(message) = outgoing.recv(), if !is_closing => {
                 match &message {
-                    Message::Binary(bytes) => _ = queue.bytes.fetch_sub(bytes.len(), Ordering::Relaxed),
+                    Message::Binary(bytes) => {
+                        let queued = unsent.bytes.fetch_sub(bytes.len(), Ordering::Relaxed);
+                        debug_assert!(queued >= bytes.len(), "a datagram is counted before it is queued");
+                    }
                     // It reads on until the answer, or the system would reset the connection and lose the farewell.
                     _ => is_closing = true,
                 }
@@ -94,7 +95,7 @@ pub(super) async fn serve(mut socket: WebSocket, door: Door) -> Option<()> {
                 Ok(Some(Ok(Message::Binary(_)))) if is_closing => {}
                 Ok(Some(Ok(Message::Binary(datagram)))) => {
                     deadline = Instant::now() + IDLE_TIMEOUT;
-                    inlet.take(datagram);
+                    receiver.receive(datagram);
                 }
                 Ok(Some(Ok(Message::Close(Some(close))))) => break close.code == WEBSOCKET_CODES + GOODBYE as u16,
                 // No browser sends anything else unasked.
@@ -102,6 +103,5 @@ pub(super) async fn serve(mut socket: WebSocket, door: Door) -> Option<()> {
             }
         }
     };
-    inlet.close(is_for_good).await;
-    Some(())
+    receiver.close(has_left).await;
 }

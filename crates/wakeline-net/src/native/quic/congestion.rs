@@ -1,4 +1,4 @@
-//! QUIC's congestion window, with a floor.
+//! Puts a floor under QUIC's congestion window.
 //!
 //! Cubic takes every loss for congestion, so on a radio link it shrinks to a few packets, and frames then
 //! wait behind messages. The core keeps to a budget, and slows its messages when the link begins to queue.

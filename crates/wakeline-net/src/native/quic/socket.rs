@@ -17,10 +17,10 @@ use quinn::{
 };
 use socket2::{Domain, Socket, Type};
 
-use crate::{Error, Flow};
+use crate::error::Error;
 
 /// The host `[::]` means every interface, of IPv4 too.
-pub(super) fn bind(address: SocketAddr, kind: Type) -> Result<Socket, Error> {
+pub(crate) fn bind(address: SocketAddr, kind: Type) -> Result<Socket, Error> {
     let failed = |cause: io::Error| match cause.kind() {
         io::ErrorKind::AddrInUse => Error::PortInUse { address },
         _ => Error::Listen { address, cause },
@@ -34,11 +34,22 @@ pub(super) fn bind(address: SocketAddr, kind: Type) -> Result<Socket, Error> {
     if is_everywhere {
         socket.set_only_v6(false).map_err(failed)?;
     }
-    // Or a restart would wait for the last run's connections to expire. On Windows it would let others share the port.
+    // Without this a restart would wait for the last run's connections to expire. On Windows it would let others share the port.
     if kind == Type::STREAM && cfg!(unix) {
         socket.set_reuse_address(true).map_err(failed)?;
     }
-    socket.bind(&address.into()).map(|()| socket).map_err(failed)
+    socket.bind(&address.into()).map_err(failed)?;
+    Ok(socket)
+}
+
+/// What has gone through a socket one way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flow {
+    /// Packets.
+    pub packets: u64,
+    /// Their bytes, with the headers of QUIC, UDP and IP.
+    pub bytes: u64,
 }
 
 #[derive(Debug, Default)]
@@ -96,7 +107,9 @@ impl AsyncUdpSocket for CountingSocket {
         meta: &mut [RecvMeta],
     ) -> Poll<io::Result<usize>> {
         let count = ready!(self.inner.poll_recv(context, buffers, meta))?;
-        meta[..count].iter().for_each(|it| self.received.add(it.addr, it.len, it.stride));
+        for received in &meta[..count] {
+            self.received.add(received.addr, received.len, received.stride);
+        }
         Poll::Ready(Ok(count))
     }
 

@@ -1,8 +1,10 @@
-//! What a host measures of itself.
+//! What a host measures of itself: its traffic, and a histogram of how long its ticks take.
 
 use std::time::Duration;
 
 use wakeline::ServerStats;
+
+use crate::native::quic::socket::Flow;
 
 /// Each bucket of tick times is a sixteenth of an octave wide, from a microsecond to a second.
 const BUCKETS_PER_OCTAVE: f64 = 16.0;
@@ -14,7 +16,7 @@ const BUCKETS: usize = 320;
 pub struct HostStats {
     /// Ticks run.
     pub ticks: u64,
-    /// Those that ended after the next was due.
+    /// The ticks that ended after the next was due.
     pub late_ticks: u64,
     /// What the socket has sent.
     pub sent: Flow,
@@ -29,27 +31,16 @@ pub struct HostStats {
     tick_times: [u64; BUCKETS],
 }
 
-/// What has gone through a socket one way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Flow {
-    /// Packets.
-    pub packets: u64,
-    /// Their bytes, with the headers of QUIC, UDP and IP.
-    pub bytes: u64,
-}
-
 impl Default for HostStats {
     fn default() -> Self {
-        let (sent, received, busy, server) = Default::default();
         Self {
             ticks: 0,
             late_ticks: 0,
-            sent,
-            received,
+            sent: Flow::default(),
+            received: Flow::default(),
             lost_packets: 0,
-            busy,
-            server,
+            busy: Duration::ZERO,
+            server: ServerStats::default(),
             tick_times: [0; BUCKETS],
         }
     }
@@ -79,15 +70,15 @@ impl HostStats {
 
     /// How long a tick took at most, for a share of the ticks: 0.99 gives the 99th percentile. It is rounded up by at most 5%.
     pub fn tick_time(&self, share: f64) -> Duration {
-        let (wanted, mut count) =
-            ((share.clamp(0.0, 1.0) * self.ticks as f64).ceil().max(1.0) as u64, 0);
-        let bucket = self.tick_times.iter().position(|ticks| {
+        let wanted = (share.clamp(0.0, 1.0) * self.ticks as f64).ceil().max(1.0) as u64;
+        let mut count = 0;
+        for (bucket, ticks) in self.tick_times.iter().enumerate() {
             count += ticks;
-            count >= wanted
-        });
-        bucket.map_or(Duration::ZERO, |bucket| {
-            Duration::from_secs_f64((bucket as f64 / BUCKETS_PER_OCTAVE).exp2() / 1e6)
-        })
+            if count >= wanted {
+                return Duration::from_secs_f64((bucket as f64 / BUCKETS_PER_OCTAVE).exp2() / 1e6);
+            }
+        }
+        Duration::ZERO
     }
 
     /// How many ticks took at most so long. It is exact for a power of two of microseconds.
@@ -116,7 +107,9 @@ mod tests {
         let mut stats = HostStats::default();
         stats.count_tick(Duration::from_secs(900), true);
         let before = stats.clone();
-        (1..=100).for_each(|ms| stats.count_tick(Duration::from_millis(ms), ms > 97));
+        for ms in 1..=100 {
+            stats.count_tick(Duration::from_millis(ms), ms > 97);
+        }
         let recent = stats.since(&before);
         assert_eq!((recent.ticks, recent.late_ticks), (100, 3));
         assert_eq!(recent.ticks_within(Duration::from_micros(16_384)), 16);

@@ -1,56 +1,38 @@
+//! Runs a server in real time on a thread of its own, and opens the ports through which players reach it.
+
+mod accept;
+mod batcher;
+pub(crate) mod config;
+mod events;
+pub(crate) mod listener;
+mod memory;
+mod peers;
+pub(crate) mod stats;
+mod tick_loop;
+
 use std::{
     fmt,
     net::SocketAddr,
     ops::DerefMut,
-    sync::{Arc, atomic::Ordering},
+    sync::Arc,
     thread::{self, JoinHandle},
 };
 
-use wakeline::{Input, Rules, Server, ServerConfig, ServerEvent};
+use tokio::sync::mpsc::Receiver;
+use wakeline::{Input, Rules, Server, ServerEvent};
 
-use super::{
-    listen::Lobby,
-    listener::Listener,
-    outlet::Courier,
-    peers::Peers,
-    tick_loop::{self, Door, Shared},
+use self::{
+    batcher::Batcher, config::HostConfig, listener::Listener, peers::Peers, stats::HostStats,
+    tick_loop::Shared,
 };
-use crate::{Error, Game, HostStats, Identity, Invite};
-
-/// How to host. By default only this process can join.
-#[derive(Debug, Default)]
-#[must_use]
-pub struct HostConfig {
-    server: ServerConfig,
-    listen: Option<String>,
-    pub(super) identity: Option<Identity>,
-    #[cfg(feature = "web")]
-    pub(super) web: Option<crate::WebConfig>,
-}
-
-impl HostConfig {
-    /// Sets the seed, the number of players and the like.
-    pub fn with_server(self, server: ServerConfig) -> Self {
-        Self { server, ..self }
-    }
-
-    /// Lets others join on a UDP address: `host:port`, a host, or a port alone.
-    /// A port alone, and the host `[::]`, mean every interface. Port 0 means any free port.
-    pub fn with_listen(self, address: &str) -> Self {
-        Self { listen: Some(address.into()), ..self }
-    }
-
-    /// Sets the key by which players know this server. Without one, it has a new key at every start.
-    pub fn with_identity(self, identity: Identity) -> Self {
-        Self { identity: Some(identity), ..self }
-    }
-
-    /// Also serves a page, on the TCP port of the same number as it [listens](Self::with_listen) on, and takes players from it.
-    #[cfg(feature = "web")]
-    pub fn with_web(self, web: crate::WebConfig) -> Self {
-        Self { web: Some(web), ..self }
-    }
-}
+use super::{
+    invite::Invite,
+    peer::{admission::Admission, queue::PeerQueue},
+};
+use crate::{
+    connection::{BoxedConnection, ConnectionEvent},
+    error::Error,
+};
 
 /// A running server. Dropping it tells the players, and stops it.
 ///
@@ -70,7 +52,7 @@ impl HostConfig {
 pub struct Host<I> {
     rules: Rules<I>,
     shared: Arc<Shared<I>>,
-    door: Door,
+    queue: PeerQueue,
     listener: Option<Listener>,
     thread: Option<JoinHandle<()>>,
 }
@@ -86,32 +68,30 @@ impl<I: Input> Host<I> {
             });
         }
         let server = Server::new(rules.clone(), config.server.clone())?;
-        let (door, arrivals) = Door::new();
-        let lobby = Lobby::new(door.clone(), config.server.max_players);
-        let listener = config
-            .listen
-            .clone()
-            .map(|address| Listener::start(&address, config, lobby))
-            .transpose()?;
-        let shared = Arc::new(Shared {
-            server: server.into(),
-            events: Default::default(),
-            stats: Default::default(),
-            should_stop: false.into(),
-            is_wanted: false.into(),
-        });
-        let (in_thread, peers) = (shared.clone(), Peers::new(Courier::start()?));
+        let (queue, peer_events) = PeerQueue::new();
+        let admission = Admission::new(queue.clone(), config.server.max_players);
+        let listener = match config.listen.clone() {
+            Some(address) => Some(Listener::start(&address, config, admission)?),
+            None => None,
+        };
+        let shared = Arc::new(Shared::new(server));
+        let in_thread = shared.clone();
+        let peers = Peers::new(Batcher::start()?);
         let builder = thread::Builder::new().name("wakeline-tick".into());
         let thread = builder
-            .spawn(move || tick_loop::run(&in_thread, arrivals, peers))
+            .spawn(move || tick_loop::run(&in_thread, peer_events, peers))
             .map_err(Error::system)?;
-        Ok(Self { rules, shared, door, listener, thread: Some(thread) })
+        Ok(Self { rules, shared, queue, listener, thread: Some(thread) })
     }
 
-    /// Joins in memory, as the player at this machine, who is an admin. The game then owns the host.
-    pub fn play(self, name: &str) -> Result<Game<I>, Error> {
-        let (rules, door) = (self.rules.clone(), self.door.clone());
-        Game::in_memory(rules, name, door, self)
+    pub(crate) fn rules(&self) -> &Rules<I> {
+        &self.rules
+    }
+
+    pub(crate) fn connect_in_memory(
+        &self,
+    ) -> Result<(BoxedConnection, Receiver<ConnectionEvent>), Error> {
+        memory::connect(self.queue.clone())
     }
 
     /// The address that it listens on, with the real port.
@@ -133,8 +113,7 @@ impl<I: Input> Host<I> {
 
     /// The server, to read or change between ticks. No tick runs while this is held, and a second call waits for it.
     pub fn server(&self) -> impl DerefMut<Target = Server<I>> {
-        self.shared.is_wanted.store(true, Ordering::Relaxed);
-        self.shared.server()
+        self.shared.borrow_server()
     }
 
     /// Takes the oldest of the server's events, which come here and not from [`server`](Self::server).
@@ -146,10 +125,11 @@ impl<I: Input> Host<I> {
     /// How long its ticks have taken, and what has gone through its UDP socket. It never waits for a tick.
     pub fn stats(&self) -> HostStats {
         let mut stats = self.shared.stats().clone();
-        stats.lost_packets = self.door.lost_packets.load(Ordering::Relaxed);
+        stats.lost_packets = self.queue.lost_packets();
         if let Some(socket) = self.listener.as_ref().and_then(|listener| listener.socket.upgrade())
         {
-            (stats.sent, stats.received) = (socket.sent.read(), socket.received.read());
+            stats.sent = socket.sent.read();
+            stats.received = socket.received.read();
         }
         stats
     }
@@ -162,9 +142,10 @@ impl<I: Input> Host<I> {
 
 impl<I> Drop for Host<I> {
     fn drop(&mut self) {
-        self.shared.should_stop.store(true, Ordering::Relaxed);
+        self.shared.stop();
+        let thread = self.thread.take().expect("only dropping a host takes its thread");
         // A panic in the rules has already been printed.
-        _ = self.thread.take().map(JoinHandle::join);
+        _ = thread.join();
     }
 }
 

@@ -1,3 +1,13 @@
+//! Drives a client in real time. At each drawn frame it moves datagrams between the client and its server,
+//! whether that server is remote, on another thread or inside the game.
+
+#[cfg(target_family = "wasm")]
+mod browser;
+pub(crate) mod config;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod native;
+mod reconnect;
+
 use std::fmt;
 
 use bytes::Bytes;
@@ -5,70 +15,24 @@ use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
 use wakeline::{Client, Input, Rules, Server, ServerConfig, View, sim::Link};
 use web_time::Instant;
 
+use self::{config::JoinConfig, reconnect::Reconnector};
+#[cfg(not(target_family = "wasm"))]
+use crate::native::{host::Host, invite::Invite};
 use crate::{
-    Error, PlayerSecret, Transport,
-    detour::Detour,
-    line::{Delivery, MAX_DELIVERIES},
+    conditioner::LinkConditioner,
+    connection::{BoxedConnection, ConnectionEvent, MAX_CONNECTION_EVENTS, Transport},
+    error::Error,
     offline::{Offline, PLAYER},
-    platform::{AnyLine, Dial},
-    redial::Redial,
+    platform::Connector,
+    secret::PlayerSecret,
 };
 
-pub(crate) const DEFAULT_NAME: &str = "Player";
-
-pub(crate) enum Route<I> {
-    Dialling,
-    Open(AnyLine),
+/// Where the client's datagrams go.
+enum Route<I> {
+    Connecting,
+    Open(BoxedConnection),
     Lost,
     Offline(Box<Offline<I>>),
-}
-
-/// How to join.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct JoinConfig {
-    name: String,
-    #[cfg(not(target_family = "wasm"))]
-    pub(crate) known_servers: Option<std::path::PathBuf>,
-    secret: Option<PlayerSecret>,
-    is_light: bool,
-}
-
-impl Default for JoinConfig {
-    fn default() -> Self {
-        Self {
-            name: DEFAULT_NAME.into(),
-            #[cfg(not(target_family = "wasm"))]
-            known_servers: None,
-            secret: None,
-            is_light: false,
-        }
-    }
-}
-
-impl JoinConfig {
-    /// Sets the player's name.
-    pub fn with_name(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
-    }
-
-    /// Sets the secret by which servers know this player, so that a new game takes over from one that was
-    /// killed. Without one, each game is a new player.
-    pub fn with_secret(self, secret: PlayerSecret) -> Self {
-        Self { secret: Some(secret), ..self }
-    }
-
-    /// Joins with a [light](Client::light) client, for a load test.
-    pub fn light(self) -> Self {
-        Self { is_light: true, ..self }
-    }
-
-    /// Keeps servers' keys in a file, so that a bare address must lead to the same server as last
-    /// time. Without it, every join by a bare address is a first use, and is logged as a warning.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn with_known_servers(self, path: impl Into<std::path::PathBuf>) -> Self {
-        Self { known_servers: Some(path.into()), ..self }
-    }
 }
 
 /// One player's game in real time: over the network, or with a server of its own. Dropping it leaves.
@@ -77,18 +41,18 @@ impl JoinConfig {
 pub struct Game<I> {
     client: Client<I>,
     route: Route<I>,
-    deliveries: Receiver<Delivery>,
+    events: Receiver<ConnectionEvent>,
     /// Only a game over the network has one.
-    redial: Option<Redial>,
+    reconnector: Option<Reconnector>,
     added_link: Link,
-    up: Detour,
-    down: Detour,
+    up: LinkConditioner,
+    down: LinkConditioner,
     start: Instant,
     has_failed: bool,
     #[cfg(not(target_family = "wasm"))]
-    pub(crate) invite: Option<crate::Invite>,
+    invite: Option<Invite>,
     #[cfg(not(target_family = "wasm"))]
-    pub(crate) host: Option<crate::Host<I>>,
+    host: Option<Host<I>>,
 }
 
 impl<I: Input> Game<I> {
@@ -98,24 +62,24 @@ impl<I: Input> Game<I> {
         Ok(Self::new(Client::new(rules, name)?, route, mpsc::channel(1).1))
     }
 
-    pub(crate) fn dial(rules: Rules<I>, dial: Dial, config: JoinConfig) -> Result<Self, Error> {
+    fn connect(rules: Rules<I>, connector: Connector, config: JoinConfig) -> Result<Self, Error> {
         let client = Client::new(rules, &config.name)?;
         let client = if config.is_light { client.light() } else { client };
         let secret = config.secret.map_or_else(PlayerSecret::generate, Ok)?;
-        let mut game = Self::new(client, Route::Dialling, dial.start()?);
-        game.redial = Some(Redial::new(dial, secret));
+        let mut game = Self::new(client, Route::Connecting, connector.start()?);
+        game.reconnector = Some(Reconnector::new(connector, secret));
         Ok(game)
     }
 
-    pub(crate) fn new(client: Client<I>, route: Route<I>, deliveries: Receiver<Delivery>) -> Self {
+    fn new(client: Client<I>, route: Route<I>, events: Receiver<ConnectionEvent>) -> Self {
         Self {
             client,
             route,
-            deliveries,
-            redial: None,
+            events,
+            reconnector: None,
             added_link: Link::default(),
-            up: Detour::new(1),
-            down: Detour::new(2),
+            up: LinkConditioner::new(1),
+            down: LinkConditioner::new(2),
             start: Instant::now(),
             has_failed: false,
             #[cfg(not(target_family = "wasm"))]
@@ -136,26 +100,28 @@ impl<I: Input> Game<I> {
 
     /// As [`frame`](Self::frame), but with nothing to draw it spares the work of predicting.
     pub fn update(&mut self, input: I) -> Result<(), Error> {
-        match &mut self.route {
-            Route::Offline(offline) => offline.run_to(self.start.elapsed(), &mut self.client),
-            _ => self.take_deliveries().inspect_err(|_| self.has_failed = true)?,
+        if let Route::Offline(offline) = &mut self.route {
+            offline.run_to(self.start.elapsed(), &mut self.client);
+        } else if let Err(error) = self.take_events() {
+            self.has_failed = true;
+            return Err(error);
         }
-        while let Some((at, datagram)) = self.down.leave() {
+        while let Some((at, datagram)) = self.down.pop_due() {
             self.client.receive(at - self.start, &datagram);
         }
-        if !matches!(self.route, Route::Dialling) {
+        if !matches!(self.route, Route::Connecting) {
             self.client.update(self.start.elapsed(), input);
             while let Some(datagram) = self.client.transmit() {
-                self.up.enter(self.added_link, Instant::now(), Bytes::copy_from_slice(datagram));
+                self.up.push(self.added_link, Instant::now(), Bytes::copy_from_slice(datagram));
             }
         }
-        while let Some((_, datagram)) = self.up.leave() {
+        while let Some((_, datagram)) = self.up.pop_due() {
             match &mut self.route {
-                Route::Open(line) => line.send(datagram),
+                Route::Open(connection) => connection.send(datagram),
                 Route::Offline(offline) => {
                     offline.server.receive(self.start.elapsed(), PLAYER, &datagram)
                 }
-                Route::Dialling | Route::Lost => {}
+                Route::Connecting | Route::Lost => {}
             }
         }
         while let Some(mismatch) = self.client.poll_mismatch() {
@@ -163,7 +129,10 @@ impl<I: Input> Game<I> {
                 "healed a desync in {mismatch}; if the builds' steps differ, raise the rules' version, and otherwise run `Trial::check_determinism`"
             );
         }
-        self.client.ended().map_or(Ok(()), |reason| Err(reason.clone().into()))
+        match self.client.ended() {
+            Some(reason) => Err(reason.clone().into()),
+            None => Ok(()),
+        }
     }
 
     /// Adds a link's latency, jitter and loss to this player's own connection, to see how the game bears them.
@@ -185,40 +154,42 @@ impl<I: Input> Game<I> {
     /// How it reaches its server, unless it is connecting.
     pub fn transport(&self) -> Option<Transport> {
         match &self.route {
-            Route::Open(line) => Some(line.transport()),
+            Route::Open(connection) => Some(connection.transport()),
             Route::Offline(_) => Some(Transport::Memory),
-            Route::Dialling | Route::Lost => None,
+            Route::Connecting | Route::Lost => None,
         }
     }
 
-    fn take_deliveries(&mut self) -> Result<(), Error> {
+    fn take_events(&mut self) -> Result<(), Error> {
         let broken = |cause: &str| Err(Error::Broken { cause: cause.into() });
         if self.has_failed {
             return broken("it had already ended");
         }
         let is_lost = matches!(self.route, Route::Lost);
-        if let Some(redial) = self.redial.as_mut().filter(|_| self.client.ended().is_none())
-            && let Some((connection, deliveries)) =
-                redial.poll(is_lost, self.client.is_reconnecting())?
+        if self.client.ended().is_none()
+            && let Some(reconnector) = &mut self.reconnector
+            && let Some((connection, events)) =
+                reconnector.poll(is_lost, self.client.is_reconnecting())?
         {
-            (self.route, self.deliveries) = (Route::Open(connection), deliveries);
+            self.route = Route::Open(connection);
+            self.events = events;
         }
-        for _ in 0..MAX_DELIVERIES {
-            match self.deliveries.try_recv() {
-                Ok(Delivery::Connected(connection, server)) => {
+        for _ in 0..MAX_CONNECTION_EVENTS {
+            match self.events.try_recv() {
+                Ok(ConnectionEvent::Connected(connection, server)) => {
                     self.route = Route::Open(connection);
-                    self.redial
-                        .iter_mut()
-                        .for_each(|redial| self.client.set_key(redial.meet(server)));
+                    let reconnector =
+                        self.reconnector.as_mut().expect("only a game over the network connects");
+                    self.client.set_key(reconnector.pin_server(server));
                 }
-                Ok(Delivery::Lost) => self.route = Route::Lost,
-                Ok(Delivery::Datagram(at, datagram)) => {
-                    self.down.enter(self.added_link, at, datagram)
+                Ok(ConnectionEvent::Lost) => self.route = Route::Lost,
+                Ok(ConnectionEvent::Datagram(at, datagram)) => {
+                    self.down.push(self.added_link, at, datagram)
                 }
-                Ok(Delivery::Farewell(datagram)) => {
+                Ok(ConnectionEvent::Farewell(datagram)) => {
                     self.client.receive(self.start.elapsed(), &datagram)
                 }
-                Ok(Delivery::Failed(error)) => return Err(error),
+                Ok(ConnectionEvent::Failed(error)) => return Err(error),
                 Err(TryRecvError::Disconnected)
                     if self.client.ended().is_none() && !matches!(self.route, Route::Lost) =>
                 {
@@ -233,8 +204,8 @@ impl<I: Input> Game<I> {
 
 impl<I> Drop for Game<I> {
     fn drop(&mut self) {
-        if let Route::Open(line) = &self.route {
-            line.leave();
+        if let Route::Open(connection) = &self.route {
+            connection.leave();
         }
     }
 }

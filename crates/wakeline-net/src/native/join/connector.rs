@@ -1,4 +1,4 @@
-//! A client's QUIC connection, from looking up the host to the server's last word.
+//! Opens a client's QUIC connection in the background, and passes all that happens to it on to the game.
 
 use std::{
     net::SocketAddr,
@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use quinn::{Connection, ConnectionError, TransportErrorCode};
+use quinn::{ConnectionError, TransportErrorCode};
 use tokio::{
     net::lookup_host,
     sync::mpsc::{self, Receiver, Sender},
@@ -17,10 +17,16 @@ use tokio::{
 };
 use wakeline::Disconnect;
 
-use super::{play::POLL, quic, trust};
+use super::known_servers;
 use crate::{
-    Error, Invite, ServerKey, Transport,
-    line::{Delivery, GOODBYE, Line, MAX_DELIVERIES},
+    connection::{Connection, ConnectionEvent, GOODBYE, MAX_CONNECTION_EVENTS, Transport},
+    error::Error,
+    key::ServerKey,
+    native::{
+        invite::Invite,
+        quic::{endpoint::client_endpoint, runtime::runtime},
+        wait::{POLL_INTERVAL, wait_while},
+    },
 };
 
 /// How long a game that is dropped waits for its goodbye to go out.
@@ -30,27 +36,25 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 const MAX_ADDRESSES: usize = 8;
 
 #[derive(Clone)]
-pub(crate) struct Dial {
+pub(crate) struct Connector {
     pub(crate) invite: Invite,
     pub(crate) expected: Option<ServerKey>,
     pub(crate) known_servers: Option<PathBuf>,
 }
 
-impl Line for Connection {
+impl Connection for quinn::Connection {
     fn send(&self, datagram: Bytes) {
         _ = self.send_datagram(datagram);
     }
 
     fn leave(&self) {
         if self.close_reason().is_none() {
-            let (since, before) = (Instant::now(), self.stats().udp_tx.datagrams);
+            let before = self.stats().udp_tx.datagrams;
             self.close(GOODBYE.into(), &[]);
             // The program may be about to exit, and the server would keep the player for its whole grace.
-            while self.stats().udp_tx.datagrams == before && since.elapsed() < GOODBYE_TIMEOUT {
-                thread::sleep(POLL);
-            }
+            wait_while(GOODBYE_TIMEOUT, || self.stats().udp_tx.datagrams == before);
             // The packet is counted just before it is sent.
-            thread::sleep(POLL);
+            thread::sleep(POLL_INTERVAL);
         }
     }
 
@@ -59,49 +63,51 @@ impl Line for Connection {
     }
 }
 
-impl Dial {
-    /// Holds later connections to the server that the first one met.
-    pub(crate) fn expect(&mut self, server: ServerKey) {
-        (self.expected, self.known_servers) = (Some(server), None);
+impl Connector {
+    /// Makes later connections accept only this server.
+    pub(crate) fn pin_server(&mut self, server: ServerKey) {
+        self.expected = Some(server);
+        self.known_servers = None;
     }
 
     /// Connects in the background, until the receiver is dropped.
-    pub(crate) fn start(&self) -> Result<Receiver<Delivery>, Error> {
-        let (sender, deliveries) = mpsc::channel(MAX_DELIVERIES);
-        quic::runtime()?.spawn(self.clone().run(sender));
-        Ok(deliveries)
+    pub(crate) fn start(&self) -> Result<Receiver<ConnectionEvent>, Error> {
+        let (sender, events) = mpsc::channel(MAX_CONNECTION_EVENTS);
+        runtime()?.spawn(self.clone().run_until_dropped(sender));
+        Ok(events)
     }
 
-    async fn run(self, deliveries: Sender<Delivery>) {
+    async fn run_until_dropped(self, events: Sender<ConnectionEvent>) {
         let last = tokio::select! {
-            last = self.converse(&deliveries) => last.unwrap_or_else(Delivery::Failed),
-            () = deliveries.closed() => return,
+            last = self.run(&events) => last.unwrap_or_else(ConnectionEvent::Failed),
+            () = events.closed() => return,
         };
-        _ = deliveries.send(last).await;
+        _ = events.send(last).await;
     }
 
-    async fn converse(&self, deliveries: &Sender<Delivery>) -> Result<Delivery, Error> {
+    /// Passes events on while the connection lasts, and gives the last one.
+    async fn run(&self, events: &Sender<ConnectionEvent>) -> Result<ConnectionEvent, Error> {
         let unreachable = || Error::Unreachable { address: self.invite.address() };
         let (connection, key) =
             timeout(CONNECT_TIMEOUT, self.connect()).await.map_err(|_| unreachable())??;
-        self.note_key(key);
-        _ = deliveries.send(Delivery::Connected(Box::new(connection.clone()), key)).await;
+        self.remember_key(key);
+        _ = events.send(ConnectionEvent::Connected(Box::new(connection.clone()), key)).await;
         loop {
             match connection.read_datagram().await {
                 // A game that has stopped drawing loses datagrams, as it would on any network.
                 Ok(datagram) => {
-                    _ = deliveries.try_send(Delivery::Datagram(Instant::now(), datagram))
+                    _ = events.try_send(ConnectionEvent::Datagram(Instant::now(), datagram))
                 }
                 Err(ConnectionError::ApplicationClosed(close)) => {
-                    return Ok(Delivery::of_close(close.error_code.into(), close.reason));
+                    return Ok(ConnectionEvent::from_close(close.error_code.into(), close.reason));
                 }
-                Err(_) => return Ok(Delivery::Lost),
+                Err(_) => return Ok(ConnectionEvent::Lost),
             }
         }
     }
 
     /// `localhost` may mean IPv6 here and IPv4 to the server, so the first address to answer wins.
-    async fn connect(&self) -> Result<(Connection, ServerKey), Error> {
+    async fn connect(&self) -> Result<(quinn::Connection, ServerKey), Error> {
         let unknown = || Error::UnknownHost { host: self.invite.host.clone() };
         let addresses =
             lookup_host((&*self.invite.host, self.invite.port)).await.map_err(|_| unknown())?;
@@ -118,15 +124,18 @@ impl Dial {
         Err(failure)
     }
 
-    fn note_key(&self, key: ServerKey) {
+    fn remember_key(&self, key: ServerKey) {
         let address = self.invite.address();
-        let is_news = self.known_servers.as_ref().is_none_or(|path| {
-            trust::remember(path, &address, key).unwrap_or_else(|cause| {
-                tracing::warn!("cannot keep the server's key in {}: {cause}", path.display());
-                true
-            })
-        });
-        if is_news && self.expected.is_none() {
+        let mut is_new = true;
+        if let Some(path) = &self.known_servers {
+            match known_servers::remember(path, &address, key) {
+                Ok(was_added) => is_new = was_added,
+                Err(cause) => {
+                    tracing::warn!("cannot keep the server's key in {}: {cause}", path.display())
+                }
+            }
+        }
+        if is_new && self.expected.is_none() {
             tracing::warn!("trusting {address} on first use; its key is {key}");
         }
     }
@@ -136,8 +145,8 @@ async fn connect_to(
     socket: SocketAddr,
     expected: Option<ServerKey>,
     address: String,
-) -> Result<(Connection, ServerKey), Error> {
-    let (endpoint, verifier) = quic::client_endpoint(socket, expected)?;
+) -> Result<(quinn::Connection, ServerKey), Error> {
+    let (endpoint, verifier) = client_endpoint(socket, expected)?;
     let connecting = endpoint
         .connect(socket, "wakeline")
         .map_err(|_| Error::Unreachable { address: address.clone() })?;
@@ -148,7 +157,7 @@ async fn connect_to(
         {
             Err(Disconnect::Full.into())
         }
-        (Err(cause), _) if !verifier.met_a_stranger() => Err(broken(&cause)),
+        (Err(cause), _) if !verifier.saw_wrong_key() => Err(broken(&cause)),
         _ => Err(Error::WrongServer { address }),
     }
 }

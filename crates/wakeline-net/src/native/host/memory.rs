@@ -1,0 +1,65 @@
+//! Connects the host's own player to its server through queues, with no socket between them.
+
+use std::{sync::Arc, time::Instant};
+
+use bytes::Bytes;
+use tokio::sync::mpsc::{self, Receiver, Sender};
+use wakeline::{Disconnect, PeerId};
+
+use crate::{
+    connection::{
+        BoxedConnection, CRASHED, Connection, ConnectionEvent, MAX_CONNECTION_EVENTS, Transport,
+    },
+    error::Error,
+    native::peer::{
+        queue::{PeerEvent, PeerQueue},
+        sender::PeerSender,
+    },
+};
+
+pub(super) fn connect(
+    queue: PeerQueue,
+) -> Result<(BoxedConnection, Receiver<ConnectionEvent>), Error> {
+    let peer = queue.new_peer();
+    let (sender, events) = mpsc::channel(MAX_CONNECTION_EVENTS);
+    queue
+        .events
+        .try_send(PeerEvent::Opened(peer, Arc::new(sender)))
+        .or(Err(Disconnect::ShutDown))?;
+    Ok((Box::new(InMemory { queue, peer }), events))
+}
+
+/// From the player to the server.
+struct InMemory {
+    queue: PeerQueue,
+    peer: PeerId,
+}
+
+impl Connection for InMemory {
+    fn send(&self, datagram: Bytes) {
+        _ = self.queue.events.try_send(PeerEvent::Datagram(self.peer, Instant::now(), datagram));
+    }
+
+    fn transport(&self) -> Transport {
+        Transport::Memory
+    }
+}
+
+/// From the server to the player.
+impl PeerSender for Sender<ConnectionEvent> {
+    fn send(&self, datagram: Bytes) {
+        _ = self.try_send(ConnectionEvent::Datagram(Instant::now(), datagram));
+    }
+
+    fn close(&self, farewell: &[u8]) {
+        _ = self.try_send(ConnectionEvent::Farewell(Bytes::copy_from_slice(farewell)));
+    }
+
+    fn abort(&self) {
+        _ = self.try_send(ConnectionEvent::from_close(CRASHED.into(), Bytes::new()));
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,105 @@
+//! Ticks a server at its rate, and shares it between ticks with the program that hosts it.
+
+use std::{
+    collections::VecDeque,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use tokio::sync::mpsc::Receiver;
+use wakeline::{Input, Server, ServerEvent};
+
+use super::{events, peers::Peers, stats::HostStats};
+use crate::{native::peer::queue::PeerEvent, offline::MAX_CATCH_UP};
+
+const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+
+/// What the loop's thread and the `Host` both use.
+pub(super) struct Shared<I> {
+    server: Mutex<Server<I>>,
+    events: Mutex<VecDeque<ServerEvent>>,
+    stats: Mutex<HostStats>,
+    should_stop: AtomicBool,
+    /// Whether another thread has asked for the server.
+    is_wanted: AtomicBool,
+}
+
+impl<I> Shared<I> {
+    pub(super) fn new(server: Server<I>) -> Self {
+        Self {
+            server: server.into(),
+            events: Mutex::default(),
+            stats: Mutex::default(),
+            should_stop: false.into(),
+            is_wanted: false.into(),
+        }
+    }
+
+    /// Makes the loop shut the server down after its current tick.
+    pub(super) fn stop(&self) {
+        self.should_stop.store(true, Ordering::Relaxed);
+    }
+
+    /// Locks the server for a thread other than the loop's. The loop makes way even when it is behind.
+    pub(super) fn borrow_server(&self) -> MutexGuard<'_, Server<I>> {
+        self.is_wanted.store(true, Ordering::Relaxed);
+        self.server()
+    }
+
+    pub(super) fn events(&self) -> MutexGuard<'_, VecDeque<ServerEvent>> {
+        self.events.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn stats(&self) -> MutexGuard<'_, HostStats> {
+        self.stats.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn server(&self) -> MutexGuard<'_, Server<I>> {
+        self.server.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) fn run<I: Input>(
+    shared: &Shared<I>,
+    mut peer_events: Receiver<PeerEvent>,
+    mut peers: Peers,
+) {
+    let start = Instant::now();
+    let tick_duration = shared.server().tick_duration();
+    let mut due = start;
+    let mut last_warning: Option<Instant> = None;
+    while !shared.should_stop.load(Ordering::Relaxed) {
+        due += tick_duration;
+        thread::sleep(due.saturating_duration_since(Instant::now()));
+        let next_due = due + tick_duration;
+        if due.elapsed() > MAX_CATCH_UP {
+            if last_warning.is_none_or(|warned| warned.elapsed() > WARNING_INTERVAL) {
+                last_warning = Some(Instant::now());
+                tracing::warn!(
+                    "the server fell {} ms behind, and skips that time",
+                    due.elapsed().as_millis()
+                );
+            }
+            due = Instant::now();
+        }
+        let began = Instant::now();
+        let mut server = shared.server();
+        peers.receive(&mut peer_events, &mut server, start);
+        server.tick(start.elapsed(), &mut peers);
+        events::collect(&mut server, &mut shared.events());
+        peers.close_overdue(&server);
+        shared.stats().server = server.stats();
+        drop(server);
+        shared.stats().count_tick(began.elapsed(), Instant::now() > next_due);
+        peers.end_tick();
+        // The lock is not fair, so a loop that never sleeps would keep it from the host's other threads.
+        if Instant::now() > next_due && shared.is_wanted.swap(false, Ordering::Relaxed) {
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+    shared.server().shut_down(&mut peers);
+}

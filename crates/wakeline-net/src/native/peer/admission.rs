@@ -1,0 +1,34 @@
+//! Limits how many connections a host holds, over all its transports together.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::queue::PeerQueue;
+
+/// Connections beyond the players' own, so that clients who are refused can be told why.
+const SPARE_CONNECTIONS: usize = 128;
+
+/// What a listener needs to let a connection in.
+#[derive(Clone)]
+pub(crate) struct Admission {
+    pub(crate) queue: PeerQueue,
+    /// A permit for each connection.
+    permits: Arc<Semaphore>,
+}
+
+impl Admission {
+    pub(crate) fn new(queue: PeerQueue, max_players: usize) -> Self {
+        let permits = max_players.saturating_add(SPARE_CONNECTIONS).min(Semaphore::MAX_PERMITS);
+        Self { queue, permits: Semaphore::new(permits).into() }
+    }
+
+    pub(crate) fn is_nearly_full(&self) -> bool {
+        self.permits.available_permits() < SPARE_CONNECTIONS
+    }
+
+    /// A permit to hold for as long as a connection lasts, unless the host is full.
+    pub(crate) fn try_admit(&self) -> Option<OwnedSemaphorePermit> {
+        self.permits.clone().try_acquire_owned().ok()
+    }
+}

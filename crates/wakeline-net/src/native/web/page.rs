@@ -1,0 +1,56 @@
+//! Opens the TCP port that serves a host's page, and closes it once the browsers have had their farewells.
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    sync::Arc,
+};
+
+use socket2::Type;
+use tokio::task::JoinHandle;
+
+use super::{http, site::Site};
+use crate::{
+    error::Error,
+    native::{
+        peer::admission::Admission,
+        quic::socket::bind,
+        wait::{FAREWELL_TIMEOUT, wait_while},
+    },
+};
+
+const PENDING_CONNECTIONS: i32 = 256;
+
+pub(crate) fn listen(address: SocketAddr) -> Result<TcpListener, Error> {
+    let socket = bind(address, Type::STREAM)?;
+    socket.listen(PENDING_CONNECTIONS).map_err(Error::system)?;
+    socket.set_nonblocking(true).map_err(Error::system)?;
+    Ok(socket.into())
+}
+
+/// Dropping it closes the TCP port.
+pub(crate) struct Page {
+    pub(crate) scheme: &'static str,
+    task: JoinHandle<()>,
+    site: Arc<Site>,
+}
+
+impl Page {
+    pub(crate) fn start(
+        listener: TcpListener,
+        site: Arc<Site>,
+        admission: Admission,
+    ) -> Result<Self, Error> {
+        let scheme = if site.certificates.is_real() { "https" } else { "http" };
+        Ok(Self { scheme, task: http::start(listener, site.clone(), admission)?, site })
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        self.task.abort();
+        // A browser's farewell is more than one packet, so the endpoint must stay open for it.
+        wait_while(FAREWELL_TIMEOUT, || {
+            !self.task.is_finished() || Arc::strong_count(&self.site.connections) > 1
+        });
+    }
+}

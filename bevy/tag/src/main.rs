@@ -26,7 +26,9 @@ fn main() -> Result<AppExit, wakeline_net::Error> {
         Some(invite) => wakeline_net::join(rules(), &invite)?,
         None => wakeline_net::host(rules(), &listen)?,
     };
-    game.invite().inspect(|invite| println!("Invite: {invite}"));
+    if let Some(invite) = game.invite() {
+        println!("Invite: {invite}");
+    }
     let window = Window { title: "Tag".into(), ..default() };
     Ok(App::new()
         .add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }))

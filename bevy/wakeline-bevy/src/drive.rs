@@ -1,4 +1,5 @@
-//! One frame of a client or a server.
+//! The plugin's one system. In each of the app's frames it runs the `Game`, or reads the `Host`'s server, and brings
+//! the app's entities up to date.
 
 use bevy_ecs::prelude::*;
 use wakeline::{ActorEvent, Client, Input, Reason};
@@ -22,14 +23,18 @@ impl<I: Input> Driver<I> {
             actors.despawn_departed(app);
             if let Some(mut game) = app.remove_non_send::<Game<I>>() {
                 match self.play(app, &mut actors, &mut game) {
-                    Ok(()) => return app.insert_non_send(game),
+                    Ok(()) => {
+                        app.insert_non_send(game);
+                        return;
+                    }
                     Err(error) => _ = app.write_message(Ended { error }),
                 }
             }
             #[cfg(not(target_family = "wasm"))]
             if let Some(host) = app.remove_non_send::<Host<I>>() {
                 self.serve(app, &mut actors, &host);
-                return app.insert_non_send(host);
+                app.insert_non_send(host);
+                return;
             }
             actors.follow(app, None, BY_VIEW);
         });
@@ -44,7 +49,9 @@ impl<I: Input> Driver<I> {
         // Making a view is what raises its events.
         game.frame(app.resource::<PlayerInput<I>>().0.clone())?;
         #[cfg(not(target_family = "wasm"))]
-        game.host().inspect(|host| pass_on_events(app, host));
+        if let Some(host) = game.host() {
+            pass_on_events(app, host);
+        }
         let client = game.client_mut();
         while let Some(event) = client.poll_actor_event() {
             match event {
@@ -52,12 +59,16 @@ impl<I: Input> Driver<I> {
                 ActorEvent::Went(actor, reason) => actors.remove(app, actor, reason),
             }
         }
-        self.relays.iter().for_each(|relay| relay(app, client));
+        for relay in &self.relays {
+            relay(app, client);
+        }
         let view = client.view();
         actors.follow(app, Some(&view), BY_VIEW);
         actors.control(app, view.me());
         if view.player().is_some() {
-            self.copiers.iter().for_each(|copy| copy(app, actors, &view));
+            for copy in &self.copiers {
+                copy(app, actors, &view);
+            }
         }
         Ok(())
     }
@@ -68,7 +79,9 @@ impl<I: Input> Driver<I> {
         pass_on_events(app, host);
         let server = host.server();
         actors.follow(app, Some(server.world()), [Reason::Spawned, Reason::Destroyed]);
-        self.copiers.iter().for_each(|copy| copy(app, actors, server.world()));
+        for copy in &self.copiers {
+            copy(app, actors, server.world());
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the plugin tells the app.
+//! The Bevy messages by which an app's systems learn what has happened in the game, such as an actor's coming into view.
 
 use bevy_ecs::prelude::*;
 use wakeline::{ActorId, Reason, ServerEvent};

@@ -1,4 +1,4 @@
-//! The entities, components and resources that copy a Wakeline world.
+//! Copies a Wakeline world into entities, components and resources, because Bevy's systems can query only those.
 
 use std::{collections::BTreeMap, ops::Deref};
 
@@ -60,7 +60,10 @@ impl Actors {
     }
 
     pub(crate) fn despawn_departed(&mut self, app: &mut World) {
-        self.departed.drain(..).for_each(|entity| _ = app.try_despawn(entity));
+        for entity in self.departed.drain(..) {
+            // The app may have despawned it already.
+            _ = app.try_despawn(entity);
+        }
     }
 
     pub(crate) fn add(&mut self, app: &mut World, actor: ActorId, reason: Reason) {
@@ -77,7 +80,7 @@ impl Actors {
         }
     }
 
-    /// Adds and removes whatever no event told of. With no world, all go.
+    /// Adds and removes entities for the actors that came or went with no event. With no world, every entity goes.
     pub(crate) fn follow(
         &mut self,
         app: &mut World,
@@ -88,7 +91,8 @@ impl Actors {
         for actor in Vec::from_iter(self.entities.keys().copied().filter(is_gone)) {
             self.remove(app, actor, went);
         }
-        for actor in world.into_iter().flat_map(wakeline::World::actors) {
+        let Some(world) = world else { return };
+        for actor in world.actors() {
             // The app may have despawned one.
             if self.entity(actor).is_none_or(|entity| app.get_entity(entity).is_err()) {
                 self.add(app, actor, came);
@@ -104,7 +108,10 @@ impl Actors {
             {
                 before.remove::<Controlled>();
             }
-            self.controlled = entity.map(|entity| app.entity_mut(entity).insert(Controlled).id());
+            if let Some(entity) = entity {
+                app.entity_mut(entity).insert(Controlled);
+            }
+            self.controlled = entity;
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Lets an app choose which of a game's types to mirror and relay, and adds the system that does so.
+
 use std::fmt;
 
 use bevy_app::{App, Plugin, PreUpdate};
@@ -56,7 +58,9 @@ impl<I: Input> WakelinePlugin<I> {
 impl<I: Input> Plugin for WakelinePlugin<I> {
     fn build(&self, app: &mut App) {
         let driver = self.driver.clone();
-        self.message_types.iter().for_each(|add| add(app));
+        for add in &self.message_types {
+            add(app);
+        }
         app.init_resource::<PlayerInput<I>>()
             .init_resource::<Actors>()
             .add_message::<Came>()

@@ -1,4 +1,4 @@
-//! Reads `#[wire(...)]`, and says what is wrong with it.
+//! Reads the options in `#[wire(...)]`, and turns them into a field's format, or into an error that says how to mend them.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -11,8 +11,12 @@ fn each_wire_option(
     attributes: &[Attribute],
     mut read: impl FnMut(ParseNestedMeta) -> Result<()>,
 ) -> Result<()> {
-    let mut ours = attributes.iter().filter(|attribute| attribute.path().is_ident("wire"));
-    ours.try_for_each(|attribute| attribute.parse_nested_meta(&mut read))
+    for attribute in attributes {
+        if attribute.path().is_ident("wire") {
+            attribute.parse_nested_meta(&mut read)?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether a type is marked `plain`.
@@ -72,13 +76,15 @@ impl FieldOptions {
         let value = option.value().map_err(|_| {
             option.error(format!("`{name}` needs a value, as in `{name} = {example}`"))
         })?;
-        match slot.replace(value.parse()?) {
-            Some(_) => Err(option.error(format!("`{name}` is given twice"))),
-            None => Ok(()),
+        let value = value.parse()?;
+        if slot.is_some() {
+            return Err(option.error(format!("`{name}` is given twice")));
         }
+        *slot = Some(value);
+        Ok(())
     }
 
-    /// The constant expression of the field's format, if it has other than its type's own.
+    /// The constant expression of the field's format, if an option replaces the format of the field's type.
     pub fn format(&self, field_type: &Type) -> Result<Option<TokenStream>> {
         let formats = quote!(::wakeline::wire::formats);
         let (scalar, depth) = innermost(field_type);
@@ -135,7 +141,7 @@ fn bounds(range: &Expr) -> Result<(&Expr, &Expr)> {
     }
 }
 
-/// What lies inside any options and arrays, and how many of those there are.
+/// The type inside any `Option`s and arrays, and how many of them enclose it.
 fn innermost(outer: &Type) -> (&Type, usize) {
     let inner = match outer {
         Type::Group(group) => return innermost(&group.elem),

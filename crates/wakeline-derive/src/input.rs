@@ -1,4 +1,4 @@
-//! Expands `#[derive(Input)]`.
+//! Expands `#[derive(Input)]`, which makes a struct of inputs an input by passing each method on to every field.
 
 use proc_macro2::TokenStream;
 use quote::quote;

@@ -1,4 +1,4 @@
-//! A type's variants and fields. A struct counts as an enum of one variant.
+//! Reads a type into variants and fields. A struct counts as an enum of one variant, so that the same code expands both.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -48,7 +48,9 @@ pub fn variants(item: &DeriveInput) -> Result<Vec<Variant>> {
 /// `generics`, with `bound` on every type parameter.
 pub fn bounded(generics: &Generics, bound: &TokenStream) -> Generics {
     let mut generics = generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#bound)));
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(#bound));
+    }
     generics
 }
 
@@ -79,7 +81,8 @@ impl Variant {
 
     /// The variant, with `value` of each field.
     pub fn build(&self, value: impl Fn(&Field) -> TokenStream) -> TokenStream {
-        let (path, members) = (&self.path, self.fields.iter().map(|field| &field.member));
+        let path = &self.path;
+        let members = self.fields.iter().map(|field| &field.member);
         let values = self.fields.iter().map(value);
         quote!(#path { #(#members: #values),* })
     }
@@ -108,7 +111,9 @@ impl Field {
 
     /// Calls a method of the field's format on its bindings for `roles`, then on `rest`.
     pub fn call(&self, method: &str, roles: &[&str], rest: TokenStream) -> TokenStream {
-        let (ty, format, method) = (&self.ty, self.format(), format_ident!("{method}"));
+        let ty = &self.ty;
+        let format = self.format();
+        let method = format_ident!("{method}");
         let bindings = roles.iter().map(|role| self.binding(role));
         quote_spanned!(ty.span()=> ::wakeline::wire::formats::Format::<#ty>::#method(#format, #(#bindings,)* #rest))
     }

@@ -1,4 +1,5 @@
-//! Expands `#[derive(Wire)]`.
+//! Expands `#[derive(Wire)]`. A type's codecs, comparison, blending and schema all come from one list of its fields,
+//! so they cannot disagree.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -10,7 +11,9 @@ use crate::{
 };
 
 pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
-    let (name, variants, plain) = (&item.ident, variants(item)?, is_plain(&item.attrs)?);
+    let name = &item.ident;
+    let variants = variants(item)?;
+    let plain = is_plain(&item.attrs)?;
     let fields = || variants.iter().flat_map(|variant| &variant.fields);
     if plain && let Some(field) = fields().find(|field| field.chosen_format.is_some()) {
         return Err(Error::new_spanned(
@@ -67,8 +70,8 @@ fn arms(
     body: impl Fn(usize, &Variant) -> TokenStream,
 ) -> TokenStream {
     let arm = |(index, variant): (usize, &Variant)| {
-        let (patterns, body) =
-            (roles.iter().map(|role| variant.pattern(role)), body(index, variant));
+        let patterns = roles.iter().map(|role| variant.pattern(role));
+        let body = body(index, variant);
         quote!((#(#patterns,)*) => { #body })
     };
     variants.iter().enumerate().map(arm).collect()
@@ -107,10 +110,8 @@ fn decode_variant(variants: &[Variant]) -> TokenStream {
 
 fn whole_codec(variants: &[Variant]) -> TokenStream {
     let encode = arms(variants, &["value"], |index, variant| {
-        let (tag, fields) = (
-            write_tag(index, variants.len()),
-            calls(variant, "encode", &["value"], &quote!(writer)),
-        );
+        let tag = write_tag(index, variants.len());
+        let fields = calls(variant, "encode", &["value"], &quote!(writer));
         quote!(#tag #fields)
     });
     let (tag, decode) = (read_tag(variants.len()), decode_variant(variants));
@@ -254,7 +255,8 @@ fn schema(item: &DeriveInput, variants: &[Variant], plain: bool) -> TokenStream 
             variants: ::std::vec![#(__wire::Variant::new(#names, #fields)),*],
         })
     } else {
-        let fields = fields(&variants[0]);
+        let [only] = variants else { unreachable!("a struct is read as one variant") };
+        let fields = fields(only);
         quote!(__wire::Schema::Struct { name: #name, fields: #fields })
     };
     if plain {

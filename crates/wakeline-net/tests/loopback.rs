@@ -260,18 +260,30 @@ fn each_name_of_loopback_reaches_its_server() {
 fn connections_that_say_nothing_are_bounded_and_others_play_on() {
     let host = host(HostConfig::default().with_server(ServerConfig::default().with_max_players(2)));
     let mut player = join(&invite(&host), JoinConfig::default()).unwrap();
-    // A game that is never updated connects, and sends no hello.
-    let mut silent: Vec<_> =
-        (0..140).map(|_| wakeline_net::join(rules(1), &invite(&host)).unwrap()).collect();
+    let mut silent = Vec::new();
+    // A few at a time, because on a busy machine a crowd of handshakes would time out and free their places.
+    let refusal = loop {
+        assert!(silent.len() < 200, "the host takes any number of connections");
+        // A game that is never updated connects, and sends no hello.
+        silent.extend((0..10).map(|_| wakeline_net::join(rules(1), &invite(&host)).unwrap()));
+        let (mut last, mut error) = (wakeline_net::join(rules(1), &invite(&host)).unwrap(), None);
+        eventually(|| {
+            player.update(Stick::NEUTRAL).unwrap();
+            error = last.update(Stick::NEUTRAL).err();
+            error.is_some() || last.transport().is_some()
+        });
+        if let Some(error) = error {
+            break error;
+        }
+    };
+    assert!(matches!(refusal, Error::Disconnected(Disconnect::Full)), "{refusal}");
+    assert!(silent.len() >= 120);
+    let checksums = player.client().stats().checksums_verified;
     eventually(|| {
         player
             .update(Stick::new(1.0, 0.0))
-            .map(|()| player.client().stats().checksums_verified > 2)
+            .map(|()| player.client().stats().checksums_verified > checksums + 1)
             .unwrap()
     });
     assert_eq!(host.server().world().players().len(), 1);
-    let refused = silent.iter_mut().filter_map(|game| game.update(Stick::NEUTRAL).err());
-    assert!(
-        refused.filter(|error| matches!(error, Error::Disconnected(Disconnect::Full))).count() > 0
-    );
 }

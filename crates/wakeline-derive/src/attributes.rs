@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
-    Attribute, Error, Expr, ExprRange, GenericArgument, PathArguments, RangeLimits, Result, Type,
-    meta::ParseNestedMeta, spanned::Spanned,
+    Attribute, Error, Expr, ExprLit, ExprRange, GenericArgument, Lit, PathArguments, RangeLimits,
+    Result, Type, meta::ParseNestedMeta, spanned::Spanned,
 };
 
 fn each_wire_option(
@@ -39,6 +39,14 @@ pub fn forbid_on_variant(attributes: &[Attribute]) -> Result<()> {
     })
 }
 
+/// How the picture treats a field.
+pub enum Smoothing {
+    Usual,
+    None,
+    /// The constant expression of how many seconds its errors take to fade.
+    Seconds(TokenStream),
+}
+
 #[derive(Default)]
 pub struct FieldOptions {
     pub position: bool,
@@ -47,6 +55,7 @@ pub struct FieldOptions {
     bits: Option<Expr>,
     angle: Option<Expr>,
     max_len: Option<Expr>,
+    smooth: Option<Expr>,
 }
 
 impl FieldOptions {
@@ -68,8 +77,9 @@ impl FieldOptions {
             "bits" => (&mut self.bits, "5"),
             "angle" => (&mut self.angle, "12"),
             "max_len" => (&mut self.max_len, "32"),
+            "smooth" => (&mut self.smooth, "0.1"),
             _ => {
-                let known = "`range`, `step`, `bits`, `angle`, `max_len` or `position`";
+                let known = "`range`, `step`, `bits`, `angle`, `max_len`, `smooth` or `position`";
                 return Err(option.error(format!("unknown option `{name}`: a field takes {known}")));
             }
         };
@@ -82,6 +92,22 @@ impl FieldOptions {
         }
         *slot = Some(value);
         Ok(())
+    }
+
+    pub fn smoothing(&self) -> Smoothing {
+        match &self.smooth {
+            None => Smoothing::Usual,
+            Some(Expr::Lit(ExprLit { lit: Lit::Bool(is_on), .. })) => {
+                if is_on.value {
+                    Smoothing::Usual
+                } else {
+                    Smoothing::None
+                }
+            }
+            Some(seconds) => Smoothing::Seconds(
+                quote_spanned!(seconds.span()=> ::wakeline::wire::Blend::checked_seconds((#seconds) as f32)),
+            ),
+        }
     }
 
     /// The constant expression of the field's format, if an option replaces the format of the field's type.

@@ -18,6 +18,12 @@ use syn::{DeriveInput, Error, parse_macro_input};
 /// | `#[wire(angle = 12)]` | floats, in radians | that many bits of a turn; wrapped, and smoothed the short way |
 /// | `#[wire(max_len = 32)]` | `String`, `Vec` | at most that many bytes or items; cut |
 /// | `#[wire(position)]` | `Point`, or a struct with a position | as it is; it places the actor in the grid |
+/// | `#[wire(smooth = 0.1)]` | floats, points, and what holds them | as it is; a misprediction fades out of the picture in that many seconds, from 0 to 0.5, and not in 0.35 |
+/// | `#[wire(smooth = false)]` | the same | as it is; it is drawn as an integer is, with no blending and no fading |
+///
+/// A field is rounded after every step, so a change of less than half its `step` in one tick is lost. With
+/// `step = 0.01` at 60 Hz, a speed that loses a quarter of itself each second stops falling at 1.2. Choose a finer
+/// step, or take off at least one step in each tick.
 ///
 /// An attribute on an `Option`, an array or a glam vector applies to what is inside.
 ///

@@ -7,7 +7,7 @@ use syn::{
     spanned::Spanned,
 };
 
-use crate::attributes::{FieldOptions, forbid_on_variant};
+use crate::attributes::{FieldOptions, Smoothing, forbid_on_variant};
 
 pub struct Variant {
     pub name: String,
@@ -21,6 +21,7 @@ pub struct Field {
     pub is_position: bool,
     /// The format that attributes chose.
     pub chosen_format: Option<TokenStream>,
+    pub smoothing: Smoothing,
     index: usize,
 }
 
@@ -68,6 +69,7 @@ impl Variant {
                 ty: field.ty.clone(),
                 is_position: options.position,
                 chosen_format,
+                smoothing: options.smoothing(),
                 index,
             });
         }

@@ -6,7 +6,7 @@ use quote::{quote, quote_spanned};
 use syn::{Data, DeriveInput, Error, Result, spanned::Spanned};
 
 use crate::{
-    attributes::is_plain,
+    attributes::{Smoothing, is_plain},
     shape::{Field, Variant, bounded, variants},
 };
 
@@ -53,14 +53,18 @@ pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
 
 fn check(field: &Field) -> TokenStream {
     let ty = &field.ty;
-    let format = field.chosen_format.iter();
+    let seconds = match &field.smoothing {
+        Smoothing::Seconds(seconds) => Some(seconds),
+        Smoothing::Usual | Smoothing::None => None,
+    };
+    let constants = field.chosen_format.iter().chain(seconds);
     let position = field.is_position.then(|| {
         quote_spanned!(ty.span()=> const _: () = ::core::assert!(
             <#ty as ::wakeline::Wire>::HAS_POSITION,
             "`position` goes on a `Point`, or on a type that has a `#[wire(position)]` field",
         );)
     });
-    quote!(#(const _: () = { #format; };)* #position)
+    quote!(#(const _: () = { #constants; };)* #position)
 }
 
 /// One match arm for each variant, which binds its fields once for each of `roles`.
@@ -192,7 +196,17 @@ fn adjustment(variants: &[Variant]) -> TokenStream {
     let quantize =
         arms(variants, &["value"], |_, variant| calls(variant, "quantize", &["value"], &quote!()));
     let roles = ["value", "from", "to"];
-    let blend = arms(variants, &roles, |_, variant| calls(variant, "blend", &roles, &quote!(by)));
+    let blend = arms(variants, &roles, |_, variant| {
+        variant.each(|field| {
+            let by = match &field.smoothing {
+                Smoothing::Usual => quote!(by),
+                Smoothing::Seconds(seconds) => quote!(&by.fading_in(const { #seconds })),
+                Smoothing::None => return quote!(),
+            };
+            let call = field.call("blend", &roles, by);
+            quote!(#call;)
+        })
+    });
     quote! {
         #[inline]
         fn quantize(&mut self) {

@@ -3,14 +3,17 @@
 
 use std::{fmt, num::NonZeroU64};
 
-use crate::wire::Wire;
+use crate::wire::{
+    BitReader, BitWriter, DecodeError, Field, Schema, Wire,
+    formats::{Native, decode_change, encode_change},
+};
 
 /// Names an actor on every machine. The server issues it, and never uses it again.
 ///
 /// Replicated state refers to actors by this. [`World::resolve`](crate::World::resolve) finds nothing for an actor that is
 /// out of view or destroyed. Ids rise with age, so they give an order that all machines agree on.
-#[derive(Wire, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NetId(NonZeroU64);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NetId(pub(crate) NonZeroU64);
 
 impl NetId {
     /// Globals are the elements of this hidden actor, so they replicate as any others do.
@@ -28,6 +31,8 @@ impl NetId {
     }
 
     /// Whether this client made it up, for an actor that it predicts and the server has yet to spawn.
+    ///
+    /// A [command](crate::Client::command) may name such an id, and reaches the server with the real one.
     pub fn is_provisional(self) -> bool {
         self.0 >= Self::FIRST_PROVISIONAL
     }
@@ -35,6 +40,45 @@ impl NetId {
     /// The id as a number.
     pub fn get(self) -> u64 {
         self.0.get()
+    }
+}
+
+/// It is as a derive would have it, except that a writer can rename a provisional id.
+impl Wire for NetId {
+    #[inline]
+    fn encode(&self, writer: &mut BitWriter) {
+        match &mut writer.renames {
+            Some(renames) if self.is_provisional() => renames.apply(self.0).encode(writer),
+            _ => self.0.encode(writer),
+        }
+    }
+
+    #[inline]
+    fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        NonZeroU64::decode(reader).map(Self)
+    }
+
+    fn schema() -> Schema {
+        Schema::Struct { name: "NetId", fields: vec![Field::new("0", NonZeroU64::schema(), false)] }
+    }
+
+    #[inline]
+    fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
+        encode_change(&Native, &self.0, &base.0, writer);
+    }
+
+    #[inline]
+    fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        decode_change(&Native, &mut self.0, reader)
+    }
+
+    #[inline]
+    fn same(&self, other: &Self) -> bool {
+        self == other
+    }
+
+    fn differing_field(&self, other: &Self) -> Option<&'static str> {
+        (self != other).then_some("0")
     }
 }
 
@@ -82,6 +126,7 @@ pub(crate) struct KindId(pub(crate) usize);
 
 impl KindId {
     pub(crate) const INPUT: Self = Self(0);
+    pub(crate) const TAGS: Self = Self(1);
 }
 
 /// The number of a type of message, effect or command, in the order in which the rules first name them.

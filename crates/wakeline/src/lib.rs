@@ -45,6 +45,7 @@ mod ids;
 pub mod input;
 mod limits;
 pub mod math;
+mod probe;
 mod protocol;
 mod replication;
 mod rules;
@@ -53,12 +54,14 @@ pub mod sim;
 mod simulation;
 mod stable_vec;
 mod text;
+mod warning;
 pub mod wire;
 mod world;
 
 pub use client::{
     Client,
     actor_event::{ActorEvent, Reason},
+    messages::Refusal,
     present::view::View,
     stats::ClientStats,
 };
@@ -85,5 +88,6 @@ pub use simulation::{
 };
 pub use stable_vec::{Id, StableVec, WithIds};
 pub use text::plain_text;
+pub use warning::Warning;
 pub use wire::Wire;
 pub use world::{ActorId, Element, Query, QueryMut, World, ground};

@@ -191,6 +191,14 @@ impl<T> StableVec<T> {
         id
     }
 
+    /// Takes an item out, and leaves its id [reserved](Self::reserve).
+    pub(crate) fn retire(&mut self, id: Id) {
+        let first_vacant = self.first_vacant;
+        self.remove(id).expect("only an item that is there is retired");
+        self.first_vacant = first_vacant;
+        self.slots[id.slot()].generation = id.generation.get() - 1;
+    }
+
     /// Puts a value under a reserved id, in the vector that reserved it or in a later copy.
     pub(crate) fn fill(&mut self, id: Id, value: T) {
         self.slots[id.slot()] =

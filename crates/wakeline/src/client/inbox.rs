@@ -1,38 +1,124 @@
-//! Keeps the messages and effects that have arrived until the game takes them, within a limit.
+//! Keeps the messages and effects that have arrived until the game takes them. Each sort has its own limit, so that no
+//! number of effects can push out a reliable message.
 
-use std::{collections::VecDeque, mem};
+use std::{collections::VecDeque, mem, time::Duration};
 
-use crate::ids::MessageId;
+use super::notes::{ClientNote, Occurrence};
+use crate::{ids::MessageId, limits::push_bounded, probe::Probe};
 
-/// Beyond either the oldest go.
 const MAX_WAITING: usize = 4096;
-const MAX_WAITING_BYTES: usize = 16 << 20;
+const MAX_RELIABLE_BYTES: usize = 16 << 20;
+/// A type that a running game has not asked for in this long is taken to be of no interest to it.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// A game that was paused has not been ignoring anything.
+const LONGEST_FRAME: Duration = Duration::from_millis(100);
+
+/// What a game asks for: the messages of one type, or the refusals of one type of command.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Topic {
+    Messages(MessageId),
+    Refusals(MessageId),
+}
+
+struct Item {
+    /// Keeps the order between the two sorts.
+    serial: u64,
+    topic: Topic,
+    bytes: Vec<u8>,
+}
 
 #[derive(Default)]
 pub(super) struct Inbox {
-    messages: VecDeque<(MessageId, Vec<u8>)>,
-    bytes: usize,
+    /// Beyond the limit the server is kept waiting.
+    reliable: VecDeque<Item>,
+    reliable_bytes: usize,
+    /// Effects and unreliable messages. Beyond the limit the oldest go.
+    expendable: VecDeque<Item>,
+    /// The effects of actors that are shown late, each with the tick that the picture must reach first.
+    early: VecDeque<(u64, Occurrence, usize)>,
+    serial: u64,
+    /// How long the game has been running, and when in that time it last asked for each topic.
+    running: Duration,
+    asked: Vec<(Topic, Duration)>,
+    pub(super) probe: Probe<ClientNote>,
 }
 
 impl Inbox {
-    pub(super) fn push(&mut self, message_type: MessageId, bytes: Vec<u8>) {
-        self.bytes += bytes.len();
-        self.messages.push_back((message_type, bytes));
-        while self.messages.len() > MAX_WAITING || self.bytes > MAX_WAITING_BYTES {
-            let (_, dropped) = self.messages.pop_front().expect("something is over the limit");
-            self.bytes -= dropped.len();
+    pub(super) fn pass_time(&mut self, frame: Duration) {
+        self.running += frame.min(LONGEST_FRAME);
+    }
+
+    /// Whether it takes another reliable message. To make room it drops the topics that the game ignores, and
+    /// `dropped` hears of each of their messages.
+    pub(super) fn make_room(&mut self, mut dropped: impl FnMut(Topic)) -> bool {
+        while self.reliable.len() >= MAX_WAITING || self.reliable_bytes >= MAX_RELIABLE_BYTES {
+            let is_ignored = |item: &Item| {
+                let asked = self.asked.iter().find(|(topic, _)| *topic == item.topic);
+                self.running >= asked.map_or(Duration::ZERO, |&(_, at)| at) + PATIENCE
+            };
+            let Some(index) = self.reliable.iter().position(is_ignored) else { return false };
+            let item = self.reliable.remove(index).expect("it was just found");
+            self.reliable_bytes -= item.bytes.len();
+            dropped(item.topic);
+        }
+        true
+    }
+
+    pub(super) fn push_reliable(&mut self, topic: Topic, bytes: Vec<u8>) {
+        self.serial += 1;
+        self.reliable_bytes += bytes.len();
+        self.reliable.push_back(Item { serial: self.serial, topic, bytes });
+    }
+
+    pub(super) fn push_expendable(&mut self, message_type: MessageId, bytes: Vec<u8>) {
+        self.serial += 1;
+        let item = Item { serial: self.serial, topic: Topic::Messages(message_type), bytes };
+        push_bounded(&mut self.expendable, MAX_WAITING, item);
+    }
+
+    /// `twins` is for the [auditor](ClientNote::Heard).
+    pub(super) fn hear(&mut self, occurrence: Occurrence, twins: usize) {
+        self.probe.note(|| ClientNote::Heard { occurrence: occurrence.clone(), twins });
+        self.push_expendable(occurrence.message_type, occurrence.bytes);
+    }
+
+    /// Beyond the limit the oldest are heard too soon.
+    pub(super) fn hear_at(&mut self, tick: u64, occurrence: Occurrence, twins: usize) {
+        if self.early.len() == MAX_WAITING {
+            let (_, oldest, twins) = self.early.pop_front().expect("it is full");
+            self.hear(oldest, twins);
+        }
+        self.early.insert(
+            self.early.partition_point(|(due, ..)| *due <= tick),
+            (tick, occurrence, twins),
+        );
+    }
+
+    /// The picture of the actors that are shown late has reached the end of `tick`.
+    pub(super) fn reach(&mut self, tick: u64) {
+        while let Some((_, occurrence, twins)) = self.early.pop_front_if(|(due, ..)| *due <= tick) {
+            self.hear(occurrence, twins);
         }
     }
 
-    pub(super) fn take(&mut self, wanted: MessageId) -> Vec<Vec<u8>> {
+    pub(super) fn take(&mut self, wanted: Topic) -> Vec<Vec<u8>> {
+        self.asked.retain(|(topic, _)| *topic != wanted);
+        self.asked.push((wanted, self.running));
         let mut taken = Vec::new();
-        self.messages.retain_mut(|(message_type, bytes)| {
-            if *message_type == wanted {
-                self.bytes -= bytes.len();
-                taken.push(mem::take(bytes));
-            }
-            *message_type != wanted
-        });
-        taken
+        let mut take_from = |items: &mut VecDeque<Item>| {
+            let mut bytes = 0;
+            items.retain_mut(|item| {
+                if item.topic == wanted {
+                    bytes += item.bytes.len();
+                    taken.push((item.serial, mem::take(&mut item.bytes)));
+                }
+                item.topic != wanted
+            });
+            bytes
+        };
+        self.reliable_bytes -= take_from(&mut self.reliable);
+        take_from(&mut self.expendable);
+        taken.sort_by_key(|(serial, _)| *serial);
+        taken.into_iter().map(|(_, bytes)| bytes).collect()
     }
 }

@@ -2,9 +2,11 @@
 //! `connection`, `replica`, `predict` and `present`, in that order.
 
 pub(crate) mod actor_event;
+mod audited;
 mod connection;
 mod inbox;
-mod messages;
+pub(crate) mod messages;
+pub(crate) mod notes;
 mod predict;
 pub(crate) mod present;
 pub(crate) mod replica;
@@ -16,7 +18,8 @@ use std::{fmt, sync::Arc, time::Duration};
 use actor_event::ActorEvent;
 use connection::{Connection, Received};
 use inbox::Inbox;
-use predict::{Context, Guesses};
+use notes::ClientNote;
+use predict::{Context, guesses::Guesses};
 use present::{Presentation, view::View};
 use replica::Replica;
 use stats::ClientStats;
@@ -36,6 +39,7 @@ use crate::{
     rules::{Rules, messages::encode_within, mistakes::RulesError, rulebook::Rulebook},
     simulation::outbox::SendError,
     text::plain_text,
+    warning::{Warning, Warnings},
     wire::{DecodeError, Wire},
     world::ActorId,
 };
@@ -54,6 +58,7 @@ pub struct Client<I> {
     inbox: Inbox,
     is_light: bool,
     stats: ClientStats,
+    warnings: Warnings,
 }
 
 impl<I: Input> Client<I> {
@@ -67,13 +72,14 @@ impl<I: Input> Client<I> {
             key: None,
         };
         Ok(Self {
-            connection: Connection::new(hello, rules.timing.tick_rate()),
+            connection: Connection::new(hello, rules.timing),
             replica: Replica::new(rules.clone()),
             guesses: Guesses::default(),
             presentation: Presentation::new(rules.clone()),
             inbox: Inbox::default(),
             is_light: false,
             stats: ClientStats::default(),
+            warnings: Warnings::default(),
             rules,
         })
     }
@@ -87,7 +93,8 @@ impl<I: Input> Client<I> {
     /// Has the client join with up to 256 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
     /// a password or a wish to spectate. Call it before the first [`update`](Self::update).
     pub fn set_greeting(&mut self, greeting: &impl Wire) -> Result<(), SendError> {
-        self.connection.hello.greeting = encode_within(greeting, MAX_GREETING_BYTES)?;
+        self.connection.hello.greeting =
+            encode_within(greeting, MAX_GREETING_BYTES, &mut self.warnings)?;
         Ok(())
     }
 
@@ -128,25 +135,34 @@ impl<I: Input> Client<I> {
 
     /// Moves the clock on, and takes what the player is doing.
     pub fn update(&mut self, now: Duration, input: I) {
-        self.connection.update(now, input);
+        self.inbox.pass_time(now.saturating_sub(self.connection.now()));
+        // The player was looking at the view of the update before.
+        self.connection.update(now, (input, self.presentation.moment()), &mut self.inbox.probe);
         if let Some(present) = self.connection.uplink.present()
             && self.is_playing()
         {
-            self.presentation.update_delay(present, &self.replica);
+            let round_trip = self.connection.uplink.round_trip().unwrap_or_default();
+            self.presentation.update(present, round_trip, &self.replica);
         }
+        if let Some(moment) = self.presentation.moment() {
+            self.inbox.reach(if self.ended().is_some() { u64::MAX } else { moment.tick() });
+        }
+        self.fetch_messages();
+    }
+
+    /// Shows the player's own input this much later, and so guesses that much less of what others do, which makes
+    /// corrections fewer and smaller. It is never more than the round trip. The default is none. It may be changed at
+    /// any time, and the picture then runs 10% slow or fast until it has caught up.
+    pub fn set_input_delay(&mut self, delay: Duration) {
+        self.presentation.set_input_delay(delay);
     }
 
     /// The next datagram to send after an [`update`](Self::update). Call it until it gives none.
     pub fn transmit(&mut self) -> Option<&[u8]> {
-        let datagram = self.connection.transmit(self.stats.desyncs, self.presentation.lag())?;
+        let datagram = self.connection.transmit(self.stats.desyncs)?;
         self.stats.datagrams_up += 1;
         self.stats.bytes_up += datagram.len() as u64;
         Some(datagram)
-    }
-
-    /// Ends the connection, and gives the datagram that tells the server so.
-    pub fn leave(&mut self) -> Vec<u8> {
-        self.connection.leave()
     }
 
     /// The world to draw, as of the last [`update`](Self::update).
@@ -168,6 +184,7 @@ impl<I: Input> Client<I> {
 
     /// Whether an actor's [confirmed](Self::confirmed) state is the server's. One in a crowd that is over
     /// the [budget](crate::ServerConfig::bytes_per_second) is as its last snapshot had it, unless this client controls it.
+    /// After a [restart](ClientStats::restarts), one is as it was before until the baseline has it.
     pub fn is_exact(&self, actor: ActorId) -> bool {
         !self.replica.loose().is_frozen(actor)
     }
@@ -203,6 +220,11 @@ impl<I: Input> Client<I> {
         self.replica.take_mismatch()
     }
 
+    /// Takes the oldest warning about how the game uses this client.
+    pub fn poll_warning(&mut self) -> Option<Warning> {
+        self.warnings.take()
+    }
+
     pub(crate) fn is_light(&self) -> bool {
         self.is_light
     }
@@ -222,30 +244,42 @@ impl<I: Input> Client<I> {
         if let Received::Messages { bits } = received {
             self.stats.traffic.messages += bits;
         }
-        if self.ended().is_none() && self.take_arrivals(observer).is_err() {
+        if self.ended().is_none() && self.apply_frames(observer).is_err() {
             self.connection.end(Disconnect::Unreadable);
         }
+        self.fetch_messages();
     }
 
-    /// Applies the frames that are whole, and then takes the messages whose ticks those have confirmed.
-    fn take_arrivals(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
-        let Self { connection, replica, guesses, presentation, inbox, stats, .. } = self;
+    /// Applies the frames that are whole.
+    fn apply_frames(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
+        let Self { rules, connection, replica, guesses, presentation, inbox, stats, .. } = self;
         while let Some(frame) = connection.take_frame() {
-            if !self.is_light {
-                replica.apply(
-                    &frame,
-                    stats,
-                    &mut Listeners { guesses, presentation, inbox, observer },
-                )?;
-                presentation.end_frame(replica, guesses);
+            if self.is_light {
+                continue;
             }
+            let uplink = &mut connection.uplink;
+            let mut listeners = Listeners { rules, uplink, guesses, presentation, inbox, observer };
+            let is_replayed = replica.apply(&frame, stats, &mut listeners)?;
+            inbox.probe.note(|| ClientNote::Frame(replica.note(is_replayed)));
+            let press_by = |tick| uplink.press_applied_by(tick);
+            let wrong =
+                guesses.end_frame(rules, replica, uplink.first_unsettled_press(), press_by, inbox);
+            presentation.end_frame(replica, wrong);
+            let is_pending = |actor| guesses.actors.is_pending(actor);
+            uplink.confirm_commands(replica.standing().commands, replica.tick(), is_pending);
         }
-        connection.uplink.confirm_commands((!self.is_light).then_some(replica.standing().commands));
-        let tick = if self.is_light { u64::MAX } else { replica.tick() };
-        while let Some(message) = connection.take_message(tick)? {
-            inbox.push(message.message_type, message.bytes);
+        if self.is_light {
+            connection.uplink.forget_commands();
         }
         Ok(())
+    }
+}
+
+impl<I> Client<I> {
+    /// Ends the connection, and gives the datagram that tells the server so. That also carries up to 448 bytes of the
+    /// messages that are still [unacknowledged](Self::unacknowledged_messages).
+    pub fn leave(&mut self) -> Vec<u8> {
+        self.connection.leave()
     }
 }
 

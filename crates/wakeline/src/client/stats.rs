@@ -31,6 +31,6 @@ pub struct ClientStats {
     /// Checksums that did not. Each is healed by a fresh baseline.
     pub desyncs: u64,
     /// Times that the client fell so far behind that the server sent a baseline in place of the
-    /// backlog. Effects of that time are lost, and actors may come back under new handles.
+    /// backlog. Effects of that time are lost. Actors keep their handles, and stand still until the baseline has them.
     pub restarts: u64,
 }

@@ -5,14 +5,19 @@ use super::{
     actor_event::ActorEvent,
     connection::uplink::Uplink,
     inbox::Inbox,
-    predict::{Guesses, Timeline},
+    predict::{Timeline, guesses::Guesses},
     present::Presentation,
     replica::{loose::LooseActors, sink::Sink},
 };
 use crate::{
-    ids::{KindId, NetId},
+    ids::NetId,
     input::Input,
-    replication::message::{Command, Effect},
+    protocol::{counter::Low, frame::ops::Spawn},
+    replication::{
+        cause::Cause,
+        message::{Act, Command, Effect, Given},
+    },
+    rules::rulebook::Rulebook,
     world::{ActorId, World},
 };
 
@@ -24,16 +29,18 @@ impl<I: Input> Timeline<I> for Uplink<I> {
         self.present()
     }
 
-    fn input_at(&self, tick: u64) -> I {
-        self.input_at(tick)
+    fn act_at(&self, tick: u64, confirmed_tick: u64) -> Act<I> {
+        self.act_at(tick, confirmed_tick)
     }
 
-    fn commands_at(&self, tick: u64, confirmed_tick: u64) -> impl Iterator<Item = &Command> {
+    fn commands_at(&self, tick: u64, confirmed_tick: u64) -> impl Iterator<Item = Given<&Command>> {
         self.commands_at(tick, confirmed_tick)
     }
 }
 
 pub(super) struct Listeners<'a, I> {
+    pub(super) rules: &'a Rulebook<I>,
+    pub(super) uplink: &'a mut Uplink<I>,
     pub(super) guesses: &'a mut Guesses,
     pub(super) presentation: &'a mut Presentation<I>,
     pub(super) inbox: &'a mut Inbox,
@@ -46,16 +53,28 @@ impl<I: Input> Sink for Listeners<'_, I> {
     }
 
     fn effect(&mut self, effect: Effect, tick: u64) {
-        self.guesses.effects.confirm(effect, tick, self.inbox);
+        self.guesses.confirm_effect(effect, tick);
     }
 
-    fn caused(&mut self, kind: KindId, actor: NetId, tick: u64) -> Option<ActorId> {
-        let (handle, provisional) = self.guesses.actors.confirm(kind, tick)?;
-        self.guesses.effects.rename(provisional, actor);
-        Some(handle)
+    fn pressed(&mut self, number: Low<12>, tick: u64) {
+        self.uplink.settle_press(number, tick);
     }
 
-    fn jumped(&mut self, actor: ActorId, ticks: u64) {
+    fn caused(&mut self, spawns: &[Spawn], tick: u64) -> Vec<(NetId, ActorId)> {
+        let with_cause = |&Spawn { ticks_ago, origin, kind, actor }| {
+            let tick = tick.saturating_sub(ticks_ago.into());
+            (actor, (kind, Cause::of_spawn(origin, tick, self.uplink.press_applied_by(tick))))
+        };
+        let spawns = spawns.iter().map(with_cause).unzip();
+        let mut handles = Vec::new();
+        for confirmed in self.guesses.confirm_spawns(self.rules, spawns, tick, self.inbox) {
+            self.uplink.rename(confirmed.provisional, confirmed.real);
+            handles.push((confirmed.real, confirmed.handle));
+        }
+        handles
+    }
+
+    fn jumped(&mut self, actor: ActorId, ticks: Option<u64>) {
         self.presentation.note_jump(actor, ticks);
     }
 

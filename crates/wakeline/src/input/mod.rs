@@ -19,13 +19,14 @@ mod buttons;
 mod private;
 mod queue;
 mod stick;
+mod tick_queue;
 
 pub use aim::{Aim, AimTracker};
 pub use buttons::Buttons;
 pub use private::Private;
 pub use queue::ActionQueue;
-pub(crate) use queue::InputQueue;
 pub use stick::{Stick, StickFilter};
+pub(crate) use tick_queue::TickQueue;
 pub use wakeline_derive::Input;
 
 use crate::wire::Wire;
@@ -33,10 +34,21 @@ use crate::wire::Wire;
 /// What a player or an AI does in one tick. The default value is doing nothing.
 ///
 /// Its fields are held, as a stick is, or one-shot, as a press is. Derive it for a struct whose
-/// fields are all inputs; `bool` and the small integers count as held.
+/// fields are all inputs; `bool` and the small integers count as held. Wrap any other value that is held:
+///
+/// ```
+/// use wakeline::{Input, Wire};
+///
+/// #[derive(Wire, Clone, Default)]
+/// struct Throttle(#[wire(range = 0.0..=1.0, step = 0.01)] f32);
+///
+/// impl Input for Throttle {}
+/// # let _ = wakeline::Rules::<Throttle>::new("cars", 1);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an input",
-    note = "add `#[derive(Input)]` to a struct of inputs, or `impl Input for {Self} {{}}` if it is simply held"
+    note = "for a struct of your own whose fields are inputs, add `#[derive(Input)]` to it",
+    note = "for a float or any other value that is simply held, wrap it: `#[derive(Wire, Clone, Default)] struct Throttle(f32);` and `impl Input for Throttle {{}}`"
 )]
 pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
     /// Whether it has a [`Private`] part.
@@ -61,6 +73,14 @@ pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
     fn redact(&mut self) {}
 }
 
+/// Whether an input has a one-shot field that is set.
+#[inline]
+pub(crate) fn has_press<I: Input>(input: &I) -> bool {
+    let mut held = input.clone();
+    held.end_tick();
+    !held.same(input)
+}
+
 /// An input that is only sometimes there, and costs one bit otherwise.
 impl<I: Input> Input for Option<I> {
     const HAS_PRIVATE: bool = I::HAS_PRIVATE;
@@ -78,8 +98,10 @@ impl<I: Input> Input for Option<I> {
     }
 
     fn absorb(&mut self, earlier: &Self) {
-        if let (Some(input), Some(earlier)) = (self, earlier) {
-            input.absorb(earlier);
+        match (self, earlier) {
+            (Some(input), Some(earlier)) => input.absorb(earlier),
+            (absent @ None, Some(earlier)) if has_press(earlier) => *absent = Some(earlier.clone()),
+            _ => {}
         }
     }
 }

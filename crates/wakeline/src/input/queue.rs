@@ -1,4 +1,4 @@
-//! Inputs come when a frame is drawn or a packet lands, but ticks come at a fixed rate.
+//! Inputs come when a frame is drawn, but a game's own loop may tick at a fixed rate.
 //! So a tick may have several inputs, or none. With several, the last one's held fields win
 //! and all their presses count. With none, the held fields carry on and no press repeats.
 
@@ -6,43 +6,8 @@ use std::{collections::VecDeque, time::Duration};
 
 use super::Input;
 
-/// The most ticks that can have an input waiting. Beyond it, new inputs join the last one.
+/// The most ticks that can have an input waiting, unless two seconds have more. Beyond it, new inputs join the last one.
 const CAPACITY: usize = 128;
-
-/// Inputs waiting for their ticks. Devices, bots and the network all go through one of these.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct InputQueue<I> {
-    waiting: VecDeque<(u64, I)>,
-    held: I,
-}
-
-impl<I: Input> InputQueue<I> {
-    /// Makes `input` hold from `tick` on. Inputs keep the order in which they were pushed.
-    pub(crate) fn push(&mut self, mut tick: u64, mut input: I) {
-        input.quantize();
-        if self.waiting.len() == CAPACITY {
-            tick = tick.min(self.waiting[CAPACITY - 1].0);
-        }
-        while let Some((_, earlier)) = self.waiting.pop_back_if(|(due, _)| *due >= tick) {
-            input.absorb(&earlier);
-        }
-        self.waiting.push_back((tick, input));
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.waiting.is_empty()
-    }
-
-    /// The input for `tick`, with all that is overdue folded in.
-    pub(crate) fn take(&mut self, tick: u64) -> &I {
-        self.held.end_tick();
-        while let Some((_, mut input)) = self.waiting.pop_front_if(|(due, _)| *due <= tick) {
-            input.absorb(&self.held);
-            self.held = input;
-        }
-        &self.held
-    }
-}
 
 /// Folds the inputs of drawn frames into fixed ticks, for a game that runs its own loop.
 ///
@@ -57,7 +22,8 @@ impl<I: Input> InputQueue<I> {
 /// ```
 #[derive(Clone, Debug)]
 pub struct ActionQueue<I> {
-    queue: InputQueue<I>,
+    waiting: VecDeque<(u64, I)>,
+    held: I,
     tick_rate: u32,
     elapsed: Duration,
     ticks_taken: u64,
@@ -66,21 +32,38 @@ pub struct ActionQueue<I> {
 impl<I: Input> ActionQueue<I> {
     /// A queue for `tick_rate` ticks a second.
     pub fn new(tick_rate: u32) -> Self {
-        Self { queue: InputQueue::default(), tick_rate, elapsed: Duration::ZERO, ticks_taken: 0 }
+        Self {
+            waiting: VecDeque::new(),
+            held: I::default(),
+            tick_rate,
+            elapsed: Duration::ZERO,
+            ticks_taken: 0,
+        }
     }
 
     /// Adds what the player did during a frame that took `frame_time`.
-    pub fn push(&mut self, input: I, frame_time: Duration) {
-        self.queue.push(self.ticks_due() + 1, input);
+    pub fn push(&mut self, mut input: I, frame_time: Duration) {
+        let capacity = CAPACITY.max(2 * self.tick_rate.min(1000) as usize);
+        let tick = self.waiting.get(capacity - 1).map_or(self.ticks_due() + 1, |(last, _)| *last);
+        input.quantize();
+        if let Some((_, earlier)) = self.waiting.pop_back_if(|(due, _)| *due == tick) {
+            input.absorb(&earlier);
+        }
+        self.waiting.push_back((tick, input));
         self.elapsed = self.elapsed.saturating_add(frame_time);
-        self.ticks_taken = self.ticks_taken.max(self.ticks_due().saturating_sub(CAPACITY as u64));
+        self.ticks_taken = self.ticks_taken.max(self.ticks_due().saturating_sub(capacity as u64));
     }
 
     /// Takes the input of each tick that is due.
     pub fn ticks(&mut self) -> impl Iterator<Item = I> {
         (self.ticks_taken + 1..=self.ticks_due()).map(|tick| {
             self.ticks_taken = tick;
-            self.queue.take(tick).clone()
+            self.held.end_tick();
+            while let Some((_, mut input)) = self.waiting.pop_front_if(|(due, _)| *due <= tick) {
+                input.absorb(&self.held);
+                self.held = input;
+            }
+            self.held.clone()
         })
     }
 

@@ -2,7 +2,12 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{audience::Audience, codec::write_removal, kinds::Kinds, mismatch::Mismatch};
+use super::{
+    audience::Audience,
+    codec::write_removal,
+    kinds::{Kind, Kinds},
+    mismatch::Mismatch,
+};
 use crate::{
     ids::KindId,
     wire::{BitReader, BitWriter, DecodeError, Wire},
@@ -77,13 +82,12 @@ pub(crate) fn overwrite(
 }
 
 /// The first element and field in which a client's actor differs from the server's, but for secrets that it lacks.
-pub(crate) fn compare(
-    kinds: &Kinds,
+pub(crate) fn compare<'a>(
+    kinds: impl Iterator<Item = &'a Kind>,
     client: (&World, ActorId),
     server: (&World, ActorId),
 ) -> Option<Mismatch> {
     let (kind, field) = kinds
-        .iter()
         .filter(|kind| kind.audience == Audience::All || kind.codec.is_on(client.0, client.1))
         .find_map(|kind| Some((kind, kind.codec.compare(client, server)?)))?;
     Some(Mismatch { actor: client.0.net_id(client.1)?, element: kind.codec.name(), field })

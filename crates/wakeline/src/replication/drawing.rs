@@ -1,24 +1,32 @@
 //! Blends one type of element between worlds and between ticks, so that the picture moves smoothly although the
 //! simulation moves in steps. No simulation reads the result.
 
-use super::{codec::ElementType, history::History, locator::Locator};
+use super::{
+    fading::{Error, Errors},
+    locator::Locator,
+    trail::{Trails, TrailsOf},
+};
 use crate::{
     wire::{Blend, Wire},
     world::{ActorId, Element, World},
 };
 
-/// A moment between two ticks of a history.
-pub(crate) struct Past<'a> {
-    pub(crate) history: &'a History,
-    pub(crate) tick: u64,
-    /// How far the moment is from `tick` toward the next.
-    pub(crate) by: Blend,
-    pub(crate) locator: &'a Locator,
-}
-
 pub(crate) trait Drawer: Send + Sync {
-    /// Sets these actors' values to what they were at a past moment.
-    fn show_past(&self, world: &mut World, actors: &[ActorId], past: &Past<'_>);
+    fn trails(&self) -> Box<dyn Trails>;
+
+    fn errors(&self) -> Box<dyn Errors>;
+
+    /// Whether an actor's value changed between two worlds in a way that is drawn as a jump.
+    fn has_jumped(&self, locator: &Locator, before: &World, after: &World, actor: ActorId) -> bool;
+
+    /// Adds each actor that has.
+    fn find_jumps(
+        &self,
+        locator: &Locator,
+        before: &World,
+        after: &World,
+        jumped: &mut Vec<ActorId>,
+    );
 
     /// Moves an actor's value a part of the way to what it is in another world.
     fn blend_toward(&self, world: &mut World, actor: ActorId, to: &World, by: &Blend);
@@ -28,16 +36,50 @@ pub(crate) trait Drawer: Send + Sync {
     fn blend(&self, world: &mut World, from: &World, to: &World, by: &Blend, except: &[ActorId]);
 }
 
-impl<T: Element + Wire> Drawer for ElementType<T> {
-    fn show_past(&self, world: &mut World, actors: &[ActorId], past: &Past<'_>) {
-        for &actor in actors {
-            let [from, to] = [0, 1].map(|later| past.history.get::<T>(actor, past.tick + later));
-            let (Some(value), Some(from), Some(to)) = (world.get_mut::<T>(actor), from, to) else {
-                continue;
-            };
-            value.clone_from(from);
-            if !past.locator.is_teleport(from.position(), to.position()) {
-                value.blend(from, to, &past.by);
+/// The game's test of whether a change is a teleport.
+type Test<T> = fn(&T, &T) -> bool;
+
+pub(crate) struct DrawerOf<T>(pub(crate) Option<Test<T>>);
+
+impl<T: Wire> DrawerOf<T> {
+    #[inline]
+    pub(super) fn is_jump(&self, locator: &Locator, before: &T, after: &T) -> bool {
+        locator.is_teleport(before.position(), after.position())
+            || self.0.is_some_and(|test| !before.same(after) && test(before, after))
+    }
+}
+
+impl<T: Element + Wire> Drawer for DrawerOf<T> {
+    fn trails(&self) -> Box<dyn Trails> {
+        Box::new(TrailsOf::new(Self(self.0)))
+    }
+
+    fn errors(&self) -> Box<dyn Errors> {
+        Box::new(Vec::<Error<T>>::new())
+    }
+
+    fn has_jumped(&self, locator: &Locator, before: &World, after: &World, actor: ActorId) -> bool {
+        (T::HAS_POSITION || self.0.is_some())
+            && before
+                .get(actor)
+                .zip(after.get(actor))
+                .is_some_and(|(a, b)| self.is_jump(locator, a, b))
+    }
+
+    fn find_jumps(
+        &self,
+        locator: &Locator,
+        before: &World,
+        after: &World,
+        jumped: &mut Vec<ActorId>,
+    ) {
+        if !T::HAS_POSITION && self.0.is_none() {
+            return;
+        }
+        let before = &before.column::<T>().expect("the world came from rules").elements;
+        for (actor, after) in after.iter::<T>() {
+            if before.get(actor).is_some_and(|before| self.is_jump(locator, before, after)) {
+                jumped.push(actor);
             }
         }
     }

@@ -1,65 +1,194 @@
-//! Keeps the recent past of the elements that are shown late. Clients draw from it, and the server judges shots by it.
+//! Keeps the recent past of each actor that is shown late: all its elements and its tags. Clients draw from it, and
+//! the server judges shots by it with the same code.
 
-use std::{any::Any, collections::VecDeque, sync::Arc};
+use std::any::{Any, TypeId};
 
-use super::codec::ElementType;
-use crate::world::{ActorId, ActorMap, Element, World};
+use super::{
+    kinds::{Kind, Kinds},
+    locator::Locator,
+    moment::Moment,
+    trail::{Past, Recording, Trail, Trails, TrailsOf},
+};
+use crate::{
+    ids::{KindId, NetId},
+    wire::Wire,
+    world::{ActorId, ActorMap, Element, World},
+};
 
-/// An `ActorMap` of one type of element.
-type ColumnCopy = Box<dyn Any + Send + Sync>;
-
-pub(super) trait Recorder: Send + Sync {
-    /// Copies every element of one type, into the memory of an earlier copy if there is one.
-    fn copy(&self, world: &World, into: &mut Option<ColumnCopy>);
+/// The ticks for which an actor has been shown late.
+pub(crate) struct Life {
+    pub(crate) first: u64,
+    last: u64,
+    /// For an actor that is kept although it has gone: the tick that it did not outlast, and its id.
+    pub(crate) end: Option<(u64, NetId)>,
+    /// The ticks in which it jumped.
+    teleports: Vec<u64>,
+    tags: Trail<u64>,
 }
 
-impl<T: Element> Recorder for ElementType<T> {
-    fn copy(&self, world: &World, into: &mut Option<ColumnCopy>) {
-        let into = into.get_or_insert_with(|| Box::new(ActorMap::<T>::default()));
-        let into = into.downcast_mut::<ActorMap<T>>().expect("each type keeps its place in a tick");
-        into.clone_from(&world.column::<T>().expect("the world came from rules").elements);
+impl Life {
+    pub(super) fn teleport(&mut self, tick: u64, oldest: u64) {
+        self.teleports.retain(|&earlier| earlier >= oldest);
+        self.teleports.push(tick);
+    }
+
+    pub(super) fn teleports_in(&self, tick: u64) -> bool {
+        self.teleports.contains(&tick)
     }
 }
 
 pub(crate) struct History {
-    recorders: Vec<Arc<dyn Recorder>>,
+    /// None at all in a game that shows nothing late.
+    trails: Vec<(KindId, Box<dyn Trails>)>,
+    /// The type of each of those, because a shot looks for one many times in a tick.
+    types: Vec<TypeId>,
+    lives: ActorMap<Life>,
     /// How many ticks are kept beside the newest.
-    depth: usize,
-    /// Consecutive ticks, up to the newest.
-    ticks: VecDeque<Vec<Option<ColumnCopy>>>,
-    newest: u64,
+    depth: u64,
+    /// The actors that were [kept](Self::keep), and no longer are.
+    expired: Vec<ActorId>,
 }
 
 impl History {
-    pub(super) fn new(recorders: Vec<Arc<dyn Recorder>>, depth: usize) -> Self {
-        Self { recorders, depth, ticks: VecDeque::new(), newest: 0 }
+    pub(crate) fn new(kinds: &Kinds, depth: u64) -> Self {
+        let recorded = kinds.iter().filter(|_| kinds.has_shown_late());
+        let of_kind = |kind: &Kind| {
+            Some((kind.element.as_ref()?.0, (kind.id, kind.drawer.as_ref()?.trails())))
+        };
+        let (types, trails) = recorded.filter_map(of_kind).unzip();
+        Self { trails, types, lives: ActorMap::default(), depth, expired: Vec::new() }
     }
 
     pub(crate) fn clear(&mut self) {
-        self.ticks.clear();
+        self.end_lives(|_| true);
     }
 
-    pub(crate) fn record(&mut self, tick: u64, world: &World) {
-        if self.recorders.is_empty() {
+    /// Ticks must be recorded one after another, unless the history is cleared between them.
+    pub(crate) fn record(&mut self, tick: u64, world: &World, kinds: &Kinds, locator: &Locator) {
+        if self.trails.is_empty() {
             return;
         }
-        if tick != self.newest + 1 {
-            self.clear();
+        let oldest = tick.saturating_sub(self.depth);
+        let mut new = Vec::new();
+        for &actor in kinds.shown_late().flat_map(|kind| kind.codec.actors(world)) {
+            let Some(life) = self.lives.get_mut(actor) else {
+                new.push(actor);
+                continue;
+            };
+            life.last = tick;
+            if *life.tags.newest() != world.shared_tag_bits(actor) {
+                life.tags.push(tick, world.shared_tag_bits(actor), oldest);
+            }
         }
-        let is_full = self.ticks.len() > self.depth;
-        let mut copies = self.ticks.pop_front_if(|_| is_full).unwrap_or_default();
-        copies.resize_with(self.recorders.len(), || None);
-        for (recorder, copy) in self.recorders.iter().zip(&mut copies) {
-            recorder.copy(world, copy);
+        // Before the new ones, which may have the slots of these.
+        self.end_lives(|life| life.end.map_or(life.last < tick, |(end, _)| end < oldest));
+        for actor in new {
+            let tags = Trail::new(tick, world.shared_tag_bits(actor));
+            let life = Life { first: tick, last: tick, end: None, teleports: Vec::new(), tags };
+            self.lives.insert(actor, life);
         }
-        self.ticks.push_back(copies);
-        self.newest = tick;
+        let mut recording = Recording { tick, oldest, world, locator, lives: &mut self.lives };
+        for (_, trails) in &mut self.trails {
+            trails.record(&mut recording);
+        }
     }
 
-    /// An element as `tick` left it, or as near to then as it is known.
-    pub(crate) fn get<T: Element>(&self, actor: ActorId, tick: u64) -> Option<&T> {
-        let age = usize::try_from(self.newest.saturating_sub(tick)).unwrap_or(usize::MAX);
-        let since = self.ticks.range(self.ticks.len().checked_sub(1)?.saturating_sub(age)..);
-        since.flatten().flatten().find_map(|copy| copy.downcast_ref::<ActorMap<T>>()?.get(actor))
+    /// Keeps the past of an actor that goes in `tick`, and says whether it has any. Its handle must then stay
+    /// reserved until it has [expired](Self::take_expired).
+    pub(crate) fn keep(&mut self, actor: ActorId, net_id: NetId, tick: u64) -> bool {
+        let Some(life) = self.lives.get_mut(actor) else { return false };
+        life.end = Some((tick, net_id));
+        true
+    }
+
+    pub(crate) fn take_expired(&mut self) -> impl Iterator<Item = ActorId> {
+        self.expired.drain(..)
+    }
+
+    #[inline]
+    pub(crate) fn life(&self, actor: ActorId) -> Option<&Life> {
+        self.lives.get(actor)
+    }
+
+    /// Whether it knows an actor at a moment, so that it need not fall back on the nearest.
+    pub(crate) fn covers(&self, actor: ActorId, moment: Moment) -> bool {
+        self.life(actor).is_some_and(|life| {
+            (life.first.max(life.last.saturating_sub(self.depth))..life.last)
+                .contains(&moment.tick())
+        })
+    }
+
+    pub(crate) fn lives(&self) -> impl Iterator<Item = (ActorId, &Life)> {
+        self.lives.actors().iter().copied().zip(self.lives.values())
+    }
+
+    /// Whether an actor had an element as `tick` left it, and its value. It gives nothing for what has no history.
+    pub(crate) fn at_tick<T: Element>(&self, actor: ActorId, tick: u64) -> Option<Option<&T>> {
+        Some(self.trails_of::<T>(actor)?.at_tick(actor, tick))
+    }
+
+    /// The same between two ticks, as a client draws it.
+    #[inline]
+    pub(crate) fn at<T: Element + Wire>(
+        &self,
+        actor: ActorId,
+        moment: Moment,
+        locator: &Locator,
+    ) -> Option<Option<T>> {
+        Some(self.trails_of::<T>(actor)?.at(actor, Past { moment, locator, lives: &self.lives }))
+    }
+
+    pub(crate) fn tags_at(&self, actor: ActorId, tick: u64) -> Option<u64> {
+        Some(*self.life(actor)?.tags.at(tick))
+    }
+
+    /// Makes these actors what they were at a moment.
+    pub(crate) fn show(
+        &self,
+        world: &mut World,
+        actors: &[ActorId],
+        moment: Moment,
+        locator: &Locator,
+    ) {
+        self.show_kinds(world, actors, moment, locator, |_| true);
+        for &actor in actors {
+            if let Some(tags) = self.tags_at(actor, moment.tick()) {
+                world.set_tag_bits(actor, tags);
+            }
+        }
+    }
+
+    /// The same, for only some of their elements.
+    pub(crate) fn show_kinds(
+        &self,
+        world: &mut World,
+        actors: &[ActorId],
+        moment: Moment,
+        locator: &Locator,
+        includes: impl Fn(KindId) -> bool,
+    ) {
+        for (_, trails) in self.trails.iter().filter(|(kind, _)| includes(*kind)) {
+            trails.show(world, actors, Past { moment, locator, lives: &self.lives });
+        }
+    }
+
+    #[inline]
+    fn trails_of<T: Element>(&self, actor: ActorId) -> Option<&TrailsOf<T>> {
+        self.life(actor)?;
+        let index = self.types.iter().position(|&of| of == TypeId::of::<T>())?;
+        (&*self.trails[index].1 as &dyn Any).downcast_ref()
+    }
+
+    fn end_lives(&mut self, is_over: impl Fn(&Life) -> bool) {
+        let ended: Vec<_> =
+            self.lives().filter(|(_, life)| is_over(life)).map(|(actor, _)| actor).collect();
+        for &actor in &ended {
+            if self.lives.take(actor).end.is_some() {
+                self.expired.push(actor);
+            }
+        }
+        for (_, trails) in &mut self.trails {
+            trails.forget(&ended);
+        }
     }
 }

@@ -6,10 +6,9 @@ use std::{any::TypeId, marker::PhantomData, ops::Index, slice, sync::Arc};
 use super::{
     audience::Audience,
     codec::{Codec, ElementType},
-    drawing::Drawer,
+    drawing::{Drawer, DrawerOf},
     flags::Flags,
     held_input::Held,
-    history::{History, Recorder},
     locator::{Locator, Positioned},
     tracking::Tracker,
 };
@@ -33,9 +32,9 @@ pub(crate) struct Kind {
     pub(crate) element: Option<(TypeId, Schema)>,
     pub(crate) codec: Arc<dyn Codec>,
     pub(crate) tracker: Arc<dyn Tracker>,
-    /// Tags and sleep have nothing to blend, to keep a history of, or to place an actor by.
+    /// The input, the tags and sleep have nothing to blend, or to place an actor by.
     pub(crate) drawer: Option<Arc<dyn Drawer>>,
-    recorder: Option<Arc<dyn Recorder>>,
+
     positioned: Option<Arc<dyn Positioned>>,
 }
 
@@ -45,8 +44,7 @@ impl Kind {
         let erased = Arc::new(ElementType::<T>(PhantomData));
         Self {
             element: Some((TypeId::of::<T>(), T::schema())),
-            drawer: Some(erased.clone()),
-            recorder: Some(erased.clone()),
+            drawer: Some(Arc::new(DrawerOf::<T>(None))),
             positioned: if T::HAS_POSITION { Some(erased.clone()) } else { None },
             ..Self::plain(erased)
         }
@@ -62,9 +60,14 @@ impl Kind {
             codec: erased.clone(),
             tracker: erased,
             drawer: None,
-            recorder: None,
+
             positioned: None,
         }
+    }
+
+    /// Whether a game can see it in a view: it is an element, or the tags.
+    pub(crate) fn is_drawn(&self) -> bool {
+        self.element.is_some() || self.id == KindId::TAGS
     }
 
     pub(crate) fn has_position(&self) -> bool {
@@ -89,7 +92,7 @@ pub(crate) struct Kinds {
 impl Kinds {
     pub(crate) fn new<I: Input>(shared_tags: u64, elements: impl Iterator<Item = Kind>) -> Self {
         let mut all = vec![
-            Kind { element: None, ..Kind::of::<Held<I>>() },
+            Kind { element: None, drawer: None, ..Kind::of::<Held<I>>() },
             Kind::plain(Arc::new(Flags::tags(bit_width(shared_tags)))),
         ];
         all.extend(elements);
@@ -111,9 +114,19 @@ impl Kinds {
         Locator::new(space, teleport_distance, positioned)
     }
 
-    /// An empty history of the elements that are shown late, which keeps `ticks` beside the newest.
-    pub(crate) fn history(&self, ticks: usize) -> History {
-        History::new(self.shown_late().filter_map(|kind| kind.recorder.clone()).collect(), ticks)
+    /// Lists, in order, the actors that are drawn as a jump between two worlds.
+    pub(crate) fn find_jumps(
+        &self,
+        locator: &Locator,
+        before: &World,
+        after: &World,
+        jumped: &mut Vec<ActorId>,
+    ) {
+        jumped.clear();
+        for drawer in self.drawers() {
+            drawer.find_jumps(locator, before, after, jumped);
+        }
+        jumped.sort_unstable();
     }
 
     #[inline]
@@ -154,6 +167,13 @@ impl Kinds {
     #[inline]
     pub(crate) fn has_shown_late(&self) -> bool {
         self.has_late
+    }
+
+    /// Whether an actor has server-only elements, and nothing that replicates.
+    pub(crate) fn is_server_only(&self, world: &World, actor: ActorId) -> bool {
+        world.has_unreplicated(actor)
+            && world.shared_tag_bits(actor) == 0
+            && !self.iter().any(|kind| kind.element.is_some() && kind.codec.is_on(world, actor))
     }
 
     pub(crate) fn drawers(&self) -> impl Iterator<Item = &dyn Drawer> {

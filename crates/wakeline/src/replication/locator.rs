@@ -17,8 +17,6 @@ pub(crate) trait Positioned: Send + Sync {
 
     /// Visits the actors that have the element, but of a component only those that may be awake.
     fn each_awake(&self, world: &World, visit: &mut dyn FnMut(ActorId, Option<Point>));
-
-    fn each(&self, world: &World, visit: &mut dyn FnMut(ActorId, Option<Point>));
 }
 
 impl<T: Element + Wire> Positioned for ElementType<T> {
@@ -28,15 +26,14 @@ impl<T: Element + Wire> Positioned for ElementType<T> {
 
     fn each_awake(&self, world: &World, visit: &mut dyn FnMut(ActorId, Option<Point>)) {
         let Some(column) = world.column::<T>() else { return };
-        let Some(awake) = column.fewer_awake() else { return self.each(world, visit) };
+        let Some(awake) = column.fewer_awake() else {
+            for (actor, value) in world.iter::<T>() {
+                visit(actor, value.position());
+            }
+            return;
+        };
         for &actor in awake.actors() {
             visit(actor, column.elements.get(actor).and_then(T::position));
-        }
-    }
-
-    fn each(&self, world: &World, visit: &mut dyn FnMut(ActorId, Option<Point>)) {
-        for (actor, value) in world.iter::<T>() {
-            visit(actor, value.position());
         }
     }
 }
@@ -122,18 +119,5 @@ impl Locator {
         let (Some(from), Some(to)) = (from, to) else { return false };
         let [x, y] = self.offset(from, to);
         (x * x + y * y).sqrt() > self.teleport_distance
-    }
-
-    /// Lists, in order, the actors of which any element has teleported between two worlds.
-    pub(crate) fn find_teleports(&self, from: &World, to: &World, teleported: &mut Vec<ActorId>) {
-        teleported.clear();
-        for element in &self.elements {
-            element.each(from, &mut |actor, here| {
-                if self.is_teleport(here, element.position(to, actor)) {
-                    teleported.push(actor);
-                }
-            });
-        }
-        teleported.sort_unstable();
     }
 }

@@ -1,9 +1,13 @@
 //! The encoded forms of a game's messages, commands and effects, which the simulation, prediction and the protocol all pass on
 //! without knowing their types.
 
+use super::{
+    cause::{Maker, Press},
+    moment::Lag,
+};
 use crate::{
     ids::{MessageId, NetId},
-    limits::MAX_COMMAND_BYTES,
+    limits::{MAX_COMMAND_BYTES, MAX_REASON_BYTES},
     math::Point,
     wire::Wire,
 };
@@ -25,15 +29,23 @@ pub(crate) struct Encoded {
 #[derive(Wire, Clone)]
 pub(crate) struct Command {
     message_type: u8,
+    /// The low bits of how often the world had been reset when it was given, if its player had seen the world.
+    #[wire(bits = 4)]
+    resets: Option<u8>,
     #[wire(max_len = MAX_COMMAND_BYTES)]
     pub(crate) bytes: Vec<u8>,
 }
 
 impl Command {
-    pub(crate) fn new(message_type: MessageId, bytes: Vec<u8>) -> Self {
+    pub(crate) fn new(message_type: MessageId, resets: Option<u32>, bytes: Vec<u8>) -> Self {
         let message_type =
             message_type.0.try_into().expect("a game has at most 64 types of message");
-        Self { message_type, bytes }
+        Self { message_type, resets: resets.map(|resets| resets as u8 % 16), bytes }
+    }
+
+    /// Whether it was meant for a world that has been reset since.
+    pub(crate) fn is_stale(&self, resets: u32) -> bool {
+        self.resets.is_some_and(|then| then != resets as u8 % 16)
     }
 
     pub(crate) fn message_type(&self) -> MessageId {
@@ -41,10 +53,38 @@ impl Command {
     }
 }
 
+/// What the player does in one tick, as far as the client can tell.
+pub(crate) struct Act<I> {
+    pub(crate) input: I,
+    pub(crate) lag: Lag,
+    /// The last press by then.
+    pub(crate) press: Option<Press>,
+}
+
+/// A command as a tick applies it.
+#[derive(Clone)]
+pub(crate) struct Given<C> {
+    /// How many of the player's commands came before it.
+    pub(crate) number: u64,
+    /// How far behind the tick its player's picture was.
+    pub(crate) lag: Lag,
+    pub(crate) command: C,
+}
+
+/// The library's own message to a player whose command did not apply.
+#[derive(Wire)]
+pub(crate) struct Refused {
+    pub(crate) command: Command,
+    #[wire(max_len = MAX_REASON_BYTES)]
+    pub(crate) reason: String,
+}
+
 /// A message that is raised by the simulation, and so may be raised again when a tick is replayed.
+#[derive(Clone)]
 pub(crate) struct Effect {
-    pub(crate) cause: NetId,
-    /// Where its cause was.
+    pub(crate) actor: NetId,
+    pub(crate) maker: Maker,
+    /// Where its actor was.
     pub(crate) near: Option<Point>,
     pub(crate) message_type: MessageId,
     pub(crate) bytes: Vec<u8>,

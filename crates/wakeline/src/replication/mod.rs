@@ -3,8 +3,10 @@
 
 pub(crate) mod actor;
 pub(crate) mod audience;
+pub(crate) mod cause;
 pub(crate) mod codec;
 pub(crate) mod drawing;
+pub(crate) mod fading;
 pub(crate) mod fingerprint;
 mod flags;
 pub(crate) mod held_input;
@@ -14,4 +16,6 @@ pub(crate) mod kinds;
 pub(crate) mod locator;
 pub(crate) mod message;
 pub(crate) mod mismatch;
+pub(crate) mod moment;
 pub(crate) mod tracking;
+pub(crate) mod trail;

@@ -13,7 +13,8 @@ use crate::{
     limits::{MAX_COMMAND_BYTES, MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES},
     replication::message::{Command, Encoded, Reliability},
     simulation::{interact::Interact, outbox::SendError, referee::Referee},
-    wire::{self, Schema, Wire},
+    warning::{Trap, Warnings},
+    wire::{self, BitReader, Schema, Value, Wire},
 };
 
 type Handler<I> = Arc<dyn Fn(&mut Referee<I>, PlayerId, &[u8]) + Send + Sync>;
@@ -22,6 +23,7 @@ type CommandHandler<I> = Arc<dyn Fn(&mut Interact<'_, I>, PlayerId, &[u8]) + Sen
 #[derive(Clone)]
 pub(crate) struct MessageType<I> {
     type_id: TypeId,
+    pub(crate) rust_name: &'static str,
     pub(super) schema: Schema,
     pub(crate) reliability: Reliability,
     pub(crate) handlers: Vec<Handler<I>>,
@@ -60,7 +62,8 @@ impl<I: Input> Rules<I> {
     /// Registers a command, such as to equip or to buy, which a client [gives](crate::Client::command).
     ///
     /// The server runs `apply` exactly once, as Interact begins in the tick in which the command was given,
-    /// or in the next if it came late. The client predicts it until then. What it returns is ignored.
+    /// or in the next if it came late. The client predicts it until then. What it returns is ignored:
+    /// to tell the player no, call [`Interact::refuse`].
     pub fn command<C: Wire + 'static, R: 'static>(
         mut self,
         apply: fn(&mut Interact<'_, I>, PlayerId, C) -> R,
@@ -84,6 +87,7 @@ impl<I> MessageTypes<I> {
         if id.0 == self.len() {
             self.0.push(MessageType {
                 type_id: TypeId::of::<M>(),
+                rust_name: type_name::<M>(),
                 schema: M::schema(),
                 reliability: Reliability::Reliable,
                 handlers: Vec::new(),
@@ -106,8 +110,12 @@ impl<I> MessageTypes<I> {
         self.0.get(id.0)
     }
 
-    /// An admin's edit goes as the type after the game's last.
-    pub(crate) fn admin_edit(&self) -> MessageId {
+    pub(crate) fn is_reliable(&self, id: MessageId) -> bool {
+        self.get(id).is_none_or(|known| known.reliability == Reliability::Reliable)
+    }
+
+    /// The type after the game's last is the library's own: an admin's edit on the way up, and a refusal on the way down.
+    pub(crate) fn library(&self) -> MessageId {
         MessageId(self.len())
     }
 
@@ -120,28 +128,58 @@ impl<I> MessageTypes<I> {
     }
 
     #[track_caller]
-    pub(crate) fn encode<M: Wire + 'static>(&self, message: &M) -> Result<Encoded, SendError> {
+    pub(crate) fn encode<M: Wire + 'static>(
+        &self,
+        message: &M,
+        warnings: &mut Warnings,
+    ) -> Result<Encoded, SendError> {
         let message_type = self.id_of::<M>();
         let reliability = self.0[message_type.0].reliability;
         let limit = match reliability {
             Reliability::Reliable => MAX_MESSAGE_BYTES,
             Reliability::Unreliable => MAX_UNRELIABLE_BYTES,
         };
-        Ok(Encoded { message_type, reliability, bytes: encode_within(message, limit)? })
+        Ok(Encoded { message_type, reliability, bytes: encode_within(message, limit, warnings)? })
     }
 
     #[track_caller]
-    pub(crate) fn encode_command<C: Wire + 'static>(
-        &self,
-        command: &C,
-    ) -> Result<Command, SendError> {
+    pub(crate) fn command_id<C: 'static>(&self) -> MessageId {
         let Some(id) = self.find::<C>().filter(|id| !self.0[id.0].commands.is_empty()) else {
             panic!(
                 "`{}` is not a command in this game's rules: register it with `command`",
                 type_name::<C>()
             )
         };
-        Ok(Command::new(id, encode_within(command, MAX_COMMAND_BYTES)?))
+        id
+    }
+
+    /// `resets` counts those of the world that it is meant for.
+    #[track_caller]
+    pub(crate) fn encode_command<C: Wire + 'static>(
+        &self,
+        command: &C,
+        resets: Option<u32>,
+        warnings: &mut Warnings,
+    ) -> Result<Command, SendError> {
+        Ok(Command::new(
+            self.command_id::<C>(),
+            resets,
+            encode_within(command, MAX_COMMAND_BYTES, warnings)?,
+        ))
+    }
+
+    /// The variant of each enum in a message, which tells one sound from another whatever their numbers are.
+    pub(crate) fn variants(&self, id: MessageId, bytes: &[u8]) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        if let Some(value) = self.get(id).and_then(|it| Value::from_bytes(&it.schema, bytes)) {
+            list_variants(&value, &mut names);
+        } else if let Some(Schema::Enum { variants, .. }) = self.get(id).map(|it| &it.schema) {
+            // A field with a codec of its own hides all but the outermost.
+            names.extend(
+                BitReader::new(bytes).read_choice(variants.len()).map(|it| variants[it].name),
+            );
+        }
+        names
     }
 
     fn find<M: 'static>(&self) -> Option<MessageId> {
@@ -149,9 +187,31 @@ impl<I> MessageTypes<I> {
     }
 }
 
-pub(crate) fn encode_within(value: &impl Wire, limit_bytes: usize) -> Result<Vec<u8>, SendError> {
+fn list_variants(value: &Value, names: &mut Vec<&'static str>) {
+    if let Value::Variant { name, .. } = value {
+        names.push(name);
+    }
+    if let Value::Fields(fields) | Value::Variant { fields, .. } = value {
+        for (_, field) in fields {
+            list_variants(field, names);
+        }
+    }
+}
+
+/// The error is released without fields, so the size and the limit go in a warning.
+pub(crate) fn encode_within<T: Wire>(
+    value: &T,
+    limit_bytes: usize,
+    warnings: &mut Warnings,
+) -> Result<Vec<u8>, SendError> {
     let bytes = wire::to_bytes(value);
     if bytes.len() > limit_bytes {
+        let (name, size) = (type_name::<T>(), bytes.len());
+        warnings.warn(Trap::TooLarge(name), || {
+            format!(
+                "a `{name}` of {size} bytes was not sent, because the limit for it is {limit_bytes}"
+            )
+        });
         return Err(SendError::TooLarge);
     }
     Ok(bytes)

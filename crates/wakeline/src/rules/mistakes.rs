@@ -3,7 +3,11 @@
 use std::{any::TypeId, time::Duration};
 
 use super::{GroundSettings, Rules};
-use crate::{grid::Space, replication::audience::Audience};
+use crate::{
+    grid::Space,
+    replication::audience::Audience,
+    warning::{Trap, Warnings},
+};
 
 /// The library takes a few of a world's 128 for itself.
 const MAX_ELEMENT_TYPES: usize = 120;
@@ -57,12 +61,17 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
         )?;
     }
     require(rules.max_rewind <= MAX_REWIND, "`max_rewind` can be at most 2 s")?;
-    for (late, name) in &rules.shown_late {
-        let replicates =
-            rules.elements.iter().any(|element| element.type_id == *late && element.kind.is_some());
+    let late = rules.shown_late.iter().map(|&(element, name)| (element, name, "is shown late"));
+    let teleporting =
+        rules.teleports.iter().map(|&(element, name, _)| (element, name, "can teleport"));
+    for (type_id, name, role) in late.chain(teleporting) {
+        let replicates = rules
+            .elements
+            .iter()
+            .any(|element| element.type_id == type_id && element.kind.is_some());
         require(
             replicates,
-            &format!("`{name}` is shown late, so register it with `component` or `container`"),
+            &format!("`{name}` {role}, so register it with `component` or `container`"),
         )?;
     }
     for &(element, name, audience) in &rules.secrets {
@@ -78,8 +87,26 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
     let elements =
         rules.elements.iter().map(|element| (element.type_id, element.rust_name.to_owned()));
     once_each(elements)?;
+    once_each(
+        rules
+            .teleports
+            .iter()
+            .map(|(type_id, name, _)| (*type_id, format!("teleport_when::<{name}>"))),
+    )?;
     once_each(rules.resources.iter().map(|it| (it.type_id, it.rust_name.to_owned())))?;
     once_each(rules.fixed.iter().map(|(data, schema, _)| ((**data).type_id(), schema.name())))
+}
+
+/// What is probably a mistake, but lets a game run.
+pub(super) fn warnings<I>(rules: &Rules<I>) -> Warnings {
+    let mut warnings = rules.warnings.clone();
+    let mut kinds = rules.elements.iter().filter_map(|element| element.kind.as_ref());
+    if rules.grid.is_some() && !kinds.any(|kind| kind.has_position()) {
+        warnings.warn(Trap::NoPosition, || {
+            "the rules have a view distance or a grid, but no element has a position, so every client sees every actor: mark a `Point` field with `#[wire(position)]`".into()
+        });
+    }
+    warnings
 }
 
 fn check_secret<I>(

@@ -23,13 +23,18 @@ use crate::{
     flags::{FlagSet, all_bits, schema_of, to_bits},
     grid::Space,
     input::Input,
-    replication::{audience::Audience, kinds::Kind},
+    replication::{
+        audience::Audience,
+        drawing::{Drawer, DrawerOf},
+        kinds::Kind,
+    },
     simulation::{
         interact::Interact,
         resources::ResourceType,
         step::{Step, step_all},
         tick::Tick,
     },
+    warning::{Trap, Warnings},
     wire::{self, Schema, Wire},
     world::{ActorMap, Column, Element, Layout, World, ground::Ground},
 };
@@ -90,6 +95,8 @@ pub struct Rules<I> {
     grid: Option<(f32, u32)>,
     wrap: Option<(u32, u32)>,
     teleport_distance: f32,
+    /// What draws each type of element that has a test for teleports.
+    teleports: Vec<(TypeId, &'static str, Arc<dyn Drawer>)>,
     elements: Vec<Registration<I>>,
     tags: TagSettings,
     ground: Option<GroundSettings>,
@@ -101,6 +108,7 @@ pub struct Rules<I> {
     interactions: Vec<fn(&mut Interact<'_, I>)>,
     hooks: Hooks<I>,
     resources: Vec<ResourceType>,
+    warnings: Warnings,
 }
 
 /// How far a viewpoint may stray outside its cell before the view follows, in cells.
@@ -129,6 +137,8 @@ impl<I: Input> Rules<I> {
             interactions: Vec::new(),
             hooks: Hooks::default(),
             resources: Vec::new(),
+            warnings: Warnings::default(),
+            teleports: Vec::new(),
         }
     }
 
@@ -157,6 +167,24 @@ impl<I: Input> Rules<I> {
     /// An actor that moves further than this at once is drawn as a jump, not a glide. The default is 16 m.
     pub fn teleport_distance(self, metres: f32) -> Self {
         Self { teleport_distance: metres, ..self }
+    }
+
+    /// Has an actor drawn as a jump, not a glide, whenever its `T` changes in a way that passes a test, however
+    /// short the move. The test gets the value before and the value after. It costs no bytes.
+    ///
+    /// ```
+    /// # use wakeline::{Point, Rules, Stick, Wire};
+    /// #[derive(Wire, Clone)]
+    /// struct Body { #[wire(position)] at: Point, respawns: u8 }
+    ///
+    /// let rules = Rules::<Stick>::new("arena", 1)
+    ///     .container::<Body>()
+    ///     .teleport_when(|before: &Body, after| before.respawns != after.respawns);
+    /// # wakeline::Simulation::new(rules, 0).unwrap();
+    /// ```
+    pub fn teleport_when<T: Element + Wire>(mut self, test: fn(&T, &T) -> bool) -> Self {
+        self.teleports.push((TypeId::of::<T>(), type_name::<T>(), Arc::new(DrawerOf(Some(test)))));
+        self
     }
 
     /// Registers an element with its update. Components update in the order of these calls.
@@ -193,6 +221,7 @@ impl<I: Input> Rules<I> {
     }
 
     /// Registers an element that never leaves the server, such as what an AI has in mind.
+    /// An actor that has nothing else, and that no player controls, is sent to no client.
     pub fn server_only<T: Element>(mut self) -> Self {
         let install = |world: &mut World, _| {
             world.add_column(Column::<T>::new(false, false));
@@ -203,6 +232,9 @@ impl<I: Input> Rules<I> {
 
     /// Keeps a registered component or container from all clients but the one that controls its actor.
     /// Only other owner-only components can read it in Step.
+    ///
+    /// Others still get the actor and its input, so a secret that follows from the input alone is none. Keep that
+    /// part of the input [`Private`](crate::input::Private).
     pub fn owner_only<T: Element + Wire>(mut self) -> Self {
         self.secrets.push((TypeId::of::<T>(), type_name::<T>(), Audience::Owner));
         self
@@ -216,7 +248,16 @@ impl<I: Input> Rules<I> {
     }
 
     /// Registers the game's tags. They replicate, except those in `local`, which each machine sets for itself.
+    /// A game has one type of tags, so a second call replaces the first.
     pub fn tags<F: FlagSet>(mut self, local: F) -> Self {
+        if self
+            .tags
+            .schema
+            .as_ref()
+            .is_some_and(|earlier| earlier.to_string() != schema_of::<F>().to_string())
+        {
+            self.warn_of_second("tags", "put all the tags in one type");
+        }
         self.tags = TagSettings {
             schema: Some(schema_of::<F>()),
             all: all_bits::<F>(),
@@ -245,8 +286,16 @@ impl<I: Input> Rules<I> {
     ///
     /// A step may read it for free within `reach` metres of where its actor was when the frame began,
     /// so allow for a frame's movement. A step that reads further is sent as a correction.
-    pub fn ground<G: Ground>(self, chunk_size: f32, reach: f32) -> Self {
+    /// A game has one type of ground, so a second call replaces the first.
+    pub fn ground<G: Ground>(mut self, chunk_size: f32, reach: f32) -> Self {
         let schema = <(G, G::Edit)>::schema();
+        if self
+            .ground
+            .as_ref()
+            .is_some_and(|earlier| earlier.schema.to_string() != schema.to_string())
+        {
+            self.warn_of_second("ground", "put all that a chunk holds in one type");
+        }
         Self {
             ground: Some(GroundSettings { chunk_size, reach, schema, layout: Layout::of::<G> }),
             ..self
@@ -255,9 +304,11 @@ impl<I: Input> Rules<I> {
 
     /// Has clients show other actors that have a `T` as the server confirmed them, a moment ago, and
     /// not predict them. It suits what changes course too fast to guess, such as people on foot.
-    /// [`Interact::rewound`] then judges a shot by what its shooter saw.
+    /// The whole actor is late: all its elements, its tags, its effects, its arrival and its end.
+    /// [`Interact::rewound_exact`] then judges a shot by what its shooter saw.
     ///
-    /// If `T` is a container, as when an outside engine moves it, the player's own is shown late too.
+    /// A player's own actor, and what that is predicted to spawn, stay predicted. But if `T` is a
+    /// container, as when an outside engine moves it, no step predicts it, so their `T` alone is shown late too.
     pub fn shown_late<T: Element + Wire>(mut self) -> Self {
         self.shown_late.push((TypeId::of::<T>(), type_name::<T>()));
         self
@@ -272,6 +323,14 @@ impl<I: Input> Rules<I> {
     pub fn interact(mut self, interact: fn(&mut Interact<'_, I>)) -> Self {
         self.interactions.push(interact);
         self
+    }
+
+    fn warn_of_second(&mut self, call: &'static str, advice: &str) {
+        self.warnings.warn(Trap::CalledTwice(call), || {
+            format!(
+                "`Rules::{call}` was called with a second type, which replaced the first: {advice}"
+            )
+        });
     }
 
     fn replicate<T: Element + Wire>(

@@ -11,7 +11,7 @@ use super::{
     fingerprint::agreed_parts,
     hooks::Hooks,
     messages::MessageTypes,
-    mistakes::{RulesError, check},
+    mistakes::{RulesError, check, warnings},
     template::Template,
     timing::Timing,
 };
@@ -20,6 +20,7 @@ use crate::{
     input::Input,
     replication::{fingerprint::Build, kinds::Kinds, locator::Locator},
     simulation::{interact::Interact, resources::ResourceType},
+    warning::Warnings,
     world::Layout,
 };
 
@@ -41,6 +42,7 @@ pub(crate) struct Rulebook<I> {
     pub(crate) resources: Vec<ResourceType>,
     pub(crate) messages: MessageTypes<I>,
     pub(crate) build: Build,
+    pub(crate) warnings: Warnings,
 }
 
 impl<I: Input> Rulebook<I> {
@@ -54,6 +56,7 @@ impl<I: Input> Rulebook<I> {
         });
         Ok(Arc::new(Self {
             build: Build::new(agreed_parts(&rules, space)),
+            warnings: warnings(&rules),
             template: Template::new(&rules, ground.clone()),
             timing: Timing::new(rules.tick_rate, rules.ticks_per_frame, rules.max_rewind),
             locator: kinds.locator(space, rules.teleport_distance),
@@ -91,6 +94,9 @@ fn kinds_of<I: Input>(rules: &Rules<I>) -> Kinds {
         kind.audience = rules.audience_of(element.type_id);
         kind.is_component = element.update.is_some();
         kind.is_shown_late = rules.is_shown_late(element.type_id);
+        if let Some((.., drawer)) = rules.teleports.iter().find(|it| it.0 == element.type_id) {
+            kind.drawer = Some(drawer.clone());
+        }
         Some(kind)
     });
     Kinds::new::<I>(rules.tags.all & !rules.tags.local, elements)

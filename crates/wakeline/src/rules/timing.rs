@@ -2,16 +2,18 @@
 
 use std::time::Duration;
 
+use crate::replication::moment::Moment;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
     tick_rate: u32,
     ticks_per_frame: u32,
-    max_rewind: Duration,
+    rewind_ticks: u32,
 }
 
 impl Timing {
     pub(super) fn new(tick_rate: u32, ticks_per_frame: u32, max_rewind: Duration) -> Self {
-        Self { tick_rate, ticks_per_frame, max_rewind }
+        Self { tick_rate, ticks_per_frame, rewind_ticks: (max_rewind * tick_rate).as_secs() as u32 }
     }
 
     /// Ticks a second.
@@ -35,13 +37,30 @@ impl Timing {
         self.ticks_per_frame as usize
     }
 
-    /// How far back a shot can be judged.
-    pub(crate) fn rewind_ticks(self) -> u32 {
-        (self.max_rewind * self.tick_rate).as_secs() as u32
+    pub(crate) fn frames_per_second(self) -> f32 {
+        self.tick_rate as f32 / self.ticks_per_frame as f32
     }
 
-    /// A client also draws from its history, up to about half a second back.
-    pub(crate) fn history_ticks(self) -> usize {
-        self.rewind_ticks().max(self.tick_rate / 2) as usize
+    /// The fewest ticks that last as long.
+    #[inline]
+    pub(crate) const fn ticks_in(self, time: Duration) -> u64 {
+        (time.as_micros() as u64 * self.tick_rate as u64).div_ceil(1_000_000)
+    }
+
+    /// The fewest [parts](Moment::PARTS) of a tick that last as long.
+    pub(crate) fn parts_in(self, time: Duration) -> i64 {
+        self.ticks_in(time * Moment::PARTS as u32) as i64
+    }
+
+    /// How far back a shot can be judged.
+    #[inline]
+    pub(crate) fn rewind_ticks(self) -> u32 {
+        self.rewind_ticks
+    }
+
+    /// The same, in parts of a tick.
+    #[inline]
+    pub(crate) fn rewind_parts(self) -> i64 {
+        i64::from(self.rewind_ticks) * Moment::PARTS
     }
 }

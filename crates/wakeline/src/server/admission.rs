@@ -6,7 +6,9 @@ use std::{mem, time::Duration};
 use super::{
     Server,
     carrier::{Carrier, PeerId},
+    connection::closings::Closed,
     encode::frame::FrameEncoder,
+    notes::ServerNote,
     report::ServerEvent,
 };
 use crate::{
@@ -14,6 +16,7 @@ use crate::{
     input::Input,
     limits::{MAX_NAME_BYTES, MAX_REASON_BYTES},
     protocol::{
+        channel::Parting,
         disconnect::Disconnect,
         packet::handshake::{Hello, JOIN_TIMEOUT, Resume},
     },
@@ -35,27 +38,50 @@ impl<I: Input> Server<I> {
         self.connections.at_peer(peer).map(|id| self.connections[id].player())
     }
 
-    /// Removes a peer's player for good. The next tick tells the peer why.
+    /// Removes a peer's player for good. The peer is told why in the next tick, or once it has the messages
+    /// that were sent to it, which the server waits 5 seconds for.
     ///
     /// A connection that merely breaks needs no call: its player has the [`grace`](crate::ServerConfig::grace) to come back.
     pub fn disconnect(&mut self, peer: PeerId, reason: Disconnect) {
-        if let Some(id) = self.connections.at_peer(peer) {
-            self.remove_player(id, reason);
+        match self.connections.at_peer(peer) {
+            Some(id) if reason == Disconnect::Left => self.hear_goodbye(id, None),
+            Some(id) => self.remove_player(id, reason),
+            None => {}
         }
     }
 
-    /// Tells every client that the server is stopping, and removes their players.
+    /// Tells every client that the server is stopping, and removes their players. Messages that have yet to go are sent
+    /// as far as the carrier has room, but not waited for. Of what the leave hooks send, only `send_to` goes.
     pub fn shut_down(&mut self, carrier: &mut impl Carrier) {
+        for id in self.connections.ids().to_vec() {
+            self.handle_last_messages(id, None);
+        }
+        self.address_messages(None);
+        self.is_stopping = true;
         while let Some(&id) = self.connections.ids().last() {
             self.remove_player(id, Disconnect::ShutDown);
             self.answer_handshakes(carrier);
+            for closed in self.closings.close_all() {
+                self.close(closed);
+            }
         }
+        for closed in self.closings.close_all() {
+            self.close(closed);
+        }
+        self.answer_handshakes(carrier);
+        self.is_stopping = false;
+    }
+
+    pub(super) fn hear_goodbye(&mut self, id: Id, parting: Option<Parting>) {
+        self.handle_last_messages(id, parting);
+        self.remove_player(id, Disconnect::Left);
     }
 
     /// A `hello` is missing if it is of another version of the protocol.
     pub(super) fn hear_hello(&mut self, now: Duration, peer: PeerId, hello: Option<Hello>) {
         let outcome = match self.connections.at_peer(peer) {
             Some(id) => Ok(id),
+            None if self.closings.has(peer) => return,
             None => self.admit(now, peer, hello),
         };
         match outcome {
@@ -78,7 +104,13 @@ impl<I: Input> Server<I> {
                 self.handshakes.close(before, None);
                 id
             }
-            (None, None) => return self.handshakes.refuse_resume(peer, resume),
+            (None, None) => {
+                return match self.closings.resume(peer, resume) {
+                    Some(before) if before == peer => {}
+                    Some(before) => self.handshakes.close(before, None),
+                    None => self.handshakes.refuse_resume(peer, resume),
+                };
+            }
             // The peer has another login, which this must not end.
             (_, Some(_)) => return,
         };
@@ -106,7 +138,7 @@ impl<I: Input> Server<I> {
         }
     }
 
-    /// Puts out those who were kicked, and sends the welcomes and farewells that are due.
+    /// Puts out those who were kicked or overwhelmed, and sends the welcomes and farewells that are due.
     pub(super) fn answer_handshakes(&mut self, carrier: &mut impl Carrier) {
         let (simulation, mut router) = self.split();
         simulation.report_kicks(&mut router);
@@ -115,15 +147,27 @@ impl<I: Input> Server<I> {
                 self.remove_player(id, Disconnect::Kicked(reason));
             }
         }
+        for player in mem::take(&mut self.requests.overwhelmed) {
+            if let Some(id) =
+                self.connections.of_player(player).filter(|&id| self.channels.is_overwhelmed(id))
+            {
+                self.remove_player(id, Disconnect::Overwhelmed);
+            }
+        }
+        for closed in self.closings.transmit(self.now, &mut self.writer, carrier) {
+            self.close(closed);
+        }
         self.handshakes.send(&self.connections, self.config.grace, &mut self.writer, carrier);
     }
 
     pub(super) fn remove_player(&mut self, id: Id, reason: Disconnect) {
-        let peer = self.connections[id].peer();
-        let player = self.end_login(id, reason.clone());
+        let (peer, player) = (self.connections[id].peer(), self.connections[id].player());
         let name = self.world().name(player).to_owned();
+        self.address_messages(None);
         self.simulation.apply(Incoming::Leave(player));
-        self.events.push(ServerEvent::Left { peer, player, name, reason });
+        self.address_messages(Some(player));
+        self.events.push(ServerEvent::Left { peer, player, name, reason: reason.clone() });
+        self.end_login(id, reason).start_afresh(&mut self.interest.seating);
     }
 
     fn admit(
@@ -152,32 +196,42 @@ impl<I: Input> Server<I> {
             .admits(&login)
             .map_err(|why| Disconnect::Refused(plain_text(&why, MAX_REASON_BYTES)))?;
 
-        let player = if let Some(earlier) = earlier {
-            let player = self.end_login(earlier, Disconnect::Replaced);
+        let (player, encoder) = if let Some(earlier) = earlier {
+            self.handle_last_messages(earlier, None);
+            let player = self.connections[earlier].player();
+            let encoder = self.end_login(earlier, Disconnect::Replaced).hand_over();
             self.simulation.apply(Incoming::Rejoin(player, login));
             self.events.push(ServerEvent::Rejoined { peer, player, name });
-            player
+            (player, encoder)
         } else {
             let player = self.simulation.next_player();
             self.simulation.apply(Incoming::Join(player, login));
             self.events.push(ServerEvent::Joined { peer, player, name });
-            player
+            (player, FrameEncoder::new(player))
         };
+        self.probe.note(|| ServerNote::Admitted { peer });
         let id = self.connections.insert(peer, player, key);
-        let beside =
-            [self.uplinks.insert(player, now), self.encoders.insert(FrameEncoder::new(player))];
+        let beside = [self.uplinks.insert(player, now), self.encoders.insert(encoder)];
         assert_eq!(beside, [id; 2], "a client's parts come and go together");
         Ok(id)
     }
 
-    /// Drops a client, and gives its player.
-    fn end_login(&mut self, id: Id, reason: Disconnect) -> PlayerId {
+    /// Drops a client, and gives its encoder, which still keeps the cells of its view awake.
+    fn end_login(&mut self, id: Id, reason: Disconnect) -> FrameEncoder {
         let connection = self.connections.remove(id);
         self.uplinks.remove(id);
-        self.channels.remove(id);
-        let mut encoder = self.encoders.remove(id).expect("each connection has an encoder");
-        encoder.start_afresh(&mut self.interest.seating);
-        self.handshakes.end_login(&connection, reason);
-        connection.player()
+        self.handshakes.remember(&connection, reason.clone());
+        if let Some(closed) = self.closings.begin(&connection, self.channels.remove(id), reason) {
+            self.close(closed);
+        }
+        self.encoders.remove(id).expect("each connection has an encoder")
+    }
+
+    fn close(&mut self, Closed { peer, player, reason, undelivered }: Closed) {
+        self.handshakes.close(peer, Some(reason));
+        if undelivered > 0 {
+            self.events.push(ServerEvent::Undelivered { player, messages: undelivered });
+        }
+        self.probe.note(|| ServerNote::Closed { peer, undelivered });
     }
 }

@@ -8,6 +8,8 @@ pub(crate) mod config;
 mod connection;
 mod encode;
 mod interest;
+mod messages;
+pub(crate) mod notes;
 pub(crate) mod report;
 mod router;
 mod sending;
@@ -19,25 +21,26 @@ use budget::Budget;
 use carrier::{Carrier, PeerId};
 use config::ServerConfig;
 use connection::{
-    Connections, channels::Channels, downlink::TickTime, handshakes::Handshakes, uplinks::Uplinks,
+    Connections, channels::Channels, closings::Closings, downlink::TickTime,
+    handshakes::Handshakes, uplink::Pressed, uplinks::Uplinks,
 };
 use encode::{Broadcast, frame::FrameEncoder};
 use interest::{Interest, seating::CellChange};
+use notes::ServerNote;
 use report::{Events, ServerEvent, ServerStats};
 use router::{Requests, Router};
 use speed::Speedometer;
 
 use crate::{
     input::Input,
-    protocol::{
-        disconnect::Disconnect,
-        packet::{Up, handshake::Hello, play::Play},
-    },
-    replication::audience::Audience,
+    probe::Probe,
+    protocol::packet::{Up, handshake::Hello, play::Play},
+    replication::{audience::Audience, history::History, moment::Moment},
     rules::{Rules, mistakes::RulesError, rulebook::Rulebook},
     simulation::{Simulation, incoming::Incoming, referee::Referee},
     stable_vec::{Id, StableVec},
     wire::{BitReader, BitWriter, DecodeError},
+    world::World,
 };
 
 /// A game server with no sockets, clocks or threads.
@@ -83,6 +86,7 @@ pub struct Server<I> {
     handshakes: Handshakes,
     uplinks: Uplinks<I>,
     channels: Channels,
+    closings: Closings,
 
     interest: Interest,
     broadcast: Broadcast<I>,
@@ -95,6 +99,10 @@ pub struct Server<I> {
     speedometer: Speedometer,
     events: Events,
     stats: ServerStats,
+    /// When the last tick ran.
+    now: Duration,
+    is_stopping: bool,
+    probe: Probe<ServerNote>,
 }
 
 impl<I: Input> Server<I> {
@@ -110,7 +118,8 @@ impl<I: Input> Server<I> {
             connections: Connections::default(),
             handshakes: Handshakes::default(),
             uplinks: Uplinks::default(),
-            channels: Channels::new(config.bytes_per_second),
+            channels: Channels::new(config.bytes_per_second, rules.timing.tick_rate()),
+            closings: Closings::default(),
             interest: Interest::new(&rules, simulation.world()),
             broadcast: Broadcast::new(rules.clone(), budget, simulation.world()),
             encoders: StableVec::new(),
@@ -119,6 +128,9 @@ impl<I: Input> Server<I> {
             speedometer: Speedometer::new(),
             events: Events::default(),
             stats: ServerStats::default(),
+            now: Duration::ZERO,
+            is_stopping: false,
+            probe: Probe::default(),
             rules,
             config,
             simulation,
@@ -166,6 +178,7 @@ impl<I: Input> Server<I> {
         let tick = self.world().tick() + 1;
         let ticks_per_frame = self.rules.timing.ticks_per_frame();
         let tick_of_frame = ((tick - 1) % ticks_per_frame as u64) as usize;
+        self.now = now;
         let time = self.measure_speed(now);
         if tick_of_frame == 0 {
             self.count_silence(now, carrier);
@@ -199,10 +212,18 @@ impl<I: Input> Server<I> {
         &self.rules
     }
 
+    pub(crate) fn take_notes(&mut self) -> Vec<ServerNote> {
+        self.probe.take()
+    }
+
+    pub(crate) fn rewound(&self, moment: Moment) -> (World, &History) {
+        self.simulation.rewound(moment)
+    }
+
     /// The simulation, and where its output goes.
     fn split(&mut self) -> (&mut Simulation<I>, Router<'_, I>) {
-        let Self { simulation, interest, broadcast, requests, events, stats, .. } = self;
-        (simulation, Router { interest, broadcast, requests, events, stats })
+        let Self { simulation, interest, broadcast, requests, events, stats, probe, .. } = self;
+        (simulation, Router { interest, broadcast, requests, events, stats, probe })
     }
 
     fn try_receive(
@@ -216,11 +237,9 @@ impl<I: Input> Server<I> {
             (Up::Channel, Some(id)) => self.channels.receive(id, now, reader.last()?),
             (Up::Hello, _) => self.hear_hello(now, peer, Hello::read(&mut reader)?),
             (Up::Resume, _) => self.hear_resume(now, peer, &reader.last()?),
-            (Up::Goodbye, Some(id)) => {
-                reader.finish()?;
-                self.remove_player(id, Disconnect::Left);
-            }
-            (Up::Play | Up::Channel | Up::Goodbye, None) => {}
+            (Up::Channel, None) => self.closings.receive(now, peer, &reader.last()?),
+            (Up::Goodbye, Some(id)) => self.hear_goodbye(id, Some(reader.last()?)),
+            (Up::Play | Up::Goodbye, None) => {}
         }
         Ok(())
     }
@@ -233,7 +252,9 @@ impl<I: Input> Server<I> {
         reader: BitReader<'_>,
     ) -> Result<(), DecodeError> {
         let next_tick = self.world().tick() + 1;
-        let Some(news) = self.uplinks.receive(id, now, next_tick, Play::read(reader)?) else {
+        let Some(news) =
+            self.uplinks.receive(id, now, next_tick, self.rules.timing, Play::read(reader)?)
+        else {
             return Ok(());
         };
         let player = self.connections[id].player();
@@ -270,22 +291,15 @@ impl<I: Input> Server<I> {
             encoder.start_afresh(&mut self.interest.seating);
         }
         // The new world has no cell that is awake, so none falls asleep.
-        drop(self.interest.seating.take_cell_changes());
+        self.interest.seating.forget_cell_changes();
         self.simulation.apply(Incoming::Reset);
         self.broadcast.replace_ground(&mut self.interest.regions, self.simulation.world());
     }
 
-    fn handle_messages(&mut self) {
-        let unreadable = self.channels.take_messages(|id, message| {
-            let player = self.connections[id].player();
-            self.simulation.apply(Incoming::Message(player, message.message_type, message.bytes));
-        });
-        for id in unreadable {
-            self.remove_player(id, Disconnect::Unreadable);
-        }
-    }
-
     fn run_cell_hooks(&mut self) {
+        if self.rules.hooks.cell_wake.is_empty() && self.rules.hooks.cell_sleep.is_empty() {
+            return self.interest.seating.forget_cell_changes();
+        }
         for change in self.interest.seating.take_cell_changes() {
             self.simulation.apply(match change {
                 CellChange::Woke(cell) => Incoming::CellWoke(cell),
@@ -302,7 +316,7 @@ impl<I: Input> Server<I> {
             let Some(id) = self.connections.of_player(player) else { continue };
             if self.rules.kinds.has_secrets(Audience::Group) {
                 let group = self.simulation.world().player_group(player);
-                self.encoders[id].set_group(group, &mut self.interest.seating);
+                self.encoders[id].set_group(group);
             }
             self.uplinks.repeat_input(id);
         }
@@ -315,8 +329,16 @@ impl<I: Input> Server<I> {
                 self.uplinks.repeat_input(id);
             }
         }
-        self.uplinks.take_inputs(now, tick, |player, input| {
-            self.simulation.apply(Incoming::Input(player, input))
+        self.uplinks.take_inputs(now, tick, |id, player, (input, pressed)| {
+            self.simulation.apply(Incoming::Input(player, input));
+            let Some(Pressed { number, lag }) = pressed else { return };
+            self.encoders[id].acts().add_press(number, tick);
+            if self.rules.kinds.has_shown_late() {
+                self.simulation.apply(Incoming::PressLag(player, lag));
+                let (peer, moment) =
+                    (self.connections[id].peer(), Moment::before(tick, lag.parts()));
+                self.probe.note(|| ServerNote::Pressed { peer, number, moment });
+            }
         });
         for (id, player, command) in self.uplinks.take_commands(tick) {
             self.encoders[id].count_command();

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use super::carrier::PeerId;
-use crate::{ids::PlayerId, limits::push_bounded, protocol::disconnect::Disconnect};
+use crate::{
+    ids::PlayerId, limits::push_bounded, protocol::disconnect::Disconnect, warning::Warning,
+};
 
 /// Beyond it the oldest go.
 const MAX_EVENTS: usize = 4096;
@@ -56,6 +58,12 @@ pub enum ServerEvent {
     /// A player's checksum failed, and their view is being sent again.
     #[non_exhaustive]
     Desynced { player: PlayerId },
+    /// The last so many reliable messages to a player may not have arrived, because their connection ended first or
+    /// they were not in the game.
+    #[non_exhaustive]
+    Undelivered { player: PlayerId, messages: usize },
+    /// The rules probably have a mistake.
+    Warning(Warning),
 }
 
 /// Counts since the server started.

@@ -4,12 +4,15 @@
 use super::{
     encode::Broadcast,
     interest::Interest,
+    notes::ServerNote,
     report::{Events, ServerEvent, ServerStats},
 };
 use crate::{
     ids::PlayerId,
     input::Input,
     math::Point,
+    probe::Probe,
+    protocol::frame::ops::Raised,
     simulation::{
         outbox::Outgoing,
         output::{Caused, Observer, Output},
@@ -23,6 +26,10 @@ pub(super) struct Requests {
     pub(super) kicks: Vec<(PlayerId, String)>,
     pub(super) changed_players: Vec<PlayerId>,
     pub(super) caused: Vec<Caused>,
+    /// The effects of owner-only steps that the owner's client did not run.
+    pub(super) secret_effects: Vec<(PlayerId, Raised)>,
+    /// The players whose channels were full. Their leave hooks cannot run while a frame is written.
+    pub(super) overwhelmed: Vec<PlayerId>,
     pub(super) messages: Vec<Outgoing>,
     /// The components that have read ground beyond their reach. The host hears of each once.
     overreachers: Vec<&'static str>,
@@ -34,13 +41,14 @@ pub(super) struct Router<'a, I> {
     pub(super) requests: &'a mut Requests,
     pub(super) events: &'a mut Events,
     pub(super) stats: &'a mut ServerStats,
+    pub(super) probe: &'a mut Probe<ServerNote>,
 }
 
 impl<I: Input> Observer<I> for Router<'_, I> {
     // Every caller names one variant, so this leaves only that variant's arm.
     #[inline(always)]
     fn observe(&mut self, output: Output<'_, I>) {
-        let Self { interest, broadcast, requests, events, stats } = self;
+        let Self { interest, broadcast, requests, events, stats, probe } = self;
         match output {
             Output::Input { actor, input } => broadcast.input(interest, actor, input),
             Output::Corrected { half, actor, kind, change } => {
@@ -59,7 +67,15 @@ impl<I: Input> Observer<I> for Router<'_, I> {
                 stats.ground_edits += 1;
                 broadcast.edit(&mut interest.regions, chunk, is_first, edit);
             }
-            Output::Effect(effect) => broadcast.effect(&mut interest.seating, effect),
+            Output::Effect(effect) => {
+                probe.note(|| ServerNote::Effect(effect.clone()));
+                broadcast.effect(&mut interest.seating, effect);
+            }
+            Output::StepEffect { effect, actor, owner } => {
+                probe.note(|| ServerNote::Effect(effect.clone()));
+                let secret = broadcast.step_effect(&mut interest.seating, actor, effect);
+                requests.secret_effects.extend(owner.zip(secret));
+            }
             Output::Overreached { component } => {
                 stats.overreaches += 1;
                 if !requests.overreachers.contains(&component) {

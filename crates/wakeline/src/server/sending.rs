@@ -1,19 +1,12 @@
-//! What the server does as a frame ends: it finds the recipients of each message, and writes and sends each client's frame.
+//! What the server does as a frame ends: it writes and sends each client's frame.
 
-use std::{mem, time::Duration};
+use std::time::Duration;
 
-use super::{Server, carrier::Carrier, connection::downlink::TickTime, encode::frame::Source};
-use crate::{
-    grid::{Grid, Space},
-    input::Input,
-    protocol::{channel::Message, disconnect::Disconnect},
-    replication::message::{Encoded, Reliability},
-    simulation::{
-        outbox::{Outgoing, Recipients},
-        output::Caused,
-    },
-    stable_vec::Id,
+use super::{
+    Server, carrier::Carrier, connection::downlink::TickTime, encode::frame::Source,
+    notes::ServerNote, report::ServerEvent,
 };
+use crate::{input::Input, warning::Trap};
 
 /// How often a client that sees nothing happen gets its frames.
 const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
@@ -21,16 +14,20 @@ const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
 impl<I: Input> Server<I> {
     pub(super) fn end_frame(&mut self, time: TickTime, carrier: &mut impl Carrier) {
         self.follow_players();
-        let (simulation, mut router) = self.split();
-        simulation.end_frame(&mut router);
-        for id in self.address_messages(time.now) {
-            self.remove_player(id, Disconnect::Overwhelmed);
-        }
-        self.address_caused();
+        self.address_messages_for(self.world().tick(), None);
+        self.address_news();
         self.stats.crossings +=
             self.broadcast.seal_frame(&mut self.interest, self.simulation.world());
         self.send_frames(time, carrier);
-        self.broadcast.end_frame(&mut self.interest.seating);
+        if self.broadcast.end_frame(&mut self.interest.seating) {
+            self.probe.note(|| ServerNote::EffectsDropped);
+            self.simulation.warnings().warn(Trap::EffectsOverBudget, || {
+                "effects were dropped, because those of one cell took over a quarter of a frame's budget or 4 KiB: raise fewer or smaller ones, or raise them in Step".into()
+            });
+        }
+        while let Some(warning) = self.simulation.poll_warning() {
+            self.events.push(ServerEvent::Warning(warning));
+        }
     }
 
     /// Sends more of the frames that the carrier had no room for.
@@ -46,57 +43,30 @@ impl<I: Input> Server<I> {
         }
     }
 
-    /// Puts what the rules have sent in this frame into each recipient's channel. Gives the clients whose channels were full.
-    fn address_messages(&mut self, now: Duration) -> Vec<Id> {
-        let tick = self.world().tick();
-        let (mut listeners, mut overwhelmed) = (None, Vec::new());
-        for Outgoing { recipients, message } in mem::take(&mut self.requests.messages) {
-            let recipients: Vec<Id> = match recipients {
-                Recipients::All => self.connections.ids().to_vec(),
-                Recipients::Listed(players) => players
-                    .into_iter()
-                    .filter_map(|player| self.connections.of_player(player))
-                    .collect(),
-                Recipients::Near { at, extent, except } => {
-                    let near = listeners.get_or_insert_with(|| self.listeners()).within(at, extent);
-                    near.map(|found| *found.value)
-                        .filter(|&id| Some(self.connections[id].player()) != except)
-                        .collect()
-                }
-            };
-            let Encoded { message_type, reliability, bytes } = message;
-            let encoded = Message { message_type, tick, bytes }.encode();
-            for id in recipients {
-                if reliability == Reliability::Unreliable {
-                    self.channels.send_unreliably(id, encoded.clone(), now, &self.uplinks);
-                } else if !self.channels.send_reliably(id, encoded.clone())
-                    && !overwhelmed.contains(&id)
-                {
-                    overwhelmed.push(id);
-                }
+    /// Gives each client's encoder what only that client is to hear of the frame.
+    fn address_news(&mut self) {
+        let (simulation, mut router) = self.split();
+        simulation.report_caused(&mut router);
+        let (connections, uplinks) = (&self.connections, &self.uplinks);
+        for caused in self.requests.caused.drain(..) {
+            if let Some(id) = connections.of_player(caused.player) {
+                self.encoders[id].acts().add_spawn(caused);
             }
         }
-        overwhelmed
-    }
-
-    /// Every client that has a viewpoint, by place.
-    fn listeners(&mut self) -> Grid<Id> {
-        let mut listeners = Grid::new(self.rules.locator.space().unwrap_or(Space::new(64.0)));
-        for (id, connection) in self.connections.iter_mut() {
-            if let Some(viewpoint) = self.simulation.perspective(connection.player()).viewpoint {
-                listeners.insert(viewpoint, id);
+        // Effects are lost to a client that gets no frame now.
+        let listener = |player| {
+            let id = connections.of_player(player)?;
+            (uplinks[id].has_played() && !connections[id].downlink.stream.is_restarting())
+                .then_some(id)
+        };
+        for (index, (player, number)) in (0..).zip(self.broadcast.take_commands()) {
+            if let Some(id) = listener(player) {
+                self.encoders[id].acts().add_command(index, number);
             }
         }
-        listeners
-    }
-
-    fn address_caused(&mut self) {
-        for Caused { player, kind, actor } in self.requests.caused.drain(..) {
-            if let Some(id) = self.connections.of_player(player)
-                && self.uplinks[id].has_played()
-                && !self.connections[id].downlink.stream.is_restarting()
-            {
-                self.encoders[id].add_caused(kind, actor);
+        for (player, effect) in self.requests.secret_effects.drain(..) {
+            if let Some(id) = listener(player) {
+                self.encoders[id].acts().add_secret_effect(effect);
             }
         }
     }
@@ -134,7 +104,7 @@ impl<I: Input> Server<I> {
                 let is_idle = encoder.is_idle() && !self.channels.is_busy(id);
                 let is_deferred = is_idle && downlink.stream.defer(frame, most_deferred);
                 if !is_deferred && !downlink.stream.push(frame, made, room) {
-                    encoder.restart(&mut self.interest.seating);
+                    encoder.restart();
                     self.stats.restarts += 1;
                 }
             }

@@ -8,6 +8,7 @@ use crate::{
     client::replica::loose::LooseActors,
     replication::{actor, kinds::Kinds, mismatch::Mismatch},
     server::carrier::PeerId,
+    warning::Warning,
     world::World,
 };
 
@@ -17,12 +18,27 @@ use crate::{
 pub struct Audit {
     /// How many times an actor of a client, or its globals, was compared at a confirmed tick.
     pub states_compared: u64,
+    /// The same, without the globals.
+    pub actors_compared: u64,
     /// The same, for chunks of the ground.
     pub chunks_compared: u64,
     /// How many of those differed from the server's in any bit.
     pub mismatches: u64,
     /// The first of them, with its tick.
     pub first_mismatch: Option<(u64, Mismatch)>,
+    /// How many views a [`Trial`](super::Trial) drew ahead of the confirmed world. This and the counts below are zero
+    /// for a plain session.
+    pub views_predicted: u64,
+    /// How many effects a client had to hear, and was checked for.
+    pub effects_checked: u64,
+    /// How many of the server's actors took over a predicted handle.
+    pub spawns_matched: u64,
+    /// How many reliable messages were followed from sender to receiver.
+    pub messages_checked: u64,
+    /// How many times an actor that the server rewound was compared with what its shooter had drawn.
+    pub rewinds_compared: u64,
+    /// The server's and the clients' warnings in a trial.
+    pub warnings: Vec<Warning>,
     /// A hash of every datagram that either end has sent, in order. The library's own tests pin the protocol by it.
     #[doc(hidden)]
     pub datagram_hash: u64,
@@ -70,8 +86,11 @@ impl Auditor {
             .filter_map(|actor| Some((actor, client.net_id(actor)?)))
         {
             self.audit.states_compared += 1;
-            let mismatch = match server.and_then(|server| Some((server, server.resolve(net_id)?))) {
-                Some(original) => actor::compare(kinds, (client, actor), original),
+            self.audit.actors_compared += u64::from(!client.is_globals(actor));
+            let mismatch = match server
+                .and_then(|server| Some((server, server.resolve_with_globals(net_id)?)))
+            {
+                Some(original) => actor::compare(kinds.iter(), (client, actor), original),
                 None => Some(Mismatch {
                     actor: net_id,
                     element: "an actor that the server lacks".into(),

@@ -21,15 +21,20 @@
 
 mod audit;
 mod network;
+mod problem;
 mod trial;
+mod verdict;
+mod witness;
 
-use std::{fmt, ops::Range, time::Duration};
+use std::{collections::VecDeque, fmt, mem, ops::Range, time::Duration};
 
 pub use audit::Audit;
 use audit::Auditor;
 pub use network::Link;
 use network::{Datagram, Pipe, client_at};
-pub use trial::{Failure, Problem, Trial};
+pub use problem::{Failure, Problem};
+pub use trial::Trial;
+use witness::Witness;
 
 use crate::{
     client::Client,
@@ -55,7 +60,19 @@ struct Machine<I> {
     link: Link,
     clock: DriftingClock,
     frozen_until: Duration,
-    unread: Vec<Datagram>,
+    unread: VecDeque<Datagram>,
+    /// The time between its frames and when its next is, unless it runs one in each tick.
+    pace: Option<(Duration, Duration)>,
+}
+
+impl<I> Machine<I> {
+    /// The time of its next frame before `end`. Without a pace of its own it takes the one that is `unpaced`.
+    fn next_frame(&mut self, unpaced: &mut Option<Duration>, end: Duration) -> Option<Duration> {
+        match &mut self.pace {
+            None => unpaced.take(),
+            Some((interval, next)) => (*next < end).then(|| mem::replace(next, *next + *interval)),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -99,6 +116,9 @@ pub struct Session<I> {
     arrival_times: Vec<Duration>,
     outbox: Batch,
     auditor: Auditor,
+    /// Only a trial has one.
+    witness: Option<Box<Witness>>,
+    has_paced_clients: bool,
     ticks: u64,
     stalled_until: Duration,
 }
@@ -117,6 +137,8 @@ impl<I: Input> Session<I> {
             arrival_times: Vec::new(),
             outbox: Batch::default(),
             auditor: Auditor::default(),
+            witness: None,
+            has_paced_clients: false,
             ticks: 0,
             stalled_until: Duration::ZERO,
         }
@@ -131,7 +153,8 @@ impl<I: Input> Session<I> {
             link: self.link,
             clock,
             frozen_until: Duration::ZERO,
-            unread: Vec::new(),
+            unread: VecDeque::new(),
+            pace: None,
         });
         self.machines.len() - 1
     }
@@ -159,6 +182,14 @@ impl<I: Input> Session<I> {
         let (now, clock) = (self.now(), &mut self.machines[client].clock);
         let rate = if rate.is_nan() { 1.0 } else { rate.clamp(0.5, 2.0) };
         *clock = DriftingClock { since: (now, clock.at(now)), rate };
+    }
+
+    /// Has a client run so many frames a second from now on, from 1 to 1,000, and not one in each of the server's ticks.
+    /// Its `input` is then asked for in each of those frames.
+    pub fn set_frame_rate(&mut self, client: usize, frames_per_second: u32) {
+        self.machines[client].pace =
+            Some((Duration::from_secs(1) / frames_per_second.clamp(1, 1000), self.now()));
+        self.has_paced_clients = true;
     }
 
     /// Has a client run no frames for a while. Its datagrams wait for it.
@@ -214,7 +245,7 @@ impl<I: Input> Session<I> {
         }
     }
 
-    /// Runs one frame of each client, with the input that `input` gives for it, then one tick of the server, unless they are stopped.
+    /// Runs one frame of each client, or as many as its [frame rate](Self::set_frame_rate) has, with the input that `input` gives for it, then one tick of the server, unless they are stopped.
     pub fn tick(&mut self, input: impl FnMut(usize, &mut Client<I>) -> I) {
         self.tick_timed(input, |server_work| server_work());
     }
@@ -226,8 +257,7 @@ impl<I: Input> Session<I> {
         input: impl FnMut(usize, &mut Client<I>) -> I,
         timer: impl FnOnce(&mut dyn FnMut()),
     ) {
-        // Half a tick apart, because real clients are not in phase with their server.
-        self.run_clients(self.time_at(2 * self.ticks + 1), input);
+        self.run_clients(input);
         self.ticks += 1;
         let now = self.now();
         if now <= self.stalled_until {
@@ -254,10 +284,16 @@ impl<I: Input> Session<I> {
         }
         self.outbox.bytes.clear();
         self.record_server();
+        if let Some(witness) = &mut self.witness {
+            witness.after_tick(&mut self.server, now, &mut self.auditor.audit);
+        }
     }
 
-    fn run_clients(&mut self, now: Duration, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
-        let kinds = &self.server.rules().kinds;
+    fn run_clients(&mut self, mut input: impl FnMut(usize, &mut Client<I>) -> I) {
+        // Half a tick apart, because real clients are not in phase with their server.
+        let (middle, end) = (self.time_at(2 * self.ticks + 1), self.time_at(2 * self.ticks + 2));
+        let rules = self.server.rules();
+        let kinds = &rules.kinds;
         let deliver = |machine: &mut Machine<I>, auditor: &mut Auditor, datagram| {
             let Datagram { arrives, peer, bytes, .. } = datagram;
             if peer != machine.peer {
@@ -267,28 +303,47 @@ impl<I: Input> Session<I> {
                 |tick, world: &_, loose: &_| auditor.compare(kinds, tick, world, loose);
             machine.client.receive_observed(machine.clock.at(arrives), &bytes, &mut compare);
         };
-        while let Some(datagram) = self.down.receive(now) {
+        while let Some(datagram) =
+            self.down.receive(if self.has_paced_clients { end } else { middle })
+        {
             let machine = &mut self.machines[client_at(datagram.peer)];
-            if now >= machine.frozen_until && machine.unread.is_empty() {
+            if machine.pace.is_none()
+                && middle >= machine.frozen_until.max(datagram.arrives)
+                && machine.unread.is_empty()
+            {
                 deliver(machine, &mut self.auditor, datagram);
             } else if machine.unread.len() < MAX_UNREAD {
-                machine.unread.push(datagram);
+                machine.unread.push_back(datagram);
             }
         }
-        for (index, machine) in
-            self.machines.iter_mut().enumerate().filter(|(_, it)| now >= it.frozen_until)
-        {
-            for datagram in std::mem::take(&mut machine.unread) {
-                deliver(machine, &mut self.auditor, datagram);
-            }
-            let Machine { client, peer, link, clock, .. } = machine;
-            let input = input(index, client);
-            client.update(clock.at(now), input);
-            while let Some(datagram) = client.transmit() {
-                self.auditor.hash_datagram(*peer, datagram);
-                self.up.send(now, *link, *peer, datagram);
+        for (index, machine) in self.machines.iter_mut().enumerate() {
+            let mut unpaced = Some(middle);
+            while let Some(now) = machine.next_frame(&mut unpaced, end) {
+                if now < machine.frozen_until {
+                    continue;
+                }
+                while let Some(datagram) = machine.unread.pop_front_if(|it| it.arrives <= now) {
+                    deliver(machine, &mut self.auditor, datagram);
+                }
+                let Machine { client, peer, link, clock, .. } = machine;
+                let input = input(index, client);
+                if let Some(witness) = &mut self.witness {
+                    witness.before_update(index, client, clock.at(now), &input);
+                }
+                client.update(clock.at(now), input);
+                while let Some(datagram) = client.transmit() {
+                    self.auditor.hash_datagram(*peer, datagram);
+                    self.up.send(now, *link, *peer, datagram);
+                }
+                if let Some(witness) = &mut self.witness {
+                    witness.after_update(rules, (index, client), now, &mut self.auditor.audit);
+                }
             }
         }
+    }
+
+    fn witness(&mut self) -> &mut Witness {
+        self.witness.as_mut().expect("a trial's session has one")
     }
 
     fn record_server(&mut self) {
@@ -296,6 +351,9 @@ impl<I: Input> Session<I> {
         let audited = self
             .machines
             .iter()
+            .filter(|machine| {
+                machine.frozen_until < self.now() + Duration::from_secs(AUDITED_SECONDS)
+            })
             .map(|machine| &machine.client)
             .filter(|client| !client.is_light() && client.ended().is_none());
         let oldest_unconfirmed =

@@ -2,62 +2,34 @@
 
 use std::time::Duration;
 
-use super::{Audit, Link, Session};
+use super::{Audit, Failure, Link, Problem, Session, verdict::conclude};
 use crate::{
     client::Client,
     ids::PlayerKey,
     input::Input,
     math::Random,
-    protocol::disconnect::Disconnect,
-    replication::mismatch::Mismatch,
-    rules::{Rules, mistakes::RulesError},
+    rules::Rules,
     server::{Server, config::ServerConfig},
 };
 
 const GRACE: Duration = Duration::from_secs(15);
 /// Long enough for the server to give up on whoever has gone without a word.
 const CALM: Duration = Duration::from_secs(17);
+/// The end of that, by when every client's delay has come down to what its link needs.
+const SETTLED: Duration = Duration::from_secs(4);
+
+const FRAME_RATES: [u32; 5] = [30, 50, 60, 75, 144];
 const CALM_LINK_MS: u64 = 100;
 /// How often each client meets a new fault, and the server stalls, in seconds on average.
 const SECONDS_PER_FAULT: f32 = 3.0;
 const SECONDS_PER_STALL: f32 = 30.0;
 
-/// A trial that failed, and the seed that repeats it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("with seed {seed}, {problem}")]
-#[non_exhaustive]
-pub struct Failure {
-    /// The seed.
-    pub seed: u64,
-    /// What went wrong.
-    pub problem: Problem,
-}
-
-/// What a trial found.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each variant's sentence explains its fields")]
-pub enum Problem {
-    #[error(transparent)]
-    Rules(#[from] RulesError),
-    #[error("a client first differed from the server at tick {tick}, in {mismatch}")]
-    #[non_exhaustive]
-    Diverged { tick: u64, mismatch: Mismatch },
-    #[error("client {client} failed a checksum")]
-    #[non_exhaustive]
-    Desynced { client: usize },
-    #[error("client {client} was disconnected: {reason}")]
-    #[non_exhaustive]
-    Dropped { client: usize, reason: Disconnect },
-    #[error("client {client} had not caught up long after the faults stopped")]
-    #[non_exhaustive]
-    Behind { client: usize },
-    #[error("the server ended with {players} players for {clients} clients")]
-    #[non_exhaustive]
-    Miscounted { players: usize, clients: usize },
-}
-
 /// Plays a game on the simulated network, and compares every client with the server at every tick.
+///
+/// It also draws the clients' views, and checks what their players would see and hear: each effect once and at its
+/// actor's moment, one handle for each actor, every reliable message, a picture that comes to rest on the exact state,
+/// and shots judged by what was drawn. A run in which nobody played, nothing was predicted or a view never became whole
+/// fails too. It ends with two seconds in which no input is asked for.
 ///
 /// ```
 /// use wakeline::{Point, Rules, Step, Stick, Wire, sim::Trial};
@@ -105,15 +77,18 @@ impl<I: Input> Trial<I> {
         mut input: impl FnMut(usize, &mut Client<I>) -> I,
     ) -> Result<Audit, Failure> {
         self.run(seed, |session| {
-            session.run(self.duration, &mut input);
+            let joining = self.duration.min(Duration::from_secs(1));
+            session.run(joining, &mut input);
+            session.witness().is_calm = true;
+            session.run(self.duration.saturating_sub(session.now()), &mut input);
             Ok(())
         })
     }
 
     /// Plays through faults that all follow from `seed`: latency, jitter, bursts of loss, duplicates, bandwidth
-    /// caps, outages, clock drift, stalls, changes of address, joins, second logins and leaves. Then they stop, and all must converge.
+    /// caps, outages, clock drift, frame rates from 30 to 144, stalls, changes of address, joins, second logins and leaves. Then they stop, and all must converge.
     ///
-    /// Clients are numbered as they join, so `input` gets ever higher numbers.
+    /// `input` is asked for in each of a client's frames. Clients are numbered as they join, so it gets ever higher numbers.
     pub fn storm(
         &self,
         seed: u64,
@@ -125,6 +100,9 @@ impl<I: Input> Trial<I> {
                 Vec::from_iter((0..self.players).map(|client| (client, client))),
             );
             let dt = session.server().tick_duration().as_secs_f32();
+            for &(client, _) in &present {
+                vary_frame_rate(session, client, &mut random);
+            }
             while session.now() < self.duration {
                 for (client, player) in &mut present {
                     if random.chance(dt / SECONDS_PER_FAULT)
@@ -134,6 +112,7 @@ impl<I: Input> Trial<I> {
                         *player =
                             if random.chance(0.5) { *player } else { session.clients().len() };
                         *client = self.join(session, *player)?;
+                        vary_frame_rate(session, *client, &mut random);
                     }
                 }
                 if random.chance(dt / SECONDS_PER_STALL) {
@@ -148,12 +127,14 @@ impl<I: Input> Trial<I> {
             }
             // Faults on top of each other can outlast the time-out, and someone must be left to judge.
             self.join(session, usize::MAX)?;
-            session.run(CALM, &mut input);
+            session.run(CALM - SETTLED, &mut input);
+            session.witness().is_calm = true;
+            session.run(SETTLED, &mut input);
             Ok(())
         })
     }
 
-    fn run(
+    pub(super) fn run(
         &self,
         seed: u64,
         play: impl FnOnce(&mut Session<I>) -> Result<(), Problem>,
@@ -164,11 +145,13 @@ impl<I: Input> Trial<I> {
                 .with_max_players(usize::MAX)
                 .with_grace(GRACE);
             let mut session = Session::new(Server::new(self.rules.clone(), config)?, calm_link());
+            session.server.take_notes();
+            session.witness = Some(Box::default());
             for player in 0..self.players {
                 self.join(&mut session, player)?;
             }
             play(&mut session)?;
-            judge(&session)?;
+            conclude(&mut session)?;
             Ok(session.audit().clone())
         };
         // A panic in the rules should be as easy to repeat.
@@ -180,6 +163,7 @@ impl<I: Input> Trial<I> {
         let mut client =
             Client::new(self.rules.clone(), &format!("Player {}", session.clients().len()))?;
         client.set_key(PlayerKey((player as u128).to_le_bytes()));
+        client.take_notes();
         Ok(session.join(client))
     }
 }
@@ -205,7 +189,7 @@ fn seconds(random: &mut Random, range: std::ops::Range<f32>) -> Duration {
 /// Gives a client its next fault, and says whether it is still in the game.
 fn inject_fault<I: Input>(session: &mut Session<I>, client: usize, random: &mut Random) -> bool {
     let link = Link::new(seconds(random, 0.0..0.5)).with_jitter(seconds(random, 0.0..0.1));
-    let choice = random.below(13);
+    let choice = random.below(14);
     match choice {
         0 => session.leave(client),
         1 => session.freeze(client, Duration::from_secs(1 << 40)),
@@ -217,38 +201,12 @@ fn inject_fault<I: Input>(session: &mut Session<I>, client: usize, random: &mut 
         7 => session.set_link(client, link.with_duplicates(random.fraction())),
         8 => session.set_link(client, link.with_bandwidth(200 + random.below(20_000))),
         9 => session.change_address(client),
+        10 => vary_frame_rate(session, client, random),
         _ => session.set_link(client, link),
     }
     choice > 1
 }
 
-fn judge<I: Input>(session: &Session<I>) -> Result<(), Problem> {
-    if let Some((tick, mismatch)) = session.audit().first_mismatch.clone() {
-        return Err(Problem::Diverged { tick, mismatch });
-    }
-    let (world, mut clients) = (session.server().world(), 0);
-    for (client, machine) in session.machines.iter().enumerate() {
-        let stats = machine.client.stats();
-        let is_behind = machine.client.confirmed().tick()
-            + u64::from(session.server.rules().timing.tick_rate())
-            < world.tick();
-        match machine.client.ended() {
-            _ if stats.desyncs > 0 => return Err(Problem::Desynced { client }),
-            Some(
-                Disconnect::Left
-                | Disconnect::TimedOut
-                | Disconnect::Replaced
-                | Disconnect::Kicked(_)
-                | Disconnect::Refused(_),
-            ) => {}
-            Some(reason) => return Err(Problem::Dropped { client, reason: reason.clone() }),
-            None if machine.frozen_until > session.now() => {}
-            None if is_behind || !machine.client.is_playing() => {
-                return Err(Problem::Behind { client });
-            }
-            None => clients += 1,
-        }
-    }
-    let players = world.players().len();
-    if players == clients { Ok(()) } else { Err(Problem::Miscounted { players, clients }) }
+fn vary_frame_rate<I: Input>(session: &mut Session<I>, client: usize, random: &mut Random) {
+    session.set_frame_rate(client, FRAME_RATES[random.below(FRAME_RATES.len() as u32) as usize]);
 }

@@ -46,8 +46,8 @@ impl Buckets {
             }
         };
         let cells = space.cells_near(at, distance);
-        // Only a distance beyond the largest cell covers so many.
-        if cells.total() > 4 {
+        // A distance far beyond the largest cell covers more cells than there are actors to test.
+        if cells.total() > self.items.len().max(4) as u64 {
             for item in &self.items {
                 test(item);
             }

@@ -35,16 +35,21 @@ struct Index {
     of: TypeId,
     grid: Grid<ActorId>,
     filed: FxHashMap<ActorId, Id>,
-    /// The actors that may have moved, beside the ones that are awake.
+    /// The actors that may have moved, beside the ones that are awake. One that was written to stays until the next
+    /// phase, because the write may yet be rounded or undone.
     changed: Vec<ActorId>,
     is_stale: bool,
-    /// How many of the column's unflushed writes it has seen.
-    writes_seen: usize,
+    /// How many of `changed` it has filed in this phase.
+    seen: usize,
 }
 
 impl Index {
-    fn refresh<T: Element + Wire>(&mut self, world: &World) {
-        let Some(column) = world.column::<T>() else { return };
+    fn refresh<T: Element + Wire>(&mut self, world: &mut World) {
+        let Some(column) = world.column_mut::<T>() else { return };
+        let earlier = self.changed.len();
+        if !column.take_written(&mut self.changed) {
+            self.changed.extend(self.filed.keys().chain(column.elements.actors()));
+        }
         let mut refile = |actor: ActorId| match column.elements.get(actor).and_then(T::position) {
             Some(at) => {
                 let id = *self.filed.entry(actor).or_insert_with(|| self.grid.insert(at, actor).0);
@@ -56,19 +61,16 @@ impl Index {
                 }
             }
         };
+        for &actor in &self.changed[self.seen..] {
+            refile(actor);
+        }
         if std::mem::take(&mut self.is_stale) {
-            let awake = column.awake.iter().flat_map(|awake| awake.actors()).copied();
-            for actor in self.changed.drain(..).chain(awake) {
+            for &actor in column.awake.iter().flat_map(|awake| awake.actors()) {
                 refile(actor);
             }
-            self.writes_seen = 0;
+            self.changed.drain(..earlier);
         }
-        let written = column.before.as_ref().map_or(&[][..], |before| before.actors());
-        for &actor in written.get(self.writes_seen..).unwrap_or_default() {
-            refile(actor);
-            self.changed.push(actor);
-        }
-        self.writes_seen = written.len();
+        self.seen = self.changed.len();
     }
 }
 
@@ -92,6 +94,7 @@ impl Finder {
     pub(crate) fn begin_phase(&mut self) {
         for index in &mut self.indexes {
             index.is_stale = true;
+            index.seen = 0;
         }
     }
 
@@ -102,7 +105,7 @@ impl Finder {
 
     pub(super) fn near<T: Element + Wire>(
         &mut self,
-        world: &World,
+        world: &mut World,
         space: Option<Space>,
         at: Point,
         distance: f32,
@@ -122,7 +125,7 @@ impl Finder {
 
     pub(super) fn pairs<T: Element + Wire>(
         &mut self,
-        world: &World,
+        world: &mut World,
         space: Option<Space>,
         distance: f32,
     ) -> Vec<Pair> {
@@ -132,14 +135,15 @@ impl Finder {
                 "to be found by place, a type needs a `#[wire(position)]` field"
             )
         };
-        let Some(column) = world.column::<T>() else { return Vec::new() };
+        let has_resting = world.column::<T>().is_some_and(|column| column.fewer_awake().is_some());
         let expected = 2 * self.last_pairs;
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
         let cells = resized(space, distance * 6.0);
         let mut movers = std::mem::take(&mut self.movers);
-        let all = column.elements.actors();
-        let awake = column.fewer_awake();
-        let resting = awake.map(|awake| (awake, &self.index::<T>(world, space).grid));
+        let grid = if has_resting { Some(&self.index::<T>(world, space).grid) } else { None };
+        let column = world.column::<T>().expect("the world came from rules");
+        let (all, awake) = (column.elements.actors(), column.fewer_awake());
+        let resting = awake.zip(grid);
         let position = |actor: ActorId| column.elements.get(actor)?.position();
         let mut pairs = Vec::with_capacity(expected);
         let mut add = |one: (ActorId, Point), other: (ActorId, Point)| {
@@ -171,7 +175,7 @@ impl Finder {
         pairs
     }
 
-    fn index<T: Element + Wire>(&mut self, world: &World, space: Option<Space>) -> &Index {
+    fn index<T: Element + Wire>(&mut self, world: &mut World, space: Option<Space>) -> &Index {
         let known = self.indexes.iter().position(|index| index.of == TypeId::of::<T>());
         let at = known.unwrap_or_else(|| {
             self.indexes.push(Index {
@@ -180,7 +184,7 @@ impl Finder {
                 filed: FxHashMap::default(),
                 changed: world.iter::<T>().map(|(actor, _)| actor).collect(),
                 is_stale: true,
-                writes_seen: 0,
+                seen: 0,
             });
             self.indexes.len() - 1
         });

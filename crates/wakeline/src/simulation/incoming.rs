@@ -4,7 +4,10 @@
 use crate::{
     grid::Cell,
     ids::{MessageId, PlayerId, PlayerKey},
-    replication::message::Command,
+    replication::{
+        message::{Command, Given},
+        moment::Lag,
+    },
 };
 
 /// What a client says of its player as it logs in, and whether the host trusts it.
@@ -24,12 +27,14 @@ pub(crate) enum Incoming<I> {
     Leave(PlayerId),
     /// A player has fallen silent, or been heard again.
     Away(PlayerId, bool),
-    /// How many ticks in the past a player sees the actors that are shown late.
-    Lag(PlayerId, u32),
+    /// How far in the past a player sees the actors that are shown late.
+    Lag(PlayerId, Lag),
+    /// The same for the next tick alone, as it was when the player made that tick's press.
+    PressLag(PlayerId, Lag),
     /// What a player does from the next tick on.
     Input(PlayerId, I),
     /// The next tick applies it.
-    Command(PlayerId, Command),
+    Command(PlayerId, Given<Command>),
     Message(PlayerId, MessageId, Vec<u8>),
     /// A cell has come into some player's view.
     CellWoke(Cell),

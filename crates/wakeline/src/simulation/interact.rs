@@ -9,11 +9,19 @@ use super::{
     tick::Tick,
 };
 use crate::{
-    flags::FlagSet,
+    flags::{FlagSet, from_bits},
     ids::{KindId, NetId, PlayerId},
     input::{Input, Private},
+    limits::MAX_REASON_BYTES,
     math::{Point, Random},
-    replication::{held_input::Held, history::History, message::Command},
+    replication::{
+        cause::{Maker, Origin},
+        held_input::Held,
+        history::History,
+        message::{Command, Given, Refused},
+        moment::{Lag, Moment},
+    },
+    text::plain_text,
     wire::Wire,
     world::{
         ActorId, Element, World,
@@ -28,8 +36,15 @@ pub(crate) trait Side {
     fn acts_for(&self, cause: ActorId) -> bool;
     fn actor_of(&self, player: PlayerId) -> Option<ActorId>;
     /// Creates an actor with no elements. `kind` is that of the first that it will get.
-    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: KindId) -> Option<ActorId>;
-    fn lag(&self, actor: ActorId) -> u32;
+    fn spawn(
+        &mut self,
+        world: &mut World,
+        cause: ActorId,
+        kind: KindId,
+        maker: Maker,
+        tick: u64,
+    ) -> Option<ActorId>;
+    fn lag(&self, actor: ActorId) -> Lag;
     fn is_read_only(&self, actor: ActorId) -> bool;
 }
 
@@ -62,6 +77,8 @@ pub struct Interact<'a, I> {
     finder: &'a mut Finder,
     history: &'a History,
     side: &'a mut dyn Side,
+    /// The command that is being applied.
+    running: Option<(PlayerId, Given<&'a Command>)>,
 }
 
 impl<I: Input> Tick<'_, I> {
@@ -71,16 +88,19 @@ impl<I: Input> Tick<'_, I> {
         finder: &mut Finder,
         history: &History,
         side: &mut dyn Side,
-        commands: impl Iterator<Item = (PlayerId, &'c Command)>,
+        commands: impl Iterator<Item = (PlayerId, Given<&'c Command>)>,
     ) {
         finder.begin_phase();
-        let mut phase = Interact { world, tick: self, finder, history, side };
-        for (player, command) in commands {
+        let mut phase = Interact { world, tick: self, finder, history, side, running: None };
+        for (player, given) in commands {
+            let command = given.command;
+            phase.running = Some((player, given));
             let Some(known) = self.rules.messages.get(command.message_type()) else { continue };
             for apply in &known.commands {
                 apply(&mut phase, player, &command.bytes);
             }
         }
+        phase.running = None;
         for interact in &self.rules.interactions {
             interact(&mut phase);
         }
@@ -94,8 +114,7 @@ impl<'a, I: Input> Interact<'a, I> {
         self.finder.pairs::<T>(self.world, self.tick.rules.locator.space(), distance)
     }
 
-    /// The actors whose `T` is at most `distance` from a point, oldest first. It may miss a move made
-    /// earlier in the same phase.
+    /// The actors whose `T` is at most `distance` from a point, oldest first.
     pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
         self.finder.near::<T>(self.world, self.tick.rules.locator.space(), at, distance)
     }
@@ -155,7 +174,8 @@ impl<'a, I: Input> Interact<'a, I> {
         if !self.side.acts_for(cause) {
             return None;
         }
-        let actor = self.side.spawn(self.world, cause, kind)?;
+        let maker = self.maker();
+        let actor = self.side.spawn(self.world, cause, kind, maker, self.tick.number)?;
         self.world.insert(actor, element);
         Some(actor)
     }
@@ -218,7 +238,35 @@ impl<'a, I: Input> Interact<'a, I> {
     /// from the server on the others. See [`Step::effect`](crate::Step::effect).
     #[track_caller]
     pub fn effect<M: Wire + 'static>(&mut self, cause: ActorId, message: &M) {
-        self.tick.side_effects.borrow_mut().raise(self.tick.rules, self.world, cause, message);
+        self.tick.side_effects.borrow_mut().raise(
+            self.tick.rules,
+            self.world,
+            cause,
+            self.maker(),
+            message,
+        );
+    }
+
+    /// Tells the player whose command is being applied that it is refused, for a reason of up to 300 bytes. They
+    /// get it from [`Client::take_refusals`](crate::Client::take_refusals). Only the server's refusal counts, and it
+    /// undoes nothing, so refuse before you change anything.
+    ///
+    /// # Panics
+    /// Outside a [command](crate::Rules::command).
+    #[track_caller]
+    pub fn refuse(&mut self, reason: &str) {
+        let Some((player, given)) = &self.running else {
+            panic!(
+                "only a command can be refused: call `refuse` in what `Rules::command` was given"
+            )
+        };
+        if self.side.is_server() {
+            let refused = Refused {
+                command: given.command.clone(),
+                reason: plain_text(reason, MAX_REASON_BYTES),
+            };
+            self.tick.side_effects.borrow_mut().refuse(*player, refused);
+        }
     }
 
     /// Has the server run `action` as the tick's Referee phase begins, as for damage.
@@ -228,19 +276,48 @@ impl<'a, I: Input> Interact<'a, I> {
         }
     }
 
-    /// How many ticks in the past an actor's player sees what is [shown late](crate::Rules::shown_late),
-    /// up to the rules' cap. It is zero for an AI. Keep it in a shot, for [`rewound`](Self::rewound).
-    pub fn lag(&self, actor: ActorId) -> u32 {
-        self.side.lag(actor).min(self.tick.rules.timing.rewind_ticks())
+    /// How many ticks in the past an actor's player saw what is [shown late](crate::Rules::shown_late), with the
+    /// fraction. In a command, and in the tick of a press, it leads back to the very picture that the player acted on.
+    ///
+    /// The rules' [cap](crate::Rules::max_rewind) limits it, and so does the round trip that the server measures.
+    /// It is zero for an AI. Keep it in a shot, for [`rewound_exact`](Self::rewound_exact). It is a multiple of 1/64.
+    pub fn lag_exact(&self, actor: ActorId) -> f32 {
+        let lag = match &self.running {
+            Some((player, given)) if self.actor_of(*player) == Some(actor) => given.lag,
+            _ => self.side.lag(actor),
+        };
+        lag.ticks().min(self.tick.rules.timing.rewind_ticks() as f32)
     }
 
-    /// An element as it was `lag` ticks ago, up to the rules' cap. One that is not shown late, or
-    /// did not exist then, is as near to that as is known.
-    pub fn rewound<T: Element>(&self, actor: ActorId, lag: u32) -> Option<&T> {
-        let (now, lag) = (self.world.get(actor)?, lag.min(self.tick.rules.timing.rewind_ticks()));
+    /// The whole number that is nearest to [`lag_exact`](Self::lag_exact), for [`rewound`](Self::rewound).
+    pub fn lag(&self, actor: ActorId) -> u32 {
+        (self.lag_exact(actor) + 0.5) as u32
+    }
+
+    /// An element as a player with this lag saw it drawn, up to the rules' cap. It gives nothing if the actor lacked
+    /// the element then. An actor that is not shown late has no past, and is as it is now. One that is newer than the
+    /// lag is as it began.
+    pub fn rewound_exact<T: Element + Wire>(&self, actor: ActorId, lag: f32) -> Option<T> {
+        let locator = &self.tick.rules.locator;
         let then =
-            (lag > 0).then(|| self.history.get(actor, self.tick.number.saturating_sub(lag.into())));
-        Some(then.flatten().unwrap_or(now))
+            self.moment(actor, lag).and_then(|moment| self.history.at(actor, moment, locator));
+        then.unwrap_or_else(|| self.world.get(actor).cloned())
+    }
+
+    /// The same for an actor's tags, without the local ones.
+    pub fn rewound_tags<F: FlagSet>(&self, actor: ActorId, lag: f32) -> F {
+        let then =
+            self.moment(actor, lag).and_then(|moment| self.history.tags_at(actor, moment.tick()));
+        from_bits(then.unwrap_or(self.world.shared_tag_bits(actor)))
+    }
+
+    /// An element of an actor that is shown late, as it was `lag` whole ticks ago, up to the rules' cap. Any other, or
+    /// one that did not exist then, is as near to that as is known.
+    pub fn rewound<T: Element>(&self, actor: ActorId, lag: u32) -> Option<&T> {
+        let then = self
+            .moment(actor, lag as f32)
+            .and_then(|moment| self.history.at_tick(actor, moment.tick()));
+        then.flatten().or(self.world.get(actor))
     }
 
     /// What the actor's player or AI does in this tick.
@@ -277,6 +354,21 @@ impl<'a, I: Input> Interact<'a, I> {
     #[track_caller]
     pub fn fixed<T: 'static>(&self) -> &'a T {
         self.tick.rules.fixed.get()
+    }
+
+    /// The moment to rewind an actor to, unless that is the present.
+    fn moment(&self, actor: ActorId, lag: f32) -> Option<Moment> {
+        let parts = Lag::of_ticks(lag).parts().min(self.tick.rules.timing.rewind_parts());
+        (parts > 0 && self.world.contains(actor)).then(|| Moment::before(self.tick.number, parts))
+    }
+
+    fn maker(&self) -> Maker {
+        match self.running {
+            Some((player, Given { number, .. })) => {
+                Maker { giver: Some(player), ..Origin::Command { number }.into() }
+            }
+            None => Origin::Interact.into(),
+        }
     }
 
     fn writable(&mut self, actor: ActorId) -> Option<&mut World> {

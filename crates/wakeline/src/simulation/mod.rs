@@ -18,7 +18,7 @@ mod steering;
 pub(crate) mod step;
 pub(crate) mod tick;
 
-use std::{any::type_name, fmt, sync::Arc};
+use std::{any::type_name, fmt, mem, sync::Arc};
 
 use incoming::{Incoming, Login};
 use outbox::SendError;
@@ -33,7 +33,12 @@ use crate::{
     ids::{MessageId, PlayerId},
     input::Input,
     limits::MAX_NAME_BYTES,
-    replication::inspect::FieldEdit,
+    replication::{
+        history::History,
+        inspect::FieldEdit,
+        message::Given,
+        moment::{Lag, Moment},
+    },
     rules::{
         Rules,
         hooks::{Applicant, Hook},
@@ -41,7 +46,9 @@ use crate::{
         rulebook::Rulebook,
     },
     text::plain_text,
+    warning::{Warning, Warnings},
     wire::{self, Wire},
+    world::World,
 };
 
 /// A game's rules at work, with no network: for tests, tools and games for one. With no views and no logins, it runs
@@ -126,8 +133,9 @@ impl<I: Input> Simulation<I> {
         player: PlayerId,
         command: &C,
     ) -> Result<(), SendError> {
-        let command = self.rules.messages.encode_command(command)?;
-        self.apply(Incoming::Command(player, command));
+        let (resets, warnings) = (self.resets(), &mut self.referee.side_effects.warnings);
+        let command = self.rules.messages.encode_command(command, Some(resets), warnings)?;
+        self.apply(Incoming::Command(player, Given { number: 0, lag: Lag::default(), command }));
         Ok(())
     }
 
@@ -139,7 +147,17 @@ impl<I: Input> Simulation<I> {
         self.apply(Incoming::Reset);
         self.run_tick(&mut ());
         self.report_changed_players(&mut ());
-        self.end_frame(&mut ());
+        self.report_messages(&mut ());
+        self.report_caused(&mut ());
+    }
+
+    /// Takes the oldest warning about the rules.
+    pub fn poll_warning(&mut self) -> Option<Warning> {
+        self.warnings().take()
+    }
+
+    pub(crate) fn warnings(&mut self) -> &mut Warnings {
+        &mut self.referee.side_effects.warnings
     }
 
     #[inline]
@@ -157,6 +175,7 @@ impl<I: Input> Simulation<I> {
             Incoming::Leave(player) => self.remove_player(player),
             Incoming::Away(player, is_away) => referee.players.set_away(player, is_away),
             Incoming::Lag(player, lag) => referee.players.set_lag(player, lag),
+            Incoming::PressLag(player, lag) => referee.players.set_press_lag(player, lag),
             Incoming::Input(player, input) => {
                 if let Some(actor) = referee.actor_of(player) {
                     referee.steering.set(actor, input);
@@ -189,14 +208,24 @@ impl<I: Input> Simulation<I> {
         }
     }
 
-    /// Reports what the rules have had for single players since the last call.
-    pub(crate) fn end_frame(&mut self, observer: &mut impl Observer<I>) {
+    pub(crate) fn report_messages(&mut self, observer: &mut impl Observer<I>) {
         for outgoing in self.referee.outbox.take() {
             observer.observe(Output::Message(outgoing));
         }
+    }
+
+    pub(crate) fn report_caused(&mut self, observer: &mut impl Observer<I>) {
         for caused in self.referee.players.take_caused() {
             observer.observe(Output::Caused(caused));
         }
+    }
+
+    /// A copy of the world, in which the actors that are shown late are as they were at a moment.
+    pub(crate) fn rewound(&self, moment: Moment) -> (World, &History) {
+        let (history, mut world) = (self.phases.history(), self.referee.world.clone());
+        let late: Vec<_> = history.lives().map(|(actor, _)| actor).collect();
+        history.show(&mut world, &late, moment, &self.rules.locator);
+        (world, history)
     }
 
     pub(crate) fn rules(&self) -> &Arc<Rulebook<I>> {
@@ -248,7 +277,7 @@ impl<I: Input> Simulation<I> {
             for handler in &known.handlers {
                 handler(&mut self.referee, player, bytes);
             }
-        } else if message_type == self.rules.messages.admin_edit()
+        } else if message_type == self.rules.messages.library()
             && self.referee.is_admin(player)
             && let Ok(edit) = wire::from_bytes::<FieldEdit>(bytes)
         {
@@ -265,7 +294,7 @@ impl<I: Input> Simulation<I> {
             referee.players.set_viewpoint(player, None);
         }
         rules.template.clear(&mut referee.world);
-        referee.side_effects = SideEffects::default();
+        referee.side_effects = SideEffects::with(mem::take(&mut referee.side_effects.warnings));
         referee.steering = Steering::default();
         phases.forget_history();
         prepare(referee);

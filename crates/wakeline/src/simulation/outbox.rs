@@ -1,6 +1,6 @@
 //! Keeps the messages that the server's rules send until the frame ends, within a limit.
 
-use crate::{ids::PlayerId, math::Point, replication::message::Encoded};
+use crate::{ids::PlayerId, replication::message::Encoded};
 
 /// How many messages the server can send between two frames, and how many bytes.
 const MAX_MESSAGES: usize = 4096;
@@ -23,7 +23,10 @@ pub enum SendError {
     #[error("the actor has no position for a message to be near")]
     Nowhere,
     /// It takes more than 1 MiB and 1 KiB; or 900 bytes if it is unreliable, 512 as a command, or 256 as a greeting.
-    #[error("the message is too large")]
+    /// A [`Warning`](crate::Warning) gives its type and its size.
+    #[error(
+        "the message is too large: the limit is 1,049,600 bytes, or 900 if it is unreliable, 512 for a command and 256 for a greeting"
+    )]
     TooLarge,
     /// A server has 4,096 messages or 64 MiB for this frame, or a client has 8 MiB or 256 commands waiting.
     #[error("too many messages are already waiting")]
@@ -33,10 +36,12 @@ pub enum SendError {
     Misfit,
 }
 
+/// A message's audience, as it was when the message was sent.
 pub(crate) enum Recipients {
+    One(PlayerId),
     Listed(Vec<PlayerId>),
-    Near { at: Point, extent: f32, except: Option<PlayerId> },
-    All,
+    /// Ids rise, so these are all who had joined.
+    Before(PlayerId),
 }
 
 pub(crate) struct Outgoing {
@@ -56,12 +61,17 @@ impl Outbox {
         recipients: Recipients,
         message: Encoded,
     ) -> Result<(), SendError> {
-        if self.messages.len() == MAX_MESSAGES || self.bytes + message.bytes.len() > MAX_BYTES {
+        if self.messages.len() >= MAX_MESSAGES || self.bytes + message.bytes.len() > MAX_BYTES {
             return Err(SendError::TooMany);
         }
+        self.push_beyond_limit(recipients, message);
+        Ok(())
+    }
+
+    /// For the library's answers, of which there are only as many as it lets clients ask for.
+    pub(super) fn push_beyond_limit(&mut self, recipients: Recipients, message: Encoded) {
         self.bytes += message.bytes.len();
         self.messages.push(Outgoing { recipients, message });
-        Ok(())
     }
 
     pub(super) fn take(&mut self) -> impl Iterator<Item = Outgoing> {

@@ -6,7 +6,7 @@ use crate::{
     grid::Cell,
     ids::{KindId, NetId, PlayerId},
     math::Point,
-    replication::{audience::Clearances, message::Effect, tracking::Half},
+    replication::{audience::Clearances, cause::Origin, message::Effect, tracking::Half},
     wire::BitWriter,
     world::{ActorId, World},
 };
@@ -50,6 +50,12 @@ pub(crate) enum Output<'a, I> {
         edit: &'a [u8],
     },
     Effect(Effect),
+    /// Each client that steps the actor raises this effect itself. `owner` is the player who controls the actor.
+    StepEffect {
+        effect: Effect,
+        actor: ActorId,
+        owner: Option<PlayerId>,
+    },
     /// A step of this component read ground beyond its reach.
     Overreached {
         component: &'static str,
@@ -71,6 +77,8 @@ pub(crate) struct Caused {
     /// The kind of the new actor's first element.
     pub(crate) kind: KindId,
     pub(crate) actor: NetId,
+    pub(crate) origin: Origin,
+    pub(crate) tick: u64,
 }
 
 pub(crate) trait Observer<I> {

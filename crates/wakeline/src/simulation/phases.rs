@@ -5,6 +5,7 @@ use std::{cell::RefCell, mem};
 
 use super::{
     changes::flush_changes,
+    outbox::Recipients,
     output::{Observer, Output},
     referee::Referee,
     side_effects::SideEffects,
@@ -13,26 +14,37 @@ use super::{
 use crate::{
     ids::PlayerId,
     input::Input,
-    replication::{actor, history::History, message::Command, tracking::Half},
+    replication::{
+        actor,
+        history::History,
+        message::{Command, Encoded, Given, Refused, Reliability},
+        tracking::Half,
+    },
     rules::rulebook::Rulebook,
-    wire::BitWriter,
+    wire::{self, BitWriter},
 };
+
+const STALE: &str = "the world was reset";
 
 pub(super) struct Phases {
     /// The commands that the next tick applies.
-    commands: Vec<(PlayerId, Command)>,
+    commands: Vec<(PlayerId, Given<Command>)>,
     history: History,
     scratch: BitWriter,
 }
 
 impl Phases {
     pub(super) fn new<I>(rules: &Rulebook<I>) -> Self {
-        let history = rules.kinds.history(rules.timing.history_ticks());
+        let history = History::new(&rules.kinds, u64::from(rules.timing.rewind_ticks()) + 1);
         Self { commands: Vec::new(), history, scratch: BitWriter::new() }
     }
 
-    pub(super) fn queue_command(&mut self, player: PlayerId, command: Command) {
+    pub(super) fn queue_command(&mut self, player: PlayerId, command: Given<Command>) {
         self.commands.push((player, command));
+    }
+
+    pub(super) fn history(&self) -> &History {
+        &self.history
     }
 
     pub(super) fn forget_history(&mut self) {
@@ -53,6 +65,12 @@ impl Phases {
         self.step(referee, &side_effects, observer);
         self.interact(referee, &side_effects);
         referee.side_effects = side_effects.into_inner();
+        referee.players.end_tick();
+        for (player, refused) in referee.side_effects.take_refusals() {
+            let (message_type, bytes) = (rules.messages.library(), wire::to_bytes(&refused));
+            let message = Encoded { message_type, reliability: Reliability::Reliable, bytes };
+            referee.outbox.push_beyond_limit(Recipients::One(player), message);
+        }
 
         referee.finder.begin_phase();
         for action in referee.side_effects.take_deferred() {
@@ -68,7 +86,7 @@ impl Phases {
             observer.observe(Output::Effect(effect));
         }
         referee.steering.end_tick(&mut referee.world);
-        self.history.record(referee.round.tick(), &referee.world);
+        self.history.record(referee.round.tick(), &referee.world, &rules.kinds, &rules.locator);
     }
 
     fn step<I: Input>(
@@ -77,7 +95,7 @@ impl Phases {
         side_effects: &RefCell<SideEffects<I>>,
         observer: &mut impl Observer<I>,
     ) {
-        let Referee { rules, world, round, finder, .. } = referee;
+        let Referee { rules, world, round, finder, players, .. } = referee;
         let earlier_effects = side_effects.borrow().effect_count();
         let anchors = |actor| observer.anchor(actor);
         let tick = Tick {
@@ -91,8 +109,16 @@ impl Phases {
             observer.observe(Output::Placed(actor));
         }
         let mut side_effects = side_effects.borrow_mut();
-        // Clients raise a step's effects themselves.
-        drop(side_effects.take_effects(earlier_effects));
+        for mut effect in side_effects.take_effects(earlier_effects) {
+            let actor = world.resolve(effect.actor).expect("a step destroys nothing");
+            // The component that has the position may have been out of the world when this was raised.
+            effect.near = rules.locator.position(world, actor);
+            observer.observe(Output::StepEffect {
+                effect,
+                actor,
+                owner: players.controller_of(actor),
+            });
+        }
         for (actor, component) in side_effects.take_overreached() {
             observer.observe(Output::Overreached { component });
             actor::overwrite(&rules.kinds, world, actor, &mut self.scratch, |kind, change| {
@@ -107,7 +133,14 @@ impl Phases {
         side_effects: &RefCell<SideEffects<I>>,
     ) {
         let Referee { rules, world, round, finder, players, .. } = referee;
-        let commands = self.commands.iter().map(|(player, command)| (*player, command));
+        let is_stale =
+            |(_, given): &mut (_, Given<Command>)| given.command.is_stale(round.resets());
+        for (player, Given { command, .. }) in self.commands.extract_if(.., is_stale) {
+            side_effects.borrow_mut().refuse(player, Refused { command, reason: STALE.into() });
+        }
+        let commands = self.commands.iter().map(|&(player, Given { number, lag, ref command })| {
+            (player, Given { number, lag, command })
+        });
         Tick::new(rules, round.tick(), round.seed(), side_effects).interact(
             world,
             finder,

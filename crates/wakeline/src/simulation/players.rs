@@ -8,7 +8,7 @@ use super::{incoming::Login, interact::Side, output::Caused};
 use crate::{
     ids::{Group, KindId, PlayerId},
     math::Point,
-    replication::{audience::Clearances, locator::Locator},
+    replication::{audience::Clearances, cause::Maker, locator::Locator, moment::Lag},
     world::{ActorId, World},
 };
 
@@ -22,7 +22,7 @@ pub(super) struct Player {
     pub(super) actor: Option<ActorId>,
     /// Where the controlled actor last was, or where the game has put the view since.
     viewpoint: Option<Point>,
-    lag: u32,
+    lag: Lag,
 }
 
 /// What a player's view depends on.
@@ -50,6 +50,8 @@ pub(super) struct Players {
     regrouped: Vec<ActorId>,
     kicked: Vec<(PlayerId, String)>,
     caused: Vec<Caused>,
+    /// The lag of each press in this tick, which stands in for its player's.
+    press_lags: FxHashMap<PlayerId, Lag>,
 }
 
 impl Players {
@@ -63,6 +65,7 @@ impl Players {
             regrouped: Vec::new(),
             kicked: Vec::new(),
             caused: Vec::new(),
+            press_lags: FxHashMap::default(),
         }
     }
 
@@ -95,7 +98,7 @@ impl Players {
             group: None,
             actor: None,
             viewpoint: None,
-            lag: 0,
+            lag: Lag::default(),
         };
         self.all.insert(id, player);
         self.order.insert(id);
@@ -104,8 +107,16 @@ impl Players {
 
     /// The player keeps their actor, group and viewpoint.
     pub(super) fn hand_over(&mut self, id: PlayerId, login: Box<Login>) {
+        // The new client has guessed none of them, and numbers its own commands from zero.
+        self.caused.retain(|caused| caused.player != id);
         if let Some(player) = self.change(id) {
-            *player = Player { is_admin: login.is_admin, login, is_away: false, lag: 0, ..*player };
+            *player = Player {
+                is_admin: login.is_admin,
+                login,
+                is_away: false,
+                lag: Lag::default(),
+                ..*player
+            };
         }
     }
 
@@ -157,10 +168,39 @@ impl Players {
         }
     }
 
-    pub(super) fn set_lag(&mut self, id: PlayerId, lag: u32) {
+    pub(super) fn set_lag(&mut self, id: PlayerId, lag: Lag) {
         if let Some(player) = self.all.get_mut(&id) {
             player.lag = lag;
         }
+    }
+
+    pub(super) fn set_press_lag(&mut self, id: PlayerId, lag: Lag) {
+        self.press_lags.insert(id, lag);
+    }
+
+    pub(super) fn end_tick(&mut self) {
+        self.press_lags.clear();
+    }
+
+    /// The players whose viewpoints are near a point, in the order in which they joined.
+    pub(super) fn within(
+        &self,
+        at: Point,
+        distance: f32,
+        locator: &Locator,
+        world: &World,
+    ) -> Vec<PlayerId> {
+        let is_near = |player: &Player| {
+            let position = player.actor.and_then(|actor| locator.position(world, actor));
+            position.or(player.viewpoint).is_some_and(|viewpoint| {
+                let [x, y] = locator.offset(at, viewpoint);
+                x * x + y * y <= distance * distance.abs()
+            })
+        };
+        let mut near: Vec<_> =
+            self.all.iter().filter(|(_, it)| is_near(it)).map(|(&id, _)| id).collect();
+        near.sort_unstable();
+        near
     }
 
     /// Moves a player's viewpoint to their actor, if that has a position. The viewpoint outlasts the actor.
@@ -237,17 +277,27 @@ impl Side for Players {
         self.get(player)?.actor
     }
 
-    fn spawn(&mut self, world: &mut World, cause: ActorId, kind: KindId) -> Option<ActorId> {
+    fn spawn(
+        &mut self,
+        world: &mut World,
+        cause: ActorId,
+        kind: KindId,
+        Maker { origin, giver, .. }: Maker,
+        tick: u64,
+    ) -> Option<ActorId> {
         let actor = world.spawn_empty();
-        if let Some(player) = self.controller_of(cause) {
+        if let Some(player) =
+            self.controller_of(cause).filter(|&it| giver.is_none_or(|giver| giver == it))
+        {
             let actor = world.net_id(actor).expect("it was just spawned");
-            self.caused.push(Caused { player, kind, actor });
+            self.caused.push(Caused { player, kind, actor, origin, tick });
         }
         Some(actor)
     }
 
-    fn lag(&self, actor: ActorId) -> u32 {
-        self.controller_of(actor).map_or(0, |player| self.all[&player].lag)
+    fn lag(&self, actor: ActorId) -> Lag {
+        let Some(player) = self.controller_of(actor) else { return Lag::default() };
+        self.press_lags.get(&player).copied().unwrap_or(self.all[&player].lag)
     }
 
     fn is_read_only(&self, _actor: ActorId) -> bool {

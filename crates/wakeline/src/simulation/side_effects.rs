@@ -1,15 +1,20 @@
 //! Collects what a tick's phases ask for beside changes to actors, because each of those things happens at a fixed
 //! point later in the tick.
 
-use std::mem;
+use std::{any::type_name, mem};
 
 use super::referee::Referee;
 use crate::{
+    ids::PlayerId,
     limits::MAX_EFFECT_BYTES,
     math::Point,
-    replication::message::Effect,
-    rules::rulebook::Rulebook,
-    wire::{self, Wire},
+    replication::{
+        cause::{Maker, Origin},
+        message::{Effect, Refused},
+    },
+    rules::{messages::encode_within, rulebook::Rulebook},
+    warning::{Trap, Warnings},
+    wire::Wire,
     world::{
         ActorId, Edit, World,
         ground::{EditError, Ground},
@@ -29,6 +34,14 @@ pub(crate) struct SideEffects<I> {
     overreached: Vec<(ActorId, &'static str)>,
     effects: Vec<Effect>,
     edits: Vec<Edit>,
+    refusals: Vec<(PlayerId, Refused)>,
+    pub(crate) warnings: Warnings,
+}
+
+impl<I: Default> SideEffects<I> {
+    pub(super) fn with(warnings: Warnings) -> Self {
+        Self { warnings, ..Self::default() }
+    }
 }
 
 impl<I> SideEffects<I> {
@@ -61,18 +74,36 @@ impl<I> SideEffects<I> {
         &mut self,
         rules: &Rulebook<I>,
         world: &World,
-        cause: ActorId,
+        actor: ActorId,
+        maker: Maker,
         message: &M,
     ) {
         let message_type = rules.messages.id_of::<M>();
-        let bytes = wire::to_bytes(message);
-        if let Some(net_id) = world.net_id(cause)
-            && bytes.len() <= MAX_EFFECT_BYTES
-            && self.effects.len() < MAX_EFFECTS_PER_TICK
-        {
-            let near = rules.locator.position(world, cause);
-            self.effects.push(Effect { cause: net_id, near, message_type, bytes });
+        let Some(net_id) = world.net_id(actor) else { return };
+        if self.effects.len() == MAX_EFFECTS_PER_TICK {
+            self.warnings.warn(Trap::TooManyEffects, || {
+                format!("a `{}` was dropped, because a tick can raise only {MAX_EFFECTS_PER_TICK} effects", type_name::<M>())
+            });
+        } else if let Ok(bytes) = encode_within(message, MAX_EFFECT_BYTES, &mut self.warnings) {
+            let near = rules.locator.position(world, actor);
+            if near.is_none()
+                && maker.origin != Origin::Step
+                && rules.kinds.is_server_only(world, actor)
+            {
+                self.warnings.warn(Trap::HiddenEffect(type_name::<M>()), || {
+                    format!("a `{}` was raised on an actor that is all server-only, and so went to every client: raise it on an actor that has a position", type_name::<M>())
+                });
+            }
+            self.effects.push(Effect { actor: net_id, maker, near, message_type, bytes });
         }
+    }
+
+    pub(super) fn refuse(&mut self, player: PlayerId, refused: Refused) {
+        self.refusals.push((player, refused));
+    }
+
+    pub(super) fn take_refusals(&mut self) -> impl Iterator<Item = (PlayerId, Refused)> {
+        self.refusals.drain(..)
     }
 
     pub(super) fn effect_count(&self) -> usize {

@@ -13,7 +13,12 @@ use crate::{
     ids::NetId,
     input::Input,
     math::Random,
-    replication::{audience::Audience, held_input::Held, tracking::normalize},
+    replication::{
+        audience::Audience,
+        cause::{Maker, Origin},
+        held_input::Held,
+        tracking::normalize,
+    },
     wire::Wire,
     world::{
         ActorId, ActorMap, Element, World,
@@ -138,13 +143,21 @@ impl<'a, I: Input> Step<'a, I> {
 
     /// Raises a message of up to 256 bytes, such as a sound, on every client that sees the actor. It
     /// costs no bytes. [`Client::take_messages`](crate::Client::take_messages) gives it once, however
-    /// often the tick is replayed. One that prediction raised by mistake is not taken back.
+    /// often the tick is replayed. One that prediction raised by mistake is not taken back. A larger one
+    /// is dropped, with a [`Warning`](crate::Warning).
     ///
     /// # Panics
     /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).
     #[track_caller]
     pub fn effect<M: Wire + 'static>(&self, message: &M) {
-        self.tick.side_effects.borrow_mut().raise(self.tick.rules, self.world, self.actor, message);
+        let maker = Maker { is_secret: self.audience != Audience::All, ..Origin::Step.into() };
+        self.tick.side_effects.borrow_mut().raise(
+            self.tick.rules,
+            self.world,
+            self.actor,
+            maker,
+            message,
+        );
     }
 
     /// Has the server run `action` with this actor, as the tick's Referee phase begins.
@@ -166,9 +179,9 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
     component: u64,
     update: fn(&mut T, &Step<'_, I>),
 ) {
-    // Out of the world meanwhile, so that the rest of it can be read. No change is tracked.
-    let (mut elements, mut awake) = (ActorMap::<T>::default(), Some(ActorMap::default()));
-    swap_elements(world, &mut elements, &mut awake);
+    let mut lent = Lent::<T>::from(world);
+    let Lent { world, elements, awake } = &mut lent;
+    let world = &**world;
     if let Some(awake) = awake.as_mut().filter(|_| world.has_sleepers()) {
         awake.retain(|actor| !world.is_asleep(actor));
     }
@@ -211,17 +224,35 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
             }
         }
     }
-    swap_elements(world, &mut elements, &mut awake);
 }
 
-fn swap_elements<T: Element>(
-    world: &mut World,
-    elements: &mut ActorMap<T>,
-    awake: &mut Option<ActorMap<()>>,
-) {
-    let column = world.column_mut::<T>().expect("the world came from rules");
-    mem::swap(&mut column.elements, elements);
-    mem::swap(&mut column.awake, awake);
+/// One component's elements, taken out of their world so that the rest of it can be read. No change to them is
+/// tracked. They go back even if a step panics, because a host may then save the world.
+struct Lent<'a, T: Element> {
+    world: &'a mut World,
+    elements: ActorMap<T>,
+    awake: Option<ActorMap<()>>,
+}
+
+impl<'a, T: Element> Lent<'a, T> {
+    fn from(world: &'a mut World) -> Self {
+        let mut lent =
+            Self { world, elements: ActorMap::default(), awake: Some(ActorMap::default()) };
+        lent.swap();
+        lent
+    }
+
+    fn swap(&mut self) {
+        let column = self.world.column_mut::<T>().expect("the world came from rules");
+        mem::swap(&mut column.elements, &mut self.elements);
+        mem::swap(&mut column.awake, &mut self.awake);
+    }
+}
+
+impl<T: Element> Drop for Lent<'_, T> {
+    fn drop(&mut self) {
+        self.swap();
+    }
 }
 
 impl<I> std::fmt::Debug for Step<'_, I> {

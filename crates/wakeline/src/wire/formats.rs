@@ -203,5 +203,9 @@ pub(super) use wire_by_format;
 /// #[wire(plain)]
 /// struct NotPod(bool);
 /// ```
+/// ```compile_fail,E0080
+/// #[derive(wakeline::Wire)]
+/// struct TooSlow(#[wire(smooth = 0.6)] f32);
+/// ```
 #[cfg(doctest)]
 struct MisusedAttributes;

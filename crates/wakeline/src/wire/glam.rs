@@ -113,7 +113,7 @@ impl BlendComponents for Quat {
     #[allow(clippy::disallowed_methods, reason = "only the picture is blended")]
     fn blend_components(&mut self, from: &Self, to: &Self, by: &Blend) {
         let turn = (*to * from.conjugate()).normalize();
-        if turn.is_finite() {
+        if from != to && by.part() != 0.0 && turn.is_finite() {
             *self = Self::IDENTITY.slerp(turn, by.part()) * *self;
         }
     }

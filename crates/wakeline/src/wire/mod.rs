@@ -20,6 +20,7 @@
 //!
 //! [`derive@Wire`] lists the attributes.
 
+mod blend;
 mod collections;
 #[doc(hidden)]
 pub mod formats;
@@ -35,23 +36,24 @@ mod value;
 mod wrappers;
 mod writer;
 
+pub use blend::Blend;
+pub(crate) use quantized::nearest;
+pub(crate) use reader::unzigzag;
 pub use reader::{BitReader, DecodeError};
 pub use schema::{Field, Schema, SchemaRef, Variant};
 pub use value::Value;
 pub use wakeline_derive::Wire;
 pub use writer::BitWriter;
-pub(crate) use {
-    quantized::nearest,
-    reader::unzigzag,
-    writer::{bit_width, zigzag},
-};
+pub(crate) use writer::{Renames, bit_width, zigzag};
 
-use crate::{grid::Space, math::Point};
+use crate::math::Point;
 
 /// A value that can cross the network. Derive it, or write `encode`, `decode` and `schema`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot go on the wire",
-    note = "add `#[derive(Wire)]` to `{Self}`, or implement `wakeline::Wire` for it"
+    note = "for a type of your own, add `#[derive(Wire)]` to it",
+    note = "for another crate's type, wrap it in a struct and implement `wakeline::Wire` for that",
+    note = "an `ActorId` means nothing on another machine: use the `NetId` that `World::net_id` gives, and `World::resolve` it"
 )]
 pub trait Wire: Sized {
     /// Whether [`position`](Self::position) can give anything.
@@ -89,7 +91,7 @@ pub trait Wire: Sized {
         None
     }
 
-    /// Rounds and clamps the value to what encoding and decoding it would give.
+    /// Rounds and clamps the value to what encoding and decoding it would give. Every NaN becomes the same one.
     #[inline]
     fn quantize(&mut self) {}
 
@@ -127,25 +129,6 @@ pub trait Wire: Sized {
             values.push(collections::decode_item(reader)?);
         }
         Ok(values)
-    }
-}
-
-/// How far [`Wire::blend`] moves a value.
-#[derive(Clone, Copy, Debug)]
-pub struct Blend {
-    part: f32,
-    pub(crate) space: Option<Space>,
-}
-
-impl Blend {
-    /// A blend by `part` of the way: 0 for none of it, 1 for all.
-    pub fn new(part: f32) -> Self {
-        Self { part, space: None }
-    }
-
-    /// The part of the way to go.
-    pub fn part(&self) -> f32 {
-        self.part
     }
 }
 

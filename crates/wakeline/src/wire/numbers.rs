@@ -145,6 +145,16 @@ macro_rules! float {
                 self.to_bits() == other.to_bits()
             }
 
+            /// Processors differ in the bits of the NaN that a sum makes.
+            #[inline]
+            fn quantize(&mut self) {
+                if self.is_nan() {
+                    *self = Self::from_bits(
+                        Self::INFINITY.to_bits() | 1 << (Self::MANTISSA_DIGITS - 2),
+                    );
+                }
+            }
+
             #[inline]
             fn blend(&mut self, from: &Self, to: &Self, by: &Blend) {
                 let change = (to - from) * Self::from(by.part());

@@ -1,5 +1,7 @@
 //! Packs values of any number of bits into bytes, with no padding between them.
 
+use std::num::NonZeroU64;
+
 use crate::math::Area;
 
 /// Packs values into bytes, lowest bit first.
@@ -11,6 +13,25 @@ pub struct BitWriter {
     tail_bits: u32,
     /// Points within it are written relative to its corner.
     pub(crate) area: Option<Area>,
+    pub(crate) renames: Option<Box<Renames>>,
+}
+
+/// Has a writer replace the provisional network ids that it is given with real ones.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Renames {
+    pub(crate) known: Vec<[NonZeroU64; 2]>,
+    /// The provisional ids that were written as they were.
+    pub(crate) unknown: Vec<NonZeroU64>,
+}
+
+impl Renames {
+    pub(crate) fn apply(&mut self, provisional: NonZeroU64) -> NonZeroU64 {
+        let real = self.known.iter().find(|[from, _]| *from == provisional);
+        real.map(|&[_, real]| real).unwrap_or_else(|| {
+            self.unknown.push(provisional);
+            provisional
+        })
+    }
 }
 
 impl BitWriter {

@@ -4,6 +4,9 @@ use std::any::Any;
 
 use super::{ActorId, ActorMap, Element};
 
+/// The log of writes is dropped once it is this much longer than the column, because starting over is then cheaper.
+const MAX_WRITES_BEHIND: usize = 1024;
+
 /// Every element of one type.
 pub struct Column<T> {
     pub(crate) elements: ActorMap<T>,
@@ -13,6 +16,10 @@ pub struct Column<T> {
     pub(crate) awake: Option<ActorMap<()>>,
     /// Whether clients have these elements too, which Step needs of what it reads.
     pub(crate) replicated: bool,
+    /// While an index of places needs it: whose element has been written to since the index last looked.
+    written: Option<Vec<ActorId>>,
+    /// Whether a write may have to be noted anywhere. A plain world tests only this.
+    is_watched: bool,
     /// Counts changes to which actor is in which row.
     layout: u64,
 }
@@ -24,8 +31,25 @@ impl<T: Element> Column<T> {
             before: tracked.then(ActorMap::default),
             awake: None,
             replicated,
+            written: None,
+            is_watched: tracked,
             layout: 0,
         }
+    }
+
+    pub(super) fn track(&mut self) {
+        self.before = Some(ActorMap::default());
+        self.is_watched = true;
+    }
+
+    /// Moves the actors whose elements were written to since the last call into `written`. If that is not known, as
+    /// at the first call, it says so.
+    #[must_use]
+    pub(crate) fn take_written(&mut self, written: &mut Vec<ActorId>) -> bool {
+        self.is_watched = true;
+        let is_known = self.written.is_some();
+        written.append(self.written.get_or_insert_default());
+        is_known
     }
 
     /// The list of who updates, if going by it saves anything.
@@ -36,17 +60,26 @@ impl<T: Element> Column<T> {
 
     #[inline]
     pub(super) fn touch(&mut self, actor: ActorId) {
+        if !self.is_watched {
+            return;
+        }
         if let Some(before) = &mut self.before
             && before.row(actor).is_none()
         {
             before.push(actor, self.elements.get(actor).cloned());
+        }
+        if let Some(written) = &mut self.written {
+            written.push(actor);
+            if written.len() > self.elements.actors().len() + MAX_WRITES_BEHIND {
+                self.written = None;
+            }
         }
     }
 
     /// The first `rows` rows, all counted as written.
     #[inline]
     pub(super) fn rows_mut(&mut self, rows: usize) -> (&[ActorId], &mut [T]) {
-        if self.before.is_some() {
+        if self.is_watched {
             for row in 0..rows {
                 self.touch(self.elements.actors()[row]);
             }
@@ -86,6 +119,7 @@ impl<T: Element> Column<T> {
 pub trait AnyColumn: Any + Send + Sync {
     fn actors(&self) -> &[ActorId];
     fn layout(&self) -> u64;
+    fn is_replicated(&self) -> bool;
     /// Drops the element of an actor that had one, and no longer exists.
     fn forget(&mut self, actor: ActorId);
     /// For an actor that has the element.
@@ -104,6 +138,10 @@ impl<T: Element> AnyColumn for Column<T> {
 
     fn layout(&self) -> u64 {
         self.layout
+    }
+
+    fn is_replicated(&self) -> bool {
+        self.replicated
     }
 
     fn forget(&mut self, actor: ActorId) {
@@ -135,6 +173,8 @@ impl<T: Element> AnyColumn for Column<T> {
         Box::new(Self {
             elements: self.elements.clone(),
             before: None,
+            written: None,
+            is_watched: false,
             awake: self.awake.clone(),
             ..*self
         })

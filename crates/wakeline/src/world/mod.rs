@@ -170,6 +170,20 @@ impl World {
     /// Destroys an actor with all its elements, and says whether it existed.
     #[inline]
     pub fn destroy(&mut self, actor: ActorId) -> bool {
+        self.remove_actor(actor, |actors, id| _ = actors.remove(id))
+    }
+
+    /// Destroys an actor, and leaves its handle [reserved](Self::reserve).
+    pub(crate) fn retire(&mut self, actor: ActorId) -> bool {
+        self.remove_actor(actor, StableVec::retire)
+    }
+
+    #[inline]
+    fn remove_actor(
+        &mut self,
+        actor: ActorId,
+        remove: impl FnOnce(&mut StableVec<()>, Id),
+    ) -> bool {
         if self.net.is_some() && !self.unregister(actor) {
             return false;
         }
@@ -177,7 +191,7 @@ impl World {
             return false;
         }
         let record = mem::take(&mut self.records[actor.0.slot()]);
-        self.actors.remove(actor.0);
+        remove(&mut self.actors, actor.0);
         if self.columns.len() <= FEW_COLUMNS {
             // The branches here can be predicted, where finding the set bits waits for the record.
             for (index, column) in self.columns.iter_mut().enumerate() {
@@ -316,6 +330,13 @@ impl World {
         self.columns.push(Box::new(column));
         self.column_of.insert(TypeId::of::<T>(), index);
         index
+    }
+
+    /// Whether the actor has an element that never leaves this machine.
+    pub(crate) fn has_unreplicated(&self, actor: ActorId) -> bool {
+        let record = self.records[actor.0.slot()];
+        let mut columns = self.columns.iter().enumerate();
+        columns.any(|(index, column)| record.has_column(index) && !column.is_replicated())
     }
 
     pub(crate) fn actors_and_globals(&self) -> impl Iterator<Item = ActorId> {

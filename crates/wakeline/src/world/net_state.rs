@@ -82,7 +82,9 @@ impl World {
     pub(crate) fn add_global<T: Element>(&mut self, value: T, tracked: bool) {
         self.add_column(Column::<T>::new(true, false));
         self.insert(self.globals().expect(NETWORKED), value);
-        self.column_mut::<T>().expect("it was just added").before = tracked.then(ActorMap::default);
+        if tracked {
+            self.column_mut::<T>().expect("it was just added").track();
+        }
     }
 
     /// The actor's name on the network. Actors of a [`World::new`] have none.
@@ -94,6 +96,11 @@ impl World {
     /// The actor that a network id names, if it is here.
     #[inline]
     pub fn resolve(&self, net_id: NetId) -> Option<ActorId> {
+        self.resolve_with_globals(net_id).filter(|_| net_id != NetId::GLOBALS)
+    }
+
+    #[inline]
+    pub(crate) fn resolve_with_globals(&self, net_id: NetId) -> Option<ActorId> {
         self.net.as_ref()?.actor_of.get(&net_id).copied()
     }
 

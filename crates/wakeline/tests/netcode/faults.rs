@@ -21,10 +21,21 @@ use crate::{
 /// `.ci/full` sets `STORM_SEEDS` to run many more.
 #[test]
 fn every_storm_ends_exact_and_caught_up() {
-    let seeds = std::env::var("STORM_SEEDS").map_or(6, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("STORM_SEEDS").map_or(7, |seeds| seeds.parse().unwrap());
     let rules = with_secrets(with_sand(shooting_rules(true, 30)))
         .on_message(|world, _, cargo: Cargo| world.send_to_all(&cargo))
-        .referee(|world| world.random().chance(0.2).then(|| meddle(world)))
+        .command(|world, player, Shout(ticks)| {
+            let actor = world.actor_of(player)?;
+            world.effect(actor, &Noise::Twang);
+            world.spawn_from(
+                actor,
+                Dart {
+                    at: world.get::<Puck>(actor)?.at + [0.0, 2.0],
+                    lag: 0,
+                    ticks_left: ticks as u8,
+                },
+            )
+        })
         .on_start(|world| {
             for x in -4..4 {
                 world.spawn(Probe {
@@ -34,17 +45,23 @@ fn every_storm_ends_exact_and_caught_up() {
                 });
             }
         });
-    let trial = Trial::new(rules).with_players(3).with_duration(ms(25_000));
-    for seed in 0..seeds {
+    let first = std::env::var("STORM_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let mut counts = [0; 4];
+    for seed in first..first + seeds {
+        let rates = [(60, 3), (20, 1), (30, 2), (120, 4), (60, 1), (240, 16), (50, 3)];
+        let (tick_rate, ticks_per_frame) = rates[seed as usize % rates.len()];
+        let rules = rules.clone().tick_rate(tick_rate, ticks_per_frame).referee(move |world| {
+            world.random().chance(12.0 / tick_rate as f32).then(|| meddle(world))
+        });
+        let trial = Trial::new(rules).with_players(3).with_duration(ms(25_000));
         let (mut random, mut held) = (Random::new(seed), Stick::NEUTRAL);
         let input = |index: usize, client: &mut Client<Controls>| {
             if random.chance(0.01) {
                 _ = client.command(&Load(random.bits() as u8));
+                _ = client.command(&Shout(random.below(40)));
                 _ = client.send(&Cargo(vec![0; random.below(2000) as usize]));
             }
-            if index.is_multiple_of(2) {
-                client.view();
-            }
+            client.set_input_delay(ms(index as u64 % 3 * 30));
             held = if random.chance(0.02) { Stick::from_byte(random.bits() as u8) } else { held };
             let mut controls = Controls { stick: held, ..Controls::default() };
             controls.buttons.update(if random.chance(0.02) {
@@ -56,14 +73,24 @@ fn every_storm_ends_exact_and_caught_up() {
         };
         let memory = allocation_counter::measure(|| {
             let audit = trial.storm(seed, input).unwrap_or_else(|failure| panic!("{failure}"));
-            assert!(audit.states_compared > 1000, "with seed {seed}");
+            assert!(audit.actors_compared > 1000, "with seed {seed}");
+            let checked = [
+                audit.effects_checked,
+                audit.spawns_matched,
+                audit.messages_checked,
+                audit.rewinds_compared,
+            ];
+            counts = std::array::from_fn(|index| counts[index] + checked[index]);
         });
-        // Most of it is the trial's own copies of the last 30 seconds.
+        // Most of it is the trial's own copies of each tick of the last 30 seconds.
         assert!(
-            memory.bytes_max < 256 << 20 && memory.bytes_current == 0,
+            memory.bytes_max < (256 << 20) * u64::from(tick_rate.div_ceil(60))
+                && memory.bytes_current == 0,
             "with seed {seed}, {memory:?}"
         );
     }
+    println!("effects, spawns, messages and rewinds checked: {counts:?}");
+    assert!(counts.iter().all(|&count| count > seeds), "{counts:?}");
 }
 
 fn first_difference<T: Wire + Clone + Default + Send + Sync + 'static>(

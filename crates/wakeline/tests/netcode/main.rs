@@ -1,8 +1,12 @@
 //! Servers and clients on the simulated network.
 
+mod auditor;
 mod budget;
+mod causes;
 mod commands;
 mod connection;
+mod continuity;
+mod delivery;
 mod endurance;
 mod exactness;
 mod faults;
@@ -12,12 +16,17 @@ mod ground;
 mod hostile;
 mod interest;
 mod messages;
+mod moment;
+mod picture;
 mod players;
 mod prediction;
+mod presses;
 mod range;
+mod rates;
 mod reconnect;
 mod reset;
 mod rig;
 mod secrets;
 mod shots;
 mod sleep;
+mod traps;

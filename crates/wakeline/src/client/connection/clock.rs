@@ -7,16 +7,18 @@
 use std::{collections::VecDeque, time::Duration};
 
 const WINDOW: Duration = Duration::from_secs(2);
-const MAX_SAMPLES: usize = 64;
+/// More than a window holds at the highest rate of frames.
+const MAX_SAMPLES: usize = 512;
 /// A larger error is not slewed away but jumped.
 const JUMP_SECONDS: f64 = 0.25;
 /// How much faster or slower the clock may run. Late inputs are worse than early ones.
 const MAX_SPEED_UP: f64 = 0.1;
 const MAX_SLOW_DOWN: f64 = 0.03;
-/// Ticks in hand: one for rounding, and on a lossy link time for two repeats. A whole number would put
-/// the frames of a display at the tick rate on the very edges of ticks.
-const MARGIN: f64 = 1.25;
-const LOSSY_MARGIN: f64 = 2.75;
+/// Ticks in hand, for rounding. A whole number would put the frames of a display at the tick rate on the very edges
+/// of ticks.
+const MARGIN_TICKS: f64 = 1.25;
+/// What a lossy link adds to that: time for two repeats.
+const LOSSY_MARGIN_SECONDS: f64 = 0.025;
 
 pub(super) struct Clock {
     rate: f64,
@@ -86,8 +88,9 @@ impl Clock {
         let elapsed_ticks =
             now.saturating_sub(self.last_read).as_secs_f64() * self.rate * self.speed;
         self.last_read = self.last_read.max(now);
-        let wanted = self.needed_offset? + if is_lossy { LOSSY_MARGIN } else { MARGIN };
-        let jump_ticks = (JUMP_SECONDS * self.rate).max(LOSSY_MARGIN);
+        let lossy_margin = MARGIN_TICKS + LOSSY_MARGIN_SECONDS * self.rate;
+        let wanted = self.needed_offset? + if is_lossy { lossy_margin } else { MARGIN_TICKS };
+        let jump_ticks = (JUMP_SECONDS * self.rate).max(2.0 * lossy_margin);
         let offset = match self.offset.filter(|offset| (wanted - offset).abs() <= jump_ticks) {
             Some(offset) => {
                 offset

@@ -2,18 +2,21 @@
 //! It knows nothing of what a frame holds.
 
 mod clock;
-mod commands;
-mod inputs;
+pub(super) mod commands;
+pub(super) mod inputs;
 mod login;
 pub(super) mod uplink;
 
 use std::{mem, time::Duration};
 
+use inputs::Seen;
 use login::{Handshake, Login};
 use uplink::Uplink;
 
 use crate::{
+    client::notes::ClientNote,
     input::Input,
+    probe::Probe,
     protocol::{
         channel::{Channel, Message},
         disconnect::Disconnect,
@@ -25,6 +28,7 @@ use crate::{
         stream::{receiver::FrameReceiver, segments::read_segments},
     },
     replication::message::{Encoded, Reliability},
+    rules::timing::Timing,
     simulation::outbox::SendError,
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
@@ -48,6 +52,8 @@ pub(super) struct Connection<I> {
     /// A message that has come ahead of its tick.
     early: Option<Message>,
     has_had_frame: bool,
+    /// Whether the server has put the player out, and is only handing over its last messages.
+    is_closing: bool,
     ended: Option<Disconnect>,
     now: Duration,
     writer: BitWriter,
@@ -57,18 +63,37 @@ impl<I> Connection<I> {
     pub(super) fn ended(&self) -> Option<&Disconnect> {
         self.ended.as_ref()
     }
+
+    /// The first reason counts.
+    pub(super) fn end(&mut self, reason: Disconnect) {
+        self.ended.get_or_insert(reason);
+    }
+
+    /// Ends the connection, and gives the datagram that tells the server so.
+    pub(super) fn leave(&mut self) -> Vec<u8> {
+        self.end(Disconnect::Left);
+        let mut goodbye = BitWriter::new();
+        Up::Goodbye.write(&mut goodbye);
+        self.channel.part().encode(&mut goodbye);
+        goodbye.into_bytes()
+    }
+
+    pub(super) fn unacknowledged_messages(&self) -> usize {
+        self.channel.unacknowledged()
+    }
 }
 
 impl<I: Input> Connection<I> {
-    pub(super) fn new(hello: Hello, tick_rate: u32) -> Self {
+    pub(super) fn new(hello: Hello, timing: Timing) -> Self {
         Self {
             hello,
-            uplink: Uplink::new(tick_rate),
+            uplink: Uplink::new(timing),
             login: Login::default(),
             frames: FrameReceiver::default(),
             channel: Channel::new(CHANNEL_BYTES_PER_SECOND),
             early: None,
             has_had_frame: false,
+            is_closing: false,
             ended: None,
             now: Duration::ZERO,
             writer: BitWriter::new(),
@@ -88,26 +113,13 @@ impl<I: Input> Connection<I> {
         self.ended.is_none() && self.login.is_lost()
     }
 
-    /// The first reason counts.
-    pub(super) fn end(&mut self, reason: Disconnect) {
-        self.ended.get_or_insert(reason);
-    }
-
-    /// Ends the connection, and gives the datagram that tells the server so.
-    pub(super) fn leave(&mut self) -> Vec<u8> {
-        self.end(Disconnect::Left);
-        let mut goodbye = BitWriter::new();
-        Up::Goodbye.write(&mut goodbye);
-        goodbye.into_bytes()
-    }
-
-    pub(super) fn update(&mut self, now: Duration, input: I) {
+    pub(super) fn update(&mut self, now: Duration, act: (I, Seen), probe: &mut Probe<ClientNote>) {
         let elapsed = now.saturating_sub(mem::replace(&mut self.now, now));
         if self.login.wait(elapsed) {
             self.end(Disconnect::TimedOut);
         }
         if self.is_playing() {
-            self.uplink.update(now, input, self.frames.is_lossy(now));
+            self.uplink.update(now, act, self.frames.is_lossy(now), probe);
         }
     }
 
@@ -124,20 +136,22 @@ impl<I: Input> Connection<I> {
         Ok(())
     }
 
-    /// The next datagram that is due. `desyncs` counts failed checksums, and `lag` is how late others are shown.
-    pub(super) fn transmit(&mut self, desyncs: u64, lag: Option<u32>) -> Option<&[u8]> {
+    /// The next datagram that is due. `desyncs` counts failed checksums.
+    pub(super) fn transmit(&mut self, desyncs: u64) -> Option<&[u8]> {
         if self.ended.is_some() {
             return None;
         }
         let Self { uplink, writer, now, .. } = self;
         writer.clear();
         match self.login.handshake(*now) {
-            Some(Handshake::Hello) => self.hello.write(writer),
+            Some(Handshake::Hello) if !self.is_closing => self.hello.write(writer),
             Some(Handshake::Resume { login }) => uplink.resume(self.hello.key, login).write(writer),
-            None if !self.login.may_play() => return None,
-            None => {
-                if !uplink.write_packet(*now, self.frames.ack(*now), desyncs, lag, writer) {
-                    let packet = self.channel.transmit(*now, true)?;
+            _ if !self.is_closing && !self.login.may_play() => return None,
+            _ => {
+                if self.is_closing
+                    || !uplink.write_packet(*now, self.frames.ack(*now), desyncs, writer)
+                {
+                    let packet = self.channel.transmit(*now, !self.is_closing)?;
                     Up::Channel.write(writer);
                     packet.encode(writer);
                 }
@@ -168,9 +182,10 @@ impl<I: Input> Connection<I> {
                 self.frames.restart(next);
                 self.hear(now, report);
             }
-            Down::Channel => {
+            sort @ (Down::Channel | Down::LastWords) => {
                 received = Received::Messages { bits: reader.remaining() as u64 };
                 self.channel.receive(now, reader.last()?);
+                self.is_closing |= matches!(sort, Down::LastWords);
             }
             Down::Welcome => self.login.welcome(reader.last()?),
             Down::Farewell => {
@@ -189,15 +204,17 @@ impl<I: Input> Connection<I> {
         Some(frame)
     }
 
-    /// The next message that the game may have, now that the world is confirmed up to `tick`.
-    pub(super) fn take_message(&mut self, tick: u64) -> Result<Option<Message>, DecodeError> {
-        if let Some(message) = self.channel.take_unreliable() {
-            return Ok(Some(message));
-        }
+    pub(super) fn take_unreliable(&mut self) -> Option<Message> {
+        self.channel.take_unreliable()
+    }
+
+    /// The next reliable message that the game may have, now that the world is confirmed up to `tick`.
+    pub(super) fn take_reliable(&mut self, tick: u64) -> Result<Option<Message>, DecodeError> {
         if self.early.is_none() {
             self.early = self.channel.take_reliable()?;
         }
-        Ok(self.early.take_if(|message| message.tick <= tick))
+        let has_all_frames = self.is_closing || self.ended.is_some();
+        Ok(self.early.take_if(|message| message.tick <= tick || has_all_frames))
     }
 
     fn hear(&mut self, now: Duration, report: Option<Report>) {

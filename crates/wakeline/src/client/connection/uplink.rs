@@ -2,20 +2,30 @@
 
 use std::{collections::VecDeque, time::Duration};
 
-use super::{clock::Clock, commands::CommandQueue, inputs::Inputs};
+use super::{
+    clock::Clock,
+    commands::{CommandQueue, Draft},
+    inputs::{Inputs, Seen},
+};
 use crate::{
-    ids::PlayerKey,
+    client::notes::ClientNote,
+    ids::{NetId, PlayerKey},
     input::Input,
     limits::push_bounded,
+    probe::Probe,
     protocol::{
         MIN_DATAGRAM_BYTES,
         counter::Low,
         packet::{
             handshake::Resume,
-            play::{Ack, Play, Report},
+            play::{Ack, CoarseLag, Play, Report},
         },
     },
-    replication::message::Command,
+    replication::{
+        cause::Press,
+        message::{Act, Command, Given},
+    },
+    rules::timing::Timing,
     simulation::outbox::SendError,
     wire::BitWriter,
 };
@@ -25,10 +35,13 @@ const IDLE_HEARTBEAT: Duration = Duration::from_millis(250);
 const HEARTBEAT: Duration = Duration::from_millis(150);
 const LOSSY_HEARTBEAT: Duration = Duration::from_millis(80);
 const REPEAT: Duration = Duration::from_millis(33);
-/// How many ticks in a row a change is sent on a lossy link.
+/// How often a change is sent on a lossy link before anything is heard of it, and the pause between those.
 const EAGER_SENDS: u32 = 3;
-/// How many unanswered packets are remembered.
-const MAX_UNANSWERED: usize = 256;
+const EAGER_PAUSE: Duration = Duration::from_millis(16);
+/// How long a command waits for an actor that it names, once all that came before it is confirmed.
+const LONGEST_WAIT_FOR_ACTOR: Duration = Duration::from_secs(1);
+/// How many unanswered packets are remembered: four seconds' at the highest tick rate.
+const MAX_UNANSWERED: usize = 1024;
 
 #[derive(Clone, Copy)]
 struct Sent {
@@ -40,6 +53,7 @@ struct Sent {
 }
 
 pub(in crate::client) struct Uplink<I> {
+    timing: Timing,
     inputs: Inputs<I>,
     commands: CommandQueue,
     clock: Clock,
@@ -53,11 +67,12 @@ pub(in crate::client) struct Uplink<I> {
 }
 
 impl<I: Input> Uplink<I> {
-    pub(super) fn new(tick_rate: u32) -> Self {
+    pub(super) fn new(timing: Timing) -> Self {
         Self {
+            timing,
             inputs: Inputs::default(),
             commands: CommandQueue::default(),
-            clock: Clock::new(tick_rate),
+            clock: Clock::new(timing.tick_rate()),
             present: None,
             round_trip: None,
             unanswered: VecDeque::new(),
@@ -75,39 +90,80 @@ impl<I: Input> Uplink<I> {
         self.round_trip
     }
 
-    pub(in crate::client) fn input_at(&self, tick: u64) -> I {
-        self.inputs.at(tick)
+    pub(in crate::client) fn act_at(&self, tick: u64, confirmed_tick: u64) -> Act<I> {
+        self.inputs.at(tick, confirmed_tick)
+    }
+
+    pub(in crate::client) fn settle_press(&mut self, number: Low<12>, tick: u64) {
+        self.inputs.settle(number, tick);
+    }
+
+    pub(in crate::client) fn press_applied_by(&self, tick: u64) -> Option<Press> {
+        self.inputs.applied_by(tick)
+    }
+
+    pub(in crate::client) fn first_unsettled_press(&self) -> Option<u64> {
+        self.inputs.first_unsettled()
     }
 
     pub(in crate::client) fn commands_at(
         &self,
         tick: u64,
         confirmed_tick: u64,
-    ) -> impl Iterator<Item = &Command> {
+    ) -> impl Iterator<Item = Given<&Command>> {
         self.commands.due(tick, confirmed_tick)
     }
 
-    pub(in crate::client) fn command(&mut self, command: Command) -> Result<(), SendError> {
-        self.commands.push(command)
+    /// `is_pending` says whether the server may yet spawn a provisional actor, here and below.
+    pub(in crate::client) fn command(
+        &mut self,
+        draft: Draft,
+        is_pending: impl Fn(NetId) -> bool,
+    ) -> Result<(), SendError> {
+        self.commands.push(draft, is_pending)
     }
 
-    /// Forgets the first `count` commands, which the confirmed world includes. With no count, as when there is no such
-    /// world, it forgets all that the server has.
-    pub(in crate::client) fn confirm_commands(&mut self, count: Option<u64>) {
-        self.commands.confirm(count.unwrap_or(self.commands.acknowledged()));
+    pub(in crate::client) fn rename(&mut self, provisional: NetId, real: NetId) {
+        self.commands.rename(provisional, real);
     }
 
-    pub(super) fn update(&mut self, now: Duration, input: I, is_lossy: bool) {
+    /// Forgets the first `count` commands, which the world includes that is confirmed up to `tick`.
+    pub(in crate::client) fn confirm_commands(
+        &mut self,
+        count: u64,
+        tick: u64,
+        is_pending: impl Fn(NetId) -> bool,
+    ) {
+        self.commands.confirm(count);
+        let overdue = tick.saturating_sub(self.timing.ticks_in(LONGEST_WAIT_FOR_ACTOR));
+        self.commands.stop_waiting(
+            is_pending,
+            if self.inputs.first_unsettled().is_some() { 0 } else { overdue },
+        );
+    }
+
+    /// Forgets all the commands that the server has, for a client that confirms no world.
+    pub(in crate::client) fn forget_commands(&mut self) {
+        self.commands.confirm(self.commands.acknowledged());
+    }
+
+    pub(super) fn update(
+        &mut self,
+        now: Duration,
+        act: (I, Seen),
+        is_lossy: bool,
+        probe: &mut Probe<ClientNote>,
+    ) {
         self.present = self.clock.read(now, is_lossy);
         let (before, tick) = (self.inputs.tick(), self.present.map(|present| present as u64));
-        self.inputs.sample(tick, input);
+        self.inputs.sample(now, tick, act, probe);
         if let Some(tick) = tick.filter(|_| tick != before) {
             self.commands.stamp(tick);
         }
     }
 
     pub(super) fn resume(&self, key: Option<PlayerKey>, login: u64) -> Resume {
-        let first_change = self.inputs.count() - self.inputs.unacknowledged() as u64;
+        let first_change = self.inputs.count() - self.inputs.unacknowledged(self.timing) as u64;
         Resume { key, login, last_packet: self.last.number, first_change }
     }
 
@@ -138,14 +194,13 @@ impl<I: Input> Uplink<I> {
         now: Duration,
         ack: Ack,
         desyncs: u64,
-        lag: Option<u32>,
         writer: &mut BitWriter,
     ) -> bool {
         if !self.is_due(now, ack) {
             return false;
         }
         let (number, tick) = (self.last.number + 1, self.inputs.tick());
-        let mut count = self.inputs.unacknowledged();
+        let mut count = self.inputs.unacknowledged(self.timing);
         loop {
             let changes = self.inputs.changes(count);
             let packet = Play {
@@ -153,7 +208,7 @@ impl<I: Input> Uplink<I> {
                 ack,
                 desyncs: Low::of(desyncs),
                 tick: tick.map(Low::of),
-                lag,
+                lag: self.inputs.lag().map(|lag| CoarseLag::new(lag, self.timing.rewind_parts())),
                 commands: tick.and_then(|tick| self.commands.for_packet(tick)),
             };
             writer.clear();
@@ -177,10 +232,12 @@ impl<I: Input> Uplink<I> {
     fn is_due(&self, now: Duration, ack: Ack) -> bool {
         let (is_lossy, has_gap) = (ack.lossy, ack.later.is_some());
         let is_unacknowledged =
-            self.inputs.unacknowledged() > 0 || self.commands.has_unacknowledged();
-        let is_new_tick = self.inputs.tick().is_some_and(|tick| tick != self.last.tick);
+            self.inputs.unacknowledged(self.timing) > 0 || self.commands.has_unacknowledged();
+
         let is_eager = is_lossy && is_unacknowledged && self.sends_of_change < EAGER_SENDS;
-        let pause = if has_gap || self.present.is_none() {
+        let pause = if is_eager {
+            EAGER_PAUSE
+        } else if has_gap || self.present.is_none() {
             REPEAT
         } else if is_lossy {
             LOSSY_HEARTBEAT
@@ -194,7 +251,6 @@ impl<I: Input> Uplink<I> {
         self.last.number == 0
             || self.inputs.count() != self.last.changes
             || self.commands.reach() > self.last.commands
-            || (is_eager && is_new_tick)
             || now.saturating_sub(self.last.at) >= interval
     }
 }

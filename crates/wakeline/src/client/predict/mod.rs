@@ -2,18 +2,25 @@
 //! frame arrives, and keeps track of its guesses so that the game meets each of them once.
 
 mod effects;
+mod guess;
+pub(super) mod guesses;
 mod provisional;
 
 use std::{cell::RefCell, sync::Arc};
 
-use effects::PredictedEffects;
-use provisional::Provisional;
+use guesses::{Guesses, occurrence_of};
 
-use super::{inbox::Inbox, replica::Replica};
+use super::{inbox::Inbox, notes::Occurrence, replica::Replica};
 use crate::{
     ids::{KindId, PlayerId},
     input::Input,
-    replication::{held_input::Held, message::Command, tracking::Half},
+    replication::{
+        cause::{Cause, Maker, Press},
+        held_input::Held,
+        message::{Act, Command, Given},
+        moment::Lag,
+        tracking::Half,
+    },
     rules::rulebook::Rulebook,
     simulation::{
         changes::flush_changes, finder::Finder, interact::Side, side_effects::SideEffects,
@@ -31,17 +38,11 @@ pub(super) trait Timeline<I> {
     /// The tick that it is now, with its fraction, once that is known.
     fn present(&self) -> Option<f64>;
 
-    fn input_at(&self, tick: u64) -> I;
+    /// What the player does in `tick`, on a world that is confirmed up to `confirmed_tick`.
+    fn act_at(&self, tick: u64, confirmed_tick: u64) -> Act<I>;
 
-    /// The commands to apply in `tick`, on a world that is confirmed up to `confirmed_tick`.
-    fn commands_at(&self, tick: u64, confirmed_tick: u64) -> impl Iterator<Item = &Command>;
-}
-
-/// What prediction has shown the game that the server has yet to bear out. It outlasts each run of prediction.
-#[derive(Default)]
-pub(super) struct Guesses {
-    pub(super) actors: Provisional,
-    pub(super) effects: PredictedEffects,
+    /// The commands to apply then.
+    fn commands_at(&self, tick: u64, confirmed_tick: u64) -> impl Iterator<Item = Given<&Command>>;
 }
 
 /// All that prediction starts from, and reports to.
@@ -53,18 +54,20 @@ pub(super) struct Context<'a, I, T> {
 }
 
 /// Interact as a client runs it.
-struct Guessing<'a> {
+struct Guessing<'a, I> {
+    rules: &'a Rulebook<I>,
     /// This client's player, and their actor.
     me: Option<(PlayerId, ActorId)>,
     /// The actor whose spawns and edits are predicted.
     acting: Option<ActorId>,
     unpredicted: &'a ActorMap<()>,
-    provisional: &'a mut Provisional,
-    tick: u64,
-    lag: u32,
+    guesses: &'a mut Guesses,
+    inbox: &'a mut Inbox,
+    press: Option<Press>,
+    lag: Lag,
 }
 
-impl Side for Guessing<'_> {
+impl<I> Side for Guessing<'_, I> {
     fn is_server(&self) -> bool {
         false
     }
@@ -77,12 +80,24 @@ impl Side for Guessing<'_> {
         self.me.filter(|(me, _)| *me == player).map(|(_, actor)| actor)
     }
 
-    fn spawn(&mut self, world: &mut World, _cause: ActorId, kind: KindId) -> Option<ActorId> {
-        self.provisional.spawn(world, kind, self.tick)
+    fn spawn(
+        &mut self,
+        world: &mut World,
+        _: ActorId,
+        kind: KindId,
+        maker: Maker,
+        tick: u64,
+    ) -> Option<ActorId> {
+        self.guesses.spawn(
+            self.rules,
+            world,
+            (kind, Cause::of_spawn(maker.origin, tick, self.press)),
+            self.inbox,
+        )
     }
 
-    fn lag(&self, actor: ActorId) -> u32 {
-        if self.acts_for(actor) { self.lag } else { 0 }
+    fn lag(&self, actor: ActorId) -> Lag {
+        if self.acts_for(actor) { self.lag } else { Lag::default() }
     }
 
     fn is_read_only(&self, actor: ActorId) -> bool {
@@ -108,7 +123,7 @@ pub(super) struct Prediction<I> {
     previous: World,
     /// The actors that stay as they were confirmed: those that are shown late, and those that come as snapshots.
     unpredicted: ActorMap<()>,
-    shown_late: Vec<ActorId>,
+
     side_effects: RefCell<SideEffects<I>>,
     finder: Finder,
     scratch: BitWriter,
@@ -122,7 +137,7 @@ impl<I: Input> Prediction<I> {
             world: rules.template.tracked_world(),
             previous: rules.template.plain_world(),
             unpredicted: ActorMap::default(),
-            shown_late: Vec::new(),
+
             side_effects: RefCell::default(),
             finder: Finder::default(),
             scratch: BitWriter::new(),
@@ -141,10 +156,6 @@ impl<I: Input> Prediction<I> {
     /// The world one tick earlier, to draw between the two.
     pub(super) fn previous(&self) -> &World {
         &self.previous
-    }
-
-    pub(super) fn shown_late(&self) -> &[ActorId] {
-        &self.shown_late
     }
 
     /// The nearest tick to `present` that can be predicted.
@@ -167,8 +178,7 @@ impl<I: Input> Prediction<I> {
     }
 
     pub(super) fn rewind(&mut self, replica: &mut Replica<I>, guesses: &mut Guesses) {
-        guesses.actors.rewind(replica);
-        guesses.effects.rewind(replica.tick());
+        guesses.rewind(replica);
         let controlled = replica.controlled();
         self.basis = Some(Basis {
             frames: replica.frames(),
@@ -182,44 +192,55 @@ impl<I: Input> Prediction<I> {
         self.previous.copy_from(replica.world());
         self.finder.forget();
         self.unpredicted.clear();
-        self.shown_late.clear();
+
         for actor in replica.loose().frozen() {
             self.unpredicted.push(actor, ());
         }
-        for &actor in
-            self.rules.kinds.shown_late().flat_map(|kind| kind.codec.actors(replica.world()))
-        {
-            if Some(actor) != controlled && self.unpredicted.insert(actor, ()).is_none() {
-                self.shown_late.push(actor);
+        for (actor, _) in replica.history().lives() {
+            if replica.is_late(actor) && self.world.contains(actor) {
+                self.unpredicted.push(actor, ());
                 self.world.set_updating(actor, false);
             }
         }
     }
 
-    /// Other actors keep the input that they were last known to hold. `lag` is how many ticks late others are shown.
-    pub(super) fn run_to(
-        &mut self,
-        target: u64,
-        lag: u32,
-        context: &mut Context<'_, I, impl Timeline<I>>,
-    ) {
+    pub(super) fn is_predicted(&self, actor: ActorId) -> bool {
+        !self.unpredicted.contains(actor)
+    }
+
+    /// Other actors keep the input that they were last known to hold.
+    pub(super) fn run_to(&mut self, target: u64, context: &mut Context<'_, I, impl Timeline<I>>) {
+        let mut occurrences = Vec::new();
         while self.tick < target {
             self.tick += 1;
             if self.tick == target {
                 self.previous.copy_from(&self.world);
             }
-            self.run_tick(lag, context);
+            self.run_tick(context, &mut occurrences);
+        }
+        if self.is_based_on(context.replica) {
+            context.guesses.effects.predict(
+                &self.rules,
+                occurrences,
+                context.replica,
+                context.inbox,
+            );
         }
     }
 
-    fn run_tick(&mut self, lag: u32, context: &mut Context<'_, I, impl Timeline<I>>) {
+    fn run_tick(
+        &mut self,
+        context: &mut Context<'_, I, impl Timeline<I>>,
+        occurrences: &mut Vec<Occurrence>,
+    ) {
         let Context { replica, timeline, guesses, inbox } = context;
         let basis = self.basis.expect("prediction rewinds before it runs");
         // A run that a frame has outdated only shows what would have been drawn, and must leave no trace.
         let is_current = self.is_based_on(replica);
         let player = replica.standing().player;
+        let Act { input, lag, press } = timeline.act_at(self.tick, basis.tick);
         if let Some(actor) = basis.controlled {
-            Held::set_in_full(&mut self.world, actor, timeline.input_at(self.tick));
+            Held::set_in_full(&mut self.world, actor, input);
         }
         let tick = Tick::new(&self.rules, self.tick, basis.seed, &self.side_effects);
         tick.step(&mut self.world, |actor| self.finder.note(actor));
@@ -227,13 +248,16 @@ impl<I: Input> Prediction<I> {
             me: player.zip(basis.controlled),
             acting: basis.controlled.filter(|_| is_current),
             unpredicted: &self.unpredicted,
-            provisional: &mut guesses.actors,
-            tick: self.tick,
+            rules: &self.rules,
+            guesses,
+            inbox,
+            press,
             lag,
         };
         let commands = timeline
             .commands_at(self.tick, basis.tick)
-            .filter_map(|command| Some((player?, command)));
+            .filter(|given| !given.command.is_stale(basis.resets))
+            .filter_map(|given| Some((player?, given)));
         tick.interact(&mut self.world, &mut self.finder, replica.history(), &mut side, commands);
         if !self.unpredicted.is_empty() {
             for kind in self.rules.kinds.iter() {
@@ -253,8 +277,18 @@ impl<I: Input> Prediction<I> {
             self.world.chunks.apply(&edit, basis.seed, |_, _| {});
         }
         for effect in side_effects.take_effects(0) {
-            if is_current {
-                guesses.effects.predict(effect, self.tick, inbox);
+            // An actor that is not predicted is on another clock, and so are its effects.
+            if self
+                .world
+                .resolve(effect.actor)
+                .is_none_or(|actor| !self.unpredicted.contains(actor))
+            {
+                occurrences.push(occurrence_of(
+                    effect,
+                    self.tick,
+                    press,
+                    replica.standing().controlled,
+                ));
             }
         }
     }

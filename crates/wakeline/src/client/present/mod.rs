@@ -3,6 +3,8 @@
 
 mod delay;
 mod glide;
+mod input_delay;
+mod late;
 mod picture;
 mod presence;
 pub(crate) mod view;
@@ -11,23 +13,32 @@ use std::{sync::Arc, time::Duration};
 
 use delay::Delay;
 use glide::Glides;
-use picture::Picture;
+use input_delay::InputDelay;
+use picture::{Picture, Times};
 use presence::Presence;
 use view::View;
 
 use super::{
     actor_event::{ActorEvent, Reason},
-    predict::{Context, Guesses, Timeline},
+    predict::{Context, Timeline},
     replica::Replica,
     stats::ClientStats,
 };
-use crate::{input::Input, rules::rulebook::Rulebook, world::ActorId};
+use crate::{
+    input::Input,
+    replication::moment::Moment,
+    rules::rulebook::Rulebook,
+    world::{ActorId, World},
+};
 
 pub(super) struct Presentation<I> {
     rules: Arc<Rulebook<I>>,
     /// Made by the first view, so that a client that draws nothing predicts nothing.
     picture: Option<Box<Picture<I>>>,
     delay: Delay,
+    /// What the actors that are shown late are drawn at, if the game can have any.
+    moment: Option<Moment>,
+    input_delay: InputDelay,
     glides: Glides,
     presence: Presence,
 }
@@ -35,6 +46,8 @@ pub(super) struct Presentation<I> {
 impl<I: Input> Presentation<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>) -> Self {
         Self {
+            moment: rules.kinds.has_shown_late().then(Moment::default),
+            input_delay: InputDelay::default(),
             rules,
             picture: None,
             delay: Delay::default(),
@@ -43,33 +56,62 @@ impl<I: Input> Presentation<I> {
         }
     }
 
-    /// How many ticks in the past the actors that are shown late are drawn, if the game can have any.
-    pub(super) fn lag(&self) -> Option<u32> {
-        self.rules.kinds.has_shown_late().then(|| self.delay.ticks().round() as u32)
+    pub(super) fn moment(&self) -> Option<Moment> {
+        self.moment
     }
 
-    pub(super) fn update_delay(&mut self, present: f64, replica: &Replica<I>) {
-        if !self.rules.kinds.has_shown_late() {
-            return;
-        }
+    pub(super) fn set_input_delay(&mut self, delay: Duration) {
+        self.input_delay.wanted = delay;
+    }
+
+    /// Sets the clocks that the next view is drawn by.
+    pub(super) fn update(&mut self, present: f64, round_trip: Duration, replica: &Replica<I>) {
+        let tick_rate = self.rules.timing.tick_rate();
+        self.input_delay.update(present, round_trip, tick_rate);
+        let Some(moment) = &mut self.moment else { return };
         // With no such actor in view frames may be deferred, which says nothing of the link.
-        if self.rules.kinds.shown_late().all(|kind| kind.codec.actors(replica.world()).is_empty()) {
+        if replica.history().lives().next().is_none() {
             self.delay = Delay::default();
         }
-        self.delay.update(present, replica.tick(), self.rules.timing.tick_rate());
+        self.delay.update(present, replica.tick(), tick_rate);
+        *moment = Moment::at(present - 1.0 - self.delay.ticks());
+    }
+
+    /// The last view's world, and the prediction that it was drawn from.
+    pub(super) fn worlds(&self) -> Option<[&World; 2]> {
+        self.picture.as_ref().map(|picture| [picture.shown(), picture.prediction().world()])
+    }
+
+    /// Whether the last view had an actor just as it was at the late moment, with no error or glide added.
+    pub(super) fn is_purely_late(&self, actor: ActorId) -> bool {
+        self.picture
+            .as_ref()
+            .is_some_and(|it| it.is_late(actor) && !it.has_error(actor) && !self.glides.has(actor))
+    }
+
+    pub(super) fn last_drawn(&self) -> Option<Duration> {
+        self.picture.as_ref().map(|picture| picture.last_drawn())
+    }
+
+    pub(super) fn is_gliding(&self, actor: ActorId) -> bool {
+        self.glides.has(actor)
     }
 
     pub(super) fn note(&mut self, event: ActorEvent) {
         self.presence.note(event);
     }
 
-    pub(super) fn note_jump(&mut self, actor: ActorId, ticks: u64) {
+    pub(super) fn note_jump(&mut self, actor: ActorId, ticks: Option<u64>) {
         self.glides.note_jump(actor, ticks);
     }
 
-    /// Drops what a frame that has just been applied has overtaken.
-    pub(super) fn end_frame(&mut self, replica: &mut Replica<I>, guesses: &mut Guesses) {
-        drop_wrong_guesses(&mut self.presence, replica, guesses);
+    /// Drops what a frame that has just been applied has overtaken, with the provisional actors that it proved `wrong`.
+    pub(super) fn end_frame(&mut self, replica: &Replica<I>, wrong: Vec<ActorId>) {
+        for actor in wrong {
+            self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
+        }
+        self.presence
+            .forget_unseen(|actor| replica.world().contains(actor) || replica.is_late(actor));
         self.glides.end_frame(replica.world(), replica.controlled());
     }
 
@@ -89,22 +131,24 @@ impl<I: Input> Presentation<I> {
         stats: &mut ClientStats,
     ) -> View<'_> {
         let picture = self.picture.get_or_insert_with(|| Picture::new(self.rules.clone()).into());
-        let drawn = picture.draw(now, self.delay.ticks(), &mut self.glides, &mut context);
+        let predicted =
+            context.timeline.present().map_or(0.0, |present| present - self.input_delay.ticks());
+        let drawn = picture.draw(
+            Times { now, predicted, late: self.moment },
+            &mut self.glides,
+            &mut context,
+        );
         stats.mispredictions += u64::from(drawn.was_mispredicted);
         if drawn.has_rewound {
-            drop_wrong_guesses(&mut self.presence, context.replica, context.guesses);
+            let went = |actor| self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
+            context.guesses.actors.withdraw_unclaimed(went);
         }
-        self.presence.show(picture.shown());
-        View::new(picture.shown(), picture.tick(), context.replica, self.rules.locator.space())
+        self.presence.show(picture.shown(), |actor| context.replica.is_late(actor));
+        View::new(
+            picture.shown(),
+            picture.prediction().tick(),
+            context.replica,
+            self.rules.locator.space(),
+        )
     }
-}
-
-fn drop_wrong_guesses<I: Input>(
-    presence: &mut Presence,
-    replica: &mut Replica<I>,
-    guesses: &mut Guesses,
-) {
-    guesses
-        .actors
-        .drop_wrong(replica, |actor| presence.note(ActorEvent::Went(actor, Reason::Mispredicted)));
 }

@@ -3,39 +3,22 @@
 
 use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
-use super::glide::Glides;
+use super::{glide::Glides, late::LateActors};
 use crate::{
-    client::{
-        predict::{Context, Prediction, Timeline},
-        replica::Replica,
-    },
+    client::predict::{Context, Prediction, Timeline},
     input::Input,
-    math,
-    replication::drawing::Past,
+    replication::{drawing::Drawer, fading::Errors, moment::Moment},
     rules::rulebook::Rulebook,
     world::{ActorId, World},
 };
 
-/// An error shrinks to 1/e in this many seconds.
-const FADE_SECONDS: f32 = 0.1;
-
-/// The difference between two worlds, as far as it is continuous.
-struct Delta<'a> {
-    from: &'a World,
-    to: &'a World,
-    /// Sorted. These actors went too far to glide.
-    teleported: &'a [ActorId],
-}
-
-impl Delta<'_> {
-    fn add_to<I>(&self, world: &mut World, part: f32, rules: &Rulebook<I>) {
-        if part > 0.0 {
-            let by = rules.locator.blend_by(part);
-            for drawer in rules.kinds.drawers() {
-                drawer.blend(world, self.from, self.to, &by, self.teleported);
-            }
-        }
-    }
+/// The time on each of the clocks that actors are drawn by.
+#[derive(Clone, Copy)]
+pub(super) struct Times {
+    pub(super) now: Duration,
+    /// In ticks. It is the end of a tick that has yet to end, so the picture is one tick behind it.
+    pub(super) predicted: f64,
+    pub(super) late: Option<Moment>,
 }
 
 /// What drawing found out.
@@ -52,12 +35,11 @@ pub(super) struct Picture<I> {
     shown: World,
     /// What was shown last time.
     before: World,
-    /// The error is the delta from `right` to `wrong`, both as of the last rewind, times `weight`.
-    wrong: World,
-    right: World,
-    weight: f32,
-    misplaced: Vec<ActorId>,
-    teleported: Vec<ActorId>,
+    /// One for each type of element.
+    errors: Vec<Box<dyn Errors>>,
+    late: LateActors,
+    /// Sorted, and kept for its memory.
+    jumped: Vec<ActorId>,
     last_drawn: Duration,
     local_tags: BTreeMap<ActorId, u64>,
 }
@@ -68,23 +50,34 @@ impl<I: Input> Picture<I> {
             prediction: Prediction::new(rules.clone()),
             shown: rules.template.plain_world(),
             before: rules.template.plain_world(),
-            wrong: rules.template.plain_world(),
-            right: rules.template.plain_world(),
+            errors: rules.kinds.drawers().map(Drawer::errors).collect(),
             rules,
-            weight: 0.0,
-            misplaced: Vec::new(),
-            teleported: Vec::new(),
+            late: LateActors::default(),
+            jumped: Vec::new(),
             last_drawn: Duration::ZERO,
             local_tags: BTreeMap::new(),
         }
     }
 
-    pub(super) fn tick(&self) -> u64 {
-        self.prediction.tick()
+    pub(super) fn prediction(&self) -> &Prediction<I> {
+        &self.prediction
+    }
+
+    pub(super) fn last_drawn(&self) -> Duration {
+        self.last_drawn
     }
 
     pub(super) fn shown(&self) -> &World {
         &self.shown
+    }
+
+    /// Whether an actor was last drawn at the late moment.
+    pub(super) fn is_late(&self, actor: ActorId) -> bool {
+        self.late.has(actor)
+    }
+
+    pub(super) fn has_error(&self, actor: ActorId) -> bool {
+        self.errors.iter().any(|errors| errors.has(actor))
     }
 
     pub(super) fn set_local_tags(&mut self, actor: ActorId, tags: u64) {
@@ -94,36 +87,121 @@ impl<I: Input> Picture<I> {
     /// Brings what is [shown](Self::shown) to the present.
     pub(super) fn draw(
         &mut self,
-        now: Duration,
-        delay_ticks: f64,
+        times: Times,
         glides: &mut Glides,
         context: &mut Context<'_, I, impl Timeline<I>>,
     ) -> Drawn {
-        let elapsed = now.saturating_sub(mem::replace(&mut self.last_drawn, now));
-        self.weight *= math::exp(-elapsed.as_secs_f32() / FADE_SECONDS);
+        let elapsed = times.now.saturating_sub(mem::replace(&mut self.last_drawn, times.now));
+        for errors in &mut self.errors {
+            errors.grow_older(elapsed.as_secs_f32());
+        }
         mem::swap(&mut self.before, &mut self.shown);
-        let present = context.timeline.present().unwrap_or(0.0);
-        let target = self.prediction.reachable(context.replica, present as u64);
-        let drawn = self.predict(target, delay_ticks.round() as u32, context);
-
-        let (from, to) = (self.prediction.world(), self.prediction.previous());
-        let behind = if target == present as u64 { 1.0 - present.fract() as f32 } else { 0.0 };
-        self.shown.copy_from(from);
-        self.rules.locator.find_teleports(from, to, &mut self.teleported);
-        Delta { from, to, teleported: &self.teleported }.add_to(
-            &mut self.shown,
-            behind,
-            &self.rules,
-        );
-        self.add_error();
-        self.show_late((present - 1.0 - delay_ticks).max(0.0), context.replica);
+        let target = self.prediction.reachable(context.replica, times.predicted as u64);
+        let is_continuous = self.prediction.leads_to(target, context.replica);
+        let drawn = self.predict(target, is_continuous, context);
+        let is_reached = target == times.predicted as u64;
+        self.blend_ticks(if is_reached { 1.0 - times.predicted.fract() as f32 } else { 0.0 });
+        if let Some(moment) = times.late {
+            self.late.draw(&self.rules, context.replica, moment, &mut self.shown, &self.before);
+            if is_continuous {
+                self.change_clocks(glides);
+            }
+        }
+        for errors in &self.errors {
+            errors.add_to(&mut self.shown, self.rules.locator.space());
+        }
+        if let Some(moment) = times.late {
+            self.late.draw_own_containers(&self.rules, context.replica, moment, &mut self.shown);
+        }
         glides.draw(&self.rules, &mut self.shown, &self.before, elapsed);
         self.add_local_tags(context.replica.controlled());
         drawn
     }
 
+    fn predict(
+        &mut self,
+        target: u64,
+        is_continuous: bool,
+        context: &mut Context<'_, I, impl Timeline<I>>,
+    ) -> Drawn {
+        if is_continuous {
+            self.prediction.run_to(target, context);
+            if self.prediction.is_based_on(context.replica) {
+                return Drawn::default();
+            }
+            // This is what would have been drawn without the news. `shown` is free until the picture is made.
+            self.shown.copy_from(self.prediction.world());
+        }
+        self.prediction.rewind(context.replica, context.guesses);
+        self.prediction.run_to(target, context);
+        if !is_continuous {
+            forget(&mut self.errors, &|_| true);
+            return Drawn { has_rewound: true, was_mispredicted: false };
+        }
+        let (wrong, right) = (&self.shown, self.prediction.world());
+        self.rules.kinds.find_jumps(&self.rules.locator, wrong, right, &mut self.jumped);
+        let has_jumped = |actor| self.jumped.binary_search(&actor).is_ok();
+        // Those that come as snapshots glide instead.
+        forget(&mut self.errors, &|actor| {
+            has_jumped(actor) || context.replica.loose().is_frozen(actor)
+        });
+        for errors in &mut self.errors {
+            errors.note(wrong, right, &|actor| {
+                self.prediction.is_predicted(actor) && !has_jumped(actor)
+            });
+        }
+        let differs = |actor| {
+            self.rules
+                .kinds
+                .components()
+                .any(|kind| kind.codec.compare((wrong, actor), (right, actor)).is_some())
+        };
+        let was_mispredicted = context
+            .replica
+            .controlled()
+            .is_some_and(|actor| wrong.contains(actor) && differs(actor));
+        Drawn { has_rewound: true, was_mispredicted }
+    }
+
+    /// Starts the picture from the last predicted tick, so far `behind` it toward the one before.
+    fn blend_ticks(&mut self, behind: f32) {
+        let (last, previous) = (self.prediction.world(), self.prediction.previous());
+        self.shown.copy_from(last);
+        self.rules.kinds.find_jumps(&self.rules.locator, previous, last, &mut self.jumped);
+        if !self.jumped.is_empty() {
+            forget(&mut self.errors, &|actor| self.jumped.binary_search(&actor).is_ok());
+        }
+        if behind > 0.0 {
+            let by = self.rules.locator.blend_by(behind);
+            for drawer in self.rules.kinds.drawers() {
+                drawer.blend(&mut self.shown, last, previous, &by, &self.jumped);
+            }
+        }
+    }
+
+    /// An actor that goes from one clock to another is suddenly elsewhere, which fades as an error does.
+    fn change_clocks(&mut self, glides: &Glides) {
+        let mut changed = self.late.changed();
+        changed.retain(|&actor| self.before.contains(actor) && self.shown.contains(actor));
+        if changed.is_empty() {
+            return;
+        }
+        forget(&mut self.errors, &|actor| changed.binary_search(&actor).is_ok());
+        changed.retain(|&actor| {
+            let has_jumped = |drawer: &dyn Drawer| {
+                drawer.has_jumped(&self.rules.locator, &self.before, &self.shown, actor)
+            };
+            !glides.has(actor) && !self.rules.kinds.drawers().any(has_jumped)
+        });
+        for errors in &mut self.errors {
+            errors.note(&self.before, &self.shown, &|actor| changed.binary_search(&actor).is_ok());
+        }
+    }
+
     fn add_local_tags(&mut self, controlled: Option<ActorId>) {
-        self.local_tags.retain(|&actor, _| self.shown.contains(actor));
+        self.local_tags.retain(|&actor, _| {
+            self.shown.contains(actor) || self.prediction.world().contains(actor)
+        });
         let controlled = controlled.map(|actor| (actor, self.rules.controlled_tags));
         for (actor, tags) in
             self.local_tags.iter().map(|(&actor, &tags)| (actor, tags)).chain(controlled)
@@ -131,70 +209,10 @@ impl<I: Input> Picture<I> {
             self.shown.set_tag_bits(actor, self.shown.tag_bits(actor) | tags);
         }
     }
+}
 
-    fn show_late(&mut self, time: f64, replica: &Replica<I>) {
-        let locator = &self.rules.locator;
-        let past = Past {
-            history: replica.history(),
-            tick: time as u64,
-            by: locator.blend_by(time.fract() as f32),
-            locator,
-        };
-        for kind in self.rules.kinds.shown_late() {
-            let drawer = kind.drawer.as_ref().expect("only an element is shown late");
-            drawer.show_past(&mut self.shown, self.prediction.shown_late(), &past);
-            // No step predicts a container, so the player's own would move only once a frame.
-            if !kind.is_component {
-                drawer.show_past(&mut self.shown, replica.controlled().as_slice(), &past);
-            }
-        }
-    }
-
-    fn predict(
-        &mut self,
-        target: u64,
-        lag: u32,
-        context: &mut Context<'_, I, impl Timeline<I>>,
-    ) -> Drawn {
-        let is_continuous = self.prediction.leads_to(target, context.replica);
-        if is_continuous {
-            self.prediction.run_to(target, lag, context);
-            if self.prediction.is_based_on(context.replica) {
-                return Drawn::default();
-            }
-            // What would have been drawn without the news becomes the new `wrong`.
-            self.shown.copy_from(self.prediction.world());
-            self.add_error();
-            mem::swap(&mut self.wrong, &mut self.shown);
-            self.right.copy_from(self.prediction.world());
-        }
-        self.prediction.rewind(context.replica, context.guesses);
-        self.prediction.run_to(target, lag, context);
-        self.weight = if is_continuous { 1.0 } else { 0.0 };
-        if !is_continuous {
-            return Drawn { has_rewound: true, was_mispredicted: false };
-        }
-        let (stale, fresh) = (&self.right, self.prediction.world());
-        let differs = |actor| {
-            self.rules
-                .kinds
-                .components()
-                .any(|kind| kind.codec.compare((stale, actor), (fresh, actor)).is_some())
-        };
-        let was_mispredicted = context
-            .replica
-            .controlled()
-            .is_some_and(|actor| stale.contains(actor) && differs(actor));
-        self.right.copy_from(fresh);
-        self.rules.locator.find_teleports(&self.right, &self.wrong, &mut self.misplaced);
-        // These glide instead.
-        self.misplaced.extend(context.replica.loose().frozen());
-        self.misplaced.sort_unstable();
-        Drawn { has_rewound: true, was_mispredicted }
-    }
-
-    fn add_error(&mut self) {
-        let error = Delta { from: &self.right, to: &self.wrong, teleported: &self.misplaced };
-        error.add_to(&mut self.shown, self.weight, &self.rules);
+fn forget(errors: &mut [Box<dyn Errors>], includes: &dyn Fn(ActorId) -> bool) {
+    for errors in errors {
+        errors.forget(includes);
     }
 }

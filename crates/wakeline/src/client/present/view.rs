@@ -13,9 +13,9 @@ use crate::{
 
 /// The world to draw: predicted to the present and smoothed. It derefs to a [`World`].
 ///
-/// Floats, points and angles are blended between ticks, and errors fade out of them. Everything
-/// else is as the latest predicted tick has it. An actor keeps its handle while it stays in view,
-/// unless the client [restarts](crate::ClientStats::restarts).
+/// Floats, points and angles are blended between ticks, and an error fades out of them within half a second.
+/// Everything else is as the latest predicted tick has it, or for an actor that is
+/// [shown late](crate::Rules::shown_late) as its moment has it. An actor keeps its handle while it stays in view.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     world: &'a World,

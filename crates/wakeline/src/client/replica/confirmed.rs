@@ -1,7 +1,7 @@
 //! Replays the server's ticks on the actors that the client has. Step runs here as it did there, and the frame's
 //! script supplies all else, so the result is the server's bit for bit.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::BTreeSet, time::Duration};
 
 use super::{
     loose::LooseActors,
@@ -13,6 +13,7 @@ use crate::{
         actor_event::{ActorEvent, Reason},
         stats::ClientStats,
     },
+    ids::NetId,
     input::Input,
     replication::{held_input::Held, history::History},
     rules::rulebook::Rulebook,
@@ -20,12 +21,17 @@ use crate::{
     world::{ActorId, World},
 };
 
+/// How far back the picture can show an actor, unless shots are judged further back.
+const HISTORY: Duration = Duration::from_secs(1);
+
 pub(super) struct Confirmed<I> {
     /// The frame's operations change it too, between one frame's ticks and the next's.
     pub(super) world: World,
     tick: u64,
     seed: u64,
     history: History,
+    /// What the controlled actor spawned as predicted. These stay predicted, even if they are of a sort that is shown late.
+    own: BTreeSet<ActorId>,
     side_effects: RefCell<SideEffects<I>>,
     /// The actors whose input changed in this tick: only those can hold a one-shot.
     steered: Vec<ActorId>,
@@ -37,7 +43,11 @@ impl<I: Input> Confirmed<I> {
             world: rules.template.plain_world(),
             tick: 0,
             seed: 0,
-            history: rules.kinds.history(rules.timing.history_ticks()),
+            history: History::new(
+                &rules.kinds,
+                rules.timing.ticks_in(HISTORY).max(rules.timing.rewind_ticks().into()),
+            ),
+            own: BTreeSet::new(),
             side_effects: RefCell::default(),
             steered: Vec::new(),
         }
@@ -55,9 +65,57 @@ impl<I: Input> Confirmed<I> {
         &self.history
     }
 
+    pub(super) fn is_own(&self, actor: ActorId) -> bool {
+        self.own.contains(&actor)
+    }
+
+    /// Gives a predicted actor's handle to the server's, which is about to arrive.
+    pub(super) fn promise(&mut self, net_id: NetId, handle: ActorId) {
+        self.world.promise(net_id, handle);
+        self.own.insert(handle);
+    }
+
+    /// Whether an actor is drawn from the history.
+    pub(super) fn is_late(&self, actor: ActorId, loose: &LooseActors) -> bool {
+        self.history.life(actor).is_some()
+            && !self.is_own(actor)
+            && loose.is_exact_and_not_controlled(actor)
+    }
+
+    /// Takes an actor out of the world. One that is shown late keeps its handle, because it is still being drawn.
+    pub(super) fn remove(
+        &mut self,
+        actor: ActorId,
+        reason: Reason,
+        loose: &LooseActors,
+        sink: &mut impl Sink,
+    ) {
+        let Some(net_id) = self.world.net_id(actor).filter(|_| !self.world.is_globals(actor))
+        else {
+            return;
+        };
+        if self.is_late(actor, loose) && self.history.keep(actor, net_id, self.tick) {
+            self.world.retire(actor);
+        } else {
+            self.world.destroy(actor);
+        }
+        self.own.remove(&actor);
+        sink.actor_event(ActorEvent::Went(actor, reason));
+    }
+
+    /// Gives up the handles of the actors that were spawned as predicted, and did not last to the end of the frame.
+    pub(super) fn break_promises(&mut self, sink: &mut impl Sink) {
+        while let Some(actor) = self.world.take_promised(None) {
+            self.world.release(actor);
+            self.own.remove(&actor);
+            sink.actor_event(ActorEvent::Went(actor, Reason::Destroyed));
+        }
+    }
+
     /// The actors stay, so that those which come again keep their handles.
     pub(super) fn start_afresh(&mut self, tick: u64, seed: u64) {
         self.world.chunks.retain(|_| false);
+        self.history.clear();
         self.tick = tick;
         self.seed = seed;
     }
@@ -73,7 +131,7 @@ impl<I: Input> Confirmed<I> {
     ) {
         for tick in 0..rules.timing.ticks_per_frame() {
             if tick > 0 {
-                self.finish_tick(loose, sink);
+                self.finish_tick(rules, loose, sink);
             }
             self.tick += 1;
             stats.confirmed_ticks += 1;
@@ -82,7 +140,7 @@ impl<I: Input> Confirmed<I> {
                     self.step(rules, sink);
                 }
                 while let Some((actor, change)) = script.next_at(tick, stage) {
-                    self.change(rules, actor, change, stats, sink);
+                    self.change(rules, actor, change, loose, stats, sink);
                 }
             }
             for edit in script.edits_at(tick) {
@@ -96,8 +154,16 @@ impl<I: Input> Confirmed<I> {
         }
     }
 
-    pub(super) fn finish_tick(&mut self, loose: &LooseActors, sink: &mut impl Sink) {
-        self.history.record(self.tick, &self.world);
+    pub(super) fn finish_tick(
+        &mut self,
+        rules: &Rulebook<I>,
+        loose: &LooseActors,
+        sink: &mut impl Sink,
+    ) {
+        self.history.record(self.tick, &self.world, &rules.kinds, &rules.locator);
+        for actor in self.history.take_expired() {
+            self.world.release(actor);
+        }
         sink.confirmed(self.tick, &self.world, loose);
     }
 
@@ -113,6 +179,7 @@ impl<I: Input> Confirmed<I> {
         rules: &Rulebook<I>,
         actor: ActorId,
         change: Change<'_, I>,
+        loose: &LooseActors,
         stats: &mut ClientStats,
         sink: &mut impl Sink,
     ) {
@@ -126,10 +193,7 @@ impl<I: Input> Confirmed<I> {
                 // It fails only against a base that is already wrong, which the checksum heals.
                 _ = rules.kinds[kind].codec.read_change(&mut self.world, actor, &mut bits);
             }
-            Change::Destruction => {
-                self.world.destroy(actor);
-                sink.actor_event(ActorEvent::Went(actor, Reason::Destroyed));
-            }
+            Change::Destruction => self.remove(actor, Reason::Destroyed, loose, sink),
         }
     }
 }

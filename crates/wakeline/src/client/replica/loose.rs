@@ -6,9 +6,6 @@ use std::collections::BTreeMap;
 use super::sink::Sink;
 use crate::world::{ActorId, World};
 
-/// How long before an actor's first snapshot the one before it is taken to have been.
-const FIRST_INTERVAL_TICKS: u64 = 9;
-
 #[derive(Default)]
 pub(crate) struct LooseActors {
     /// Each loose actor, with the tick of its last snapshot.
@@ -25,6 +22,10 @@ impl LooseActors {
     /// Whether an actor stands still between snapshots.
     pub(crate) fn is_frozen(&self, actor: ActorId) -> bool {
         self.is_loose(actor) && Some(actor) != self.controlled
+    }
+
+    pub(super) fn is_exact_and_not_controlled(&self, actor: ActorId) -> bool {
+        !self.is_loose(actor) && Some(actor) != self.controlled
     }
 
     pub(in crate::client) fn frozen(&self) -> impl Iterator<Item = ActorId> {
@@ -44,10 +45,7 @@ impl LooseActors {
             if is_loose { self.loose.insert(actor, tick) } else { self.loose.remove(&actor) };
         if is_loose || before.is_some() {
             world.set_updating(actor, true);
-            sink.jumped(
-                actor,
-                before.map_or(FIRST_INTERVAL_TICKS, |before| tick.saturating_sub(before)),
-            );
+            sink.jumped(actor, before.map(|before| tick.saturating_sub(before)));
         }
     }
 

@@ -8,6 +8,7 @@ mod ops;
 mod script;
 mod seats;
 pub(super) mod sink;
+mod stale;
 
 use std::sync::Arc;
 
@@ -18,17 +19,20 @@ use ops::{Operations, check_ground_size};
 use script::Events;
 use seats::Seats;
 use sink::Sink;
+use stale::Stale;
 
-use super::{
-    actor_event::{ActorEvent, Reason},
-    stats::ClientStats,
-};
+use super::{actor_event::Reason, notes::FrameNote, stats::ClientStats};
 use crate::{
     grid::Cell,
     ids::{NetId, PlayerId},
     input::Input,
     protocol::frame::{self, Fresh, ops::read_ops},
-    replication::{actor::hash_world, history::History, mismatch::Mismatch},
+    replication::{
+        actor::{hash_world, remove_secrets},
+        audience::Audience,
+        history::History,
+        mismatch::Mismatch,
+    },
     rules::rulebook::Rulebook,
     wire::{BitReader, DecodeError},
     world::{ActorId, World},
@@ -38,7 +42,7 @@ use crate::{
 #[derive(Clone, Copy, Default)]
 pub(super) struct Standing {
     pub(super) player: Option<PlayerId>,
-    controlled: Option<NetId>,
+    pub(super) controlled: Option<NetId>,
     pub(super) is_admin: bool,
     /// How many of the player's commands the confirmed world includes.
     pub(super) commands: u64,
@@ -51,6 +55,7 @@ pub(super) struct Replica<I> {
     confirmed: Confirmed<I>,
     seats: Seats,
     loose: LooseActors,
+    stale: Stale,
     health: Health,
     standing: Standing,
     /// A handle that finds nothing.
@@ -67,6 +72,7 @@ impl<I: Input> Replica<I> {
             confirmed,
             seats: Seats::default(),
             loose: LooseActors::default(),
+            stale: Stale::default(),
             health: Health::default(),
             standing: Standing::default(),
             frames: 0,
@@ -91,6 +97,36 @@ impl<I: Input> Replica<I> {
 
     pub(super) fn loose(&self) -> &LooseActors {
         &self.loose
+    }
+
+    /// Whether an actor is drawn from the [history](Self::history). It may be one that has gone.
+    pub(super) fn is_late(&self, actor: ActorId) -> bool {
+        self.confirmed.is_late(actor, &self.loose)
+    }
+
+    /// For an actor that is drawn from the history: the first tick that has it.
+    pub(super) fn late_since(&self, net_id: NetId) -> Option<u64> {
+        let gone = || {
+            self.history().lives().find(|(_, life)| life.end.is_some_and(|(_, id)| id == net_id))
+        };
+        let actor = self.world().resolve(net_id).or_else(|| Some(gone()?.0))?;
+        self.history().life(actor).filter(|_| self.is_late(actor)).map(|life| life.first)
+    }
+
+    pub(super) fn note(&self, is_replayed: bool) -> FrameNote {
+        let world = self.world();
+        let actor = |actor| Some((world.net_id(actor)?, actor, !self.stale.has(actor)));
+        let mut actors: Vec<_> = world.actors().filter_map(actor).collect();
+        actors.sort_unstable();
+        let (cells, controlled) = (self.cells().collect(), self.standing.controlled);
+        FrameNote {
+            tick: self.tick(),
+            is_replayed,
+            cells,
+            actors,
+            controlled,
+            player: self.standing.player,
+        }
     }
 
     pub(super) fn standing(&self) -> Standing {
@@ -123,35 +159,41 @@ impl<I: Input> Replica<I> {
         self.confirmed.world.release(reserved);
     }
 
+    /// Says whether the frame followed on from the one before.
     pub(super) fn apply(
         &mut self,
         frame: &[u8],
         stats: &mut ClientStats,
         sink: &mut impl Sink,
-    ) -> Result<(), DecodeError> {
+    ) -> Result<bool, DecodeError> {
         let reader = &mut BitReader::new(frame);
-        let resets_before = self.standing.resets;
+        let (resets_before, earlier_tick) = (self.standing.resets, self.tick());
         self.frames += 1;
-        match frame::read_header(reader)? {
+        let fresh = frame::read_header(reader)?;
+        match &fresh {
             Some(fresh) => {
                 stats.restarts += u64::from(fresh.is_restart);
-                self.start_afresh(&fresh);
+                self.start_afresh(fresh);
             }
             None => self.replay(reader, stats, sink)?,
         }
-        let checksum = self.apply_ops(reader, stats, sink)?;
+        let checksum = self.apply_ops(earlier_tick, reader, stats, sink)?;
         frame::read_padding(reader)?;
         check_ground_size(self.world())?;
-
-        let why_gone = if self.standing.resets == resets_before {
-            Reason::LeftView
-        } else {
-            Reason::Destroyed
-        };
-        self.remove_unseated(why_gone, sink);
+        let is_reset = self.standing.resets != resets_before;
+        if fresh.is_some() && !is_reset {
+            self.keep_unseated(sink);
+        }
+        // The server sends a checksum only once it has sent all that is in view.
+        let stale = self.stale.take_gone(checksum.is_some() || is_reset, self.confirmed.tick());
+        let why_gone = if is_reset { Reason::Destroyed } else { Reason::LeftView };
+        for actor in self.seats.take_unseated().chain(stale) {
+            self.confirmed.remove(actor, why_gone, &self.loose, sink);
+        }
+        self.confirmed.break_promises(sink);
         let controlled = self.controlled();
         self.loose.end_frame(&mut self.confirmed.world, controlled);
-        self.confirmed.finish_tick(&self.loose, sink);
+        self.confirmed.finish_tick(&self.rules, &self.loose, sink);
         if let Some(checksum) = checksum {
             let own = || {
                 hash_world(&self.rules.kinds, &self.confirmed.world, |actor| {
@@ -160,7 +202,7 @@ impl<I: Input> Replica<I> {
             };
             self.health.check(checksum, own, stats);
         }
-        Ok(())
+        Ok(fresh.is_none())
     }
 
     fn start_afresh(&mut self, fresh: &Fresh) {
@@ -186,6 +228,13 @@ impl<I: Input> Replica<I> {
         let loosened = |actor| loose.note(&mut confirmed.world, actor, tick, true, sink);
         let events = Events::read(rules, seats, reader, &mut stats.traffic, loosened)?;
         loose.freeze(&mut confirmed.world);
+        if events.is_ungrouped {
+            for kind in rules.kinds.of(Audience::Group) {
+                for actor in kind.codec.actors(&confirmed.world).to_vec() {
+                    remove_secrets(&rules.kinds, &mut confirmed.world, actor, Audience::Group);
+                }
+            }
+        }
         confirmed.replay(rules, events.into_script(&rules.kinds, loose), loose, stats, sink);
         Ok(())
     }
@@ -193,6 +242,7 @@ impl<I: Input> Replica<I> {
     /// Gives the frame's checksum, if it has one.
     fn apply_ops(
         &mut self,
+        earlier_tick: u64,
         reader: &mut BitReader<'_>,
         stats: &mut ClientStats,
         sink: &mut impl Sink,
@@ -200,8 +250,11 @@ impl<I: Input> Replica<I> {
         let mut checksum = None;
         let mut operations = Operations {
             rules: &self.rules,
+            earlier_tick,
+            commands: Vec::new(),
             tick: self.confirmed.tick(),
-            world: &mut self.confirmed.world,
+            confirmed: &mut self.confirmed,
+            stale: &mut self.stale,
             seats: &mut self.seats,
             loose: &mut self.loose,
             health: &mut self.health,
@@ -214,18 +267,11 @@ impl<I: Input> Replica<I> {
         Ok(checksum)
     }
 
-    /// Removes the actors that the frame has left without a seat.
-    fn remove_unseated(&mut self, reason: Reason, sink: &mut impl Sink) {
-        let world = &mut self.confirmed.world;
+    fn keep_unseated(&mut self, sink: &mut impl Sink) {
+        let tick = self.confirmed.tick();
         for actor in self.seats.take_unseated() {
-            if world.destroy(actor) {
-                sink.actor_event(ActorEvent::Went(actor, reason));
-            }
-        }
-        // These were spawned as predicted, and did not last to the end of the frame.
-        while let Some(actor) = world.take_promised(None) {
-            world.release(actor);
-            sink.actor_event(ActorEvent::Went(actor, Reason::Destroyed));
+            self.stale.keep(actor, tick, self.rules.timing);
+            self.loose.note(&mut self.confirmed.world, actor, tick, true, sink);
         }
     }
 }

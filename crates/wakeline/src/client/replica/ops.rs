@@ -2,20 +2,23 @@
 
 use super::{
     Standing,
+    confirmed::Confirmed,
     health::Health,
     loose::LooseActors,
     seats::{MAX_SEATS, Seats},
     sink::Sink,
+    stale::Stale,
 };
 use crate::{
     client::actor_event::{ActorEvent, Reason},
     grid::Cell,
+    input::Input,
     protocol::frame::{
         actor::{ReadActor, read_id, read_state},
         ops::{Op, Raised, Target, Watched, read_more},
         snapshots::Snapshot,
     },
-    replication::{message::Effect, mismatch::Mismatch},
+    replication::{actor, audience::Audience, cause::Origin, message::Effect, mismatch::Mismatch},
     rules::rulebook::Rulebook,
     wire::{BitReader, DecodeError},
     world::{ActorId, World},
@@ -29,7 +32,12 @@ const MAX_GROUND_BYTES: usize = 256 << 20;
 pub(super) struct Operations<'a, I, S> {
     pub(super) rules: &'a Rulebook<I>,
     pub(super) tick: u64,
-    pub(super) world: &'a mut World,
+    /// The last tick of the frame before. A fresh frame may repeat what that told of.
+    pub(super) earlier_tick: u64,
+    /// Each command of the client's own that this frame's effects name: its place, and its number.
+    pub(super) commands: Vec<(u64, u64)>,
+    pub(super) confirmed: &'a mut Confirmed<I>,
+    pub(super) stale: &'a mut Stale,
     pub(super) seats: &'a mut Seats,
     pub(super) loose: &'a mut LooseActors,
     pub(super) health: &'a mut Health,
@@ -40,7 +48,7 @@ pub(super) struct Operations<'a, I, S> {
     pub(super) sink: &'a mut S,
 }
 
-impl<I, S: Sink> Target for Operations<'_, I, S> {
+impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
     fn watched(&self) -> &impl Watched {
         &*self.seats
     }
@@ -60,18 +68,46 @@ impl<I, S: Sink> Target for Operations<'_, I, S> {
             Op::Watch { cell, seats, .. } => self.seats.watch(cell, seats)?,
             Op::Extend { scope, seats } => self.seats.extend(scope.index, seats)?,
             Op::Unwatch { scope } => self.seats.unwatch(scope.index),
-            Op::Caused { kind, actor } => {
-                if let Some(handle) = self.sink.caused(kind, actor, self.tick) {
-                    self.world.promise(actor, handle);
+            Op::Gave { index, number } => {
+                self.commands.push((index, number));
+            }
+            Op::Caused(mut spawns) => {
+                spawns
+                    .retain(|it| self.tick.saturating_sub(it.ticks_ago.into()) > self.earlier_tick);
+                for (net_id, handle) in self.sink.caused(&spawns, self.tick) {
+                    self.confirmed.promise(net_id, handle);
                 }
             }
-            Op::Effect(Raised { ticks_ago, cause, message_type, bytes }) => {
-                let tick = self.tick.saturating_sub(ticks_ago.into());
-                self.sink.effect(Effect { cause, near: None, message_type, bytes }, tick);
+            Op::LooseEffect(raised) if Some(raised.actor) == self.standing.controlled => {}
+            Op::Effect(raised) | Op::LooseEffect(raised) => {
+                let Raised { ticks_ago, actor, origin, message_type, bytes } = raised;
+                let origin = match origin {
+                    Origin::Command { number: place } => {
+                        let own = self.commands.iter().find(|(index, _)| *index == place);
+                        own.map_or(Origin::Referee, |&(_, number)| Origin::Command { number })
+                    }
+                    other => other,
+                };
+                let effect =
+                    Effect { actor, maker: origin.into(), near: None, message_type, bytes };
+                self.sink.effect(effect, self.tick.saturating_sub(ticks_ago.into()));
+            }
+            Op::Pressed { number, ticks_ago } => {
+                self.sink.pressed(number, self.tick.saturating_sub(ticks_ago.into()));
+            }
+            Op::Secrets { scope, seat } => {
+                let seated = self.seats.occupant(scope.index, seat.index).unwrap_or(self.nobody);
+                actor::read(
+                    &self.rules.kinds,
+                    &mut self.confirmed.world,
+                    seated,
+                    Audience::Group,
+                    reader,
+                )?;
             }
             Op::Chunk { cell, packed } => self.unpack_chunk(cell, &packed)?,
             Op::Forget { region } => {
-                self.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region)
+                self.confirmed.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region)
             }
             Op::Checksum(checksum) => *self.checksum = Some(checksum),
             Op::Control { actor, is_admin } => {
@@ -85,7 +121,7 @@ impl<I, S: Sink> Target for Operations<'_, I, S> {
     }
 }
 
-impl<I, S: Sink> Operations<'_, I, S> {
+impl<I: Input, S: Sink> Operations<'_, I, S> {
     fn read_arrival(
         &mut self,
         scope: usize,
@@ -93,7 +129,7 @@ impl<I, S: Sink> Operations<'_, I, S> {
         reader: &mut BitReader<'_>,
     ) -> Result<(), DecodeError> {
         let actor = self.read_actor(scope, reason, reader)?;
-        if self.world.len() > MAX_SEATS {
+        if self.confirmed.world.len() > MAX_SEATS {
             return Err(DecodeError::Invalid);
         }
         self.seats.push(scope, Some(actor))
@@ -123,23 +159,34 @@ impl<I, S: Sink> Operations<'_, I, S> {
         let (seats, area) =
             (self.seats.seats(scope), self.rules.locator.area(self.seats.cell(scope)));
         let occupant = |seat| self.seats.occupant(scope, seat).unwrap_or(self.nobody);
-        while let Some(snapshot) =
-            Snapshot::read(&self.rules.kinds, self.world, seats, occupant, area, reader)?
-        {
+        while let Some(snapshot) = Snapshot::read(
+            &self.rules.kinds,
+            &mut self.confirmed.world,
+            seats,
+            occupant,
+            area,
+            reader,
+        )? {
             if let Some(actor) = self.seats.occupant(scope, snapshot.seat.index) {
-                self.loose.note(self.world, actor, self.tick, !snapshot.is_last, self.sink);
+                self.loose.note(
+                    &mut self.confirmed.world,
+                    actor,
+                    self.tick,
+                    !snapshot.is_last,
+                    self.sink,
+                );
             }
         }
         Ok(())
     }
 
     fn unpack_chunk(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {
-        let before = self.world.chunks.hash(cell);
-        self.world.chunks.unpack(cell, packed)?;
-        if self.health.is_healing() && before != self.world.chunks.hash(cell) {
+        let before = self.confirmed.world.chunks.hash(cell);
+        self.confirmed.world.chunks.unpack(cell, packed)?;
+        if self.health.is_healing() && before != self.confirmed.world.chunks.hash(cell) {
             self.health.report(Mismatch::of_ground(cell));
         }
-        check_ground_size(self.world)
+        check_ground_size(&self.confirmed.world)
     }
 
     fn read_actor(
@@ -149,22 +196,25 @@ impl<I, S: Sink> Operations<'_, I, S> {
         reader: &mut BitReader<'_>,
     ) -> Result<ActorId, DecodeError> {
         let net_id = read_id(reader)?;
-        let known = self.world.resolve(net_id);
+        let known = self.confirmed.world.resolve_with_globals(net_id);
         let was_exact = known.is_some_and(|actor| !self.loose.is_loose(actor));
         let actor = match known {
             Some(actor) => actor,
             // The picture has shown it since it was predicted.
-            None if self.world.is_promised(net_id) => self.world.spawn_as(net_id),
+            None if self.confirmed.world.is_promised(net_id) => {
+                self.confirmed.world.spawn_as(net_id)
+            }
             None => {
-                let actor = self.world.spawn_as(net_id);
+                let actor = self.confirmed.world.spawn_as(net_id);
                 self.sink.actor_event(ActorEvent::Came(actor, reason));
                 actor
             }
         };
+        self.stale.seat(actor);
         let area = self.rules.locator.area(self.seats.cell(scope));
         let ReadActor { first_change, is_loose } =
-            read_state(&self.rules.kinds, self.world, actor, area, reader)?;
-        self.loose.note(self.world, actor, self.tick, is_loose, self.sink);
+            read_state(&self.rules.kinds, &mut self.confirmed.world, actor, area, reader)?;
+        self.loose.note(&mut self.confirmed.world, actor, self.tick, is_loose, self.sink);
         if let Some((kind, field)) = first_change
             && was_exact
             && self.health.is_healing()

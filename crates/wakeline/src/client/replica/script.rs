@@ -52,6 +52,8 @@ struct Cue<'a, I> {
 pub(super) struct Events<'a, I> {
     cues: Vec<Cue<'a, I>>,
     edits: Vec<ChunkEdit>,
+    /// Whether the player has left their group.
+    pub(super) is_ungrouped: bool,
 }
 
 impl<'a, I: Input> Events<'a, I> {
@@ -63,7 +65,7 @@ impl<'a, I: Input> Events<'a, I> {
         traffic: &mut Traffic,
         mut loosened: impl FnMut(ActorId),
     ) -> Result<Self, DecodeError> {
-        let mut cues = Vec::new();
+        let (mut cues, mut is_ungrouped) = (Vec::new(), false);
         for scope in 0..seats.scopes() {
             let shape = Shape {
                 ticks: rules.timing.ticks_per_frame(),
@@ -71,7 +73,7 @@ impl<'a, I: Input> Events<'a, I> {
                 kinds: rules.kinds.len(),
             };
             seats.begin_block(scope);
-            read_block(shape, reader, traffic, |seat, event| {
+            is_ungrouped |= read_block(shape, reader, traffic, |seat, event| {
                 match event {
                     Event::Departed => seats.depart(scope, seat),
                     Event::Destroyed { .. } => seats.vacate(scope, seat),
@@ -92,7 +94,7 @@ impl<'a, I: Input> Events<'a, I> {
             seats.end_block(scope);
         }
         let edits = if rules.ground.is_some() { read_edits(reader, traffic)? } else { Vec::new() };
-        Ok(Self { cues, edits })
+        Ok(Self { cues, edits, is_ungrouped })
     }
 
     /// Puts the events in order, without those that a frozen actor's next snapshot stands in for.

@@ -4,7 +4,8 @@
 use super::loose::LooseActors;
 use crate::{
     client::actor_event::ActorEvent,
-    ids::{KindId, NetId},
+    ids::NetId,
+    protocol::{counter::Low, frame::ops::Spawn},
     replication::message::Effect,
     world::{ActorId, World},
 };
@@ -15,12 +16,15 @@ pub(in crate::client) trait Sink {
     /// An effect of a confirmed tick.
     fn effect(&mut self, effect: Effect, tick: u64);
 
-    /// The controlled actor has spawned one by `tick`. Gives the [reserved](super::Replica::reserve_handle) handle
-    /// that the new actor is to get, if there is one.
-    fn caused(&mut self, kind: KindId, actor: NetId, tick: u64) -> Option<ActorId>;
+    /// The server applied the change of input with this number in `tick`.
+    fn pressed(&mut self, number: Low<12>, tick: u64);
 
-    /// A snapshot has moved a loose actor on by so many ticks at once.
-    fn jumped(&mut self, actor: ActorId, ticks: u64);
+    /// The controlled actor has spawned these in the frame that ends with `tick`. Gives the
+    /// [reserved](super::Replica::reserve_handle) handles that any of them are to get.
+    fn caused(&mut self, spawns: &[Spawn], tick: u64) -> Vec<(NetId, ActorId)>;
+
+    /// A snapshot has moved a loose actor on by so many ticks at once. For its first, that is not known.
+    fn jumped(&mut self, actor: ActorId, ticks: Option<u64>);
 
     /// The world is now as the server's was at the end of `tick`.
     fn confirmed(&mut self, tick: u64, world: &World, loose: &LooseActors);

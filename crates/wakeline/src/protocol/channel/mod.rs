@@ -24,6 +24,10 @@ const WINDOW: usize = 64;
 /// How many unreliable messages wait to be sent, and to be taken. Beyond it the oldest go.
 const MAX_UNRELIABLE_WAITING: usize = 64;
 
+/// So little that a goodbye fits where a transport puts its reason for closing, even as hex.
+const PARTING_BYTES: usize = 448;
+const MAX_PARTING_FRAGMENTS: usize = 8;
+
 /// A datagram of the channel.
 #[derive(Wire)]
 pub(crate) struct ChannelPacket {
@@ -46,6 +50,10 @@ enum Content {
     /// Whole unreliable messages, under a number that rises.
     Unreliable(u64, #[wire(max_len = FRAGMENT_BYTES)] Vec<u8>),
 }
+
+/// The fragments that a client sends with its goodbye, because it will not be there to repeat them.
+#[derive(Wire)]
+pub(crate) struct Parting(#[wire(max_len = MAX_PARTING_FRAGMENTS)] Vec<(Low<12>, Vec<u8>)>);
 
 #[derive(Wire)]
 struct Header {
@@ -126,10 +134,30 @@ impl Channel {
             && self.unreliable_in.is_empty()
     }
 
-    pub(crate) fn receive(&mut self, now: Duration, packet: ChannelPacket) {
+    /// How many of the reliable messages that it was given the other end is not known to have read.
+    pub(crate) fn unacknowledged(&self) -> usize {
+        self.sender.unacknowledged()
+    }
+
+    pub(crate) fn part(&mut self) -> Parting {
+        Parting(self.sender.part())
+    }
+
+    pub(crate) fn receive_parting(&mut self, Parting(fragments): Parting) {
+        for (number, bytes) in fragments {
+            self.receiver.receive(number, bytes);
+        }
+    }
+
+    /// Takes only a packet's acknowledgement, for an end that would not hand its content on.
+    pub(crate) fn receive_ack(&mut self, now: Duration, packet: &ChannelPacket) {
         if let Some(ack) = packet.ack {
             self.sender.acknowledge(now, ack);
         }
+    }
+
+    pub(crate) fn receive(&mut self, now: Duration, packet: ChannelPacket) {
+        self.receive_ack(now, &packet);
         match packet.content {
             Some(Content::Fragment(number, bytes)) => self.receiver.receive(number, bytes),
             Some(Content::Unreliable(number, bytes)) if number > self.last_unreliable_heard => {

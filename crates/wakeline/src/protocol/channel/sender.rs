@@ -2,7 +2,9 @@
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
-use super::{Ack, Content, FRAGMENT_BYTES, Low, WINDOW, pacer::Pacer};
+use super::{
+    Ack, Content, FRAGMENT_BYTES, Low, MAX_PARTING_FRAGMENTS, PARTING_BYTES, WINDOW, pacer::Pacer,
+};
 
 /// How much can wait. Each message counts for its bookkeeping too.
 const MAX_WAITING_BYTES: usize = 8 << 20;
@@ -10,6 +12,8 @@ const BOOKKEEPING_BYTES: usize = 64;
 
 struct Fragment {
     bytes: Vec<u8>,
+    /// How many messages end in it.
+    messages: usize,
     sent: Duration,
     is_repeated: bool,
     has_arrived: bool,
@@ -85,13 +89,7 @@ impl Sender {
                 index
             }
             None if self.fragments.len() < WINDOW && !self.waiting.is_empty() => {
-                let bytes = self.pack();
-                self.fragments.push_back(Fragment {
-                    bytes,
-                    sent: now,
-                    is_repeated: false,
-                    has_arrived: false,
-                });
+                self.pack(FRAGMENT_BYTES, now);
                 self.fragments.len() - 1
             }
             None => return None,
@@ -102,18 +100,47 @@ impl Sender {
         Some(Content::Fragment(Low::of(self.first + index as u64), fragment.bytes.clone()))
     }
 
-    fn pack(&mut self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        while let Some(message) = self.waiting.front().filter(|_| bytes.len() < FRAGMENT_BYTES) {
-            let end = message.len().min(self.packed + FRAGMENT_BYTES - bytes.len());
+    /// The fragments that have not arrived and the start of what waits, as far as they fit a goodbye.
+    pub(super) fn part(&mut self) -> Vec<(Low<12>, Vec<u8>)> {
+        let (mut parting, mut room) = (Vec::new(), PARTING_BYTES);
+        for index in 0..WINDOW {
+            if index == self.fragments.len() && !self.waiting.is_empty() && room > 0 {
+                self.pack(room, Duration::ZERO);
+            }
+            let Some(fragment) = self.fragments.get(index) else { break };
+            if !fragment.has_arrived && fragment.bytes.len() <= room {
+                room -= fragment.bytes.len();
+                parting.push((Low::of(self.first + index as u64), fragment.bytes.clone()));
+            }
+        }
+        // The oldest are the likeliest to have arrived by now.
+        parting.split_off(parting.len().saturating_sub(MAX_PARTING_FRAGMENTS))
+    }
+
+    pub(super) fn unacknowledged(&self) -> usize {
+        self.waiting.len() + self.fragments.iter().map(|fragment| fragment.messages).sum::<usize>()
+    }
+
+    /// Adds a fragment of up to `limit` bytes.
+    fn pack(&mut self, limit: usize, now: Duration) {
+        let (mut bytes, mut messages) = (Vec::new(), 0);
+        while let Some(message) = self.waiting.front().filter(|_| bytes.len() < limit) {
+            let end = message.len().min(self.packed + limit - bytes.len());
             bytes.extend(&message[self.packed..end]);
             self.packed = end;
             if end == message.len() {
                 self.waiting_bytes -= end + BOOKKEEPING_BYTES;
                 self.packed = 0;
                 self.waiting.pop_front();
+                messages += 1;
             }
         }
-        bytes
+        self.fragments.push_back(Fragment {
+            bytes,
+            messages,
+            sent: now,
+            is_repeated: false,
+            has_arrived: false,
+        });
     }
 }

@@ -18,7 +18,7 @@ const EVENT_HEADER_BITS: usize = 14;
 
 unary! {
     /// The commoner it is, the shorter its code.
-    Code { End, Input, Corrected, Departed, Table, Destroyed, Loosened }
+    Code { End, Input, Corrected, Departed, Table, Destroyed, Loosened, Ungrouped }
 }
 
 /// The counts that a block's indices are chosen from. Both ends know them.
@@ -129,6 +129,12 @@ impl InputWriter {
     }
 }
 
+/// Tells one client that its player has left their group, so that it drops the group's secrets as the frame begins.
+/// It goes in front of the frame's first block.
+pub(crate) fn write_ungrouped(writer: &mut BitWriter) {
+    Code::Ungrouped.write(writer);
+}
+
 #[inline]
 pub(crate) fn write_end(writer: &mut BitWriter) {
     Code::End.write(writer);
@@ -155,18 +161,24 @@ impl ShortBlock {
     }
 }
 
-/// Reads a block to its end, and gives each event to `take` with its seat.
+/// Reads a block to its end, and gives each event to `take` with its seat. Says whether the client has been
+/// [ungrouped](write_ungrouped).
 #[inline]
 pub(crate) fn read_block<'a, I: Input>(
     shape: Shape,
     reader: &mut BitReader<'a>,
     traffic: &mut Traffic,
     mut take: impl FnMut(usize, ReadEvent<'a, I>),
-) -> Result<(), DecodeError> {
+) -> Result<bool, DecodeError> {
+    let mut is_ungrouped = false;
     loop {
         let before = reader.remaining();
         let counter = match Code::read(reader)? {
-            Code::End => return Ok(()),
+            Code::End => return Ok(is_ungrouped),
+            Code::Ungrouped => {
+                is_ungrouped = true;
+                &mut traffic.actors
+            }
             Code::Input => {
                 let tick = reader.read_choice(shape.ticks)?;
                 let seat = reader.read_choice(shape.seats)?;

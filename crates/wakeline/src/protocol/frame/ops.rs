@@ -8,8 +8,13 @@ use crate::{
     grid::Cell,
     ids::{KindId, MessageId, NetId},
     limits::MAX_EFFECT_BYTES,
+    protocol::counter::Low,
+    replication::cause::Origin,
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
+
+/// The most presses that one frame tells of.
+pub(crate) const MAX_PRESSES_TOLD: usize = 32;
 
 /// A `scope` is a place in the client's list of the scopes that it watches.
 pub(crate) enum Op<'a> {
@@ -62,12 +67,26 @@ pub(crate) enum Op<'a> {
     Skipped {
         scope: Choice,
     },
-    /// The controlled actor spawned one, whose first element was of this kind.
-    Caused {
-        kind: KindId,
-        actor: NetId,
-    },
+    /// What the controlled actor spawned in this frame, or lately if the frame is fresh.
+    Caused(Vec<Spawn>),
     Effect(Raised),
+    /// An effect of a loose actor's step, which the actor's controller has raised itself.
+    LooseEffect(Raised),
+    /// The client's change of input with this number has been applied. Any press before it has been too, or is lost.
+    Pressed {
+        number: Low<12>,
+        ticks_ago: u32,
+    },
+    /// The client gave one of the commands that raised this frame's effects.
+    Gave {
+        index: u64,
+        number: u64,
+    },
+    /// The group-only elements of a seat's actor follow, because the client has joined its group.
+    Secrets {
+        scope: Choice,
+        seat: Choice,
+    },
     /// A chunk of the ground, compressed.
     Chunk {
         cell: Cell,
@@ -87,10 +106,21 @@ pub(crate) enum Op<'a> {
 #[derive(Wire)]
 pub(crate) struct Raised {
     pub(crate) ticks_ago: u32,
-    pub(crate) cause: NetId,
+    pub(crate) actor: NetId,
+    /// A command goes by its place among those that raised this frame's effects, which tells nobody who gave it.
+    pub(crate) origin: Origin,
     pub(crate) message_type: MessageId,
     #[wire(max_len = MAX_EFFECT_BYTES)]
     pub(crate) bytes: Vec<u8>,
+}
+
+#[derive(Wire, Clone)]
+pub(crate) struct Spawn {
+    pub(crate) ticks_ago: u32,
+    pub(crate) origin: Origin,
+    /// The kind of its first element.
+    pub(crate) kind: KindId,
+    pub(crate) actor: NetId,
 }
 
 /// Each goes as `Some`, and `None` ends the frame.
@@ -113,6 +143,10 @@ enum Code {
     Chunk,
     Forget,
     Snapshots,
+    LooseEffect,
+    Pressed,
+    Secrets,
+    Gave,
 }
 
 impl Code {
@@ -129,9 +163,13 @@ impl Code {
             | Self::Skipped
             | Self::Baseline
             | Self::Extend
-            | Self::Caused => Some(&mut traffic.actors),
+            | Self::Caused
+            | Self::Secrets => Some(&mut traffic.actors),
             Self::Chunk | Self::Forget => Some(&mut traffic.ground),
-            Self::Commanded | Self::Effect => Some(&mut traffic.messages),
+            Self::Pressed => Some(&mut traffic.inputs),
+            Self::Commanded | Self::Gave | Self::Effect | Self::LooseEffect => {
+                Some(&mut traffic.messages)
+            }
             Self::Snapshots => Some(&mut traffic.snapshots),
             Self::Watch | Self::Unwatch | Self::Checksum | Self::Control | Self::Heal => None,
         }
@@ -196,10 +234,23 @@ impl Op<'_> {
             }
             Self::Spawned { scope } => begin(Code::Spawned, &[scope]),
             Self::Skipped { scope } => begin(Code::Skipped, &[scope]),
-            Self::Caused { kind, actor } => {
+            Self::Caused(ref spawns) => {
                 begin(Code::Caused, &[]);
-                (kind, actor).encode(writer);
+                spawns.encode(writer);
             }
+            Self::LooseEffect(ref raised) => {
+                begin(Code::LooseEffect, &[]);
+                raised.encode(writer);
+            }
+            Self::Pressed { number, ticks_ago } => {
+                begin(Code::Pressed, &[]);
+                (number, ticks_ago).encode(writer);
+            }
+            Self::Gave { index, number } => {
+                begin(Code::Gave, &[]);
+                (index, number).encode(writer);
+            }
+            Self::Secrets { scope, seat } => begin(Code::Secrets, &[scope, seat]),
             Self::Effect(ref raised) => {
                 begin(Code::Effect, &[]);
                 raised.encode(writer);
@@ -253,8 +304,17 @@ impl Op<'_> {
             Code::Extend => Self::Extend { scope: scope(reader)?, seats: Wire::decode(reader)? },
             Code::Spawned => Self::Spawned { scope: scope(reader)? },
             Code::Skipped => Self::Skipped { scope: scope(reader)? },
-            Code::Caused => {
-                Self::Caused { kind: Wire::decode(reader)?, actor: Wire::decode(reader)? }
+            Code::Caused => Self::Caused(Wire::decode(reader)?),
+            Code::LooseEffect => Self::LooseEffect(Wire::decode(reader)?),
+            Code::Pressed => {
+                Self::Pressed { number: Wire::decode(reader)?, ticks_ago: Wire::decode(reader)? }
+            }
+            Code::Gave => {
+                Self::Gave { index: Wire::decode(reader)?, number: Wire::decode(reader)? }
+            }
+            Code::Secrets => {
+                let scope = scope(reader)?;
+                Self::Secrets { scope, seat: Choice::read(watched.seats(scope.index), reader)? }
             }
             Code::Effect => Self::Effect(Wire::decode(reader)?),
             Code::Chunk => {

@@ -15,6 +15,7 @@ unary! {
         /// A packet of the message channel.
         Channel,
         Resume,
+        /// The [`Parting`](super::channel::Parting) of a client that leaves.
         Goodbye
     }
 }
@@ -30,6 +31,8 @@ unary! {
         Channel,
         /// An optional [`Report`](play::Report), and the segment from which the stream goes on now that the backlog is gone.
         Restart,
-        Welcome
+        Welcome,
+        /// A packet of the message channel, for a client that gets no more frames. Its farewell follows.
+        LastWords
     }
 }

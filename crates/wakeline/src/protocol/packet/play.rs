@@ -7,20 +7,22 @@ use smallvec::SmallVec;
 
 use super::Up;
 use crate::{
-    input::Input,
+    input::{Input, has_press},
     protocol::{
         counter::Low,
         frame::table::{decode_after, encode_after},
     },
-    replication::message::Command,
+    replication::{message::Command, moment::Lag},
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
 
 pub(crate) type PacketNumber = Low<12>;
 pub(crate) type SegmentNumber = Low<14>;
 
-/// The most changes of input in one packet.
-pub(crate) const MAX_CHANGES: usize = 32;
+/// The most changes of input in one packet: over half a second's at the highest tick rate.
+pub(crate) const MAX_CHANGES: usize = 128;
+/// How many presses that came late can wait for ticks of their own. Any more join.
+pub(crate) const MAX_LATE_PRESSES: usize = 16;
 /// The most commands that a client may have unacknowledged.
 pub(crate) const MAX_COMMANDS: usize = 8;
 
@@ -33,9 +35,8 @@ pub(crate) struct Play {
     pub(crate) desyncs: Low<2>,
     /// The client's tick, once it has a clock.
     pub(crate) tick: Option<Low<16>>,
-    /// How many ticks in the past the client shows the actors that are shown late, if there can be any.
-    #[wire(bits = 9)]
-    pub(crate) lag: Option<u32>,
+    /// How far behind that tick the client shows the actors that are shown late, if there can be any.
+    pub(crate) lag: Option<CoarseLag>,
     pub(crate) commands: Option<Commands>,
 }
 
@@ -54,7 +55,11 @@ impl Play {
         mut reader: BitReader<'_>,
     ) -> Result<(Self, Option<Changes<I>>), DecodeError> {
         let play = Self::decode(&mut reader)?;
-        let changes = if reader.read_bool()? { Some(Changes::read(&mut reader)?) } else { None };
+        let changes = if reader.read_bool()? {
+            Some(Changes::read(&mut reader, play.lag.is_some())?)
+        } else {
+            None
+        };
         reader.finish()?;
         Ok((play, changes))
     }
@@ -64,37 +69,72 @@ impl Play {
 pub(crate) struct Commands {
     /// The number of the first in the list.
     pub(crate) first: Low<12>,
-    /// Each command, after how many ticks before the packet's it took effect.
     #[wire(max_len = MAX_COMMANDS)]
-    pub(crate) list: Vec<(u32, Command)>,
+    pub(crate) list: Vec<Aged<Command>>,
+}
+
+/// A command or a change of input.
+#[derive(Wire)]
+pub(crate) struct Aged<T> {
+    /// How many ticks before the packet's it took effect.
+    pub(crate) age: u32,
+    /// For a command or a press in a game that shows actors late: by how many parts of a tick those were
+    /// behind that tick on the screen. It is below zero if the client's clock has jumped back since.
+    pub(crate) lag: Option<i16>,
+    pub(crate) act: T,
+}
+
+/// A lag in the few bits that every packet can afford. They span the rules' cap, which is `most` parts of a tick.
+#[derive(Wire, Clone, Copy)]
+pub(crate) struct CoarseLag(#[wire(bits = 9)] u16);
+
+impl CoarseLag {
+    pub(crate) fn new(lag: Lag, most: i64) -> Self {
+        let unit = Self::unit(most);
+        Self(((lag.parts() + unit / 2) / unit).min(511) as u16)
+    }
+
+    pub(crate) fn get(self, most: i64) -> Lag {
+        Lag::of_parts(i64::from(self.0) * Self::unit(most))
+    }
+
+    fn unit(most: i64) -> i64 {
+        most / 511 + 1
+    }
 }
 
 pub(crate) struct Changes<I> {
     /// The number of the first in the list.
     pub(crate) first: Low<12>,
-    /// Each input, after how many ticks before the packet's it took effect. It is never empty.
-    pub(crate) list: SmallVec<[(u32, I); 8]>,
+    /// It is never empty.
+    pub(crate) list: SmallVec<[Aged<I>; 8]>,
 }
 
 impl<I: Input> Changes<I> {
     fn write(&self, writer: &mut BitWriter) {
         (self.first, self.list.len() - 1).encode(writer);
         let mut base = None;
-        for (age, input) in &self.list {
+        for Aged { age, lag, act } in &self.list {
             age.encode(writer);
-            encode_after(input, base.replace(input), writer);
+            encode_after(act, base.replace(act), writer);
+            // The reader knows from the input whether there is one.
+            if let Some(lag) = lag {
+                lag.encode(writer);
+            }
         }
     }
 
-    fn read(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+    fn read(reader: &mut BitReader<'_>, has_lags: bool) -> Result<Self, DecodeError> {
         let (first, last): (_, usize) = Wire::decode(reader)?;
         if last >= MAX_CHANGES {
             return Err(DecodeError::Invalid);
         }
-        let mut list = SmallVec::<[(u32, I); 8]>::new();
+        let mut list = SmallVec::<[Aged<I>; 8]>::new();
         for _ in 0..=last {
             let age = u32::decode(reader)?;
-            list.push((age, decode_after(list.last().map(|(_, input)| input), reader)?));
+            let act: I = decode_after(list.last().map(|last| &last.act), reader)?;
+            let lag = if has_lags && has_press(&act) { Some(i16::decode(reader)?) } else { None };
+            list.push(Aged { age, lag, act });
         }
         Ok(Self { first, list })
     }

@@ -218,6 +218,14 @@ impl FrameSender {
         }
     }
 
+    /// How old the newest segment that a client had was when its `ack` came, as far as the queue tells. It must be
+    /// asked before the ack is [taken](Self::acknowledge).
+    pub(crate) fn staleness(&self, now: Duration, ack: Ack) -> Option<Duration> {
+        let arrived = usize::try_from(ack.next.near(self.first).checked_sub(self.first)?).ok()?;
+        let newest = self.queue[..self.sent].get(arrived.saturating_sub(1))?;
+        Some(newest.first_sent.until(now).min(MAX_SILENCE))
+    }
+
     /// Whether a tick that ends no frame has anything to send.
     pub(crate) fn has_unsent(&self) -> bool {
         self.sent < self.queue.len()

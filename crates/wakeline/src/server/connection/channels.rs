@@ -1,7 +1,7 @@
 //! The server's end of each client's message channel. A client that never has a message has no channel, and a tick
 //! visits only the channels that have something to do.
 
-use std::{mem, sync::Arc, time::Duration};
+use std::{iter, mem, sync::Arc, time::Duration};
 
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,7 @@ use super::{Connections, uplinks::Uplinks};
 use crate::{
     input::Input,
     protocol::{
-        channel::{Channel, ChannelPacket, Message},
+        channel::{Channel, ChannelPacket, Message, Parting},
         packet::Down,
     },
     server::carrier::Carrier,
@@ -17,12 +17,17 @@ use crate::{
     wire::{BitWriter, Wire},
 };
 
-/// How many of one client's reliable messages are handled in a tick, and how many unreliable ones. The rest wait.
-const MAX_HANDLED_PER_TICK: usize = 2;
+/// How many of one client's reliable messages are handled in a second, and how many unreliable ones. The rest wait.
+/// A tick handles two at least.
+const HANDLED_PER_SECOND: u32 = 120;
+/// How many are handled at once as their client leaves: all that a fragment which it has had acknowledged can hold.
+const MAX_HANDLED_AT_PARTING: usize = 512;
 
 struct Entry {
     channel: Box<Channel>,
     is_busy: bool,
+    /// How many reliable messages found no room. None is sent after the first, so that no gap is hidden.
+    refused: usize,
 }
 
 /// They go by the ids of the connections.
@@ -31,15 +36,40 @@ pub(in crate::server) struct Channels {
     /// The channels that have something to send, to repeat or to hand over.
     busy: Vec<Id>,
     bytes_per_second: usize,
+    handled_per_tick: u32,
 }
 
 impl Channels {
-    pub(in crate::server) fn new(bytes_per_second: usize) -> Self {
-        Self { all: FxHashMap::default(), busy: Vec::new(), bytes_per_second }
+    pub(in crate::server) fn new(bytes_per_second: usize, tick_rate: u32) -> Self {
+        let handled_per_tick = HANDLED_PER_SECOND.div_ceil(tick_rate).max(2);
+        Self { all: FxHashMap::default(), busy: Vec::new(), bytes_per_second, handled_per_tick }
     }
 
-    pub(in crate::server) fn remove(&mut self, id: Id) {
-        self.all.remove(&id);
+    /// Gives a client's channel if it had one, and how many messages that refused.
+    pub(in crate::server) fn remove(&mut self, id: Id) -> Option<(Box<Channel>, usize)> {
+        self.all.remove(&id).map(|entry| (entry.channel, entry.refused))
+    }
+
+    /// Gives the reliable messages of a client that leaves, with those in its goodbye.
+    pub(in crate::server) fn take_last_messages(
+        &mut self,
+        id: Id,
+        parting: Option<Parting>,
+    ) -> Vec<Message> {
+        if parting.is_none() && !self.all.contains_key(&id) {
+            return Vec::new();
+        }
+        let channel = &mut self.wake(id).channel;
+        if let Some(parting) = parting {
+            channel.receive_parting(parting);
+        }
+        iter::from_fn(|| channel.take_reliable().ok().flatten())
+            .take(MAX_HANDLED_AT_PARTING)
+            .collect()
+    }
+
+    pub(in crate::server) fn is_overwhelmed(&self, id: Id) -> bool {
+        self.all.get(&id).is_some_and(|entry| entry.refused > 0)
     }
 
     pub(in crate::server) fn is_busy(&self, id: Id) -> bool {
@@ -47,13 +77,16 @@ impl Channels {
     }
 
     pub(in crate::server) fn receive(&mut self, id: Id, now: Duration, packet: ChannelPacket) {
-        self.wake(id).receive(now, packet);
+        self.wake(id).channel.receive(now, packet);
     }
 
     /// Says whether there was room for the message.
     #[must_use]
     pub(in crate::server) fn send_reliably(&mut self, id: Id, encoded: Arc<[u8]>) -> bool {
-        self.wake(id).send_reliably(encoded)
+        let entry = self.wake(id);
+        let is_taken = entry.refused == 0 && entry.channel.send_reliably(encoded);
+        entry.refused += usize::from(!is_taken);
+        is_taken
     }
 
     /// A client that has fallen silent would get it late or never, so it gets none.
@@ -65,7 +98,7 @@ impl Channels {
         uplinks: &Uplinks<I>,
     ) {
         if !uplinks[id].is_silent(now) {
-            self.wake(id).send_unreliably(encoded);
+            self.wake(id).channel.send_unreliably(encoded);
         }
     }
 
@@ -77,7 +110,7 @@ impl Channels {
         let mut unreadable = Vec::new();
         for &id in &self.busy {
             let Some(Entry { channel, .. }) = self.all.get_mut(&id) else { continue };
-            for _ in 0..MAX_HANDLED_PER_TICK {
+            for _ in 0..self.handled_per_tick {
                 match channel.take_reliable() {
                     Ok(Some(message)) => handle(id, message),
                     Ok(None) => {}
@@ -102,7 +135,7 @@ impl Channels {
         carrier: &mut impl Carrier,
     ) {
         self.busy.retain(|&id| {
-            let Some(Entry { channel, is_busy }) = self.all.get_mut(&id) else { return false };
+            let Some(Entry { channel, is_busy, .. }) = self.all.get_mut(&id) else { return false };
             let downlink = &mut connections[id].downlink;
             let is_listening = uplinks[id].has_played() && !uplinks[id].is_silent(now);
             while let Some(packet) =
@@ -119,12 +152,16 @@ impl Channels {
     }
 
     /// A client's channel, which the next tick will look at.
-    fn wake(&mut self, id: Id) -> &mut Channel {
-        let new = || Entry { channel: Channel::new(self.bytes_per_second).into(), is_busy: false };
+    fn wake(&mut self, id: Id) -> &mut Entry {
+        let new = || Entry {
+            channel: Channel::new(self.bytes_per_second).into(),
+            is_busy: false,
+            refused: 0,
+        };
         let entry = self.all.entry(id).or_insert_with(new);
         if !mem::replace(&mut entry.is_busy, true) {
             self.busy.push(id);
         }
-        &mut entry.channel
+        entry
     }
 }

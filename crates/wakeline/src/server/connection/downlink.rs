@@ -16,6 +16,9 @@ use crate::{
     wire::BitWriter,
 };
 
+/// A debt is forgiven after this long, so that one large element does not stop the messages.
+const LONGEST_DEBT_SECONDS: f32 = 0.2;
+
 /// When a tick runs, and the speed that it reports if the server is overloaded.
 #[derive(Clone, Copy)]
 pub(in crate::server) struct TickTime {
@@ -42,6 +45,7 @@ impl Downlink {
         uplink: &mut Uplink<I>,
         carrier: &impl Carrier,
     ) -> Room {
+        uplink.measure_trip(&self.stream);
         if let Some((heard, ack)) = uplink.take_ack() {
             self.stream.acknowledge(heard, ack);
         }
@@ -51,11 +55,12 @@ impl Downlink {
         }
     }
 
-    /// Starts a frame's budget. A debt lasts a few frames at most, so that one large element does not stop the messages.
+    /// Starts a frame's budget.
     #[inline]
     pub(in crate::server) fn earn(&mut self, budget: Budget) {
         let bytes = budget.bytes as isize;
-        self.credit_bytes = self.credit_bytes.clamp(-4 * bytes, 0) + bytes;
+        let deepest_debt = bytes * budget.frames_in(LONGEST_DEBT_SECONDS) as isize;
+        self.credit_bytes = self.credit_bytes.clamp(-deepest_debt, 0) + bytes;
     }
 
     /// How large the next frame may grow with data that could wait.

@@ -59,8 +59,7 @@ impl Handshakes {
         push_bounded(&mut self.farewells, MAX_WAITING, (peer, reason));
     }
 
-    pub(in crate::server) fn end_login(&mut self, connection: &Connection, reason: Disconnect) {
-        self.close(connection.peer(), Some(reason.clone()));
+    pub(in crate::server) fn remember(&mut self, connection: &Connection, reason: Disconnect) {
         push_bounded(&mut self.ended, MAX_REMEMBERED, (connection.login, connection.key, reason));
     }
 

@@ -2,9 +2,11 @@
 //! messages. It knows nothing of what a frame holds.
 
 pub(super) mod channels;
+pub(super) mod closings;
 pub(super) mod downlink;
 pub(super) mod handshakes;
-mod uplink;
+mod lag_limit;
+pub(super) mod uplink;
 pub(super) mod uplinks;
 
 use std::{

@@ -1,18 +1,27 @@
 //! Turns one client's packets, which may be lost, repeated or late, into exactly one input for every tick.
 
-use std::{mem, num::NonZeroU8, ops::Range, time::Duration};
+use std::{mem, num::NonZeroU8, time::Duration};
 
+use super::lag_limit::LagLimit;
 use crate::{
     ids::PlayerId,
-    input::{Input, InputQueue},
+    input::{Input, TickQueue, has_press},
     protocol::{
         counter::Low,
         packet::{
             handshake::Resume,
-            play::{Ack, Changes, Commands, MAX_COMMANDS, PacketNumber, Play, Report},
+            play::{
+                Ack, Aged, Changes, Commands, MAX_COMMANDS, MAX_LATE_PRESSES, PacketNumber, Play,
+                Report,
+            },
         },
+        stream::sender::FrameSender,
     },
-    replication::message::Command,
+    replication::{
+        message::Command,
+        moment::{Lag, Moment},
+    },
+    rules::timing::Timing,
 };
 
 /// Nothing but frames goes to a client that has been silent for longer, and they soon stop.
@@ -20,35 +29,60 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(1);
 /// Held fields last this long in silence.
 const HOLD: Duration = Duration::from_millis(500);
 /// An input for further ahead than this takes effect then.
-const MAX_LEAD_TICKS: u64 = 120;
+const MAX_LEAD: Duration = Duration::from_secs(2);
 
-/// A packet that brings nothing new, and comes within this many ticks of when it should, gets a report only so often.
-const TIMELY_TICKS: Range<i64> = 0..9;
+/// A packet that brings nothing new, and comes no more than this early, gets a report only so often.
+const TIMELY: Duration = Duration::from_millis(150);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// What a packet tells beside inputs.
 pub(in crate::server) struct News {
     pub(in crate::server) has_desynced: bool,
-    pub(in crate::server) lag: Option<u32>,
-    /// Each command with its tick. The ticks never fall.
-    pub(in crate::server) commands: Vec<(u64, Command)>,
+    pub(in crate::server) lag: Option<Lag>,
+    /// Their ticks never fall.
+    pub(super) commands: Vec<DueCommand>,
+}
+
+pub(super) struct DueCommand {
+    pub(super) tick: u64,
+    pub(super) number: u64,
+    /// What its player saw of the actors that are shown late.
+    pub(super) seen: Moment,
+    pub(super) command: Command,
+}
+
+/// A press that takes effect, or the first change after some that were lost and may have had one.
+pub(in crate::server) struct Pressed {
+    pub(in crate::server) number: Low<12>,
+    pub(in crate::server) lag: Lag,
+}
+
+/// What waits with a press. It is small, because every change that waits has room for one.
+struct Note {
+    number: u16,
+    /// The low bits of the moment that its player saw. The press may yet be moved to another tick, but that does not change.
+    seen: u16,
 }
 
 pub(in crate::server) struct Uplink<I> {
     player: PlayerId,
-    queue: InputQueue<I>,
+    queue: TickQueue<I, Note>,
     /// Whether the last input that was taken had been let go of, because of silence.
     is_released: bool,
     /// Whether it is in the list of busy uplinks. It is here because every packet looks at it.
     pub(super) is_listed: bool,
     newest_packet: u64,
     next_change: u64,
+    /// Whether changes before that one were lost for good.
+    has_lost_changes: bool,
     next_command: u64,
     /// A client that waits for acknowledgements, as it must, sends no command from this one on.
     command_limit: u64,
     last_command_tick: u64,
     is_away: bool,
-    lag: Option<u32>,
+    lag: Lag,
+    /// Only a game that shows actors late has one.
+    lag_limit: Option<Box<LagLimit>>,
     desyncs: Low<2>,
     last_heard: Duration,
     /// By how many ticks the newest packet was early, until that has been reported.
@@ -63,7 +97,7 @@ impl<I: Input> Uplink<I> {
     pub(super) fn new(player: PlayerId, now: Duration) -> Self {
         Self {
             player,
-            queue: InputQueue::default(),
+            queue: TickQueue::default(),
             is_released: false,
             is_listed: false,
             newest_packet: 0,
@@ -72,7 +106,9 @@ impl<I: Input> Uplink<I> {
             command_limit: MAX_COMMANDS as u64,
             last_command_tick: 0,
             is_away: false,
-            lag: None,
+            lag: Lag::default(),
+            lag_limit: None,
+            has_lost_changes: false,
             desyncs: Low::of(0),
             last_heard: now,
             unreported: None,
@@ -113,6 +149,7 @@ impl<I: Input> Uplink<I> {
 
     pub(in crate::server) fn resume(&mut self, now: Duration, resume: &Resume) {
         self.newest_packet = self.newest_packet.max(resume.last_packet);
+        self.has_lost_changes |= resume.first_change > self.next_change;
         self.next_change = self.next_change.max(resume.first_change);
         self.last_heard = now;
         self.unreported = None;
@@ -123,11 +160,22 @@ impl<I: Input> Uplink<I> {
         Some((self.last_heard, self.ack.take()?))
     }
 
+    /// Lets the acknowledgement that is waiting bound the client's lag, if it claims one.
+    #[inline]
+    pub(super) fn measure_trip(&mut self, stream: &FrameSender) {
+        if let (Some(limit), Some(ack)) = (&mut self.lag_limit, self.ack)
+            && let Some(trip) = stream.staleness(self.last_heard, ack)
+        {
+            limit.measure(self.last_heard, trip, ack.lossy);
+        }
+    }
+
     /// Takes a packet unless a later one overtook it, and gives its news if it has any.
     pub(super) fn receive(
         &mut self,
         now: Duration,
         next_tick: u64,
+        timing: Timing,
         (packet, changes): (Play, Option<Changes<I>>),
     ) -> Option<News> {
         let number = packet.number.near(self.newest_packet);
@@ -141,50 +189,65 @@ impl<I: Input> Uplink<I> {
         let needs_report = self.unreported.is_some()
             || changes.is_some()
             || packet.commands.is_some()
-            || !TIMELY_TICKS.contains(&early_ticks)
+            || !(0..timing.ticks_in(TIMELY).max(4) as i64).contains(&early_ticks)
             || now >= self.last_reported + REPORT_INTERVAL;
         self.newest_packet = number;
         self.last_heard = now;
         self.unreported = needs_report.then_some(early_ticks);
-        let due = |age: u32| tick.saturating_sub(age.into()).min(next_tick + MAX_LEAD_TICKS);
+        let due =
+            |age: u32| tick.saturating_sub(age.into()).min(next_tick + timing.ticks_in(MAX_LEAD));
+        let oldest = match packet.lag {
+            Some(_) => self.lag_limit.get_or_insert_default().oldest(next_tick, timing),
+            // Or leaving it out would lift the limit from the lags of presses and commands.
+            None => Moment::before(next_tick, 0),
+        };
+        let standing = packet.lag.map(|lag| lag.get(timing.rewind_parts())).unwrap_or_default();
+        let seen = |due: u64, lag: Option<i16>| {
+            Moment::before(due, lag.map_or(standing.parts(), i64::from))
+                .clamp(oldest, Moment::before(next_tick, 0))
+        };
+
         if let Some(changes) = changes {
-            for (number, (age, input)) in (changes.first.near(self.next_change)..).zip(changes.list)
+            for (number, Aged { age, lag, act }) in
+                (changes.first.near(self.next_change)..).zip(changes.list)
             {
-                if number >= self.next_change {
-                    self.next_change = number + 1;
-                    self.queue.push(due(age), input);
+                if number < self.next_change {
+                    continue;
+                }
+                let follows_loss =
+                    mem::take(&mut self.has_lost_changes) || number > self.next_change;
+                let note = (follows_loss || has_press(&act))
+                    .then(|| Note { number: number as u16, seen: seen(due(age), lag).low_bits() });
+                self.next_change = number + 1;
+                self.queue.push(due(age), act, note);
+            }
+        }
+        let mut commands = Vec::new();
+        if let Some(Commands { first, list }) = packet.commands {
+            for (number, Aged { age, lag, act }) in
+                (first.near(self.next_command)..self.command_limit).zip(list)
+            {
+                if number == self.next_command {
+                    self.next_command += 1;
+                    self.last_command_tick = self.last_command_tick.max(due(age));
+                    let seen = seen(due(age), lag);
+                    commands.push(DueCommand {
+                        tick: self.last_command_tick,
+                        number,
+                        seen,
+                        command: act,
+                    });
                 }
             }
         }
-        let new_lag = packet.lag.filter(|_| packet.lag != self.lag);
-        self.lag = new_lag.or(self.lag);
+        let lag =
+            packet.lag.map(|_| Lag::of_parts(seen(due(0), None).parts_to(due(0).max(next_tick))));
         let news = News {
             has_desynced: mem::replace(&mut self.desyncs, packet.desyncs) != packet.desyncs,
-            lag: new_lag,
-            commands: match packet.commands {
-                Some(commands) => self.unread(commands, due),
-                None => Vec::new(),
-            },
+            lag: lag.filter(|&lag| mem::replace(&mut self.lag, lag) != lag),
+            commands,
         };
         (news.has_desynced || news.lag.is_some() || !news.commands.is_empty()).then_some(news)
-    }
-
-    fn unread(
-        &mut self,
-        Commands { first, list }: Commands,
-        due: impl Fn(u32) -> u64,
-    ) -> Vec<(u64, Command)> {
-        let mut unread = Vec::new();
-        for (number, (age, command)) in
-            (first.near(self.next_command)..self.command_limit).zip(list)
-        {
-            if number == self.next_command {
-                self.next_command += 1;
-                self.last_command_tick = self.last_command_tick.max(due(age));
-                unread.push((self.last_command_tick, command));
-            }
-        }
-        unread
     }
 
     /// Whether some tick to come gets another input than the last did.
@@ -194,13 +257,20 @@ impl<I: Input> Uplink<I> {
     }
 
     /// However many packets came, a tick gets one input.
-    pub(super) fn take(&mut self, now: Duration, tick: u64) -> I {
-        let mut input = self.queue.take(tick).clone();
-        self.is_released = self.silence(now) > HOLD;
+    pub(super) fn take(&mut self, now: Duration, tick: u64) -> (I, Option<Pressed>) {
+        let is_silent = self.silence(now) > HOLD;
+        let (input, press) = self.queue.take(tick, MAX_LATE_PRESSES);
+        // A press that came before the silence still counts.
+        self.is_released = is_silent && press.is_none();
+        let mut input = input.clone();
         if self.is_released {
             input.release();
         }
-        input
+        let pressed = press.map(|Note { number, seen }| Pressed {
+            number: Low::of(number.into()),
+            lag: Lag::of_parts(Moment::before(tick, 0).low_bits().wrapping_sub(seen).into()),
+        });
+        (input, pressed)
     }
 
     pub(super) fn report(&self, now: Duration, speed: Option<NonZeroU8>) -> Option<Report> {
@@ -222,4 +292,28 @@ impl<I: Input> Uplink<I> {
             self.command_limit = self.next_command + MAX_COMMANDS as u64;
         }
     }
+}
+
+#[test]
+fn a_client_that_leaves_its_usual_lag_out_gets_none_for_an_old_press() {
+    let timing = crate::rules::rulebook::Rulebook::new(crate::rules::Rules::<()>::new("any", 1))
+        .unwrap()
+        .timing;
+    let ack = Ack { next: Low::of(0), later: None, lossy: false };
+    let play = Play {
+        number: Low::of(1),
+        ack,
+        desyncs: Low::of(0),
+        tick: Some(Low::of(100)),
+        lag: None,
+        commands: None,
+    };
+    // A change that follows lost ones counts as a press.
+    let changes = Changes {
+        first: Low::of(5),
+        list: [Aged { age: 24, lag: None, act: () }].into_iter().collect(),
+    };
+    let mut uplink = Uplink::new(PlayerId::FIRST, Duration::ZERO);
+    uplink.receive(Duration::ZERO, 100, timing, (play, Some(changes)));
+    assert_eq!(uplink.take(Duration::ZERO, 100).1.unwrap().lag, Lag::default());
 }

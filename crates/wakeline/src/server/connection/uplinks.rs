@@ -7,12 +7,16 @@ use std::{
     time::Duration,
 };
 
-use super::uplink::{News, Uplink};
+use super::uplink::{DueCommand, News, Pressed, Uplink};
 use crate::{
     ids::PlayerId,
     input::Input,
     protocol::packet::play::{Changes, Play},
-    replication::message::Command,
+    replication::{
+        message::{Command, Given},
+        moment::Lag,
+    },
+    rules::timing::Timing,
     stable_vec::{Id, StableVec},
 };
 
@@ -23,8 +27,8 @@ pub(in crate::server) struct Uplinks<I> {
     all: StableVec<Uplink<I>>,
     /// The uplinks whose input may change.
     busy: Vec<Id>,
-    /// Commands that arrived before the tick in which they apply, with that tick.
-    commands: Vec<(u64, Id, Command)>,
+    /// Commands that arrived before the tick in which they apply.
+    commands: Vec<(Id, DueCommand)>,
 }
 
 impl<I: Input> Uplinks<I> {
@@ -48,15 +52,16 @@ impl<I: Input> Uplinks<I> {
         id: Id,
         now: Duration,
         next_tick: u64,
+        timing: Timing,
         packet: (Play, Option<Changes<I>>),
     ) -> Option<News> {
         let uplink = &mut self.all[id];
-        let mut news = uplink.receive(now, next_tick, packet);
+        let mut news = uplink.receive(now, next_tick, timing, packet);
         if uplink.has_change(now) {
             list(uplink, id, &mut self.busy);
         }
         if let Some(News { commands, .. }) = &mut news {
-            self.commands.extend(commands.drain(..).map(|(tick, command)| (tick, id, command)));
+            self.commands.extend(commands.drain(..).map(|command| (id, command)));
         }
         news
     }
@@ -87,11 +92,11 @@ impl<I: Input> Uplinks<I> {
         &mut self,
         now: Duration,
         tick: u64,
-        mut take: impl FnMut(PlayerId, I),
+        mut take: impl FnMut(Id, PlayerId, (I, Option<Pressed>)),
     ) {
         self.busy.retain(|&id| {
             let Some(uplink) = self.all.get_mut(id) else { return false };
-            take(uplink.player(), uplink.take(now, tick));
+            take(id, uplink.player(), uplink.take(now, tick));
             uplink.is_listed = uplink.has_change(now);
             uplink.is_listed
         });
@@ -101,9 +106,12 @@ impl<I: Input> Uplinks<I> {
     pub(in crate::server) fn take_commands(
         &mut self,
         tick: u64,
-    ) -> impl Iterator<Item = (Id, PlayerId, Command)> {
-        let due = self.commands.extract_if(.., move |(due, ..)| *due <= tick);
-        due.filter_map(|(_, id, command)| Some((id, self.all.get(id)?.player(), command)))
+    ) -> impl Iterator<Item = (Id, PlayerId, Given<Command>)> {
+        let (all, due) = (&self.all, self.commands.extract_if(.., move |(_, it)| it.tick <= tick));
+        due.filter_map(move |(id, DueCommand { number, seen, command, .. })| {
+            let given = Given { number, lag: Lag::of_parts(seen.parts_to(tick)), command };
+            Some((id, all.get(id)?.player(), given))
+        })
     }
 }
 

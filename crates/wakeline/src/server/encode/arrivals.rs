@@ -1,19 +1,14 @@
-//! Encodes each actor that enters a scope once, for all the watchers who did not have it, and likewise the scope's
-//! effects. Both have a limit, so that a burst cannot swell every frame.
+//! Encodes each actor that enters a scope once, for all the watchers who did not have it. There is a limit, so that a
+//! burst cannot swell every frame.
 
 use super::per_scope::PerScope;
 use crate::{
-    protocol::frame::ops::{Op, Raised},
-    server::{budget::Budget, interest::seating::Departure},
-    stable_vec::Id,
-    wire::BitWriter,
-    world::ActorId,
+    server::interest::seating::Departure, stable_vec::Id, wire::BitWriter, world::ActorId,
 };
 
 /// Past this size in one scope and frame, newly spawned actors wait for the paced baseline.
 const MAX_ARRIVAL_BYTES: usize = 1024;
-/// Past this size in one scope and frame, effects are dropped.
-const MAX_EFFECTS_BYTES: usize = 4096;
+
 const MAX_SPARE_STATES: usize = 1024;
 
 pub(super) struct Arrival {
@@ -27,8 +22,6 @@ pub(super) struct Arrival {
 struct OfScope {
     arrivals: Vec<Arrival>,
     arrival_bits: usize,
-    /// As operations.
-    effects: BitWriter,
 }
 
 #[derive(Default)]
@@ -44,15 +37,10 @@ impl Arrivals {
         &self.scopes[id].arrivals
     }
 
-    #[inline]
-    pub(super) fn effects(&self, id: Id) -> &BitWriter {
-        &self.scopes[id].effects
-    }
-
-    /// The size of a scope's arrivals and effects.
+    /// The size of a scope's arrivals.
     #[inline]
     pub(super) fn bits(&self, id: Id) -> usize {
-        self.scopes[id].arrival_bits + self.scopes[id].effects.bit_len()
+        self.scopes[id].arrival_bits
     }
 
     pub(super) fn is_full(&self, id: Id) -> bool {
@@ -74,22 +62,14 @@ impl Arrivals {
         scope.arrivals.push(Arrival { actor, from, state });
     }
 
-    pub(super) fn add_effect(&mut self, id: Id, effect: Raised, budget: Budget) {
-        let effects = &mut self.scopes[id].effects;
-        if effects.bit_len() < budget.snapshot_bits().min(MAX_EFFECTS_BYTES * 8) {
-            Op::Effect(effect).write(effects);
-        }
-    }
-
     #[inline]
     pub(super) fn clear_scope(&mut self, id: Id) {
         let scope = &mut self.scopes[id];
-        if scope.arrival_bits + scope.effects.bit_len() > 0 {
+        if scope.arrival_bits > 0 {
             let room = MAX_SPARE_STATES - self.spare_states.len();
             self.spare_states
                 .extend(scope.arrivals.drain(..).take(room).map(|arrival| arrival.state));
             scope.arrival_bits = 0;
-            scope.effects.clear();
         }
     }
 }

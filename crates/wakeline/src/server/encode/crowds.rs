@@ -5,6 +5,8 @@
 
 use std::{collections::VecDeque, mem};
 
+use rustc_hash::FxHashSet;
+
 use super::per_scope::PerScope;
 use crate::{
     ids::KindId,
@@ -12,7 +14,7 @@ use crate::{
     replication::kinds::Kind,
     rules::rulebook::Rulebook,
     server::{
-        budget::{Budget, smooth},
+        budget::{AVERAGE_SECONDS, Budget},
         interest::seating::Seating,
     },
     stable_vec::Id,
@@ -22,8 +24,8 @@ use crate::{
 
 /// A crowd ends once its events would take this share of what began it.
 const CALM_SHARE: f32 = 0.6;
-/// An actor with no event for this many frames is made exact, even in a crowd.
-const QUIET_FRAMES: u64 = 20;
+/// An actor with no event for this long is made exact, even in a crowd.
+const QUIET_SECONDS: f32 = 1.0;
 
 /// A scope's bits in a frame, smoothed.
 #[derive(Clone, Copy, Default)]
@@ -37,10 +39,10 @@ struct Load {
 
 impl Load {
     /// As it is after frames in which nothing happened.
-    fn at(mut self, frame: u64) -> Self {
-        for _ in (self.frame + 1..frame).take(64) {
-            self.demand = smooth(self.demand, 0.0);
-            self.cost = smooth(self.cost, 0.0);
+    fn at(mut self, frame: u64, budget: Budget) -> Self {
+        for _ in (self.frame + 1..frame).take(budget.frames_in(8.0 * AVERAGE_SECONDS) as usize) {
+            self.demand = budget.smooth(self.demand, 0.0);
+            self.cost = budget.smooth(self.cost, 0.0);
         }
         self
     }
@@ -51,6 +53,8 @@ struct Crowd {
     is_over_budget: bool,
     /// The loose actors, in the order of their next snapshots.
     turns: VecDeque<ActorId>,
+    /// Those of them that have left in this frame. They are taken out together, in one pass.
+    left: FxHashSet<ActorId>,
     snapshots: BitWriter,
     /// By how much earlier snapshots overran their frames.
     debt_bits: usize,
@@ -104,13 +108,19 @@ impl Crowds {
         self.loose.contains(actor)
     }
 
+    /// Whether any actor is loose, or could become so in this frame.
+    #[inline]
+    pub(super) fn has_any(&self) -> bool {
+        !self.crowded.is_empty()
+    }
+
     pub(super) fn loose_actors(&self) -> usize {
         self.loose.actors().len()
     }
 
     /// About how many bits a scope adds to each frame of a client that watches it.
     pub(super) fn cost(&self, id: Id) -> f32 {
-        self.scopes[id].load.at(self.frame).cost
+        self.scopes[id].load.at(self.frame, self.budget).cost
     }
 
     /// A scope's snapshots in this frame, if it has any.
@@ -154,27 +164,35 @@ impl Crowds {
     pub(super) fn leave(&mut self, actor: ActorId, id: Id) {
         if self.is_loose(actor) {
             let crowd = self.scopes[id].crowd.as_mut().expect("a loose actor is in a crowd");
-            crowd.turns.retain(|&other| other != actor);
+            crowd.left.insert(actor);
         }
     }
 
     pub(super) fn destroy(&mut self, actor: ActorId, id: Id) {
         self.leave(actor, id);
+        self.forget(actor);
+    }
+
+    /// For an actor that has left its scope, and enters no other.
+    pub(super) fn forget(&mut self, actor: ActorId) {
         self.loose.remove(actor);
     }
 
     /// Takes a frame into a scope's load, which may begin or calm a crowd. `other_bits` are of its arrivals and effects.
     #[inline]
     pub(super) fn weigh(&mut self, id: Id, event_bits: usize, other_bits: usize, is_watched: bool) {
-        let limit = self.budget.crowd_bits() as f32;
+        let (budget, limit) = (self.budget, self.budget.crowd_bits() as f32);
         let scope = &mut self.scopes[id];
-        let before = scope.load.at(self.frame);
+        let before = scope.load.at(self.frame, self.budget);
         // One large element is no crowd, so a frame counts only for so much.
         let events = (event_bits as f32).min(2.0 * limit);
-        let demand = smooth(before.demand, events);
+        let demand = budget.smooth(before.demand, events);
         let sent = if demand > limit { self.budget.snapshot_bits() as f32 } else { events };
-        scope.load =
-            Load { demand, cost: smooth(before.cost, sent + other_bits as f32), frame: self.frame };
+        scope.load = Load {
+            demand,
+            cost: budget.smooth(before.cost, sent + other_bits as f32),
+            frame: self.frame,
+        };
         if scope.crowd.is_some() || (demand > limit && is_watched) {
             let crowd = self.crowd_of(id);
             crowd.is_over_budget =
@@ -192,6 +210,10 @@ impl Crowds {
         let allowed_bits = self.budget.snapshot_bits();
         for id in mem::take(&mut self.crowded) {
             let mut crowd = self.scopes[id].crowd.take().expect("a crowded scope has a crowd");
+            if !crowd.left.is_empty() {
+                let left = mem::take(&mut crowd.left);
+                crowd.turns.retain(|actor| !left.contains(actor));
+            }
             if crowd.turns.is_empty() && !crowd.is_over_budget {
                 continue;
             }
@@ -229,7 +251,8 @@ impl Crowds {
     ) {
         let seat = seating.seat(actor).expect("an actor that waits for its turn has a seat");
         let loose = self.loose.get_mut(actor).expect("an actor that waits for its turn is loose");
-        let is_last = !crowd.is_over_budget || loose.last_event + QUIET_FRAMES < self.frame;
+        let quiet_frames = u64::from(self.budget.frames_in(QUIET_SECONDS));
+        let is_last = !crowd.is_over_budget || loose.last_event + quiet_frames < self.frame;
         let changed = mem::take(&mut loose.changed);
         let includes = |kind: &Kind| {
             // Input and sleep change without corrections, and matter only to an actor that steps.

@@ -3,18 +3,22 @@
 
 use std::mem;
 
-use super::Broadcast;
+use super::{Broadcast, acts::Acts};
 use crate::{
     grid::Cell,
-    ids::{Group, KindId, NetId, PlayerId},
+    ids::{Group, NetId, PlayerId},
     input::Input,
     protocol::frame::{
         self, Choice, Fresh,
         actor::{write_public, write_secrets},
+        block,
         ops::{self, Op},
         snapshots,
     },
-    replication::audience::Clearances,
+    replication::{
+        actor,
+        audience::{Audience, Clearances},
+    },
     server::interest::{
         Interest,
         seating::Seating,
@@ -43,8 +47,10 @@ struct Told {
     last_cell: Cell,
     control: (Option<NetId>, bool),
     commands: u64,
-    /// What the controlled actor spawned in this frame, with the kind of its first element.
-    caused: Vec<(KindId, NetId)>,
+    /// Whether the player has changed group in this frame.
+    is_regrouped: bool,
+    /// Whether the client keeps actors from before a restart, until a checksum says that its view is whole.
+    is_owed_checksum: bool,
     wants_healing: bool,
     /// How many checksums have gone since a frame had anything else in it, with no actor in view that is shown late.
     quiet_checksums: u8,
@@ -53,6 +59,8 @@ struct Told {
 pub(in crate::server) struct FrameEncoder {
     viewer: Viewer,
     told: Told,
+    /// Many players never have any.
+    acts: Option<Box<Acts>>,
     /// How many of the client's commands have been applied.
     commands: u64,
     /// Whether the next fresh frame stands in for a backlog.
@@ -64,6 +72,7 @@ impl FrameEncoder {
         Self {
             viewer: Viewer::new(Clearances { group: None, player: Some(player) }),
             told: Told::default(),
+            acts: None,
             commands: 0,
             has_lost_backlog: false,
         }
@@ -75,27 +84,36 @@ impl FrameEncoder {
         self.told = Told::default();
     }
 
-    /// The same, because the frames that the client had yet to get have been dropped.
-    pub(in crate::server) fn restart(&mut self, seating: &mut Seating) {
+    /// Has the next frame be a fresh one, because those that the client had yet to get have been dropped.
+    pub(in crate::server) fn restart(&mut self) {
         self.has_lost_backlog = true;
-        self.start_afresh(seating);
+        self.viewer.suspend();
+        self.told = Told { is_owed_checksum: true, ..Told::default() };
     }
 
-    /// A change of group changes which secrets the client has, so its view is sent again.
-    pub(in crate::server) fn set_group(&mut self, group: Option<Group>, seating: &mut Seating) {
-        let clearances = self.viewer.clearances();
-        if clearances.group != group {
-            self.start_afresh(seating);
-            self.viewer = Viewer::new(Clearances { group, ..clearances });
+    /// The encoder for a new client of the same player.
+    pub(in crate::server) fn hand_over(mut self) -> Self {
+        self.viewer.suspend();
+        Self {
+            viewer: self.viewer,
+            told: Told::default(),
+            acts: None,
+            commands: 0,
+            has_lost_backlog: false,
         }
+    }
+
+    pub(in crate::server) fn set_group(&mut self, group: Option<Group>) {
+        self.told.is_regrouped |= self.viewer.clearances().group != group;
+        self.viewer.set_group(group);
+    }
+
+    pub(in crate::server) fn acts(&mut self) -> &mut Acts {
+        self.acts.get_or_insert_default()
     }
 
     pub(in crate::server) fn count_command(&mut self) {
         self.commands += 1;
-    }
-
-    pub(in crate::server) fn add_caused(&mut self, kind: KindId, actor: NetId) {
-        self.told.caused.push((kind, actor));
     }
 
     /// Has the view sent again, and says whether that had not been asked for already.
@@ -124,7 +142,7 @@ impl FrameEncoder {
         });
         frame::write_header(fresh, frame);
         let mut draft = Draft { viewer: &mut self.viewer, told: &mut self.told, source, frame };
-        draft.write(is_fresh, self.commands);
+        draft.write(is_fresh, self.commands, self.acts.as_deref_mut());
     }
 }
 
@@ -138,20 +156,30 @@ struct Draft<'a, 's, I> {
 
 impl<I: Input> Draft<'_, '_, I> {
     #[inline]
-    fn write(&mut self, is_fresh: bool, commands: u64) {
-        let has_ops = !is_fresh && self.copy_events();
-        for &(kind, actor) in &self.told.caused {
-            Op::Caused { kind, actor }.write(self.frame);
-        }
+    fn write(&mut self, is_fresh: bool, commands: u64, acts: Option<&mut Acts>) {
+        let is_regrouped = mem::take(&mut self.told.is_regrouped) && !is_fresh;
+        let has_ops = !is_fresh && self.copy_events(is_regrouped);
+        let caused = acts.map(|acts| acts.write(self.source.world.tick(), is_fresh, self.frame));
         let was_skipped = has_ops && self.write_arrivals();
         self.follow_seats(has_ops);
         let needs_fitting = self.viewer.weigh(self.frame.bit_len(), self.source.broadcast.budget);
-        self.write_caused_actors();
-
+        if is_regrouped {
+            self.write_group_secrets();
+        }
+        if let Some(caused) = caused.as_ref().filter(|_| !is_fresh) {
+            self.write_caused_actors(caused);
+        }
         if is_fresh {
             self.start_view();
         }
         let view_moved = self.move_view(needs_fitting);
+        if is_fresh {
+            self.viewer.release_held(&mut self.source.interest.seating);
+            // Which cells wait for their ground is not known yet.
+            if let Some(caused) = caused.filter(|_| self.viewer.has_all_ground()) {
+                self.write_caused_actors(&caused);
+            }
+        }
         let control_changed = self.write_control();
         if mem::replace(&mut self.told.commands, commands) != commands {
             Op::Commanded(commands).write(self.frame);
@@ -174,16 +202,44 @@ impl<I: Input> Draft<'_, '_, I> {
 
     /// Copies the blocks and the edits, and says whether any watched scope has arrivals, effects or snapshots.
     #[inline]
-    fn copy_events(&mut self) -> bool {
+    fn copy_events(&mut self, is_regrouped: bool) -> bool {
         let Broadcast { rules, blocks, edits, .. } = &*self.source.broadcast;
-        let mut has_ops = false;
+        let (mut has_ops, mut clearances) = (false, self.viewer.clearances());
+        // The player was in neither group for the whole frame, so gets the events of neither.
+        if is_regrouped {
+            block::write_ungrouped(self.frame);
+            clearances.group = None;
+        }
         for scope in self.viewer.scopes() {
-            has_ops |= blocks.copy(scope, self.viewer.clearances(), self.frame);
+            has_ops |= blocks.copy(scope, clearances, self.frame);
         }
         if rules.ground.is_some() {
             edits.copy(self.viewer.regions(), self.frame);
         }
         has_ops
+    }
+
+    /// Writes the secrets that the player's new group has in view.
+    fn write_group_secrets(&mut self) {
+        let Source { world, interest, broadcast, .. } = &self.source;
+        let Some(group) = self.viewer.clearances().group else { return };
+        for (index, id) in self.viewer.scopes().enumerate() {
+            let (scope, seats) =
+                (Choice { index, of: self.viewer.watch_count() }, interest.seating[id].seats());
+            for (index, &seated) in seats.iter().enumerate() {
+                if interest.audiences.of(seated).group == Some(group) {
+                    Op::Secrets { scope, seat: Choice { index, of: seats.len() } }
+                        .write(self.frame);
+                    actor::write(
+                        &broadcast.rules.kinds,
+                        world,
+                        seated,
+                        Audience::Group,
+                        self.frame,
+                    );
+                }
+            }
+        }
     }
 
     /// Writes each scope's arrivals and effects, and says whether the controlled actor was among those skipped.
@@ -226,7 +282,7 @@ impl<I: Input> Draft<'_, '_, I> {
                     );
                 }
             }
-            self.frame.append(broadcast.arrivals.effects(id));
+            self.frame.append(broadcast.effects.of(id));
         }
         was_skipped
     }
@@ -255,9 +311,8 @@ impl<I: Input> Draft<'_, '_, I> {
     }
 
     /// The client keeps a handle for such an actor only during this frame, so it cannot wait behind a burst of others.
-    #[inline]
-    fn write_caused_actors(&mut self) {
-        while let Some((_, net_id)) = self.told.caused.pop() {
+    fn write_caused_actors(&mut self, caused: &[NetId]) {
+        for &net_id in caused {
             if let Some(actor) = self.source.world.resolve(net_id)
                 && let Some(seat) = self.source.interest.seating.seat(actor)
                 && self
@@ -285,7 +340,10 @@ impl<I: Input> Draft<'_, '_, I> {
         else {
             return false;
         };
-        if !needs_fitting && !self.viewer.has_left_centre(space, viewpoint) {
+        if !needs_fitting
+            && self.viewer.watch_count() > 1
+            && !self.viewer.has_left_centre(space, viewpoint)
+        {
             return false;
         }
         let tell = |change| write_view_change(change, &mut self.told.last_cell, self.frame);
@@ -401,9 +459,10 @@ impl<I: Input> Draft<'_, '_, I> {
         {
             self.told.quiet_checksums = 0;
         }
-        if !*has_checksum || !self.viewer.has_all() {
+        if !(*has_checksum || self.told.is_owed_checksum) || !self.viewer.has_all() {
             return;
         }
+        self.told.is_owed_checksum = false;
         let mut sum = checksums.of_ground(self.viewer.regions(), &interest.regions, world);
         let mut sees_shown_late = false;
         for id in self.viewer.scopes() {

@@ -1,11 +1,13 @@
 //! Turns what happens in the simulation into frames. [`Broadcast`] encodes what is public once, whoever listens, and
 //! each client's [`FrameEncoder`](frame::FrameEncoder) joins the pieces that its viewer watches.
 
+pub(super) mod acts;
 mod arrivals;
 mod blocks;
 mod checksums;
 mod crowds;
 mod edits;
+mod effects;
 pub(super) mod frame;
 mod per_scope;
 
@@ -16,6 +18,7 @@ use blocks::Blocks;
 use checksums::Checksums;
 use crowds::{Crowds, Looseness};
 use edits::Edits;
+use effects::Effects;
 
 use super::{
     budget::Budget,
@@ -27,17 +30,18 @@ use super::{
 };
 use crate::{
     grid::Cell,
-    ids::KindId,
+    ids::{KindId, PlayerId},
     input::Input,
     protocol::frame::{
         actor::write_public,
         block::{Event, EventToWrite},
         edits::ChunkEdit,
-        ops::Raised,
+        ops::{Op, Raised},
         table::Relayed,
     },
     replication::{
         audience::{Audience, Clearance, Clearances},
+        cause::Origin,
         codec::write_removal,
         kinds::Kind,
         message::Effect,
@@ -58,10 +62,13 @@ pub(super) struct Broadcast<I> {
     blocks: Blocks<I>,
     arrivals: Arrivals,
     edits: Edits,
+    effects: Effects,
     crowds: Crowds,
     checksums: Checksums,
     /// Empty between frames, and kept for its memory.
     moves: Vec<Move>,
+    /// The commands that have raised effects in this frame, each as its giver and its number.
+    commands: Vec<(PlayerId, u64)>,
 }
 
 impl<I: Input> Broadcast<I> {
@@ -72,9 +79,11 @@ impl<I: Input> Broadcast<I> {
             blocks: Blocks::new(&rules),
             arrivals: Arrivals::default(),
             edits: Edits::default(),
+            effects: Effects::new(budget),
             crowds: Crowds::new(budget, world.globals().expect("the world came from rules")),
             checksums: Checksums::default(),
             moves: Vec::new(),
+            commands: Vec::new(),
             rules,
         }
     }
@@ -144,6 +153,9 @@ impl<I: Input> Broadcast<I> {
                 seat.index,
                 Event::Destroyed { tick: self.tick, half },
             );
+            if self.crowds.is_loose(actor) {
+                self.effects.destroy_loose(actor);
+            }
             self.crowds.destroy(actor, seat.scope);
         }
     }
@@ -174,6 +186,8 @@ impl<I: Input> Broadcast<I> {
         actor: ActorId,
         clearances: Clearances,
     ) -> u64 {
+        // Control decides whether an actor that is all server-only is seen.
+        interest.note_moved(actor);
         let before = interest.audiences.replace(actor, clearances);
         self.correct_secrets(interest, half, actor, [clearances, before], |kind, change| {
             kind.codec.write(world, actor, change);
@@ -197,22 +211,41 @@ impl<I: Input> Broadcast<I> {
     }
 
     pub(super) fn effect(&mut self, seating: &mut Seating, effect: Effect) {
-        let Effect { cause, near, message_type, bytes } = effect;
-        let Some(id) = seating.find(self.rules.locator.cell_of(near)) else { return };
-        if seating.touch(id).is_watched() {
-            let ticks_ago = (self.rules.timing.ticks_per_frame() - 1 - self.tick) as u32;
-            self.arrivals.add_effect(
-                id,
-                Raised { ticks_ago, cause, message_type, bytes },
-                self.budget,
-            );
+        let cell = self.rules.locator.cell_of(effect.near);
+        let raised = self.raised(effect);
+        self.effects.add(seating, cell, &Op::Effect(raised));
+    }
+
+    /// Gives the effect back if it is a secret that must be sent, because its owner does not have the actor yet.
+    pub(super) fn step_effect(
+        &mut self,
+        seating: &mut Seating,
+        actor: ActorId,
+        effect: Effect,
+    ) -> Option<Raised> {
+        match (seating.seat(actor), effect.maker.is_secret) {
+            (None, true) => return Some(self.raised(effect)),
+            (None, false) => self.effect(seating, effect),
+            (Some(_), false) if self.crowds.has_any() => {
+                let cell = self.rules.locator.cell_of(effect.near);
+                let raised = self.raised(effect);
+                self.effects.add_if_loose(actor, cell, raised);
+            }
+            (Some(_), _) => {}
         }
+        None
+    }
+
+    /// Takes the giver and the number of each command that this frame's effects name, in the order of their places.
+    pub(super) fn take_commands(&mut self) -> impl Iterator<Item = (PlayerId, u64)> {
+        self.commands.drain(..)
     }
 
     /// Moves each actor to the scope where it now belongs, and finishes what is encoded once. It runs after a frame's
     /// last tick. Gives how many actors crossed from one scope to another.
     pub(super) fn seal_frame(&mut self, interest: &mut Interest, world: &World) -> u64 {
         self.blocks.write_inputs(&mut interest.seating);
+        self.effects.decide(&mut interest.seating, |actor| self.crowds.is_loose(actor));
         interest.audiences.end_frame();
         let mut moves = mem::take(&mut self.moves);
         interest.find_moves(&self.rules, world, &mut moves);
@@ -233,7 +266,7 @@ impl<I: Input> Broadcast<I> {
         seating.move_overflow_to_front();
         self.crowds.take_snapshots(&self.rules, seating, world);
         for &id in seating.touched() {
-            let other_bits = self.arrivals.bits(id);
+            let other_bits = self.arrivals.bits(id) + self.effects.of(id).bit_len();
             let event_bits =
                 self.blocks.seal(id, other_bits > 0 || self.crowds.snapshots(id).is_some());
             self.crowds.weigh(id, event_bits, other_bits, seating[id].is_watched());
@@ -242,8 +275,8 @@ impl<I: Input> Broadcast<I> {
         crossings
     }
 
-    /// Forgets the frame's events.
-    pub(super) fn end_frame(&mut self, seating: &mut Seating) {
+    /// Forgets the frame's events, and says whether it had to drop an effect.
+    pub(super) fn end_frame(&mut self, seating: &mut Seating) -> bool {
         self.blocks.end_frame();
         self.edits.end_frame();
         self.crowds.end_frame();
@@ -251,11 +284,25 @@ impl<I: Input> Broadcast<I> {
         seating.end_frame(|id, is_freed| {
             self.blocks.clear_scope(id);
             self.arrivals.clear_scope(id);
+            self.effects.clear_scope(id);
             if is_freed {
                 self.crowds.free_scope(id);
                 self.checksums.forget_scope(id);
             }
         });
+        self.effects.take_has_dropped()
+    }
+
+    fn raised(&mut self, Effect { actor, maker, message_type, bytes, .. }: Effect) -> Raised {
+        let mut origin = maker.origin;
+        if let (Origin::Command { number }, Some(giver)) = (&mut origin, maker.giver) {
+            if self.commands.last() != Some(&(giver, *number)) {
+                self.commands.push((giver, *number));
+            }
+            *number = self.commands.len() as u64 - 1;
+        }
+        let ticks_ago = (self.rules.timing.ticks_per_frame() - 1 - self.tick) as u32;
+        Raised { ticks_ago, actor, origin, message_type, bytes }
     }
 
     /// Notes an event about one kind, and says whether the actor is loose from now on.
@@ -306,6 +353,10 @@ impl<I: Input> Broadcast<I> {
     }
 
     fn arrive(&mut self, seating: &mut Seating, world: &World, Move { actor, from, to }: Move) {
+        let Some(to) = to else {
+            seating.hide(actor);
+            return self.crowds.forget(actor);
+        };
         let id = seating.find_or_add(to);
         let overflows = from.is_none() && self.arrivals.is_full(id);
         if !overflows && seating[id].is_watched() {

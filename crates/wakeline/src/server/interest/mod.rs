@@ -56,7 +56,7 @@ impl Interest {
         self.audiences.forget(actor);
     }
 
-    /// Lists the actors that belong in another scope now, or in their first, and has each leave its seat.
+    /// Lists the actors that belong in another scope now, in their first or in none, and has each leave its seat.
     pub(super) fn find_moves<I>(
         &mut self,
         rules: &Rulebook<I>,
@@ -74,11 +74,13 @@ impl Interest {
             if rules.ground.is_some() {
                 self.anchors.insert(actor, position);
             }
-            let to = rules.locator.cell_of(position);
-            match self.seating.seat(actor) {
-                Some(seat) if seat.cell == to => {}
-                Some(seat) => moves.push(Move { actor, from: Some(self.seating.depart(seat)), to }),
-                None => moves.push(Move { actor, from: None, to }),
+            let is_hidden = position.is_none()
+                && self.audiences.controller(actor).is_none()
+                && rules.kinds.is_server_only(world, actor);
+            let to = (!is_hidden).then(|| rules.locator.cell_of(position));
+            let seat = self.seating.seat(actor);
+            if seat.map(|seat| seat.cell) != to {
+                moves.push(Move { actor, from: seat.map(|seat| self.seating.depart(seat)), to });
             }
         }
     }

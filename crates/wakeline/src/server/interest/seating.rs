@@ -70,11 +70,12 @@ pub(in crate::server) struct Departure {
     pub(in crate::server) index: usize,
 }
 
-/// An actor that is to take a seat in another scope, or its first seat.
+/// An actor that is to leave its seat, to take one, or both.
 pub(in crate::server) struct Move {
     pub(in crate::server) actor: ActorId,
     pub(in crate::server) from: Option<Departure>,
-    pub(in crate::server) to: Option<Cell>,
+    /// The cell of its new scope, if it has one. An actor that is all server-only has no scope.
+    pub(in crate::server) to: Option<Option<Cell>>,
 }
 
 pub(in crate::server) enum CellChange {
@@ -154,8 +155,22 @@ impl Seating {
         }
     }
 
+    /// A cell that has lost its last watcher and gained another since the last call has not changed.
     pub(in crate::server) fn take_cell_changes(&mut self) -> impl Iterator<Item = CellChange> {
-        self.cell_changes.drain(..)
+        // A cell's changes take turns, so an even number of them cancel.
+        let mut is_odd = FxHashMap::<Cell, bool>::default();
+        for CellChange::Woke(cell) | CellChange::Slept(cell) in &self.cell_changes {
+            *is_odd.entry(*cell).or_default() ^= true;
+        }
+        self.cell_changes.drain(..).filter(
+            move |(CellChange::Woke(cell) | CellChange::Slept(cell))| {
+                is_odd.remove(cell) == Some(true)
+            },
+        )
+    }
+
+    pub(in crate::server) fn forget_cell_changes(&mut self) {
+        self.cell_changes.clear();
     }
 
     /// Takes its seat from an actor that has been destroyed, if it had one.
@@ -163,6 +178,11 @@ impl Seating {
         let seat = self.seats.remove(actor)?;
         self.touch_mut(seat.scope).vacated.push(seat.index);
         Some(seat)
+    }
+
+    /// Forgets an actor that has departed, and takes no other seat.
+    pub(in crate::server) fn hide(&mut self, actor: ActorId) {
+        self.seats.remove(actor);
     }
 
     pub(super) fn depart(&mut self, seat: Seat) -> Departure {

@@ -1,9 +1,9 @@
 //! Keeps a client's view within its budget, by doing without the farthest cells until things are calmer.
 
-use crate::server::budget::{Budget, smooth};
+use crate::server::budget::Budget;
 
-/// How long a view stays as it is before it tries to widen again, in frames.
-const FRAMES_TO_WIDEN: u32 = 40;
+/// How long a view stays as it is before it tries to widen again.
+const SECONDS_TO_WIDEN: f32 = 2.0;
 
 #[derive(Default)]
 pub(super) struct ViewLimit {
@@ -17,9 +17,10 @@ impl ViewLimit {
     /// Takes a frame's size, and says whether the view should be [fitted](Self::fit) again.
     #[inline]
     pub(super) fn weigh(&mut self, live_bits: usize, budget: Budget) -> bool {
-        self.live_bits = smooth(self.live_bits, live_bits.min(2 * budget.live_bits()) as f32);
+        self.live_bits =
+            budget.smooth(self.live_bits, live_bits.min(2 * budget.live_bits()) as f32);
         self.frames_since_change = self.frames_since_change.saturating_add(1);
-        self.live_bits > budget.live_bits() as f32 || self.may_widen()
+        self.live_bits > budget.live_bits() as f32 || self.may_widen(budget)
     }
 
     /// Gives how many cells to watch, of those with these costs, nearest first.
@@ -32,7 +33,7 @@ impl ViewLimit {
                 kept -= 1;
                 self.live_bits -= costs[kept];
             }
-        } else if self.may_widen() {
+        } else if self.may_widen(budget) {
             while let Some(cost) =
                 costs.get(kept).filter(|&cost| self.live_bits + cost < 0.85 * limit)
             {
@@ -40,7 +41,7 @@ impl ViewLimit {
                 self.live_bits += cost;
             }
         }
-        if kept != before || self.may_widen() {
+        if kept != before || self.may_widen(budget) {
             self.frames_since_change = 0;
         }
         self.shed = costs.len() - kept;
@@ -52,7 +53,7 @@ impl ViewLimit {
         self.shed > 0
     }
 
-    fn may_widen(&self) -> bool {
-        self.shed > 0 && self.frames_since_change >= FRAMES_TO_WIDEN
+    fn may_widen(&self, budget: Budget) -> bool {
+        self.shed > 0 && self.frames_since_change >= budget.frames_in(SECONDS_TO_WIDEN)
     }
 }

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     grid::{Cell, Space},
+    ids::Group,
     math::Point,
     replication::{audience::Clearances, locator::Locator},
     rules::{VIEW_HYSTERESIS, rulebook::Rulebook},
@@ -45,10 +46,12 @@ pub(in crate::server) enum ViewChange {
 
 /// A **watch** is a place in the list of the scopes that the client watches. The client keeps the same list.
 pub(in crate::server) struct Viewer {
-    /// Those that the secrets in view were sent for.
+    /// Those that give the secrets in view.
     clearances: Clearances,
     /// Empty until the first frame, and after a restart.
     watches: SmallVec<[Watch; 10]>,
+    /// What it watched before a restart. These cells stay awake until it watches again, because its player has not left.
+    held: Box<[Id]>,
     centre: Option<Cell>,
     limit: ViewLimit,
     ground: KnownGround,
@@ -59,6 +62,7 @@ impl Viewer {
         Self {
             clearances,
             watches: SmallVec::new(),
+            held: Box::default(),
             centre: None,
             limit: ViewLimit::default(),
             ground: KnownGround::default(),
@@ -67,10 +71,26 @@ impl Viewer {
 
     /// Stops watching everything.
     pub(in crate::server) fn clear(&mut self, seating: &mut Seating) {
-        for watch in &self.watches {
-            seating.unwatch(watch.scope);
-        }
+        self.suspend();
+        self.release_held(seating);
         *self = Self::new(self.clearances);
+    }
+
+    /// Has the view start over, in the same cells.
+    pub(in crate::server) fn suspend(&mut self) {
+        self.held = self.held.iter().copied().chain(self.scopes()).collect();
+        self.watches.clear();
+        self.ground = KnownGround::default();
+    }
+
+    pub(in crate::server) fn release_held(&mut self, seating: &mut Seating) {
+        for scope in std::mem::take(&mut self.held) {
+            seating.unwatch(scope);
+        }
+    }
+
+    pub(in crate::server) fn set_group(&mut self, group: Option<Group>) {
+        self.clearances.group = group;
     }
 
     #[inline]
@@ -164,6 +184,9 @@ impl Viewer {
     #[inline]
     pub(in crate::server) fn has_left_centre(&self, space: Space, viewpoint: Point) -> bool {
         let Some(centre) = self.centre else { return true };
+        if space.holds(centre, viewpoint) {
+            return false;
+        }
         // A narrowed view may lack the next cell, so it cannot lag behind.
         if self.limit.is_narrowed() {
             return !space.holds(centre, space.wrap(viewpoint));
@@ -184,7 +207,9 @@ impl Viewer {
     ) {
         let Interest { seating, regions, .. } = interest;
         let space = rules.locator.space().expect("only a view on a grid has a centre");
-        let centre = *self.centre.insert(space.cell_of(viewpoint));
+        let is_resuming = self.watches.len() == 1 && !self.has_left_centre(space, viewpoint);
+        let centre = self.centre.filter(|_| is_resuming).unwrap_or(space.cell_of(viewpoint));
+        self.centre = Some(centre);
         let nearest_first = |radius| {
             let mut cells: SmallVec<[Cell; 49]> = space.neighbourhood(centre, radius).collect();
             cells.sort_unstable_by_key(|&cell| {

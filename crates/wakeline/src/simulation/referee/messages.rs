@@ -12,6 +12,8 @@ use crate::{
 impl<I: Input> Referee<I> {
     /// Sends a message to one player. Unless its type is [unreliable](crate::Rules::unreliable_message) it
     /// arrives once and in order, across an outage too, and never before the tick in which it was sent.
+    /// A player who is kicked gets it first. If it may not have arrived, the host gets a
+    /// [`ServerEvent::Undelivered`](crate::ServerEvent::Undelivered).
     ///
     /// # Panics
     /// Unless the rules register `M` with [`Rules::message`](crate::Rules::message).
@@ -21,10 +23,11 @@ impl<I: Input> Referee<I> {
         player: PlayerId,
         message: &M,
     ) -> Result<(), SendError> {
-        self.send(Recipients::Listed(vec![player]), message)
+        self.send(Recipients::One(player), message)
     }
 
-    /// As [`send_to`](Self::send_to), to the players whose viewpoints are within `extent` metres of `actor`.
+    /// As [`send_to`](Self::send_to), to the players whose viewpoints are within `extent` metres of `actor` now.
+    /// It looks at every player, so raise an [effect](Self::effect) for what happens many times a tick.
     #[track_caller]
     pub fn send_near<M: Wire + 'static>(
         &mut self,
@@ -35,7 +38,9 @@ impl<I: Input> Referee<I> {
     ) -> Result<(), SendError> {
         let at = self.rules.locator.position(&self.world, actor).ok_or(SendError::Nowhere)?;
         let except = self.player_of(actor).filter(|_| owner == Owner::Excluded);
-        self.send(Recipients::Near { at, extent, except }, message)
+        let mut near = self.players.within(at, extent, &self.rules.locator, &self.world);
+        near.retain(|&player| Some(player) != except);
+        self.send(Recipients::Listed(near), message)
     }
 
     /// As [`send_to`](Self::send_to), to the players who are in a group now.
@@ -49,10 +54,10 @@ impl<I: Input> Referee<I> {
         self.send(Recipients::Listed(members.collect()), message)
     }
 
-    /// As [`send_to`](Self::send_to), to every player.
+    /// As [`send_to`](Self::send_to), to every player who is in the game now.
     #[track_caller]
     pub fn send_to_all<M: Wire + 'static>(&mut self, message: &M) -> Result<(), SendError> {
-        self.send(Recipients::All, message)
+        self.send(Recipients::Before(self.players.next_id()), message)
     }
 
     #[track_caller]
@@ -61,6 +66,7 @@ impl<I: Input> Referee<I> {
         recipients: Recipients,
         message: &M,
     ) -> Result<(), SendError> {
-        self.outbox.push(recipients, self.rules.messages.encode(message)?)
+        let message = self.rules.messages.encode(message, &mut self.side_effects.warnings)?;
+        self.outbox.push(recipients, message)
     }
 }

@@ -23,7 +23,7 @@ use crate::{
     grid::{Cell, Space},
     input::{Input, Private},
     math::{Point, Random},
-    replication::{actor::hash_world, held_input::Held},
+    replication::{actor::hash_world, cause::Origin, held_input::Held},
     rules::rulebook::Rulebook,
     wire::Wire,
     world::{
@@ -57,7 +57,7 @@ impl<I: Input> Referee<I> {
             round: Round::first(seed),
             players: Players::new(),
             steering: Steering::default(),
-            side_effects: SideEffects::default(),
+            side_effects: SideEffects::with(rules.warnings.clone()),
             finder: Finder::default(),
             outbox: Outbox::default(),
             resources: Resources::new(&rules.resources),
@@ -70,6 +70,7 @@ impl<I: Input> Referee<I> {
     /// Before the next frame every actor is destroyed, the ground and the globals go back to how they
     /// began, and the seed changes. Then `prepare` runs, as to set the level or carry scores over, then
     /// the start hooks, and the join hooks for each player. Players keep their groups, and ticks count on.
+    /// A command that was given in the old world is [refused](crate::Client::take_refusals).
     pub fn reset<R>(&mut self, seed: u64, prepare: impl FnOnce(&mut Self) -> R + Send + 'static) {
         self.round.ask_for_next(seed, Box::new(move |world| _ = prepare(world)));
     }
@@ -85,6 +86,9 @@ impl<I: Input> Referee<I> {
     }
 
     /// One sequence of random numbers from the seed, which goes on from tick to tick.
+    ///
+    /// Clients know the seed, so a cheat can work these numbers out. For a shuffled deck or hidden loot, keep a
+    /// generator with a secret seed in a [resource](crate::Rules::resource).
     pub fn random(&mut self) -> &mut Random {
         self.round.random()
     }
@@ -130,12 +134,12 @@ impl<I: Input> Referee<I> {
 
     /// See [`Interact::pairs`](crate::Interact::pairs).
     pub fn pairs<T: Element + Wire>(&mut self, distance: f32) -> Vec<Pair> {
-        self.finder.pairs::<T>(&self.world, self.rules.locator.space(), distance)
+        self.finder.pairs::<T>(&mut self.world, self.rules.locator.space(), distance)
     }
 
     /// See [`Interact::near`](crate::Interact::near).
     pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
-        self.finder.near::<T>(&self.world, self.rules.locator.space(), at, distance)
+        self.finder.near::<T>(&mut self.world, self.rules.locator.space(), at, distance)
     }
 
     /// Edits the chunks within `radius` of a point, as this tick ends, or between ticks the next.
@@ -176,7 +180,7 @@ impl<I: Input> Referee<I> {
     /// Raises a message on every client that sees `cause`. See [`Step::effect`](crate::Step::effect).
     #[track_caller]
     pub fn effect<M: Wire + 'static>(&mut self, cause: ActorId, message: &M) {
-        self.side_effects.raise(&self.rules, &self.world, cause, message);
+        self.side_effects.raise(&self.rules, &self.world, cause, Origin::Referee.into(), message);
     }
 
     /// A hash of all that replicates. It is the same on every platform.

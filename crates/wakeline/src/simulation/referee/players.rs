@@ -43,7 +43,7 @@ impl<I: Input> Referee<I> {
         self.players.get(player)?.group
     }
 
-    /// Puts a player in a group, or in none. With group-only elements in the rules, their view is then sent again.
+    /// Puts a player in a group, or in none. They lose the old group's secrets, and get the new one's.
     pub fn set_player_group(&mut self, player: PlayerId, group: Option<Group>) {
         self.players.set_group(player, group);
     }
@@ -65,7 +65,8 @@ impl<I: Input> Referee<I> {
         self.players.set_admin(player, is_admin);
     }
 
-    /// Ends a player's connection before the next tick. They see `reason`, cut to 300 bytes.
+    /// Puts a player out of the game before the next tick. They get the messages that were sent to them, and then
+    /// see `reason`, cut to 300 bytes.
     pub fn kick(&mut self, player: PlayerId, reason: &str) {
         self.players.kick(player, plain_text(reason, MAX_REASON_BYTES));
     }

@@ -15,7 +15,7 @@ use wakeline::{
 };
 
 /// The version of the protocol that gave the hashes below.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[test]
 fn the_hashes_are_of_this_version_of_the_protocol() {
@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0x9e3e556bd148b71c, 0x8d3a7e831fc3f7d1, 0x474e4daa7a011545],
+        &[0xca3d453181b11fb0, 0x3c24af619346724a, 0x4691a644d654f292],
     );
 }
 
@@ -67,7 +67,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
 fn a_storm_among_crowds_sends_the_pinned_bytes() {
     let (hash, traffic) = storm(game::crowded(game::rules().grid(16.0, 2), 400), 4, 6);
     assert!(traffic.iter().any(|it| it.snapshots > 0));
-    assert_pinned(&[hash], &[0xc4ed692b2343e535]);
+    assert_pinned(&[hash], &[0x56e564d73af39a88]);
 }
 
 /// A storm fails at its first desync, and never sets a small budget.
@@ -88,5 +88,5 @@ fn healing_on_a_small_budget_sends_the_pinned_bytes() {
     });
     assert!(has_narrowed);
     assert!(session.server().stats().desyncs > 0);
-    assert_pinned(&[session.audit().datagram_hash], &[0x6240c7112798f4e3]);
+    assert_pinned(&[session.audit().datagram_hash], &[0xdc2744fc343ff4d8]);
 }

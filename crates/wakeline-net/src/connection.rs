@@ -35,8 +35,8 @@ pub enum Transport {
 pub(crate) trait Connection {
     fn send(&self, datagram: Bytes);
 
-    /// Tells the server that the player has left for good.
-    fn leave(&self) {}
+    /// Tells the server that the player has left for good. The client's `goodbye` holds its last messages.
+    fn leave(&self, goodbye: &[u8]);
 
     fn transport(&self) -> Transport;
 }

@@ -41,6 +41,31 @@ fn eventually(mut is_done: impl FnMut() -> bool) {
 }
 
 #[test]
+fn last_words_arrive_before_a_leave_and_before_a_kick() {
+    let rules = || {
+        rules(1).resource(Vec::<u8>::new).on_message(|world, player, word: u8| {
+            world.resource_mut::<Vec<u8>>().push(word);
+            if word == 0 {
+                world.send_to(player, &7_u8).unwrap();
+                world.kick(player, "Out.");
+            }
+        })
+    };
+    let host = Host::start(rules(), HostConfig::default().with_listen("127.0.0.1:0")).unwrap();
+    let [mut kicked, mut leaver] =
+        [(); 2].map(|()| wakeline_net::join(rules(), &invite(&host)).unwrap());
+    kicked.client_mut().send(&0_u8).unwrap();
+    eventually(|| kicked.update(Stick::NEUTRAL).is_err());
+    assert_eq!(kicked.client().ended(), Some(&Disconnect::Kicked("Out.".into())));
+    assert_eq!(kicked.client_mut().take_messages::<u8>(), [7]);
+    leaver.wait_until_joined().unwrap();
+    leaver.client_mut().send(&1_u8).unwrap();
+    drop(leaver);
+    eventually(|| host.server().world().players().len() == 0);
+    assert_eq!(host.server().world().resource::<Vec<u8>>(), &[0, 1]);
+}
+
+#[test]
 fn a_host_and_a_guest_see_each_other_move_and_leave() {
     let mut host = wakeline_net::host(rules(1), "127.0.0.1:0").unwrap();
     let mut guest = wakeline_net::join(rules(1), &host.invite().unwrap().to_string()).unwrap();

@@ -33,7 +33,8 @@ impl Connection for Socket {
         }
     }
 
-    fn leave(&self) {
+    fn leave(&self, goodbye: &[u8]) {
+        self.send(Bytes::copy_from_slice(goodbye));
         _ = self.0.close_with_code(WEBSOCKET_CODES + GOODBYE as u16);
     }
 

@@ -61,8 +61,12 @@ impl Connection for Datagrams {
         }
     }
 
-    fn leave(&self) {
-        _ = self.session.0.close(&object([("closeCode", GOODBYE.into())]));
+    fn leave(&self, goodbye: &[u8]) {
+        let reason = HEXLOWER.encode(goodbye);
+        _ = self
+            .session
+            .0
+            .close(&object([("closeCode", GOODBYE.into()), ("reason", reason.into())]));
     }
 
     fn transport(&self) -> Transport {

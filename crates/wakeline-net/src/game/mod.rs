@@ -124,6 +124,9 @@ impl<I: Input> Game<I> {
                 Route::Connecting | Route::Lost => {}
             }
         }
+        while let Some(warning) = self.client.poll_warning() {
+            tracing::warn!("{warning}");
+        }
         while let Some(mismatch) = self.client.poll_mismatch() {
             tracing::warn!(
                 "healed a desync in {mismatch}; if the builds' steps differ, raise the rules' version, and otherwise run `Trial::check_determinism`"
@@ -146,7 +149,7 @@ impl<I: Input> Game<I> {
         &self.client
     }
 
-    /// The client, for its messages and local tags, and before the first frame its greeting. The game sets its key, and logs its mismatches.
+    /// The client, for its messages and local tags, and before the first frame its greeting. The game sets its key, and logs its mismatches and warnings.
     pub fn client_mut(&mut self) -> &mut Client<I> {
         &mut self.client
     }
@@ -205,7 +208,7 @@ impl<I: Input> Game<I> {
 impl<I> Drop for Game<I> {
     fn drop(&mut self) {
         if let Route::Open(connection) = &self.route {
-            connection.leave();
+            connection.leave(&self.client.leave());
         }
     }
 }

@@ -6,7 +6,7 @@ use quinn::{ConnectionError, Endpoint};
 use tokio::time::timeout;
 
 #[cfg(feature = "web")]
-use crate::native::web::{site::Site, webtransport};
+use crate::native::web::{site::Website, webtransport};
 use crate::{
     connection::GOODBYE,
     native::{
@@ -20,7 +20,7 @@ pub(super) struct Acceptor {
     pub(super) admission: Admission,
     /// Browsers' WebTransport comes to the same port, if the host serves a page.
     #[cfg(feature = "web")]
-    pub(super) site: Option<Arc<Site>>,
+    pub(super) site: Option<Arc<Website>>,
 }
 
 pub(super) async fn accept(endpoint: Endpoint, acceptor: Acceptor) {
@@ -60,6 +60,11 @@ async fn serve(connection: quinn::Connection, acceptor: Acceptor) {
             Err(cause) => break cause,
         }
     };
-    let has_left = matches!(cause, ConnectionError::ApplicationClosed(close) if close.error_code == GOODBYE.into());
-    receiver.close(has_left).await;
+    let goodbye = match cause {
+        ConnectionError::ApplicationClosed(close) if close.error_code == GOODBYE.into() => {
+            Some(close.reason)
+        }
+        _ => None,
+    };
+    receiver.close(goodbye).await;
 }

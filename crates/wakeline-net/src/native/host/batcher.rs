@@ -1,7 +1,7 @@
 //! Holds a tick's datagrams back, and sends them together once the tick is over. Each send wakes the transport's
 //! threads, which would otherwise take the core from a tick that is still running.
 
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use tokio::sync::mpsc::{self, Sender};
@@ -11,8 +11,8 @@ use crate::{
     native::{peer::sender::PeerSender, quic::runtime::runtime},
 };
 
-/// How many ticks' datagrams can wait for the transport. Beyond it the ticks wait, and so the game slows evenly.
-const MAX_BATCHES: usize = 8;
+/// How long a tick's datagrams can wait for the transport. Beyond it the ticks wait, and so the game slows evenly.
+const LONGEST_WAIT: Duration = Duration::from_millis(133);
 
 #[derive(Default)]
 struct Batch {
@@ -26,8 +26,9 @@ pub(super) struct Batcher {
 }
 
 impl Batcher {
-    pub(super) fn start() -> Result<Self, Error> {
-        let (batches, mut receiver) = mpsc::channel(MAX_BATCHES);
+    pub(super) fn start(tick_duration: Duration) -> Result<Self, Error> {
+        let ticks = LONGEST_WAIT.div_duration_f32(tick_duration).ceil() as usize;
+        let (batches, mut receiver) = mpsc::channel(ticks);
         runtime()?.spawn(async move {
             while let Some(Batch { bytes, datagrams }) = receiver.recv().await {
                 for (sender, range) in datagrams {

@@ -39,6 +39,10 @@ fn log(event: &ServerEvent) {
         ServerEvent::Overreached { component, .. } => tracing::warn!(
             "the step of `{component}` reads ground beyond its reach, so its actors are sent whole; raise `reach` in `Rules::ground`"
         ),
+        ServerEvent::Undelivered { player, messages, .. } => {
+            tracing::debug!("the last {messages} messages to player {player} may not have arrived")
+        }
+        ServerEvent::Warning(warning) => tracing::warn!("{warning}"),
         ServerEvent::Recovered => tracing::info!("the server runs at full speed again"),
         _ => {}
     }

@@ -15,7 +15,7 @@ use super::{
 use crate::native::web::{
     config::WebConfig,
     page::{self, Page},
-    site::Site,
+    site::Website,
     webtransport,
 };
 use crate::{
@@ -78,7 +78,7 @@ impl Listener {
         identity: &Identity,
         admission: Admission,
     ) -> Result<Self, Error> {
-        let site = Site::load(web, identity.key())?;
+        let site = Website::load(web, identity.key())?;
         let mut tries = if address.port() == 0 { PORT_TRIES } else { 1 };
         loop {
             tries -= 1;

@@ -40,6 +40,10 @@ impl Connection for InMemory {
         _ = self.queue.events.try_send(PeerEvent::Datagram(self.peer, Instant::now(), datagram));
     }
 
+    fn leave(&self, goodbye: &[u8]) {
+        Connection::send(self, Bytes::copy_from_slice(goodbye));
+    }
+
     fn transport(&self) -> Transport {
         Transport::Memory
     }

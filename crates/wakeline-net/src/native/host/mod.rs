@@ -68,6 +68,7 @@ impl<I: Input> Host<I> {
             });
         }
         let server = Server::new(rules.clone(), config.server.clone())?;
+        let peers = Peers::new(Batcher::start(server.tick_duration())?);
         let (queue, peer_events) = PeerQueue::new();
         let admission = Admission::new(queue.clone(), config.server.max_players);
         let listener = match config.listen.clone() {
@@ -76,7 +77,6 @@ impl<I: Input> Host<I> {
         };
         let shared = Arc::new(Shared::new(server));
         let in_thread = shared.clone();
-        let peers = Peers::new(Batcher::start()?);
         let builder = thread::Builder::new().name("wakeline-tick".into());
         let thread = builder
             .spawn(move || tick_loop::run(&in_thread, peer_events, peers))

@@ -47,10 +47,10 @@ impl Connection for quinn::Connection {
         _ = self.send_datagram(datagram);
     }
 
-    fn leave(&self) {
+    fn leave(&self, goodbye: &[u8]) {
         if self.close_reason().is_none() {
             let before = self.stats().udp_tx.datagrams;
-            self.close(GOODBYE.into(), &[]);
+            self.close(GOODBYE.into(), goodbye);
             // The program may be about to exit, and the server would keep the player for its whole grace.
             wait_while(GOODBYE_TIMEOUT, || self.stats().udp_tx.datagrams == before);
             // The packet is counted just before it is sent.

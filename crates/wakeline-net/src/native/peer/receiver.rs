@@ -50,7 +50,16 @@ impl PeerReceiver {
         }
     }
 
-    pub(crate) async fn close(self, has_left: bool) {
+    /// A client that has left gives its `goodbye`, which is empty if it has come as a datagram.
+    pub(crate) async fn close(self, goodbye: Option<Bytes>) {
+        let has_left = goodbye.is_some();
+        if let Some(goodbye) = goodbye.filter(|it| (1..=DATAGRAM_BYTES).contains(&it.len())) {
+            _ = self
+                .queue
+                .events
+                .send(PeerEvent::Datagram(self.peer, Instant::now(), goodbye))
+                .await;
+        }
         _ = self.queue.events.send(PeerEvent::Closed { peer: self.peer, has_left }).await;
     }
 }

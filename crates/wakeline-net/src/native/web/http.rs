@@ -29,7 +29,7 @@ use tokio::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{files::INDEX, site::Site, websocket};
+use super::{files::INDEX, site::Website, websocket};
 use crate::{
     error::Error,
     native::{
@@ -48,11 +48,11 @@ const MAX_REQUEST_BYTES: usize = 16 * 1024;
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(300);
 const SOCKET_BUFFER_BYTES: usize = 2 * DATAGRAM_BYTES;
 
-type Shared = State<(Arc<Site>, Admission)>;
+type Shared = State<(Arc<Website>, Admission)>;
 
 pub(super) fn start(
     listener: std::net::TcpListener,
-    site: Arc<Site>,
+    site: Arc<Website>,
     admission: Admission,
 ) -> Result<JoinHandle<()>, Error> {
     let runtime = runtime()?;

@@ -8,7 +8,7 @@ use std::{
 use socket2::Type;
 use tokio::task::JoinHandle;
 
-use super::{http, site::Site};
+use super::{http, site::Website};
 use crate::{
     error::Error,
     native::{
@@ -31,13 +31,13 @@ pub(crate) fn listen(address: SocketAddr) -> Result<TcpListener, Error> {
 pub(crate) struct Page {
     pub(crate) scheme: &'static str,
     task: JoinHandle<()>,
-    site: Arc<Site>,
+    site: Arc<Website>,
 }
 
 impl Page {
     pub(crate) fn start(
         listener: TcpListener,
-        site: Arc<Site>,
+        site: Arc<Website>,
         admission: Admission,
     ) -> Result<Self, Error> {
         let scheme = if site.certificates.is_real() { "https" } else { "http" };

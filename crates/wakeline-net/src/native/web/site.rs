@@ -8,7 +8,7 @@ use super::{certificates::Certificates, config::WebConfig, files::Files, origin:
 use crate::{error::Error, key::ServerKey};
 
 #[derive(Clone)]
-pub(crate) struct Site {
+pub(crate) struct Website {
     pub(super) files: Files,
     pub(super) certificates: Arc<Certificates>,
     pub(super) origins: Vec<String>,
@@ -18,7 +18,7 @@ pub(crate) struct Site {
     pub(super) connections: Arc<()>,
 }
 
-impl Site {
+impl Website {
     /// Reads the files and certificates. The site has no port yet.
     pub(crate) fn load(config: WebConfig, key: ServerKey) -> Result<Self, Error> {
         Ok(Self {

@@ -103,5 +103,5 @@ pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
             }
         }
     };
-    receiver.close(has_left).await;
+    receiver.close(has_left.then(Bytes::new)).await;
 }

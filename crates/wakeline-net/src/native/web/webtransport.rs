@@ -9,7 +9,7 @@ use quinn::{Connection, crypto::rustls::HandshakeData};
 use tokio::time::timeout;
 use web_transport_quinn::{Request, Session, SessionError, WebTransportError};
 
-use super::{certificates::CertificateResolver, site::Site};
+use super::{certificates::CertificateResolver, site::Website};
 use crate::{
     connection::{CRASHED, GOODBYE},
     error::Error,
@@ -29,7 +29,10 @@ const STREAMS: u32 = 4;
 const STREAM_WINDOW_BYTES: u32 = 32 * 1024;
 
 /// The settings of a QUIC port that takes both desktops and browsers.
-pub(crate) fn quic_config(identity: &Identity, site: &Site) -> Result<quinn::ServerConfig, Error> {
+pub(crate) fn quic_config(
+    identity: &Identity,
+    site: &Website,
+) -> Result<quinn::ServerConfig, Error> {
     let mut transport = transport();
     transport
         .max_concurrent_bidi_streams(STREAMS.into())
@@ -74,7 +77,7 @@ pub(crate) fn is_from_browser(connection: &Connection) -> bool {
     handshake.is_some_and(|handshake| handshake.protocol.as_deref() == Some(HTTP3))
 }
 
-pub(crate) async fn serve(connection: Connection, site: Arc<Site>, queue: PeerQueue) {
+pub(crate) async fn serve(connection: Connection, site: Arc<Website>, queue: PeerQueue) {
     let Ok(Some(session)) = timeout(HANDSHAKE_TIMEOUT, open(connection, &site)).await else {
         return;
     };
@@ -88,12 +91,16 @@ pub(crate) async fn serve(connection: Connection, site: Arc<Site>, queue: PeerQu
             Err(cause) => break cause,
         }
     };
-    let has_left =
-        matches!(cause, SessionError::WebTransportError(WebTransportError::Closed(GOODBYE, _)));
-    receiver.close(has_left).await;
+    let goodbye = match cause {
+        SessionError::WebTransportError(WebTransportError::Closed(GOODBYE, reason)) => {
+            Some(HEXLOWER.decode(reason.as_bytes()).unwrap_or_default().into())
+        }
+        _ => None,
+    };
+    receiver.close(goodbye).await;
 }
 
-async fn open(connection: Connection, site: &Site) -> Option<Session> {
+async fn open(connection: Connection, site: &Website) -> Option<Session> {
     let request = Request::accept(connection.clone()).await.ok()?;
     if site.admits(&request.headers, request.url.authority()) {
         return request.ok().await.ok();

@@ -1,6 +1,7 @@
 //! One scripted game, which must end in the same state on every platform. `.ci/targets` runs it on three.
 //!
-//! If it fails after a change to a step or the terrain, raise the rules' version and take the new hash.
+//! If it fails after a change to a step or the terrain, raise the rules' version and take the new hash. A change to
+//! the encoding of an element, or to when inputs reach the server, needs only the new hash.
 
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use wakeline::{
     sim::{Link, Session},
 };
 
-const HASH: u64 = 0xed18_fbcd_8705_fd3d;
+const HASH: u64 = 0xeff1_3038_d201_9700;
 
 fn main() {
     let rules = rules(Setup { bots: 3, start: Point::new(-1e6, 1e6), ..Setup::default() });

@@ -108,7 +108,7 @@ fn shot(world: &Referee<Controls>, shooter: ActorId, ammo: Ammo, at: Spot, veloc
         velocity,
         ammo,
         shooter: world.net_id(shooter).unwrap(),
-        lag: 0,
+        lag: 0.0,
         is_blunt: false,
         age_ticks: 0,
         has_landed: false,
@@ -529,6 +529,79 @@ fn at_150_ms_a_stone_aimed_at_where_a_runner_is_shown_hits_and_without_rewinding
             (shots, hurt, session.audit().mismatches),
             (1, usize::from(hits), 0),
             "rewinding {rewind_ms} ms"
+        );
+    }
+}
+
+#[test]
+fn a_sling_is_judged_by_the_walker_as_it_was_drawn_at_any_frame_rate() {
+    let (beach, inland) = Isle::new(1).beach();
+    for frames_per_second in [30, 60, 144] {
+        let rules = rules(Setup::default())
+            .resource(Vec::<Walker>::new)
+            .on_join(move |world, player| {
+                let at = Spot::new(
+                    beach + inland * if world.players().len() == 1 { 7.0 } else { 4.0 },
+                    1.5,
+                );
+                let walker =
+                    world.spawn_for(player, Walker { at, tool: Tool::Sling, ..Walker::default() });
+                world.insert(walker, Health::FULL);
+            })
+            .resource(u32::default)
+            .referee(|world| {
+                let hurt = world
+                    .iter_mut::<Health>()
+                    .map(|(_, it)| std::mem::replace(it, Health::FULL).points);
+                let hits = hurt.filter(|&points| points < 100).count();
+                *world.resource_mut::<u32>() += hits as u32;
+            })
+            // It runs after the sling has fired.
+            .interact(|world| {
+                let [shooter, target] = world.actors_with::<Walker>()[..] else { return };
+                if world.input(shooter).buttons.pressed().contains(Button::LEFT_TRIGGER) {
+                    let seen = world.rewound_exact::<Walker>(target, world.lag_exact(shooter));
+                    world.defer(move |world| world.resource_mut::<Vec<Walker>>().extend(seen));
+                }
+            });
+        let server = Server::new(rules.clone(), ServerConfig::default().with_seed(1)).unwrap();
+        let mut session = Session::new(server, Link::new(Duration::from_millis(150)));
+        for _ in 0..2 {
+            session.join(Client::new(rules.clone(), "").unwrap());
+        }
+        session.set_frame_rate(0, frames_per_second);
+        session.run(Duration::from_secs(3), |_, _| Controls::default());
+        let (mut frames, mut ticks, mut drawn) = (0, 0, Vec::new());
+        session.run(Duration::from_secs(12), |index, client| {
+            if index == 1 {
+                ticks += 1;
+                return aimed(
+                    inland,
+                    0.0,
+                    holding(if ticks / 23 % 2 == 0 { 1.0 } else { -1.0 }, 0.0, Button::empty()),
+                );
+            }
+            let view = client.view();
+            let eye = view.get::<Walker>(view.me().unwrap()).unwrap().eye();
+            let other =
+                view.iter::<Walker>().find(|&(actor, _)| Some(actor) != view.me()).unwrap().1;
+            let way = other.at + Vec3::Z * 0.9 - eye;
+            frames += 1;
+            let fires = frames % frames_per_second == frames_per_second / 3;
+            drawn.extend(fires.then(|| other.clone()));
+            let buttons = if fires { Button::LEFT_TRIGGER } else { Button::empty() };
+            aimed(way.truncate(), math::asin(way.normalize().z), holding(0.0, 0.0, buttons))
+        });
+        let world = session.server().world();
+        assert_eq!(
+            world.resource::<Vec<Walker>>(),
+            &drawn,
+            "at {frames_per_second} frames a second"
+        );
+        assert_eq!(
+            (drawn.len(), *world.resource::<u32>()),
+            (12, 12),
+            "at {frames_per_second} frames a second"
         );
     }
 }

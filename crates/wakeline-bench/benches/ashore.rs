@@ -148,7 +148,7 @@ fn keep_shots_flying(world: &mut Referee<Controls>, island: &Island) -> Option<(
             velocity,
             ammo,
             shooter,
-            lag: 12,
+            lag: 12.0,
             is_blunt: true,
             age_ticks: 0,
             has_landed: false,

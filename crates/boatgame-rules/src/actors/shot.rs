@@ -52,8 +52,8 @@ pub struct Shot {
     /// Whom it cannot hit.
     pub shooter: NetId,
     /// How many ticks in the past its shooter saw the walkers, which is where it looks for them.
-    #[wire(bits = 5)]
-    pub lag: u32,
+    #[wire(range = 0.0..=31.0, step = 1.0 / 64.0, smooth = false)]
+    pub lag: f32,
     /// It was fired from a safe place, so it hurts nobody.
     pub is_blunt: bool,
     /// How long it has flown.

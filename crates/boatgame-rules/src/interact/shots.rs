@@ -45,7 +45,7 @@ pub(crate) fn fire(
     velocity: Vec3,
 ) {
     let Some(shooter) = world.net_id(actor) else { return };
-    let lag = world.lag(actor);
+    let lag = world.lag_exact(actor);
     let is_blunt = is_safe(world, world.seed(), actor);
     let shot = Shot { at, velocity, ammo, shooter, lag, is_blunt, age_ticks: 0, has_landed: false };
     if let Some(shot) = world.spawn_from(actor, shot) {
@@ -97,11 +97,11 @@ fn first_hit(
     let at = shot.at.point;
     let length = way.length() + shot.ammo.radius();
     let walkers =
-        world.near::<Walker>(at, length + 2.0 + if shot.lag > 0 { REWIND_MARGIN } else { 0.0 });
+        world.near::<Walker>(at, length + 2.0 + if shot.lag > 0.0 { REWIND_MARGIN } else { 0.0 });
     let boats = world.near::<Boat>(at, length + 3.0);
     let props = world.near::<Prop>(at, length + Prop::RADIUS);
     let walkers = walkers.into_iter().filter_map(|actor| {
-        let walker = world.rewound::<Walker>(actor, shot.lag)?;
+        let walker = world.rewound_exact::<Walker>(actor, shot.lag)?;
         Some((
             actor,
             Target::Walker,

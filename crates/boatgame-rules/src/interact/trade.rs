@@ -42,22 +42,38 @@ impl Trade {
     }
 }
 
-pub(crate) fn apply(world: &mut Interact<Controls>, player: PlayerId, trade: Trade) -> Option<()> {
-    let boat = world.actor_of(player)?;
-    let offers = open_offers(world, world.seed(), world.tick(), boat)?;
-    let coins = world.get::<Purse>(boat)?.coins.checked_sub(trade.price(*world.get(boat)?)?)?;
+pub(crate) fn apply(world: &mut Interact<Controls>, player: PlayerId, trade: Trade) {
+    if let Err(reason) = make(world, player, trade) {
+        world.refuse(reason);
+    }
+}
+
+/// The error is for the player.
+fn make(
+    world: &mut Interact<Controls>,
+    player: PlayerId,
+    trade: Trade,
+) -> Result<(), &'static str> {
+    const ADRIFT: &str = "Your boat must be at a dock for that.";
+    let boat = world.actor_of(player).ok_or(ADRIFT)?;
+    let offers = open_offers(world, world.seed(), world.tick(), boat).ok_or(ADRIFT)?;
+    let price = trade.price(*world.get(boat).ok_or(ADRIFT)?).ok_or("You already have the best.")?;
+    let coins = world.get::<Purse>(boat).ok_or(ADRIFT)?.coins;
+    let coins = coins.checked_sub(price).ok_or("You have too few coins for that.")?;
     match trade {
+        Trade::Load(_) if !cargo::has_room(world, boat) => return Err("Your hold is full."),
         Trade::Load(to) => {
-            let contract =
-                offers.into_iter().find(|offer| offer.to == to && cargo::has_room(world, boat))?;
-            world.get_mut::<Cargo>(boat)?.0.push(contract);
+            let contract = offers.into_iter().find(|offer| offer.to == to);
+            let contract = contract.ok_or("That cargo is no longer on offer.")?;
+            world.get_mut::<Cargo>(boat).ok_or(ADRIFT)?.0.push(contract);
         }
-        Trade::Motor => world.get_mut::<Rig>(boat)?.motor += 1,
-        Trade::Hold => world.get_mut::<Rig>(boat)?.hold += 1,
+        Trade::Motor => world.get_mut::<Rig>(boat).ok_or(ADRIFT)?.motor += 1,
+        Trade::Hold => world.get_mut::<Rig>(boat).ok_or(ADRIFT)?.hold += 1,
         Trade::Paint(colour) => {
-            world.get_mut::<Captain>(boat).filter(|it| it.colour != colour)?.colour = colour
+            let captain = world.get_mut::<Captain>(boat).filter(|it| it.colour != colour);
+            captain.ok_or("Your boat already has that colour.")?.colour = colour;
         }
     }
-    world.get_mut::<Purse>(boat)?.coins = coins;
-    Some(())
+    world.get_mut::<Purse>(boat).ok_or(ADRIFT)?.coins = coins;
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Holds all that belongs to one game, from joining to its end. In each drawn frame it sends the player's input,
 //! updates the client and draws the result.
 
-use boatgame_rules::{Boat, Chat, Controls, Notice, Paid, Puff};
+use boatgame_rules::{Boat, Chat, Controls, Notice, Paid, Puff, Trade};
 use eframe::egui::{Context, Ui};
 use wakeline_net::{Error, Game};
 
@@ -78,6 +78,9 @@ impl ActiveGame {
         self.scene_builder.puffs.add(puffs, time);
         for Notice(text) in client.take_messages::<Notice>() {
             self.hud.refuse(&text, time);
+        }
+        for refusal in client.take_refusals::<Trade>() {
+            self.hud.refuse(&refusal.reason, time);
         }
         for line in client.take_messages::<Chat>() {
             self.hud.chat.add(&line, time);

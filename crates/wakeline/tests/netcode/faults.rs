@@ -21,7 +21,12 @@ use crate::{
 /// `.ci/full` sets `STORM_SEEDS` to run many more.
 #[test]
 fn every_storm_ends_exact_and_caught_up() {
-    let seeds = std::env::var("STORM_SEEDS").map_or(7, |seeds| seeds.parse().unwrap());
+    let variable = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
+    let first = variable("STORM_FIRST_SEED").unwrap_or(0);
+    // They cover each tick rate, and include a second login beside a command, a change of address while joining, and
+    // presses as the clock jumps back, during a long stall, and at 30 drawn frames a second.
+    let usual = vec![175, 323, 2, 38, 52, 4, 26, 6];
+    let seeds = variable("STORM_SEEDS").map_or(usual, |count| (first..first + count).collect());
     let rules = with_secrets(with_sand(shooting_rules(true, 30)))
         .on_message(|world, _, cargo: Cargo| world.send_to_all(&cargo))
         .command(|world, player, Shout(ticks)| {
@@ -45,9 +50,9 @@ fn every_storm_ends_exact_and_caught_up() {
                 });
             }
         });
-    let first = std::env::var("STORM_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
+
     let mut counts = [0; 4];
-    for seed in first..first + seeds {
+    for &seed in &seeds {
         let rates = [(60, 3), (20, 1), (30, 2), (120, 4), (60, 1), (240, 16), (50, 3)];
         let (tick_rate, ticks_per_frame) = rates[seed as usize % rates.len()];
         let rules = rules.clone().tick_rate(tick_rate, ticks_per_frame).referee(move |world| {
@@ -90,7 +95,7 @@ fn every_storm_ends_exact_and_caught_up() {
         );
     }
     println!("effects, spawns, messages and rewinds checked: {counts:?}");
-    assert!(counts.iter().all(|&count| count > seeds), "{counts:?}");
+    assert!(counts.iter().all(|&count| count > seeds.len() as u64), "{counts:?}");
 }
 
 fn first_difference<T: Wire + Clone + Default + Send + Sync + 'static>(

@@ -202,8 +202,9 @@ impl<I: Input> Uplink<I> {
             None => Moment::before(next_tick, 0),
         };
         let standing = packet.lag.map(|lag| lag.get(timing.rewind_parts())).unwrap_or_default();
-        let seen = |due: u64, lag: Option<i16>| {
-            Moment::before(due, lag.map_or(standing.parts(), i64::from))
+        // A lag counts from the tick that the client named, even if that is too far ahead to be kept.
+        let seen = |age: u32, lag: Option<i16>| {
+            Moment::before(tick.saturating_sub(age.into()), lag.map_or(standing.parts(), i64::from))
                 .clamp(oldest, Moment::before(next_tick, 0))
         };
 
@@ -217,7 +218,7 @@ impl<I: Input> Uplink<I> {
                 let follows_loss =
                     mem::take(&mut self.has_lost_changes) || number > self.next_change;
                 let note = (follows_loss || has_press(&act))
-                    .then(|| Note { number: number as u16, seen: seen(due(age), lag).low_bits() });
+                    .then(|| Note { number: number as u16, seen: seen(age, lag).low_bits() });
                 self.next_change = number + 1;
                 self.queue.push(due(age), act, note);
             }
@@ -230,7 +231,7 @@ impl<I: Input> Uplink<I> {
                 if number == self.next_command {
                     self.next_command += 1;
                     self.last_command_tick = self.last_command_tick.max(due(age));
-                    let seen = seen(due(age), lag);
+                    let seen = seen(age, lag);
                     commands.push(DueCommand {
                         tick: self.last_command_tick,
                         number,
@@ -240,8 +241,7 @@ impl<I: Input> Uplink<I> {
                 }
             }
         }
-        let lag =
-            packet.lag.map(|_| Lag::of_parts(seen(due(0), None).parts_to(due(0).max(next_tick))));
+        let lag = packet.lag.map(|_| Lag::of_parts(seen(0, None).parts_to(due(0).max(next_tick))));
         let news = News {
             has_desynced: mem::replace(&mut self.desyncs, packet.desyncs) != packet.desyncs,
             lag: lag.filter(|&lag| mem::replace(&mut self.lag, lag) != lag),

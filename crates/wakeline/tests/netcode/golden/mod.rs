@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0xca3d453181b11fb0, 0x3c24af619346724a, 0x4691a644d654f292],
+        &[0xa48d02f5775069e3, 0x3c24af619346724a, 0x4691a644d654f292],
     );
 }
 

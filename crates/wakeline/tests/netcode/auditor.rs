@@ -3,23 +3,29 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use wakeline::{
-    Point, Rules, Step, Wire,
+    Client, Point, Rules, Step, Wire,
     sim::{Problem, Trial},
     wire::{BitReader, BitWriter, Blend, DecodeError, Schema},
 };
 
 use crate::game::*;
 
-fn problem(rules: Rules<Controls>) -> Problem {
+fn running() -> impl FnMut(usize, &mut Client<Controls>) -> Controls {
     let mut frames = 0;
-    let trial = Trial::new(rules).with_players(2).with_duration(ms(3000));
-    let failure = trial.check_determinism(1, |_, _| {
+    move |_, _| {
         let mut controls = stick(1.0, 0.0);
         frames += 1;
         controls.buttons.update(if frames % 21 == 0 { Button::FIRE } else { Button::empty() });
         controls
-    });
-    failure.unwrap_err().problem
+    }
+}
+
+fn trial(rules: Rules<Controls>) -> Trial<Controls> {
+    Trial::new(rules).with_players(2).with_duration(ms(3000))
+}
+
+fn problem(rules: Rules<Controls>) -> Problem {
+    trial(rules).check_determinism(1, running()).unwrap_err().problem
 }
 
 #[test]
@@ -99,5 +105,7 @@ fn an_actor_that_rewinds_to_what_was_not_drawn_is_found() {
         .component(|it: &mut Faulty<true>, _| it.value += 1.0)
         .shown_late::<Faulty<true>>()
         .on_start(|world| world.spawn(Faulty::<true>::default()));
-    assert!(matches!(problem(rules), Problem::RewindDiffers { .. }));
+    // Only a frame rate other than the tick rate draws between ticks.
+    let failure = trial(rules).storm(1, running()).unwrap_err();
+    assert!(matches!(failure.problem, Problem::RewindDiffers { .. }), "{failure}");
 }

@@ -1,7 +1,7 @@
 //! Registers the whole game with Wakeline. The order matters: it is the order in which steps and hooks run, and it
 //! numbers the elements and messages on the wire.
 
-use wakeline::Rules;
+use wakeline::{ActorId, PlayerId, Referee, Rules};
 
 use crate::{
     actors::{
@@ -99,6 +99,19 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .on_leave(login::leave)
         .on_leave(|world, _| batches::seal_if_last_player(world))
         .on_message(requests::answer)
+        .message_limit::<requests::Request>(requests::MAX_REQUEST_BYTES)
+        .priority(priority)
         .on_cell_wake(dock_props::spawn)
         .on_cell_sleep(dock_props::despawn)
+}
+
+/// On a slow link, people matter more than bots, and bots more than what drifts.
+fn priority(world: &Referee<Controls>, _: PlayerId, actor: ActorId) -> f32 {
+    if world.has_any(actor, Tag::PLAYER) {
+        4.0
+    } else if world.has_any(actor, Tag::BOT) {
+        1.0
+    } else {
+        0.5
+    }
 }

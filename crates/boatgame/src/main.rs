@@ -2,6 +2,7 @@
 
 #[cfg(target_family = "wasm")]
 mod browser;
+mod link_news;
 mod meter;
 #[cfg(not(target_family = "wasm"))]
 mod native;

@@ -16,6 +16,7 @@ import { chromium } from "playwright-core";
 const { BOATGAME = "", CHROMIUM = "", WEB_DIR = "", SCREENSHOTS = "" } = process.env;
 const DESKTOP = { viewport: { width: 960, height: 540 } };
 const PHONE = { viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };
+const SLOW_FRAME_MS = 200;
 /** It only ends a test that has failed. */
 const PATIENCE_MS = 120_000;
 
@@ -93,9 +94,9 @@ async function open(link, device, context, script = "") {
 async function facts(page) {
     const data = await page.evaluate(() => ({ ...document.getElementById("game")?.dataset }));
     const number = (/** @type {RegExp} */ pattern) => Number(data.log?.match(pattern)?.[1] ?? -1);
-    const { transport, player, boats, onFoot, failure } = data;
+    const { transport, player, boats, onFoot, failure, roundTrip } = data;
     const log = { metres: number(/Sailed (\d+)/), checksums: number(/(\d+) checksums/), desyncs: number(/(\d+) desyncs/) };
-    return { transport, player, failure, boats: Number(boats), isOnFoot: onFoot === "true", ...log };
+    return { transport, player, failure, boats: Number(boats), roundTrip: Number(roundTrip), isOnFoot: onFoot === "true", ...log };
 }
 
 /**
@@ -154,6 +155,35 @@ for (const [transport, script] of [["WebTransport", ""], ["PlainWebSocket", "del
         await shoot(page, `${transport}-ended`);
     });
 }
+
+test("at 5 frames a second, steering and chat do not lengthen the round trip", async (context) => {
+    const { server, link } = await serve();
+    // Each frame keeps the page's thread busy, as a slow graphics card does.
+    const slowly = `{
+        const request = requestAnimationFrame;
+        globalThis.requestAnimationFrame = (draw) => request((time) => {
+            const end = performance.now() + ${SLOW_FRAME_MS};
+            draw(time);
+            while (performance.now() < end);
+        });
+    }`;
+    const page = await open(link, { viewport: { width: 480, height: 270 } }, context, slowly);
+    await page.keyboard.down("w");
+    const trips = [];
+    for (let line = 0; line < 10; line++) {
+        await page.keyboard.press("Enter");
+        await sleep(3 * SLOW_FRAME_MS);
+        await page.keyboard.type("ahoy");
+        await page.keyboard.press("Enter");
+        await sleep(3 * SLOW_FRAME_MS);
+        trips.push((await facts(page)).roundTrip);
+    }
+    context.diagnostic(`round trips in ms: ${trips}`);
+    const { transport, desyncs } = await facts(page);
+    assert.deepEqual([transport, desyncs], ["WebTransport", 0]);
+    assert.ok(Math.max(...trips) < 5 * SLOW_FRAME_MS && !server.output.includes("slow link"), `${trips}\n${server.output}`);
+    assert.match(server.output, /ahoy/);
+});
 
 test("a phone sails and lands by touch, and a page that was frozen plays on", async (context) => {
     const { server, link } = await serve();

@@ -61,6 +61,7 @@ mod world;
 pub use client::{
     Client,
     actor_event::{ActorEvent, Reason},
+    link::{LinkStatus, Loading},
     messages::Refusal,
     present::view::View,
     stats::ClientStats,

@@ -7,6 +7,7 @@ pub(crate) const MAX_NAME_BYTES: usize = 32;
 pub(crate) const MAX_GREETING_BYTES: usize = 256;
 /// The longest reason for a kick or a refusal.
 pub(crate) const MAX_REASON_BYTES: usize = 300;
+pub(crate) const MAX_ELEMENT_BYTES: usize = 4 << 20;
 pub(crate) const MAX_MESSAGE_BYTES: usize = (1 << 20) + 1024;
 pub(crate) const MAX_UNRELIABLE_BYTES: usize = 900;
 /// The largest command, and the most bytes of commands in one packet.

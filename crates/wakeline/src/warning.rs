@@ -20,6 +20,7 @@ pub(crate) enum Trap {
     NoPosition,
     CalledTwice(&'static str),
     TooLarge(&'static str),
+    ElementTooLarge(&'static str),
     TooManyEffects,
     HiddenEffect(&'static str),
     EffectsOverBudget,

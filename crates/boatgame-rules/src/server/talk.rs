@@ -106,6 +106,7 @@ pub(crate) fn register(rules: Rules<Controls>) -> Rules<Controls> {
         .on_start(|world| *world.resource_mut() = TalkState::default())
         .on_leave(|world, player| world.resource_mut::<TalkState>().players.remove(&player))
         .on_message(answer)
+        .message_limit::<Talk>(MAX_CHAT_BYTES + 8)
 }
 
 fn answer(world: &mut Referee<Controls>, player: PlayerId, talk: Talk) {

@@ -181,6 +181,7 @@ impl Platform for Page {
                     "data-on-foot",
                     view.me().is_some_and(|me| view.get::<Walker>(me).is_some()).to_string(),
                 ),
+                ("data-round-trip", game.client().stats().round_trip.as_millis().to_string()),
                 ("data-log", summary.to_string()),
                 ("data-failure", failure.map(ToString::to_string).unwrap_or_default()),
             ];

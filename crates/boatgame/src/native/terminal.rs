@@ -10,6 +10,7 @@ use wakeline_net::Game;
 use super::stop::Stop;
 use crate::{
     RECONNECTING,
+    link_news::link_news,
     meter::{Meter, Rates},
     summary::Summary,
 };
@@ -37,6 +38,7 @@ pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
         let controls = pilot.play(&game.client().confirmed());
         let stats = game.client().stats();
         let is_reconnecting = game.client().is_reconnecting();
+        let news = link_news(game.client().link());
         let view = game.frame(controls)?;
         let is_new_second = meter.update(stats);
         let status = |view| {
@@ -44,16 +46,19 @@ pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
         };
         if redraws && frame % FRAMES_PER_MAP == 0 {
             if is_drawn {
-                write!(out, "\x1b[{}F\x1b[J", ROWS + 2)?;
+                write!(out, "\x1b[{}F\x1b[J", ROWS + 3)?;
             }
             is_drawn = true;
-            writeln!(out, "{}\n{}", map(&view), status(&view))?;
+            writeln!(out, "{}\n{}\n{}", map(&view), status(&view), news.unwrap_or_default())?;
         } else if !redraws && is_new_second {
             if lines.is_multiple_of(LINES_PER_MAP) {
                 writeln!(out, "{}", map(&view))?;
             }
             lines = lines.wrapping_add(1);
             writeln!(out, "{}", status(&view))?;
+            if let Some(news) = news {
+                writeln!(out, "{news}")?;
+            }
         }
     }
     Ok(writeln!(out, "{summary}")?)

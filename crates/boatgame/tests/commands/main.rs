@@ -4,5 +4,8 @@ mod fleet;
 mod kills;
 mod operating;
 mod playing;
+#[path = "../../../wakeline-net/tests/proxy/mod.rs"]
+mod proxy;
 mod released;
+mod slow_link;
 mod user;

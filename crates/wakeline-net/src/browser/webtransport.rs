@@ -94,8 +94,14 @@ pub(super) async fn run(
     ignore(closed.clone());
     within(STEP_TIMEOUT, session.0.ready()).await?;
 
-    // By default a browser keeps only one while a slow frame is drawn. The setting has an old name and a new.
-    for name in ["incomingHighWaterMark", "incomingMaxBufferedDatagrams"] {
+    // By default a browser holds only one each way, and takes the next only between two drawn frames. At a few frames a
+    // second it would lose those that come, and fall ever further behind with those that go. Each setting has two names.
+    for name in [
+        "incomingHighWaterMark",
+        "incomingMaxBufferedDatagrams",
+        "outgoingHighWaterMark",
+        "outgoingMaxBufferedDatagrams",
+    ] {
         _ = Reflect::set(&datagrams, &name.into(), &MAX_CONNECTION_EVENTS.into());
     }
     let writable = match field(&datagrams, "createWritable").dyn_into::<Function>() {

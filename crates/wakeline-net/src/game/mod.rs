@@ -138,7 +138,7 @@ impl<I: Input> Game<I> {
         }
     }
 
-    /// Adds a link's latency, jitter and loss to this player's own connection, to see how the game bears them.
+    /// Adds a link's latency, jitter, loss, bandwidth and queue to this player's own connection, to see how the game bears them.
     /// Delayed datagrams move on only as frames are drawn.
     pub fn set_added_link(&mut self, link: Link) {
         self.added_link = link;

@@ -1,4 +1,6 @@
-//! A UDP proxy on loopback for one client, which delays and loses datagrams.
+//! A UDP proxy on loopback for one client, which delays, loses and queues datagrams.
+
+#![allow(dead_code, reason = "each test that shares it uses a part")]
 
 use std::{
     net::{SocketAddr, UdpSocket},
@@ -7,18 +9,24 @@ use std::{
     time::{Duration, Instant},
 };
 
-use wakeline::{Random, sim::Link};
+use wakeline::{
+    Random,
+    sim::{Lane, Link, Load},
+};
 
 struct Settings {
     link: Link,
     /// The socket from which the server hears the client.
     outer: UdpSocket,
+    /// Down, and up.
+    lanes: [Lane; 2],
 }
 
 /// It stops when it is dropped.
 pub struct Proxy {
     pub address: SocketAddr,
     settings: Arc<Mutex<Settings>>,
+    start: Instant,
 }
 
 fn bind() -> UdpSocket {
@@ -31,7 +39,9 @@ impl Proxy {
     pub fn start(server: SocketAddr, link: Link) -> Self {
         let inner = bind();
         let address = inner.local_addr().unwrap();
-        let settings = Arc::new(Mutex::new(Settings { link, outer: bind() }));
+        let settings =
+            Arc::new(Mutex::new(Settings { link, outer: bind(), lanes: Default::default() }));
+        let start = Instant::now();
         let shared = Arc::downgrade(&settings);
         let mut random = Random::new(1);
         let mut client = server;
@@ -40,15 +50,19 @@ impl Proxy {
         thread::spawn(move || {
             while let Some(settings) = shared.upgrade() {
                 thread::sleep(Duration::from_millis(1));
-                let Settings { link, outer } = &*settings.lock().unwrap();
-                for (socket, is_up) in [(&inner, true), (outer, false)] {
+                let Settings { link, outer, lanes } = &mut *settings.lock().unwrap();
+                for (socket, is_up) in [(&inner, true), (&*outer, false)] {
                     while let Ok((len, from)) = socket.recv_from(&mut buffer) {
                         if is_up {
                             client = from;
                         }
-                        if let Some(trip) = link.trip(&mut random) {
-                            in_flight.push((Instant::now() + trip, is_up, buffer[..len].to_vec()));
-                        }
+                        lanes[usize::from(is_up)].send(
+                            start.elapsed(),
+                            *link,
+                            len,
+                            &mut random,
+                            |due| in_flight.push((start + due, is_up, buffer[..len].to_vec())),
+                        );
                     }
                 }
                 for (_, is_up, bytes) in
@@ -62,7 +76,12 @@ impl Proxy {
                 }
             }
         });
-        Self { address, settings }
+        Self { address, settings, start }
+    }
+
+    /// Down, and up.
+    pub fn loads(&self) -> [Load; 2] {
+        self.settings.lock().unwrap().lanes.map(|lane| lane.load(self.start.elapsed()))
     }
 
     pub fn set_link(&self, link: Link) {

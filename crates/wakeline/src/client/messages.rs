@@ -160,7 +160,8 @@ impl<I: Input> Client<I> {
     }
 
     fn send_encoded(&mut self, encoded: Encoded) -> Result<(), SendError> {
-        let is_noted = self.inbox.probe.is_on() && encoded.reliability == Reliability::Reliable;
+        let is_noted = self.inbox.probe.is_on()
+            && self.rules.messages.is_reliably_handled(encoded.message_type);
         let noted = is_noted.then(|| encoded.bytes.clone());
         self.connection.send(encoded)?;
         if let Some(bytes) = noted {

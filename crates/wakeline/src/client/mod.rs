@@ -5,6 +5,7 @@ pub(crate) mod actor_event;
 mod audited;
 mod connection;
 mod inbox;
+pub(crate) mod link;
 pub(crate) mod messages;
 pub(crate) mod notes;
 mod predict;
@@ -16,8 +17,9 @@ mod wiring;
 use std::{fmt, sync::Arc, time::Duration};
 
 use actor_event::ActorEvent;
-use connection::{Connection, Received};
+use connection::Connection;
 use inbox::Inbox;
+use link::{LinkStatus, Loading};
 use notes::ClientNote;
 use predict::{Context, guesses::Guesses};
 use present::{Presentation, view::View};
@@ -128,6 +130,26 @@ impl<I: Input> Client<I> {
         }
     }
 
+    /// How the link is doing. The client measures it both ways, and the server sends no more than it carries.
+    ///
+    /// ```
+    /// # use wakeline::{Client, Rules, Stick};
+    /// # let client = Client::new(Rules::<Stick>::new("empty", 1), "Ada")?;
+    /// let link = client.link();
+    /// if let Some(loading) = link.loading {
+    ///     println!("Loading: {:.0}%", 100.0 * loading.fraction());
+    /// } else if link.coarse_actors > 0 {
+    ///     println!("Your connection is slow, so what is far away moves less smoothly.");
+    /// }
+    /// # Ok::<(), wakeline::RulesError>(())
+    /// ```
+    pub fn link(&self) -> LinkStatus {
+        let status = self.connection.status();
+        let loading =
+            status.loading.into_iter().chain(self.replica.standing().loading).reduce(Loading::plus);
+        LinkStatus { coarse_actors: self.replica.loose().coarse_actors(), loading, ..status }
+    }
+
     /// Takes a datagram that arrived at `now`. One that makes no sense is ignored.
     pub fn receive(&mut self, now: Duration, datagram: &[u8]) {
         self.receive_observed(now, datagram, &mut |_, _, _| {});
@@ -184,6 +206,7 @@ impl<I: Input> Client<I> {
 
     /// Whether an actor's [confirmed](Self::confirmed) state is the server's. One in a crowd that is over
     /// the [budget](crate::ServerConfig::bytes_per_second) is as its last snapshot had it, unless this client controls it.
+    /// So is one that the [link](Self::link) has no room for.
     /// After a [restart](ClientStats::restarts), one is as it was before until the baseline has it.
     pub fn is_exact(&self, actor: ActorId) -> bool {
         !self.replica.loose().is_frozen(actor)
@@ -241,9 +264,8 @@ impl<I: Input> Client<I> {
         let Ok(received) = self.connection.receive(now, datagram) else { return };
         self.stats.datagrams_down += 1;
         self.stats.bytes_down += datagram.len() as u64;
-        if let Received::Messages { bits } = received {
-            self.stats.traffic.messages += bits;
-        }
+        self.stats.traffic.messages += received.message_bits;
+        self.stats.traffic.parcels += received.parcel_bits;
         if self.ended().is_none() && self.apply_frames(observer).is_err() {
             self.connection.end(Disconnect::Unreadable);
         }
@@ -253,6 +275,11 @@ impl<I: Input> Client<I> {
     /// Applies the frames that are whole.
     fn apply_frames(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
         let Self { rules, connection, replica, guesses, presentation, inbox, stats, .. } = self;
+        while let Some(piece) = connection.take_piece()? {
+            if !self.is_light {
+                replica.receive_piece(&piece)?;
+            }
+        }
         while let Some(frame) = connection.take_frame() {
             if self.is_light {
                 continue;
@@ -271,6 +298,7 @@ impl<I: Input> Client<I> {
         if self.is_light {
             connection.uplink.forget_commands();
         }
+
         Ok(())
     }
 }

@@ -57,8 +57,9 @@ pub(crate) struct FrameNote {
     pub(crate) tick: u64,
     /// Whether it followed on from the frame before.
     pub(crate) is_replayed: bool,
-    pub(crate) cells: Vec<Cell>,
-    /// Sorted. Each says whether the actor has a seat, which one that is kept from before a restart has not.
+    /// Those of the scopes that are watched exactly.
+    pub(crate) cells: Vec<Option<Cell>>,
+    /// Sorted. Each says whether the actor has a seat or is followed, which a coarse one is not.
     pub(crate) actors: Vec<(NetId, ActorId, bool)>,
     pub(crate) controlled: Option<NetId>,
     pub(crate) player: Option<PlayerId>,

@@ -10,6 +10,7 @@ use super::{
     replica::{loose::LooseActors, sink::Sink},
 };
 use crate::{
+    client::replica::sink::Jump,
     ids::NetId,
     input::Input,
     protocol::{counter::Low, frame::ops::Spawn},
@@ -74,8 +75,8 @@ impl<I: Input> Sink for Listeners<'_, I> {
         handles
     }
 
-    fn jumped(&mut self, actor: ActorId, ticks: Option<u64>) {
-        self.presentation.note_jump(actor, ticks);
+    fn jumped(&mut self, actor: ActorId, jump: Jump) {
+        self.presentation.note_jump(actor, jump);
     }
 
     fn confirmed(&mut self, tick: u64, world: &World, loose: &LooseActors) {

@@ -35,6 +35,11 @@ pub(crate) trait Codec: Send + Sync {
 
     fn compare(&self, a: (&World, ActorId), b: (&World, ActorId)) -> Difference;
 
+    /// The change from an element that [`write`](Self::write) once wrote to what the actor has now.
+    fn change_since(&self, _written: &[u8], _world: &World, _actor: ActorId) -> Option<BitWriter> {
+        None
+    }
+
     /// Whether this kind is an element, and the actor has it.
     fn is_on(&self, _world: &World, _actor: ActorId) -> bool {
         false
@@ -121,6 +126,13 @@ impl<T: Element + Wire> Codec for ElementType<T> {
 
     fn compare(&self, a: (&World, ActorId), b: (&World, ActorId)) -> Difference {
         difference::<T>(a.0.get(a.1), b.0.get(b.1))
+    }
+
+    fn change_since(&self, written: &[u8], world: &World, actor: ActorId) -> Option<BitWriter> {
+        let before = Option::<T>::decode(&mut BitReader::new(written)).ok()?;
+        let mut change = BitWriter::new();
+        write_change(before.as_ref(), world.get(actor), &mut change);
+        Some(change)
     }
 
     fn is_on(&self, world: &World, actor: ActorId) -> bool {

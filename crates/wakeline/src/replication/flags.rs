@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{
     codec::{Codec, Difference},
-    tracking::{ChangeSink, Tracker},
+    tracking::{ChangeSink, Oversized, Tracker},
 };
 use crate::{
     grid::Space,
@@ -86,8 +86,8 @@ impl Tracker for Flags {
         _space: Option<Space>,
         scratch: &mut BitWriter,
         sink: ChangeSink<'_>,
-    ) {
-        let Some(journal) = world.journal() else { return };
+    ) -> Option<Oversized> {
+        let journal = world.journal()?;
         let mut touched = mem::take((self.before)(journal));
         for (actor, before) in touched.drain() {
             if world.contains(actor) && (self.get)(world, actor) != before {
@@ -98,5 +98,6 @@ impl Tracker for Flags {
         }
         // Put back empty, to keep its memory.
         *(self.before)(world.journal().expect("it was there a moment ago")) = touched;
+        None
     }
 }

@@ -159,6 +159,11 @@ impl Kinds {
         self.iter().filter(|kind| kind.is_component)
     }
 
+    /// Whether Step may change an actor.
+    pub(crate) fn steps(&self, world: &World, actor: ActorId) -> bool {
+        !world.is_asleep(actor) && self.iter().any(|kind| kind.steps(world, actor))
+    }
+
     #[inline]
     pub(crate) fn shown_late(&self) -> impl Iterator<Item = &Kind> {
         self.iter().filter(|kind| kind.is_shown_late)

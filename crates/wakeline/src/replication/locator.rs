@@ -38,6 +38,7 @@ impl<T: Element + Wire> Positioned for ElementType<T> {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Locator {
     space: Option<Space>,
     teleport_distance: f32,
@@ -111,6 +112,11 @@ impl Locator {
         let mut by = Blend::new(part);
         by.space = self.space;
         by
+    }
+
+    /// Has a copy of a locator judge moves that took so many times as long as usual.
+    pub(crate) fn stretch(&mut self, from: &Self, times: f32) {
+        self.teleport_distance = from.teleport_distance * times;
     }
 
     /// Whether a move is too long to be drawn as a glide.

@@ -40,7 +40,12 @@ pub(super) fn agreed_parts<I: Input>(rules: &Rules<I>, space: Option<Space>) -> 
     let fixed = rules.fixed.iter().map(|(_, schema, hash)| ("fixed data".into(), schema, *hash));
     let messages = rules.messages.iter().map(|message| {
         let role = if message.commands.is_empty() { "message" } else { "command" };
-        (role.into(), &message.schema, u64::from(message.reliability == Reliability::Unreliable))
+        let limit = message.limit.map_or(0, |limit| 1 + limit.min(u32::MAX as usize) as u64);
+        (
+            role.into(),
+            &message.schema,
+            limit << 1 | u64::from(message.reliability == Reliability::Unreliable),
+        )
     });
     parts.extend(elements.chain(fixed).chain(messages).map(|(role, schema, hash)| {
         (

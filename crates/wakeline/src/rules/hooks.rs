@@ -9,10 +9,13 @@ use crate::{
     input::Input,
     simulation::{incoming::Login, referee::Referee, resources::ResourceType},
     wire::{self, Wire},
+    world::ActorId,
 };
 
 pub(crate) type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
 type Gate<I> = Arc<dyn Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync>;
+
+type Priority<I> = Arc<dyn Fn(&Referee<I>, PlayerId, ActorId) -> f32 + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Hooks<I> {
@@ -24,6 +27,7 @@ pub(crate) struct Hooks<I> {
     pub(crate) leave: Vec<Hook<I, PlayerId>>,
     pub(crate) cell_wake: Vec<Hook<I, Cell>>,
     pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
+    pub(crate) priority: Vec<Priority<I>>,
 }
 
 /// Someone who asks to join. See [`Rules::admit`].
@@ -138,6 +142,31 @@ impl<I: Input> Rules<I> {
         hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
     ) -> Self {
         self.hooks.leave.push(Arc::new(move |world, player| _ = hook(world, player)));
+        self
+    }
+
+    /// Says how much an actor matters to a player whose link cannot carry their whole view. Such a player gets
+    /// snapshots of the actors in the cells that they cannot afford, more often the nearer an actor is, and as many
+    /// times more often again as this says. The default is 1, and it is kept between 0.01 and 100. The results of
+    /// several hooks are multiplied.
+    ///
+    /// It runs on the server about once for each such snapshot, and never for a player whose link keeps up.
+    ///
+    /// ```
+    /// use wakeline::{Rules, Stick, Wire};
+    ///
+    /// #[derive(Wire, Clone)]
+    /// struct Flag;
+    ///
+    /// let rules = Rules::<Stick>::new("capture", 1)
+    ///     .container::<Flag>()
+    ///     .priority(|world, _, actor| if world.get::<Flag>(actor).is_some() { 10.0 } else { 1.0 });
+    /// ```
+    pub fn priority(
+        mut self,
+        hook: impl Fn(&Referee<I>, PlayerId, ActorId) -> f32 + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.priority.push(Arc::new(hook));
         self
     }
 

@@ -26,8 +26,20 @@ pub(crate) struct MessageType<I> {
     pub(crate) rust_name: &'static str,
     pub(super) schema: Schema,
     pub(crate) reliability: Reliability,
+    /// What the game has lowered the largest to, in bytes.
+    pub(super) limit: Option<usize>,
     pub(crate) handlers: Vec<Handler<I>>,
     pub(crate) commands: Vec<CommandHandler<I>>,
+}
+
+impl<I> MessageType<I> {
+    fn max_bytes(&self) -> usize {
+        let most = match self.reliability {
+            Reliability::Reliable => MAX_MESSAGE_BYTES,
+            Reliability::Unreliable => MAX_UNRELIABLE_BYTES,
+        };
+        self.limit.map_or(most, |limit| limit.min(most))
+    }
 }
 
 impl<I: Input> Rules<I> {
@@ -42,6 +54,15 @@ impl<I: Input> Rules<I> {
     /// but never waits for another, comes twice, or comes after a newer one.
     pub fn unreliable_message<M: Wire + 'static>(mut self) -> Self {
         self.messages.register::<M>().reliability = Reliability::Unreliable;
+        self
+    }
+
+    /// Lowers the largest `M`, as a message or a command, to so many bytes. It registers `M` unless that is done.
+    ///
+    /// A larger one is refused where it is sent. If a client sends one all the same, the server drops it as it
+    /// arrives, so no client can make the server hold more than this of an `M`.
+    pub fn message_limit<M: Wire + 'static>(mut self, bytes: usize) -> Self {
+        self.messages.register::<M>().limit = Some(bytes);
         self
     }
 
@@ -90,6 +111,7 @@ impl<I> MessageTypes<I> {
                 rust_name: type_name::<M>(),
                 schema: M::schema(),
                 reliability: Reliability::Reliable,
+                limit: None,
                 handlers: Vec::new(),
                 commands: Vec::new(),
             });
@@ -110,8 +132,19 @@ impl<I> MessageTypes<I> {
         self.0.get(id.0)
     }
 
-    pub(crate) fn is_reliable(&self, id: MessageId) -> bool {
-        self.get(id).is_none_or(|known| known.reliability == Reliability::Reliable)
+    /// Whether a server has any use for a message of a type and a size.
+    pub(crate) fn is_handled(&self, id: MessageId, bytes: usize, is_admin: bool) -> bool {
+        match self.get(id) {
+            Some(known) => !known.handlers.is_empty() && bytes <= known.max_bytes(),
+            None => id == self.library() && is_admin,
+        }
+    }
+
+    /// Whether the rules get every message of a type that any client sends.
+    pub(crate) fn is_reliably_handled(&self, id: MessageId) -> bool {
+        self.get(id).is_some_and(|known| {
+            known.reliability == Reliability::Reliable && !known.handlers.is_empty()
+        })
     }
 
     /// The type after the game's last is the library's own: an admin's edit on the way up, and a refusal on the way down.
@@ -134,11 +167,8 @@ impl<I> MessageTypes<I> {
         warnings: &mut Warnings,
     ) -> Result<Encoded, SendError> {
         let message_type = self.id_of::<M>();
-        let reliability = self.0[message_type.0].reliability;
-        let limit = match reliability {
-            Reliability::Reliable => MAX_MESSAGE_BYTES,
-            Reliability::Unreliable => MAX_UNRELIABLE_BYTES,
-        };
+        let known = &self.0[message_type.0];
+        let (reliability, limit) = (known.reliability, known.max_bytes());
         Ok(Encoded { message_type, reliability, bytes: encode_within(message, limit, warnings)? })
     }
 
@@ -161,11 +191,9 @@ impl<I> MessageTypes<I> {
         resets: Option<u32>,
         warnings: &mut Warnings,
     ) -> Result<Command, SendError> {
-        Ok(Command::new(
-            self.command_id::<C>(),
-            resets,
-            encode_within(command, MAX_COMMAND_BYTES, warnings)?,
-        ))
+        let id = self.command_id::<C>();
+        let limit = self.0[id.0].max_bytes().min(MAX_COMMAND_BYTES);
+        Ok(Command::new(id, resets, encode_within(command, limit, warnings)?))
     }
 
     /// The variant of each enum in a message, which tells one sound from another whatever their numbers are.

@@ -1,6 +1,6 @@
 //! Passes messages between the rules and the clients' channels.
 
-use std::mem;
+use std::{mem, time::Duration};
 
 use super::{Server, connection::Connection, notes::ServerNote, report::ServerEvent};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     input::Input,
     probe::Probe,
     protocol::{
-        channel::{Message, Parting},
+        channel::{ChannelPacket, Message, Parting},
         disconnect::Disconnect,
     },
     replication::message::{Encoded, Reliability},
@@ -22,17 +22,34 @@ use crate::{
 
 impl<I: Input> Server<I> {
     pub(super) fn handle_messages(&mut self) {
-        let unreadable = self.channels.take_messages(|id, message| {
+        let mut taken = Vec::new();
+        let (world, messages) = (self.simulation.world(), &self.rules.messages);
+        let accepts = |id, message_type, bytes| {
+            messages.is_handled(message_type, bytes, world.is_admin(self.connections[id].player()))
+        };
+        let unreadable =
+            self.channels.take_messages(accepts, |id, message| taken.push((id, message)));
+        for (id, message) in taken {
             handle_message(&mut self.simulation, &mut self.probe, &self.connections[id], message);
-        });
+        }
         for id in unreadable {
             self.remove_player(id, Disconnect::Unreadable);
         }
     }
 
+    pub(super) fn hear_messages(&mut self, now: Duration, id: Id, packet: ChannelPacket) {
+        let is_admin = self.world().is_admin(self.connections[id].player());
+        let accepts =
+            |message_type, bytes| self.rules.messages.is_handled(message_type, bytes, is_admin);
+        self.channels.receive(id, now, packet, accepts);
+    }
+
     /// Handles what a client that goes has sent, with what its goodbye holds.
     pub(super) fn handle_last_messages(&mut self, id: Id, parting: Option<Parting>) {
-        for message in self.channels.take_last_messages(id, parting) {
+        let is_admin = self.world().is_admin(self.connections[id].player());
+        let accepts =
+            |message_type, bytes| self.rules.messages.is_handled(message_type, bytes, is_admin);
+        for message in self.channels.take_last_messages(id, parting, accepts) {
             handle_message(&mut self.simulation, &mut self.probe, &self.connections[id], message);
         }
     }
@@ -113,7 +130,7 @@ fn handle_message<I: Input>(
     from: &Connection,
     Message { message_type, bytes, .. }: Message,
 ) {
-    if simulation.rules().messages.is_reliable(message_type) {
+    if simulation.rules().messages.is_reliably_handled(message_type) {
         probe.note(|| ServerNote::Handled { peer: from.peer(), bytes: bytes.clone() });
     }
     simulation.apply(Incoming::Message(from.player(), message_type, bytes));

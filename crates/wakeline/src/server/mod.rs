@@ -10,6 +10,7 @@ mod encode;
 mod interest;
 mod messages;
 pub(crate) mod notes;
+mod receiving;
 pub(crate) mod report;
 mod router;
 mod sending;
@@ -34,12 +35,11 @@ use speed::Speedometer;
 use crate::{
     input::Input,
     probe::Probe,
-    protocol::packet::{Up, handshake::Hello, play::Play},
     replication::{audience::Audience, history::History, moment::Moment},
     rules::{Rules, mistakes::RulesError, rulebook::Rulebook},
     simulation::{Simulation, incoming::Incoming, referee::Referee},
-    stable_vec::{Id, StableVec},
-    wire::{BitReader, BitWriter, DecodeError},
+    stable_vec::StableVec,
+    wire::{BitReader, BitWriter},
     world::World,
 };
 
@@ -118,7 +118,7 @@ impl<I: Input> Server<I> {
             connections: Connections::default(),
             handshakes: Handshakes::default(),
             uplinks: Uplinks::default(),
-            channels: Channels::new(config.bytes_per_second, rules.timing.tick_rate()),
+            channels: Channels::new(rules.timing.tick_rate()),
             closings: Closings::default(),
             interest: Interest::new(&rules, simulation.world()),
             broadcast: Broadcast::new(rules.clone(), budget, simulation.world()),
@@ -158,6 +158,7 @@ impl<I: Input> Server<I> {
             players: self.connections.len(),
             live_cells: self.interest.seating.live_cells(),
             loose_actors: self.broadcast.loose_actors(),
+            slow_links: self.connections.slow_links(),
             speed_percent: self.speedometer.percent(),
             ..self.stats
         }
@@ -190,7 +191,7 @@ impl<I: Input> Server<I> {
         self.follow_players();
         self.take_inputs(now, tick);
 
-        self.broadcast.begin_tick(tick_of_frame);
+        self.broadcast.begin_tick(tick, tick_of_frame);
         let (simulation, mut router) = self.split();
         simulation.run_tick(&mut router);
 
@@ -224,48 +225,6 @@ impl<I: Input> Server<I> {
     fn split(&mut self) -> (&mut Simulation<I>, Router<'_, I>) {
         let Self { simulation, interest, broadcast, requests, events, stats, probe, .. } = self;
         (simulation, Router { interest, broadcast, requests, events, stats, probe })
-    }
-
-    fn try_receive(
-        &mut self,
-        now: Duration,
-        peer: PeerId,
-        mut reader: BitReader<'_>,
-    ) -> Result<(), DecodeError> {
-        match (Up::read(&mut reader)?, self.connections.at_peer(peer)) {
-            (Up::Play, Some(id)) => self.hear_play(now, id, reader)?,
-            (Up::Channel, Some(id)) => self.channels.receive(id, now, reader.last()?),
-            (Up::Hello, _) => self.hear_hello(now, peer, Hello::read(&mut reader)?),
-            (Up::Resume, _) => self.hear_resume(now, peer, &reader.last()?),
-            (Up::Channel, None) => self.closings.receive(now, peer, &reader.last()?),
-            (Up::Goodbye, Some(id)) => self.hear_goodbye(id, Some(reader.last()?)),
-            (Up::Play | Up::Goodbye, None) => {}
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn hear_play(
-        &mut self,
-        now: Duration,
-        id: Id,
-        reader: BitReader<'_>,
-    ) -> Result<(), DecodeError> {
-        let next_tick = self.world().tick() + 1;
-        let Some(news) =
-            self.uplinks.receive(id, now, next_tick, self.rules.timing, Play::read(reader)?)
-        else {
-            return Ok(());
-        };
-        let player = self.connections[id].player();
-        if news.has_desynced && self.encoders[id].ask_for_healing() {
-            self.stats.desyncs += 1;
-            self.events.push(ServerEvent::Desynced { player });
-        }
-        if let Some(lag) = news.lag {
-            self.simulation.apply(Incoming::Lag(player, lag));
-        }
-        Ok(())
     }
 
     fn measure_speed(&mut self, now: Duration) -> TickTime {

@@ -41,6 +41,10 @@ pub enum ServerEvent {
     /// A player who was away has been heard again.
     #[non_exhaustive]
     Back { player: PlayerId },
+    /// For the first time in this login, a player's link cannot carry what they would be sent, so they are sent less.
+    /// [`Referee::link_limit`](crate::Referee::link_limit) follows the link from here.
+    #[non_exhaustive]
+    SlowLink { player: PlayerId, bytes_per_second: u32 },
     /// A player is gone.
     #[non_exhaustive]
     Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
@@ -88,6 +92,8 @@ pub struct ServerStats {
     pub live_cells: usize,
     /// The actors that go as snapshots now, because their cell is over budget.
     pub loose_actors: usize,
+    /// The players who are sent less now, because their links cannot carry more.
+    pub slow_links: usize,
     /// How fast the game runs now, in percent. It is below 100 when ticks have come too slowly for a second or more.
     pub speed_percent: u8,
 }

@@ -1,12 +1,14 @@
 //! What the server does as a frame ends: it writes and sends each client's frame.
 
-use std::time::Duration;
-
 use super::{
-    Server, carrier::Carrier, connection::downlink::TickTime, encode::frame::Source,
-    notes::ServerNote, report::ServerEvent,
+    Server,
+    carrier::Carrier,
+    connection::downlink::{Outlet, TickTime},
+    encode::frame::Source,
+    notes::ServerNote,
+    report::ServerEvent,
 };
-use crate::{input::Input, warning::Trap};
+use crate::{input::Input, protocol::stream::sender::Made, warning::Trap};
 
 /// How often a client that sees nothing happen gets its frames.
 const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
@@ -32,13 +34,14 @@ impl<I: Input> Server<I> {
 
     /// Sends more of the frames that the carrier had no room for.
     pub(super) fn send_backlog(&mut self, time: TickTime, carrier: &mut impl Carrier) {
+        let mut outlet = Outlet { time, budget: self.budget, writer: &mut self.writer, carrier };
         for ((_, connection), uplink) in
             self.connections.iter_mut().zip(self.uplinks.as_mut_slice())
         {
             let downlink = &mut connection.downlink;
-            if downlink.stream.has_unsent() {
-                let room = downlink.prepare(uplink, carrier);
-                downlink.transmit(time, room, uplink, &mut self.writer, carrier);
+            if downlink.has_backlog() {
+                let room = downlink.prepare(uplink, &outlet);
+                downlink.transmit(room, uplink, None, &mut outlet);
             }
         }
     }
@@ -77,7 +80,8 @@ impl<I: Input> Server<I> {
         let has_checksum = tick % rate < timing.ticks_per_frame() as u64;
         let most_deferred = (rate as usize / IDLE_DATAGRAMS_PER_SECOND / timing.ticks_per_frame())
             .saturating_sub(1);
-        let made = Duration::from_millis(tick * 1000 / rate);
+        let made = Made { tick, tick_rate: timing.tick_rate() };
+        let mut outlet = Outlet { time, budget: self.budget, writer: &mut self.writer, carrier };
         self.has_backlog = false;
         let beside = self.uplinks.as_mut_slice().iter_mut().zip(self.encoders.as_mut_slice());
         for ((id, connection), (uplink, encoder)) in self.connections.iter_mut().zip(beside) {
@@ -86,8 +90,10 @@ impl<I: Input> Server<I> {
             }
             let player = connection.player();
             let downlink = &mut connection.downlink;
-            let room = downlink.prepare(uplink, carrier);
+            let messages = self.channels.busy(id);
+            let room = downlink.prepare(uplink, &outlet);
             downlink.earn(self.budget);
+            let mut is_written = true;
             if !downlink.stream.is_restarting() {
                 let source = Source {
                     perspective: self.simulation.perspective(player),
@@ -96,20 +102,32 @@ impl<I: Input> Server<I> {
                     interest: &mut self.interest,
                     broadcast: &mut self.broadcast,
                     has_checksum,
-                    baseline_bytes: downlink.baseline_bytes(room, self.budget),
+                    allowance: downlink.allowance(time.now, room, self.budget, messages.as_deref()),
+                    confirmed_tick: downlink.stream.confirmed_tick(),
+                    parcels: &mut downlink.parcels,
                 };
-                self.writer.clear();
-                encoder.write(source, &mut self.writer);
-                let frame = self.writer.finish();
-                let is_idle = encoder.is_idle() && !self.channels.is_busy(id);
-                let is_deferred = is_idle && downlink.stream.defer(frame, most_deferred);
-                if !is_deferred && !downlink.stream.push(frame, made, room) {
-                    encoder.restart();
+                outlet.writer.clear();
+                is_written = encoder.write(source, outlet.writer);
+                let frame = outlet.writer.finish();
+                let is_idle = encoder.is_idle() && messages.is_none() && !downlink.has_parcels();
+                let is_deferred =
+                    !is_written || is_idle && downlink.stream.defer(frame, most_deferred);
+                let is_queued = is_deferred || downlink.stream.push(frame, made, room);
+                if is_queued && downlink.is_hopelessly_behind(self.budget) {
+                    downlink.stream.restart();
+                }
+                if downlink.stream.is_restarting() {
+                    encoder.restart(&self.interest.seating, downlink.stream.confirmed_tick());
                     self.stats.restarts += 1;
                 }
             }
-            downlink.transmit(time, room, uplink, &mut self.writer, carrier);
-            self.has_backlog |= downlink.stream.has_unsent();
+            let has_messages = messages.as_ref().is_some_and(|channel| channel.has_due(time.now));
+            downlink.transmit(room, uplink, messages, &mut outlet);
+            if !is_written {
+                downlink.send_report(uplink, &mut outlet);
+            }
+            downlink.transmit_parcels(uplink, has_messages, &mut outlet);
+            self.has_backlog |= downlink.has_backlog();
         }
     }
 }

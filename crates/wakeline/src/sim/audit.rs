@@ -102,7 +102,7 @@ impl Auditor {
                 self.audit.first_mismatch.get_or_insert((tick, mismatch));
             }
         }
-        for (cell, _) in client.chunks.iter() {
+        for (cell, _) in client.chunks.iter().filter(|_| !loose.ground_lags) {
             self.audit.chunks_compared += 1;
             if server.is_none_or(|server| server.chunks.hash(cell) != client.chunks.hash(cell)) {
                 self.audit.mismatches += 1;

@@ -30,8 +30,8 @@ use std::{collections::VecDeque, fmt, mem, ops::Range, time::Duration};
 
 pub use audit::Audit;
 use audit::Auditor;
-pub use network::Link;
 use network::{Datagram, Pipe, client_at};
+pub use network::{Lane, Link, Load};
 pub use problem::{Failure, Problem};
 pub use trial::Trial;
 use witness::Witness;
@@ -230,6 +230,12 @@ impl<I: Input> Session<I> {
     /// The same, to draw its view or to send with.
     pub fn client_mut(&mut self, client: usize) -> &mut Client<I> {
         &mut self.machines[client].client
+    }
+
+    /// What a client's link has been given by the server, and then by the client.
+    pub fn loads(&self, client: usize) -> [Load; 2] {
+        assert!(client < self.machines.len(), "there is no client {client}");
+        [&self.down, &self.up].map(|pipe| pipe.load(client, self.now()))
     }
 
     /// What comparing the clients with the server has found so far.

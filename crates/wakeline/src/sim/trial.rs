@@ -8,6 +8,7 @@ use crate::{
     ids::PlayerKey,
     input::Input,
     math::Random,
+    protocol::pacer::OVERHEAD_BYTES,
     rules::Rules,
     server::{Server, config::ServerConfig},
 };
@@ -86,7 +87,7 @@ impl<I: Input> Trial<I> {
     }
 
     /// Plays through faults that all follow from `seed`: latency, jitter, bursts of loss, duplicates, bandwidth
-    /// caps, outages, clock drift, frame rates from 30 to 144, stalls, changes of address, joins, second logins and leaves. Then they stop, and all must converge.
+    /// caps with short and long queues, outages, clock drift, frame rates from 30 to 144, stalls, changes of address, joins, second logins and leaves. Then they stop, and all must converge.
     ///
     /// `input` is asked for in each of a client's frames. Clients are numbered as they join, so it gets ever higher numbers.
     pub fn storm(
@@ -200,6 +201,11 @@ fn inject_fault<I: Input>(session: &mut Session<I>, client: usize, random: &mut 
         6 => session.set_link(client, link.with_loss(0.03).with_burst(seconds(random, 0.0..0.5))),
         7 => session.set_link(client, link.with_duplicates(random.fraction())),
         8 => session.set_link(client, link.with_bandwidth(200 + random.below(20_000))),
+        11 => {
+            let slow =
+                link.with_bandwidth(1500 + random.below(6000)).with_overhead(OVERHEAD_BYTES as u32);
+            session.set_link(client, slow.with_queue(2000 << random.below(8)));
+        }
         9 => session.change_address(client),
         10 => vary_frame_rate(session, client, random),
         _ => session.set_link(client, link),

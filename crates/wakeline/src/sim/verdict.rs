@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use super::{Problem, Session};
-use crate::{client::Client, input::Input, protocol::disconnect::Disconnect};
+use crate::{
+    client::{Client, link::LinkStatus},
+    input::Input,
+    protocol::disconnect::Disconnect,
+};
 
 /// How long nobody touches anything as a trial ends, and how much longer a baseline may take.
 const QUIET: Duration = Duration::from_secs(2);
@@ -17,19 +21,20 @@ pub(super) fn conclude<I: Input>(session: &mut Session<I>) -> Result<(), Problem
     judge_witness(session)
 }
 
-/// Lets go of everything until each client has had a checksum, which comes only once its view is whole. Gives a client
-/// that has had none.
+/// Lets go of everything until each client has its whole view and has had a checksum. Gives a client
+/// that has not.
 fn fall_quiet<I: Input>(session: &mut Session<I>) -> Option<usize> {
     let checksums = |client: &Client<I>| client.stats().checksums_verified + client.stats().desyncs;
     let (before, deadline) =
         (Vec::from_iter(session.clients().map(checksums)), session.now() + LONGEST_BASELINE);
+    let is_partial = |link: LinkStatus| link.coarse_actors > 0 || link.loading.is_some();
     session.witness().is_quiet = true;
     loop {
         session.run(QUIET, |_, _| I::default());
         let unfinished = session.machines.iter().zip(&before).position(|(machine, &before)| {
             machine.client.is_playing()
                 && machine.frozen_until <= session.now()
-                && checksums(&machine.client) == before
+                && (checksums(&machine.client) == before || is_partial(machine.client.link()))
         });
         if unfinished.is_none() || session.now() > deadline {
             return unfinished;

@@ -6,7 +6,8 @@ use super::{
     output::{Observer, Output},
 };
 use crate::{
-    replication::tracking::Half, rules::rulebook::Rulebook, wire::BitWriter, world::World,
+    replication::tracking::Half, rules::rulebook::Rulebook, warning::Warnings, wire::BitWriter,
+    world::World,
 };
 
 /// Quantises what was edited since the last call, and tells `observer` what changed.
@@ -17,6 +18,7 @@ pub(crate) fn flush_changes<I>(
     scratch: &mut BitWriter,
     finder: &mut Finder,
     observer: &mut impl Observer<I>,
+    warnings: &mut Warnings,
 ) {
     let journal = world.journal().expect("only a tracked world is flushed");
     for actor in journal.destroyed.drain(..) {
@@ -28,10 +30,14 @@ pub(crate) fn flush_changes<I>(
         observer.observe(Output::Placed(actor));
     }
     for kind in rules.kinds.iter() {
-        kind.tracker.flush(world, rules.locator.space(), scratch, &mut |actor, change| {
-            finder.note(actor);
-            observer.observe(Output::Corrected { half, actor, kind: kind.id, change });
-        });
+        let refused =
+            kind.tracker.flush(world, rules.locator.space(), scratch, &mut |actor, change| {
+                finder.note(actor);
+                observer.observe(Output::Corrected { half, actor, kind: kind.id, change });
+            });
+        if let Some(oversized) = refused {
+            oversized.warn(warnings);
+        }
     }
     finder.begin_phase();
 }

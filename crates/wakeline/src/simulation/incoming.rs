@@ -27,6 +27,8 @@ pub(crate) enum Incoming<I> {
     Leave(PlayerId),
     /// A player has fallen silent, or been heard again.
     Away(PlayerId, bool),
+    /// A player's link is held to so many bytes a second, or to none.
+    LinkLimit(PlayerId, Option<u32>),
     /// How far in the past a player sees the actors that are shown late.
     Lag(PlayerId, Lag),
     /// The same for the next tick alone, as it was when the player made that tick's press.

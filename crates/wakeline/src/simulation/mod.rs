@@ -174,6 +174,7 @@ impl<I: Input> Simulation<I> {
             }
             Incoming::Leave(player) => self.remove_player(player),
             Incoming::Away(player, is_away) => referee.players.set_away(player, is_away),
+            Incoming::LinkLimit(player, limit) => referee.players.set_link_limit(player, limit),
             Incoming::Lag(player, lag) => referee.players.set_lag(player, lag),
             Incoming::PressLag(player, lag) => referee.players.set_press_lag(player, lag),
             Incoming::Input(player, input) => {

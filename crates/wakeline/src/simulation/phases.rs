@@ -152,7 +152,7 @@ impl Phases {
     }
 
     fn flush<I>(&mut self, half: Half, referee: &mut Referee<I>, observer: &mut impl Observer<I>) {
-        let Referee { rules, world, finder, players, .. } = referee;
+        let Referee { rules, world, finder, players, side_effects, .. } = referee;
         // A copy of a world tracks no changes, so nothing would replicate from it.
         assert!(
             world.journal().is_some(),
@@ -167,7 +167,15 @@ impl Phases {
                 kept: players.clearances(world, actor),
             });
         }
-        flush_changes(rules, world, half, &mut self.scratch, finder, observer);
+        flush_changes(
+            rules,
+            world,
+            half,
+            &mut self.scratch,
+            finder,
+            observer,
+            &mut side_effects.warnings,
+        );
         for actor in regrouped {
             let clearances = players.clearances(world, actor);
             observer.observe(Output::Revealed { half, world, actor, clearances });

@@ -1,6 +1,6 @@
 //! The one record of who is in the game: what each player controls, which group they are in, and where they look from.
 
-use std::{collections::BTreeSet, mem};
+use std::{collections::BTreeSet, mem, num::NonZeroU32};
 
 use rustc_hash::FxHashMap;
 
@@ -17,6 +17,7 @@ pub(super) struct Player {
     pub(super) login: Box<Login>,
     pub(super) is_admin: bool,
     pub(super) is_away: bool,
+    pub(super) link_limit: Option<NonZeroU32>,
     pub(super) group: Option<Group>,
     /// It may have been destroyed since.
     pub(super) actor: Option<ActorId>,
@@ -95,6 +96,7 @@ impl Players {
             login,
             is_admin,
             is_away: false,
+            link_limit: None,
             group: None,
             actor: None,
             viewpoint: None,
@@ -114,6 +116,7 @@ impl Players {
                 is_admin: login.is_admin,
                 login,
                 is_away: false,
+                link_limit: None,
                 lag: Lag::default(),
                 ..*player
             };
@@ -165,6 +168,12 @@ impl Players {
     pub(super) fn set_away(&mut self, id: PlayerId, is_away: bool) {
         if let Some(player) = self.all.get_mut(&id) {
             player.is_away = is_away;
+        }
+    }
+
+    pub(super) fn set_link_limit(&mut self, id: PlayerId, limit: Option<u32>) {
+        if let Some(player) = self.all.get_mut(&id) {
+            player.link_limit = limit.and_then(NonZeroU32::new);
         }
     }
 

@@ -60,6 +60,16 @@ impl BitWriter {
         self.tail_bits = 0;
     }
 
+    /// Forgets what was written since it had so many bits. It must not have been finished since.
+    pub(crate) fn truncate(&mut self, bits: usize) {
+        if let Some(&byte) = self.bytes.get(bits / 8) {
+            self.tail = byte.into();
+            self.bytes.truncate(bits / 8);
+        }
+        self.tail_bits = (bits - self.bytes.len() * 8) as u32;
+        self.tail &= low_mask(self.tail_bits);
+    }
+
     /// Pads with zeros to a whole byte, and gives all that was written.
     #[inline]
     pub fn finish(&mut self) -> &[u8] {

@@ -24,6 +24,7 @@ const MAX_CHUNKS_PER_EDIT: u64 = 64;
 const MAX_EDITS_PER_TICK: usize = 4096;
 /// Deflate's usual one.
 const COMPRESSION_LEVEL: u8 = 6;
+const USUAL_COMPRESSION: usize = 3;
 
 type Erased = Arc<dyn Any + Send + Sync>;
 
@@ -101,7 +102,7 @@ pub(crate) struct Chunk {
     pub(super) value: Erased,
     encoded_len: usize,
     hash: u64,
-    packed: OnceLock<Vec<u8>>,
+    packed: OnceLock<Arc<[u8]>>,
 }
 
 #[derive(Clone, Default)]
@@ -178,14 +179,19 @@ impl Chunks {
         self.iter().map(|(_, chunk)| chunk.hash).fold(0, u64::wrapping_add)
     }
 
+    /// About how large a chunk is when compressed, without compressing it.
+    pub(crate) fn estimate_packed_len(&self, cell: Cell) -> usize {
+        self.get(cell).map_or(0, |chunk| {
+            chunk.packed.get().map_or(chunk.encoded_len / USUAL_COMPRESSION, |packed| packed.len())
+        })
+    }
+
     /// A chunk's state, compressed.
-    pub(crate) fn packed(&self, cell: Cell) -> Option<&Vec<u8>> {
+    pub(crate) fn packed(&self, cell: Cell) -> Option<&Arc<[u8]>> {
         let (layout, chunk) = self.layout().zip(self.get(cell))?;
-        Some(
-            chunk
-                .packed
-                .get_or_init(|| compress_to_vec(&(layout.encode)(&chunk.value), COMPRESSION_LEVEL)),
-        )
+        Some(chunk.packed.get_or_init(|| {
+            compress_to_vec(&(layout.encode)(&chunk.value), COMPRESSION_LEVEL).into()
+        }))
     }
 
     pub(crate) fn unpack(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {

@@ -2,6 +2,7 @@
 
 mod auditor;
 mod budget;
+mod bulk;
 mod causes;
 mod commands;
 mod connection;
@@ -15,6 +16,7 @@ mod golden;
 mod ground;
 mod hostile;
 mod interest;
+mod links;
 mod messages;
 mod moment;
 mod picture;

@@ -93,6 +93,11 @@ fn exposition(Reading { stats, is_save_failing, .. }: &Reading) -> String {
             "How fast the game runs; below 100 it is overloaded.",
             stats.server.speed_percent.into(),
         ),
+        (
+            "slow_links",
+            "Players who are sent less, because their links cannot carry more.",
+            stats.server.slow_links as u64,
+        ),
         ("save_failing", "1 while the world cannot be saved.", u64::from(*is_save_failing)),
         ("late_ticks_total", "Ticks that ended after the next was due.", stats.late_ticks),
         ("sent_bytes_total", "UDP bytes sent, with headers.", stats.sent.bytes),

@@ -27,7 +27,7 @@ use super::{
     palette::{CREAM, GOLD, GRASS, NAVY, ink},
     widgets::{hint, is_narrow, panel, shadowed, text},
 };
-use crate::{RECONNECTING, meter::Meter};
+use crate::{RECONNECTING, link_news::link_news, meter::Meter};
 
 const NOTICE_SECONDS: f64 = 5.0;
 
@@ -117,6 +117,7 @@ impl Hud {
         let stats = client.stats();
         let is_reconnecting = client.is_reconnecting();
         self.meter.update(stats);
+        let news = link_news(client.link()).filter(|_| !is_reconnecting);
 
         let view = client.view();
         let prompts = Prompts::of(&view, devices, context);
@@ -130,6 +131,13 @@ impl Hud {
                 trade = self.market.show(ui, &view, devices, context);
                 show_purse(ui, &view, &prompts.status);
                 self.show_prompts(ui, &prompts, is_reconnecting, devices.last_used);
+                if let Some(news) = &news {
+                    let shift = vec2(0.0, if is_narrow(ui) { 210.0 } else { 156.0 });
+                    panel(ui, "link", Align2::CENTER_TOP, shift, |ui| {
+                        ui.set_max_width(ui.ctx().content_rect().width() - 48.0);
+                        ui.add(egui::Label::new(text(news, 14.0, CREAM)).wrap())
+                    });
+                }
                 if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {
                     ui.painter().circle(
                         ui.max_rect().center(),

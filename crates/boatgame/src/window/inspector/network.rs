@@ -1,5 +1,5 @@
-//! The inspector's network tab. It maps the cells in view, plots the traffic, and has sliders that add latency, jitter
-//! and loss.
+//! The inspector's network tab. It maps the cells in view, plots the traffic, and has sliders that add latency, jitter,
+//! loss and a bottleneck.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -12,6 +12,8 @@ use super::super::camera::Pose;
 
 const SAMPLE_SECONDS: f64 = 0.5;
 const MAX_SAMPLES: usize = 121;
+/// What QUIC, UDP and IP add to a datagram.
+const HEADER_BYTES: u32 = 55;
 const MAP_SIZE: f32 = 168.0;
 /// How many cells the map shows on each side of the camera's.
 const MAP_RADIUS: u32 = 3;
@@ -22,12 +24,13 @@ const BITS_BY_KIND: [(&str, Count); 6] = [
     ("inputs", |it| it.traffic.inputs),
     ("corrections", |it| it.traffic.corrections + it.traffic.snapshots),
     ("actors", |it| it.traffic.actors),
-    ("ground", |it| it.traffic.ground),
+    ("ground", |it| it.traffic.ground + it.traffic.parcels),
     ("messages", |it| it.traffic.messages),
     ("headers", |it| {
-        let Traffic { inputs, corrections, snapshots, actors, ground, messages, .. } = it.traffic;
+        let Traffic { inputs, corrections, snapshots, actors, ground, messages, parcels, .. } =
+            it.traffic;
         (it.bytes_down * 8)
-            .saturating_sub(inputs + corrections + snapshots + actors + ground + messages)
+            .saturating_sub(inputs + corrections + snapshots + actors + ground + messages + parcels)
     }),
 ];
 
@@ -36,17 +39,33 @@ pub struct Network {
     latency_ms: u64,
     jitter_ms: u64,
     loss_percent: u8,
+    /// In kB/s, or zero for no limit.
+    rate: u32,
+    queue_kb: u32,
 }
 
 impl Network {
     pub fn new(stats: ClientStats) -> Self {
-        Self { samples: [(0.0, stats)].into(), latency_ms: 0, jitter_ms: 0, loss_percent: 0 }
+        Self {
+            samples: [(0.0, stats)].into(),
+            latency_ms: 0,
+            jitter_ms: 0,
+            loss_percent: 0,
+            rate: 0,
+            queue_kb: 8,
+        }
     }
 
     pub fn link(&self) -> Link {
-        Link::new(Duration::from_millis(self.latency_ms))
+        let link = Link::new(Duration::from_millis(self.latency_ms))
             .with_jitter(Duration::from_millis(self.jitter_ms))
-            .with_loss(f32::from(self.loss_percent) / 100.0)
+            .with_loss(f32::from(self.loss_percent) / 100.0);
+        if self.rate == 0 {
+            return link;
+        }
+        link.with_bandwidth(self.rate * 1000)
+            .with_queue(self.queue_kb * 1000)
+            .with_overhead(HEADER_BYTES)
     }
 
     pub fn record(&mut self, stats: ClientStats, time: f64) {
@@ -65,6 +84,30 @@ impl Network {
                 ui.add(Slider::new(&mut self.latency_ms, 0..=1000).suffix(" ms").text("Latency"));
                 ui.add(Slider::new(&mut self.jitter_ms, 0..=200).suffix(" ms").text("Jitter"));
                 ui.add(Slider::new(&mut self.loss_percent, 0..=50).suffix(" %").text("Loss"));
+                ui.add(
+                    Slider::new(&mut self.rate, 0..=100)
+                        .logarithmic(true)
+                        .suffix(" kB/s")
+                        .text("Rate"),
+                )
+                .on_hover_text("0 is no limit.");
+                ui.add_enabled(
+                    self.rate > 0,
+                    Slider::new(&mut self.queue_kb, 1..=256)
+                        .logarithmic(true)
+                        .suffix(" kB")
+                        .text("Queue"),
+                );
+                let link = client.link();
+                let limit = |limit: Option<u32>| {
+                    limit.map_or("keeps up".into(), |bytes| format!("{bytes} B/s"))
+                };
+                ui.weak(format!("Down {}, up {}", limit(link.down_limit), limit(link.up_limit)));
+                ui.weak(format!(
+                    "{} ms queued, {} coarse",
+                    link.queue_delay.as_millis(),
+                    link.coarse_actors
+                ));
             });
         });
         plot(

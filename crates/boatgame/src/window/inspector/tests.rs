@@ -144,4 +144,8 @@ fn the_network_tab_maps_the_view_and_its_controls_take_effect() {
         (inspector.shows_ghosts, inspector.added_link()),
         (true, Link::new(Duration::from_millis(150)).with_loss(0.05))
     );
+    retype(&mut harness, Role::SpinButton, "Rate", "6");
+    retype(&mut harness, Role::SpinButton, "Queue", "256");
+    let link = harness.state().inspector.added_link();
+    assert_eq!((link.bytes_per_second, link.queue_bytes), (Some(6000), Some(256_000)));
 }

@@ -26,6 +26,9 @@ fn log(event: &ServerEvent) {
             tracing::info!("player {player} has fallen silent")
         }
         ServerEvent::Back { player, .. } => tracing::info!("player {player} is back"),
+        ServerEvent::SlowLink { player, bytes_per_second, .. } => tracing::info!(
+            "player {player} has a slow link, and is sent only about {bytes_per_second} B/s while that lasts"
+        ),
         ServerEvent::Left { player, name, reason, .. } => {
             tracing::info!("player {player} ({name:?}) is gone: {reason}")
         }

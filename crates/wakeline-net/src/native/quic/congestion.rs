@@ -1,7 +1,7 @@
 //! Puts a floor under QUIC's congestion window.
 //!
 //! Cubic takes every loss for congestion, so on a radio link it shrinks to a few packets, and frames then
-//! wait behind messages. The core keeps to a budget, and slows its messages when the link begins to queue.
+//! wait behind messages. The core measures each link itself, and sends no more than it carries.
 
 use std::{any::Any, sync::Arc, time::Instant};
 

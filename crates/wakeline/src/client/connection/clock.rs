@@ -84,12 +84,15 @@ impl Clock {
     }
 
     /// The tick that it is at `now`, with its fraction, once the server has been heard.
-    pub(super) fn read(&mut self, now: Duration, is_lossy: bool) -> Option<f64> {
+    /// An input may be held back for as long as `held`.
+    pub(super) fn read(&mut self, now: Duration, is_lossy: bool, held: Duration) -> Option<f64> {
         let elapsed_ticks =
             now.saturating_sub(self.last_read).as_secs_f64() * self.rate * self.speed;
         self.last_read = self.last_read.max(now);
         let lossy_margin = MARGIN_TICKS + LOSSY_MARGIN_SECONDS * self.rate;
-        let wanted = self.needed_offset? + if is_lossy { lossy_margin } else { MARGIN_TICKS };
+        let wanted = self.needed_offset?
+            + held.as_secs_f64() * self.rate
+            + if is_lossy { lossy_margin } else { MARGIN_TICKS };
         let jump_ticks = (JUMP_SECONDS * self.rate).max(2.0 * lossy_margin);
         let offset = match self.offset.filter(|offset| (wanted - offset).abs() <= jump_ticks) {
             Some(offset) => {

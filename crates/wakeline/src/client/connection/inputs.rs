@@ -82,6 +82,15 @@ impl<I: Input> Inputs<I> {
         self.lag
     }
 
+    pub(super) fn first_unacknowledged_press(&self) -> Option<u64> {
+        self.unsettled.iter().copied().find(|&press| press >= self.acknowledged)
+    }
+
+    /// Whether a change from this number on has a press.
+    pub(super) fn has_press_from(&self, number: u64) -> bool {
+        self.unsettled.back().is_some_and(|&press| press >= number)
+    }
+
     pub(super) fn first_unsettled(&self) -> Option<u64> {
         self.unsettled.front().copied()
     }

@@ -20,12 +20,15 @@ pub(super) enum Handshake {
 pub(super) struct Login {
     welcome: Option<Welcome>,
     silence: Duration,
+    first_hello: Option<Duration>,
     last_handshake: Option<Duration>,
 }
 
 impl Login {
-    pub(super) fn welcome(&mut self, welcome: Welcome) {
-        self.welcome = Some(welcome);
+    /// For the first welcome, gives when the client first greeted the server.
+    pub(super) fn welcome(&mut self, welcome: Welcome) -> Option<Duration> {
+        let is_first = self.welcome.replace(welcome).is_none();
+        self.first_hello.filter(|_| is_first)
     }
 
     pub(super) fn hear(&mut self) {
@@ -60,6 +63,7 @@ impl Login {
         if self.last_handshake.is_some_and(|last| now < last + interval) {
             return None;
         }
+        self.first_hello.get_or_insert(now);
         self.last_handshake = Some(now);
         Some(handshake)
     }

@@ -3,6 +3,8 @@
 
 mod clock;
 pub(super) mod commands;
+mod estimator;
+mod gauge;
 pub(super) mod inputs;
 mod login;
 pub(super) mod uplink;
@@ -14,12 +16,17 @@ use login::{Handshake, Login};
 use uplink::Uplink;
 
 use crate::{
-    client::notes::ClientNote,
+    client::{
+        link::{LinkStatus, Loading},
+        notes::ClientNote,
+    },
     input::Input,
     probe::Probe,
     protocol::{
-        channel::{Channel, Message},
+        MIN_DATAGRAM_BYTES,
+        channel::{Channel, ChannelPacket, Message},
         disconnect::Disconnect,
+        pacer::Space,
         packet::{
             Down, Up,
             handshake::{Hello, read_farewell},
@@ -30,16 +37,18 @@ use crate::{
     replication::message::{Encoded, Reliability},
     rules::timing::Timing,
     simulation::outbox::SendError,
+    wire,
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
 
-/// The most that a client's messages take of its link.
-const CHANNEL_BYTES_PER_SECOND: usize = 128_000;
+/// A message that is smaller is not worth showing as a load.
+const LEAST_LOADING_BYTES: usize = 16 << 10;
 
-/// What a datagram held, as far as the client counts it.
-pub(super) enum Received {
-    Messages { bits: u64 },
-    Other,
+/// The bits of a datagram that the client counts apart from its frames.
+#[derive(Default)]
+pub(super) struct Received {
+    pub(super) message_bits: u64,
+    pub(super) parcel_bits: u64,
 }
 
 pub(super) struct Connection<I> {
@@ -49,6 +58,8 @@ pub(super) struct Connection<I> {
     login: Login,
     frames: FrameReceiver,
     channel: Channel,
+    /// Most clients never get a parcel.
+    parcels: Option<Box<Channel>>,
     /// A message that has come ahead of its tick.
     early: Option<Message>,
     has_had_frame: bool,
@@ -57,6 +68,7 @@ pub(super) struct Connection<I> {
     ended: Option<Disconnect>,
     now: Duration,
     writer: BitWriter,
+    packet: BitWriter,
 }
 
 impl<I> Connection<I> {
@@ -90,13 +102,15 @@ impl<I: Input> Connection<I> {
             uplink: Uplink::new(timing),
             login: Login::default(),
             frames: FrameReceiver::default(),
-            channel: Channel::new(CHANNEL_BYTES_PER_SECOND),
+            channel: Channel::new(),
+            parcels: None,
             early: None,
             has_had_frame: false,
             is_closing: false,
             ended: None,
             now: Duration::ZERO,
             writer: BitWriter::new(),
+            packet: BitWriter::new(),
         }
     }
 
@@ -115,6 +129,10 @@ impl<I: Input> Connection<I> {
 
     pub(super) fn update(&mut self, now: Duration, act: (I, Seen), probe: &mut Probe<ClientNote>) {
         let elapsed = now.saturating_sub(mem::replace(&mut self.now, now));
+        if self.login.may_play() {
+            self.uplink.gauge.count_frame(now, elapsed);
+        }
+        self.uplink.pacer.earn(elapsed.as_secs_f32());
         if self.login.wait(elapsed) {
             self.end(Disconnect::TimedOut);
         }
@@ -141,23 +159,76 @@ impl<I: Input> Connection<I> {
         if self.ended.is_some() {
             return None;
         }
-        let Self { uplink, writer, now, .. } = self;
-        writer.clear();
-        match self.login.handshake(*now) {
-            Some(Handshake::Hello) if !self.is_closing => self.hello.write(writer),
-            Some(Handshake::Resume { login }) => uplink.resume(self.hello.key, login).write(writer),
-            _ if !self.is_closing && !self.login.may_play() => return None,
+        self.writer.clear();
+        let mut has_packet = false;
+        match self.login.handshake(self.now) {
+            Some(Handshake::Hello) if !self.is_closing => self.hello.write(&mut self.writer),
+            Some(Handshake::Resume { login }) => {
+                self.uplink.resume(self.hello.key, login).write(&mut self.writer)
+            }
+            _ if self.is_closing => self.write_alone(Space::default(), true)?,
+            _ if !self.login.may_play() => return None,
             _ => {
-                if self.is_closing
-                    || !uplink.write_packet(*now, self.frames.ack(*now), desyncs, writer)
-                {
-                    let packet = self.channel.transmit(*now, !self.is_closing)?;
-                    Up::Channel.write(writer);
-                    packet.encode(writer);
+                has_packet = self.uplink.write_packet(
+                    self.now,
+                    self.frames.ack(self.now),
+                    desyncs,
+                    self.channel.has_due(self.now),
+                    &mut self.packet,
+                );
+                // On a slow link headers are dear, so the channels ride with the packets.
+                let is_slow = self.uplink.gauge.paces().iter().any(|pace| pace.is_slow);
+                if has_packet && is_slow {
+                    self.write_riders();
+                }
+                if has_packet {
+                    self.writer.append(&self.packet);
+                } else {
+                    let space = if self.uplink.is_jammed(self.now) {
+                        Space::default()
+                    } else {
+                        self.uplink.pacer.space_alone()
+                    };
+                    self.write_alone(space, !is_slow)?;
                 }
             }
         }
-        Some(writer.finish())
+        let datagram = self.writer.finish();
+        self.uplink.count_sent(datagram.len(), has_packet);
+        Some(datagram)
+    }
+
+    /// Writes a packet of either channel, if one is due. An ack may need something to go with.
+    fn write_alone(&mut self, space: Space, may_be_ack: bool) -> Option<()> {
+        let (sort, packet) = match self.channel.transmit(self.now, space, may_be_ack) {
+            Some(packet) => (Up::Channel, packet),
+            None => (Up::Parcels, self.parcels.as_mut()?.transmit(self.now, space, may_be_ack)?),
+        };
+        sort.write(&mut self.writer);
+        packet.write(false, &mut self.writer);
+        Some(())
+    }
+
+    fn write_riders(&mut self) {
+        let used = self.packet.bit_len().div_ceil(8);
+        if used > MIN_DATAGRAM_BYTES / 2 {
+            return;
+        }
+        let space = if self.uplink.pacer.pace().is_slow && !self.uplink.is_jammed(self.now) {
+            self.uplink.pacer.space_beside(used)
+        } else {
+            Space::default()
+        };
+        let acks =
+            self.parcels.as_mut().and_then(|parcels| parcels.transmit(self.now, space, true));
+        for (sort, packet) in
+            [(Up::Parcels, acks), (Up::Channel, self.channel.transmit(self.now, space, true))]
+        {
+            if let Some(packet) = packet {
+                sort.write(&mut self.writer);
+                packet.write(true, &mut self.writer);
+            }
+        }
     }
 
     /// An error means that the datagram makes no sense, and has been ignored.
@@ -166,36 +237,79 @@ impl<I: Input> Connection<I> {
         now: Duration,
         datagram: &[u8],
     ) -> Result<Received, DecodeError> {
-        let mut reader = BitReader::new(datagram);
-        let mut received = Received::Other;
-        match Down::read(&mut reader)? {
-            Down::Segments => {
-                let report = Wire::decode(&mut reader)?;
-                let segments = read_segments(reader, self.frames.next())?;
-                if self.frames.receive(now, segments).is_err() {
-                    self.end(Disconnect::Unreadable);
+        let (mut reader, mut received) = (BitReader::new(datagram), Received::default());
+        self.uplink.gauge.count_received(datagram.len());
+        loop {
+            match Down::read(&mut reader)? {
+                Down::Segments => {
+                    let report = Wire::decode(&mut reader)?;
+                    let segments = read_segments(reader, self.frames.next())?;
+                    if self.frames.receive(now, segments).is_err() {
+                        self.end(Disconnect::Unreadable);
+                    }
+                    self.hear(now, report);
                 }
-                self.hear(now, report);
+                Down::Restart => {
+                    let (report, next) = reader.last()?;
+                    self.frames.restart(next);
+                    self.hear(now, report);
+                }
+                sort @ (Down::Channel | Down::LastWords | Down::Parcels) => {
+                    let before = reader.remaining();
+                    let (packet, goes_on) = ChannelPacket::read(&mut reader)?;
+                    let (channel, bits) = match sort {
+                        Down::Parcels => (
+                            &mut **self.parcels.get_or_insert_with(|| Channel::new().into()),
+                            &mut received.parcel_bits,
+                        ),
+                        _ => (&mut self.channel, &mut received.message_bits),
+                    };
+                    channel.receive(now, packet, |_, _| true);
+                    *bits += (before - reader.remaining()) as u64;
+                    self.is_closing |= matches!(sort, Down::LastWords);
+                    if goes_on {
+                        continue;
+                    }
+                }
+                Down::Welcome => {
+                    if let Some(greeted) = self.login.welcome(reader.last()?) {
+                        self.uplink.gauge.note_handshake(
+                            now.saturating_sub(greeted),
+                            wire::to_bytes(&self.hello).len(),
+                        );
+                    }
+                }
+                Down::Farewell => {
+                    let reason = read_farewell(&mut reader)?;
+                    reader.finish()?;
+                    self.end(reason);
+                }
             }
-            Down::Restart => {
-                let (report, next) = reader.last()?;
-                self.frames.restart(next);
-                self.hear(now, report);
-            }
-            sort @ (Down::Channel | Down::LastWords) => {
-                received = Received::Messages { bits: reader.remaining() as u64 };
-                self.channel.receive(now, reader.last()?);
-                self.is_closing |= matches!(sort, Down::LastWords);
-            }
-            Down::Welcome => self.login.welcome(reader.last()?),
-            Down::Farewell => {
-                let reason = read_farewell(&mut reader)?;
-                reader.finish()?;
-                self.end(reason);
-            }
+            self.login.hear();
+            return Ok(received);
         }
-        self.login.hear();
-        Ok(received)
+    }
+
+    /// The next piece of a parcel. The server takes it to have arrived once it has been taken.
+    pub(super) fn take_piece(&mut self) -> Result<Option<Message>, DecodeError> {
+        self.parcels.as_mut().map_or(Ok(None), |parcels| parcels.take_reliable())
+    }
+
+    /// All of the status that frames do not tell.
+    pub(super) fn status(&self) -> LinkStatus {
+        let gauge = &self.uplink.gauge;
+        let large = self.channel.progress().filter(|&(_, size)| size >= LEAST_LOADING_BYTES);
+        LinkStatus {
+            down_limit: gauge.down.limit(),
+            up_limit: gauge.up.limit(),
+            queue_delay: gauge.queue_delay(),
+            is_lossy: self.frames.is_lossy(self.now),
+            coarse_actors: 0,
+            loading: large.map(|(done, size)| Loading {
+                bytes_done: done as u64,
+                bytes_left: (size - done) as u64,
+            }),
+        }
     }
 
     pub(super) fn take_frame(&mut self) -> Option<Vec<u8>> {
@@ -219,7 +333,7 @@ impl<I: Input> Connection<I> {
 
     fn hear(&mut self, now: Duration, report: Option<Report>) {
         if let Some(report) = report
-            && self.uplink.hear(now, report)
+            && self.uplink.hear(now, report, self.frames.is_lossy(now))
             && report.lossy
         {
             self.frames.note_loss(now);

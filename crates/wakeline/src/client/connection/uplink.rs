@@ -5,6 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use super::{
     clock::Clock,
     commands::{CommandQueue, Draft},
+    gauge::{Answer, Gauge},
     inputs::{Inputs, Seen},
 };
 use crate::{
@@ -16,7 +17,9 @@ use crate::{
     protocol::{
         MIN_DATAGRAM_BYTES,
         counter::Low,
+        pacer::{OVERHEAD_BYTES, Pace, Pacer},
         packet::{
+            Up,
             handshake::Resume,
             play::{Ack, CoarseLag, Play, Report},
         },
@@ -27,7 +30,7 @@ use crate::{
     },
     rules::timing::Timing,
     simulation::outbox::SendError,
-    wire::BitWriter,
+    wire::{BitWriter, Wire},
 };
 
 /// The longest pause between packets: while nothing is held, on a good link, on a lossy one, and while something is missing.
@@ -38,6 +41,20 @@ const REPEAT: Duration = Duration::from_millis(33);
 /// How often a change is sent on a lossy link before anything is heard of it, and the pause between those.
 const EAGER_SENDS: u32 = 3;
 const EAGER_PAUSE: Duration = Duration::from_millis(16);
+/// A pause ends this much sooner, so that a frame which comes a hair early does not miss it.
+const EARLY: Duration = Duration::from_millis(2);
+/// The longest pause while the link is being measured.
+const MEASURING_HEARTBEAT: Duration = Duration::from_millis(100);
+/// On a slow link, packets leave this share to any messages that wait, and repeat the changes of only so many before them.
+const MESSAGES_SHARE: f32 = 0.5;
+const SLOW_REPEATS: usize = 2;
+/// The clock runs ahead by the time that a slow link takes over a packet of about this size, which an input may wait.
+const USUAL_PACKET_BYTES: usize = OVERHEAD_BYTES + 30;
+/// A link is **jammed** while more than so many bytes have gone unanswered, for this much longer than a round trip. Until
+/// it has been measured it then gets no messages, and packets only at the pause below.
+const JAM_BYTES: u64 = 2000;
+const JAM_LATENESS: Duration = Duration::from_millis(400);
+const JAM_PAUSE: Duration = Duration::from_millis(100);
 /// How long a command waits for an actor that it names, once all that came before it is confirmed.
 const LONGEST_WAIT_FOR_ACTOR: Duration = Duration::from_secs(1);
 /// How many unanswered packets are remembered: four seconds' at the highest tick rate.
@@ -50,6 +67,10 @@ struct Sent {
     tick: u64,
     changes: u64,
     commands: u64,
+    /// How many bytes the client had sent with it, and its own datagram's.
+    bytes: (u64, usize),
+    /// The pace that the server has once it has this packet.
+    pace: Pace,
 }
 
 pub(in crate::client) struct Uplink<I> {
@@ -64,6 +85,13 @@ pub(in crate::client) struct Uplink<I> {
     last: Sent,
     /// How many packets have carried the newest change.
     sends_of_change: u32,
+    pub(super) gauge: Gauge,
+    pub(super) pacer: Pacer,
+    sent_bytes: u64,
+    /// The pace that the server is known to have, unless another may have reached it since.
+    told_pace: Option<Pace>,
+    /// When a slow link will have carried the packets so far.
+    busy_until: Duration,
 }
 
 impl<I: Input> Uplink<I> {
@@ -76,8 +104,21 @@ impl<I: Input> Uplink<I> {
             present: None,
             round_trip: None,
             unanswered: VecDeque::new(),
-            last: Sent { number: 0, at: Duration::ZERO, tick: 0, changes: 0, commands: 0 },
+            last: Sent {
+                number: 0,
+                at: Duration::ZERO,
+                tick: 0,
+                changes: 0,
+                commands: 0,
+                bytes: (0, 0),
+                pace: Pace::FIRST,
+            },
             sends_of_change: 0,
+            gauge: Gauge::new(),
+            pacer: Pacer::default(),
+            sent_bytes: 0,
+            told_pace: Some(Pace::FIRST),
+            busy_until: Duration::ZERO,
         }
     }
 
@@ -154,7 +195,7 @@ impl<I: Input> Uplink<I> {
         is_lossy: bool,
         probe: &mut Probe<ClientNote>,
     ) {
-        self.present = self.clock.read(now, is_lossy);
+        self.present = self.clock.read(now, is_lossy, self.time_for(USUAL_PACKET_BYTES));
         let (before, tick) = (self.inputs.tick(), self.present.map(|present| present as u64));
         self.inputs.sample(now, tick, act, probe);
         if let Some(tick) = tick.filter(|_| tick != before) {
@@ -168,7 +209,7 @@ impl<I: Input> Uplink<I> {
     }
 
     /// Says whether the report was news.
-    pub(super) fn hear(&mut self, now: Duration, report: Report) -> bool {
+    pub(super) fn hear(&mut self, now: Duration, report: Report, is_lossy: bool) -> bool {
         let number = report.number.near(self.last.number);
         let Some(index) = self.unanswered.iter().position(|sent| sent.number == number) else {
             return false;
@@ -185,7 +226,27 @@ impl<I: Input> Uplink<I> {
         let measured = now.saturating_sub(sent.at + ack_delay);
         self.round_trip =
             Some(self.round_trip.map_or(measured, |smoothed| (smoothed * 7 + measured) / 8));
+        if sent.pace == self.last.pace && self.unanswered.iter().all(|it| it.pace == sent.pace) {
+            self.told_pace = Some(sent.pace);
+        }
+        let arrived =
+            (sent.tick as f64 - report.early_ticks as f64) / f64::from(self.timing.tick_rate());
+        self.gauge.take(
+            now,
+            Answer { sent: sent.at, round_trip: measured, arrived, bytes: sent.bytes },
+            is_lossy || report.lossy,
+        );
+        self.pacer.set_pace(self.gauge.up.pace());
         true
+    }
+
+    /// Counts a datagram of any sort, which `has_packet` if [`write_packet`](Self::write_packet) wrote a part of it.
+    pub(super) fn count_sent(&mut self, bytes: usize, has_packet: bool) {
+        self.pacer.spend(bytes);
+        self.sent_bytes += (bytes + OVERHEAD_BYTES) as u64;
+        if let Some(sent) = self.unanswered.back_mut().filter(|_| has_packet) {
+            sent.bytes = (self.sent_bytes, bytes + OVERHEAD_BYTES);
+        }
     }
 
     /// Writes a packet if one is due, and says whether it did.
@@ -194,13 +255,16 @@ impl<I: Input> Uplink<I> {
         now: Duration,
         ack: Ack,
         desyncs: u64,
+        has_messages: bool,
         writer: &mut BitWriter,
     ) -> bool {
         if !self.is_due(now, ack) {
             return false;
         }
         let (number, tick) = (self.last.number + 1, self.inputs.tick());
-        let mut count = self.inputs.unacknowledged(self.timing);
+        let mut count = self.changes_to_send(now);
+        let (pace, is_measuring) = (self.gauge.down.pace(), self.gauge.is_measuring());
+        self.told_pace.take_if(|told| *told != pace);
         loop {
             let changes = self.inputs.changes(count);
             let packet = Play {
@@ -212,19 +276,35 @@ impl<I: Input> Uplink<I> {
                 commands: tick.and_then(|tick| self.commands.for_packet(tick)),
             };
             writer.clear();
+            if is_measuring || self.told_pace.is_none() {
+                Up::Pace.write(writer);
+                pace.encode(writer);
+            }
             packet.write(changes.as_ref(), writer);
             if count <= 1 || writer.bit_len() <= MIN_DATAGRAM_BYTES * 8 {
                 break;
             }
             count /= 2;
         }
+        let time = self.time_for(OVERHEAD_BYTES + writer.bit_len().div_ceil(8));
+        // A packet goes only as a frame is drawn, so the time that it has waited for that is not lost.
+        self.busy_until = self.busy_until.max(now.saturating_sub(time))
+            + if has_messages { time.div_f32(1.0 - MESSAGES_SHARE) } else { time };
         let (changes, commands) = (self.inputs.count(), self.commands.reach());
         self.sends_of_change = if (changes, commands) == (self.last.changes, self.last.commands) {
             self.sends_of_change.saturating_add(1)
         } else {
             1
         };
-        self.last = Sent { number, at: now, tick: tick.unwrap_or(0), changes, commands };
+        self.last = Sent {
+            number,
+            at: now,
+            tick: tick.unwrap_or(0),
+            changes,
+            commands,
+            bytes: (self.sent_bytes, 0),
+            pace,
+        };
         push_bounded(&mut self.unanswered, MAX_UNANSWERED, self.last);
         true
     }
@@ -246,11 +326,50 @@ impl<I: Input> Uplink<I> {
         } else {
             IDLE_HEARTBEAT
         };
-        // A little under, so that a frame which comes a hair early does not miss it.
-        let interval = pause - Duration::from_millis(2);
+        let is_measuring =
+            self.gauge.is_measuring() || self.told_pace != Some(self.gauge.down.pace());
+        let pause = if is_measuring { pause.min(MEASURING_HEARTBEAT) } else { pause };
+        // On a slow link only a press or a command goes at once.
+        let has_waited = |pause| now.saturating_sub(self.last.at) + EARLY >= pause;
+        let has_change = self.inputs.count() != self.last.changes;
         self.last.number == 0
-            || self.inputs.count() != self.last.changes
             || self.commands.reach() > self.last.commands
-            || now.saturating_sub(self.last.at) >= interval
+            || has_change
+                && self.inputs.has_press_from(self.last.changes)
+                && self.pacer.credit() > 0
+            || now >= self.busy_until
+                && (has_waited(JAM_PAUSE) || !self.is_jammed(now))
+                && (has_change || has_waited(pause))
+    }
+
+    pub(super) fn is_jammed(&self, now: Duration) -> bool {
+        self.unanswered.front().is_some_and(|oldest| {
+            self.sent_bytes - oldest.bytes.0 > JAM_BYTES
+                && now > oldest.at + self.gauge.best_round_trip() + JAM_LATENESS
+        })
+    }
+
+    /// How long a slow link takes over so many bytes. Any other takes no time.
+    fn time_for(&self, bytes: usize) -> Duration {
+        self.pacer
+            .pace()
+            .limit()
+            .map_or(Duration::ZERO, |rate| Duration::from_secs(bytes as u64) / rate)
+    }
+
+    /// A packet that repeated all that is unacknowledged would grow with a slow link's queue, and so lengthen it. A later
+    /// change makes up for one that is lost, unless that had a press.
+    fn changes_to_send(&self, now: Duration) -> usize {
+        let (count, unacknowledged) =
+            (self.inputs.count(), self.inputs.unacknowledged(self.timing));
+        let earlier = self
+            .unanswered
+            .iter()
+            .rev()
+            .nth(SLOW_REPEATS)
+            .filter(|_| self.pacer.pace().is_slow || self.is_jammed(now));
+        let Some(earlier) = earlier else { return unacknowledged };
+        let first = earlier.changes.min(self.inputs.first_unacknowledged_press().unwrap_or(count));
+        ((count - first) as usize).max(1).min(unacknowledged)
     }
 }

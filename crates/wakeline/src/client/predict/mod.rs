@@ -194,7 +194,13 @@ impl<I: Input> Prediction<I> {
         self.unpredicted.clear();
 
         for actor in replica.loose().frozen() {
-            self.unpredicted.push(actor, ());
+            // The player's own is predicted from its snapshot, which comes in every frame.
+            if Some(actor) == controlled {
+                let is_awake = !self.world.is_asleep(actor);
+                self.world.set_updating(actor, is_awake);
+            } else {
+                self.unpredicted.push(actor, ());
+            }
         }
         for (actor, _) in replica.history().lives() {
             if replica.is_late(actor) && self.world.contains(actor) {
@@ -271,6 +277,7 @@ impl<I: Input> Prediction<I> {
             &mut self.scratch,
             &mut self.finder,
             &mut (),
+            &mut self.side_effects.get_mut().warnings,
         );
         let side_effects = self.side_effects.get_mut();
         for edit in side_effects.take_edits() {

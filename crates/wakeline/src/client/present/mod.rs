@@ -25,6 +25,7 @@ use super::{
     stats::ClientStats,
 };
 use crate::{
+    client::replica::sink::Jump,
     input::Input,
     replication::moment::Moment,
     rules::rulebook::Rulebook,
@@ -101,8 +102,8 @@ impl<I: Input> Presentation<I> {
         self.presence.note(event);
     }
 
-    pub(super) fn note_jump(&mut self, actor: ActorId, ticks: Option<u64>) {
-        self.glides.note_jump(actor, ticks);
+    pub(super) fn note_jump(&mut self, actor: ActorId, jump: Jump) {
+        self.glides.note_jump(actor, jump);
     }
 
     /// Drops what a frame that has just been applied has overtaken, with the provisional actors that it proved `wrong`.

@@ -143,7 +143,9 @@ impl<I: Input> Picture<I> {
         let has_jumped = |actor| self.jumped.binary_search(&actor).is_ok();
         // Those that come as snapshots glide instead.
         forget(&mut self.errors, &|actor| {
-            has_jumped(actor) || context.replica.loose().is_frozen(actor)
+            has_jumped(actor)
+                || context.replica.loose().is_frozen(actor)
+                    && Some(actor) != context.replica.controlled()
         });
         for errors in &mut self.errors {
             errors.note(wrong, right, &|actor| {

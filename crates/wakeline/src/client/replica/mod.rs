@@ -1,6 +1,7 @@
 //! The confirmed world: each frame replayed on what the client sees, to the same bits as the server's. It owns nothing
 //! that is drawn or guessed, and reports what happens to a [`Sink`].
 
+mod bulk;
 mod confirmed;
 mod health;
 pub(crate) mod loose;
@@ -12,10 +13,11 @@ mod stale;
 
 use std::sync::Arc;
 
+use bulk::Bulk;
 use confirmed::Confirmed;
 use health::Health;
 use loose::LooseActors;
-use ops::{Operations, check_ground_size};
+use ops::{Checksum, Operations, check_ground_size};
 use script::Events;
 use seats::Seats;
 use sink::Sink;
@@ -23,18 +25,27 @@ use stale::Stale;
 
 use super::{actor_event::Reason, notes::FrameNote, stats::ClientStats};
 use crate::{
+    client::link::Loading,
     grid::Cell,
     ids::{NetId, PlayerId},
     input::Input,
-    protocol::frame::{self, Fresh, ops::read_ops},
+    protocol::{
+        channel::Message,
+        frame::{
+            self, Fresh,
+            ops::{PartChecksum, Watched, read_ops},
+        },
+    },
     replication::{
+        actor,
         actor::{hash_world, remove_secrets},
         audience::Audience,
         history::History,
+        kinds::Kinds,
         mismatch::Mismatch,
     },
     rules::rulebook::Rulebook,
-    wire::{BitReader, DecodeError},
+    wire::{BitReader, BitWriter, DecodeError},
     world::{ActorId, World},
 };
 
@@ -48,6 +59,7 @@ pub(super) struct Standing {
     pub(super) commands: u64,
     /// How often the world has been reset.
     pub(super) resets: u32,
+    pub(super) loading: Option<Loading>,
 }
 
 pub(super) struct Replica<I> {
@@ -55,6 +67,9 @@ pub(super) struct Replica<I> {
     confirmed: Confirmed<I>,
     seats: Seats,
     loose: LooseActors,
+    bulk: Bulk,
+    /// Whether the last frame withheld an actor, so that its steps were not run.
+    has_withheld: bool,
     stale: Stale,
     health: Health,
     standing: Standing,
@@ -73,6 +88,8 @@ impl<I: Input> Replica<I> {
             seats: Seats::default(),
             loose: LooseActors::default(),
             stale: Stale::default(),
+            bulk: Bulk::default(),
+            has_withheld: false,
             health: Health::default(),
             standing: Standing::default(),
             frames: 0,
@@ -115,10 +132,11 @@ impl<I: Input> Replica<I> {
 
     pub(super) fn note(&self, is_replayed: bool) -> FrameNote {
         let world = self.world();
-        let actor = |actor| Some((world.net_id(actor)?, actor, !self.stale.has(actor)));
+        let actor = |actor| Some((world.net_id(actor)?, actor, !self.loose.is_coarse(actor)));
         let mut actors: Vec<_> = world.actors().filter_map(actor).collect();
         actors.sort_unstable();
-        let (cells, controlled) = (self.cells().collect(), self.standing.controlled);
+        let (cells, controlled) = (self.seats.exact_cells().collect(), self.standing.controlled);
+        let is_replayed = is_replayed && !self.has_withheld;
         FrameNote {
             tick: self.tick(),
             is_replayed,
@@ -146,6 +164,10 @@ impl<I: Input> Replica<I> {
         self.seats.cells()
     }
 
+    pub(super) fn receive_piece(&mut self, piece: &Message) -> Result<(), DecodeError> {
+        self.bulk.parcels.receive(piece)
+    }
+
     pub(super) fn take_mismatch(&mut self) -> Option<Mismatch> {
         self.health.take_mismatch()
     }
@@ -170,6 +192,13 @@ impl<I: Input> Replica<I> {
         let (resets_before, earlier_tick) = (self.standing.resets, self.tick());
         self.frames += 1;
         let fresh = frame::read_header(reader)?;
+
+        let followed = self.seats.followed().iter().filter_map(|&actor| self.world().net_id(actor));
+        let own = self
+            .standing
+            .controlled
+            .filter(|_| self.controlled().is_none_or(|actor| !self.loose.is_coarse(actor)));
+        let stepped = followed.chain(own).collect();
         match &fresh {
             Some(fresh) => {
                 stats.restarts += u64::from(fresh.is_restart);
@@ -177,15 +206,26 @@ impl<I: Input> Replica<I> {
             }
             None => self.replay(reader, stats, sink)?,
         }
-        let checksum = self.apply_ops(earlier_tick, reader, stats, sink)?;
+        let checksum = self.apply_ops((earlier_tick, stepped), reader, stats, sink)?;
+        self.bulk.earlier_ground = None;
         frame::read_padding(reader)?;
         check_ground_size(self.world())?;
         let is_reset = self.standing.resets != resets_before;
         if fresh.is_some() && !is_reset {
             self.keep_unseated(sink);
         }
-        // The server sends a checksum only once it has sent all that is in view.
-        let stale = self.stale.take_gone(checksum.is_some() || is_reset, self.confirmed.tick());
+        let has_named_all = match &checksum {
+            Some(Checksum::Whole(_)) => true,
+            Some(Checksum::Part(part)) => part.has_named_all,
+            None => false,
+        };
+        let steps = |actor| self.rules.kinds.steps(&self.confirmed.world, actor);
+        let stale = self.stale.take_gone(
+            has_named_all || is_reset,
+            self.confirmed.tick(),
+            self.rules.timing,
+            steps,
+        );
         let why_gone = if is_reset { Reason::Destroyed } else { Reason::LeftView };
         for actor in self.seats.take_unseated().chain(stale) {
             self.confirmed.remove(actor, why_gone, &self.loose, sink);
@@ -194,18 +234,32 @@ impl<I: Input> Replica<I> {
         let controlled = self.controlled();
         self.loose.end_frame(&mut self.confirmed.world, controlled);
         self.confirmed.finish_tick(&self.rules, &self.loose, sink);
-        if let Some(checksum) = checksum {
-            let own = || {
-                hash_world(&self.rules.kinds, &self.confirmed.world, |actor| {
-                    !self.loose.is_loose(actor)
-                })
-            };
-            self.health.check(checksum, own, stats);
+        let (kinds, world) = (&self.rules.kinds, &self.confirmed.world);
+        match checksum {
+            Some(Checksum::Whole(hash)) => self.health.check(
+                hash,
+                || hash_world(kinds, world, |actor| !self.loose.is_loose(actor)),
+                stats,
+            ),
+            Some(Checksum::Part(part)) => self.health.check(
+                part.hash,
+                || hash_part(kinds, world, &self.seats, &self.loose, &part),
+                stats,
+            ),
+            None => {}
         }
         Ok(fresh.is_none())
     }
 
     fn start_afresh(&mut self, fresh: &Fresh) {
+        if fresh.resets == self.standing.resets {
+            self.bulk.earlier_ground = Some(self.world().chunks.clone());
+        }
+        self.bulk.forget(|_| true);
+        self.loose.ground_lags = false;
+        for actor in self.loose.coarse() {
+            self.seats.unseat(actor);
+        }
         self.confirmed.start_afresh(fresh.tick, fresh.seed);
         self.seats.unwatch_all();
         self.health.start_afresh();
@@ -223,10 +277,15 @@ impl<I: Input> Replica<I> {
         stats: &mut ClientStats,
         sink: &mut impl Sink,
     ) -> Result<(), DecodeError> {
-        let Self { rules, confirmed, seats, loose, .. } = self;
+        let Self { rules, confirmed, seats, loose, bulk, .. } = self;
         let tick = confirmed.tick();
         let loosened = |actor| loose.note(&mut confirmed.world, actor, tick, true, sink);
         let events = Events::read(rules, seats, reader, &mut stats.traffic, loosened)?;
+        for &actor in &events.withheld {
+            loose.note_coarse(&mut confirmed.world, actor, tick, sink);
+        }
+        self.has_withheld = !events.withheld.is_empty();
+        bulk.keep_edits(events.edits())?;
         loose.freeze(&mut confirmed.world);
         if events.is_ungrouped {
             for kind in rules.kinds.of(Audience::Group) {
@@ -242,16 +301,18 @@ impl<I: Input> Replica<I> {
     /// Gives the frame's checksum, if it has one.
     fn apply_ops(
         &mut self,
-        earlier_tick: u64,
+        (earlier_tick, stepped): (u64, Vec<NetId>),
         reader: &mut BitReader<'_>,
         stats: &mut ClientStats,
         sink: &mut impl Sink,
-    ) -> Result<Option<u32>, DecodeError> {
+    ) -> Result<Option<Checksum>, DecodeError> {
         let mut checksum = None;
         let mut operations = Operations {
             rules: &self.rules,
             earlier_tick,
             commands: Vec::new(),
+            stepped,
+            bulk: &mut self.bulk,
             tick: self.confirmed.tick(),
             confirmed: &mut self.confirmed,
             stale: &mut self.stale,
@@ -270,8 +331,29 @@ impl<I: Input> Replica<I> {
     fn keep_unseated(&mut self, sink: &mut impl Sink) {
         let tick = self.confirmed.tick();
         for actor in self.seats.take_unseated() {
-            self.stale.keep(actor, tick, self.rules.timing);
-            self.loose.note(&mut self.confirmed.world, actor, tick, true, sink);
+            self.stale.keep(actor, tick);
+            self.loose.note_coarse(&mut self.confirmed.world, actor, tick, sink);
         }
     }
+}
+
+fn hash_part(
+    kinds: &Kinds,
+    world: &World,
+    seats: &Seats,
+    loose: &LooseActors,
+    part: &PartChecksum,
+) -> u64 {
+    let covered = (0..seats.scopes()).zip(&part.scopes).filter(|(_, is_covered)| **is_covered);
+    let seated = covered
+        .flat_map(|(scope, _)| seats.occupants(scope))
+        .filter(|&actor| !loose.is_loose(actor));
+    let (mut sum, mut scratch) =
+        (if part.has_ground { world.chunks.hash_all() } else { 0 }, BitWriter::new());
+    for exact in seated.chain(seats.followed().iter().copied()) {
+        for audience in kinds.secret_audiences().chain([Audience::All]) {
+            sum = sum.wrapping_add(actor::hash(kinds, world, exact, audience, &mut scratch));
+        }
+    }
+    sum
 }

@@ -1,7 +1,10 @@
 //! Applies a frame's operations: who comes into view, what is watched, and what is for this client alone.
 
+use std::collections::BTreeSet;
+
 use super::{
     Standing,
+    bulk::Bulk,
     confirmed::Confirmed,
     health::Health,
     loose::LooseActors,
@@ -10,12 +13,17 @@ use super::{
     stale::Stale,
 };
 use crate::{
-    client::actor_event::{ActorEvent, Reason},
+    client::{
+        actor_event::{ActorEvent, Reason},
+        link::Loading,
+    },
     grid::Cell,
+    ids::NetId,
     input::Input,
     protocol::frame::{
         actor::{ReadActor, read_id, read_state},
-        ops::{Op, Raised, Target, Watched, read_more},
+        coarse::{Place, read_values},
+        ops::{Op, PartChecksum, Raised, Target, Watched, read_more},
         snapshots::Snapshot,
     },
     replication::{actor, audience::Audience, cause::Origin, message::Effect, mismatch::Mismatch},
@@ -28,6 +36,11 @@ use crate::{
 const MAX_CHUNKS: usize = 1 << 16;
 const MAX_GROUND_BYTES: usize = 256 << 20;
 
+pub(super) enum Checksum {
+    Whole(u32),
+    Part(PartChecksum),
+}
+
 /// The parts of the replica that one frame's operations change.
 pub(super) struct Operations<'a, I, S> {
     pub(super) rules: &'a Rulebook<I>,
@@ -36,6 +49,8 @@ pub(super) struct Operations<'a, I, S> {
     pub(super) earlier_tick: u64,
     /// Each command of the client's own that this frame's effects name: its place, and its number.
     pub(super) commands: Vec<(u64, u64)>,
+    /// The actors whose steps the client has run even if they are loose: its own, and those that it follows.
+    pub(super) stepped: Vec<NetId>,
     pub(super) confirmed: &'a mut Confirmed<I>,
     pub(super) stale: &'a mut Stale,
     pub(super) seats: &'a mut Seats,
@@ -44,7 +59,8 @@ pub(super) struct Operations<'a, I, S> {
     pub(super) standing: &'a mut Standing,
     /// A handle that finds nothing, for snapshots of actors that are not here yet.
     pub(super) nobody: ActorId,
-    pub(super) checksum: &'a mut Option<u32>,
+    pub(super) bulk: &'a mut Bulk,
+    pub(super) checksum: &'a mut Option<Checksum>,
     pub(super) sink: &'a mut S,
 }
 
@@ -78,7 +94,7 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
                     self.confirmed.promise(net_id, handle);
                 }
             }
-            Op::LooseEffect(raised) if Some(raised.actor) == self.standing.controlled => {}
+            Op::LooseEffect(raised) if self.stepped.contains(&raised.actor) => {}
             Op::Effect(raised) | Op::LooseEffect(raised) => {
                 let Raised { ticks_ago, actor, origin, message_type, bytes } = raised;
                 let origin = match origin {
@@ -105,11 +121,47 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
                     reader,
                 )?;
             }
-            Op::Chunk { cell, packed } => self.unpack_chunk(cell, &packed)?,
-            Op::Forget { region } => {
-                self.confirmed.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region)
+            Op::Chunk { cell, packed } => {
+                self.bulk.forget(|chunk| chunk == cell);
+                self.replace_chunk(cell, |this| this.confirmed.world.chunks.unpack(cell, &packed))?;
             }
-            Op::Checksum(checksum) => *self.checksum = Some(checksum),
+            Op::GroundLags(lags) => self.loose.ground_lags = lags,
+            Op::Probe(_) => {}
+            Op::Expect { cell } => self.bulk.expect(cell)?,
+            Op::Install { cell, parcel } => {
+                let seed = self.confirmed.seed();
+                self.replace_chunk(cell, |this| {
+                    this.bulk.install(cell, parcel, &mut this.confirmed.world.chunks, seed)
+                })?;
+            }
+            Op::Keep { regions, except } => {
+                if let Some(mut ground) = self.bulk.earlier_ground.take() {
+                    let (regions, except) =
+                        (BTreeSet::from_iter(regions), BTreeSet::from_iter(except));
+                    ground.retain(|chunk| {
+                        regions.contains(&self.rules.region_of(chunk)) && !except.contains(&chunk)
+                    });
+                    self.confirmed.world.chunks = ground;
+                }
+            }
+            Op::Coarse { scope, actor, place } => {
+                self.read_coarse(scope.index, actor, place, reader)?
+            }
+            Op::Gone { actor, is_destroyed } => self.drop_coarse(actor, is_destroyed),
+            Op::Detail { scope, seats } => {
+                for actor in self.seats.set_detail(scope.index, seats)? {
+                    self.loose.note_coarse(&mut self.confirmed.world, actor, self.tick, self.sink);
+                }
+            }
+            Op::Loading(bytes) => {
+                self.standing.loading = Loading::after(self.standing.loading, bytes.into())
+            }
+            Op::PartChecksum(part) => *self.checksum = Some(Checksum::Part(part)),
+            Op::Forget { region } => {
+                self.bulk.forget(|chunk| self.rules.region_of(chunk) == region);
+                self.confirmed.world.chunks.retain(|chunk| self.rules.region_of(chunk) != region);
+            }
+            Op::Checksum(checksum) => *self.checksum = Some(Checksum::Whole(checksum)),
             Op::Control { actor, is_admin } => {
                 self.standing.controlled = actor;
                 self.standing.is_admin = is_admin;
@@ -180,13 +232,79 @@ impl<I: Input, S: Sink> Operations<'_, I, S> {
         Ok(())
     }
 
-    fn unpack_chunk(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {
+    fn replace_chunk(
+        &mut self,
+        cell: Cell,
+        replace: impl FnOnce(&mut Self) -> Result<(), DecodeError>,
+    ) -> Result<(), DecodeError> {
         let before = self.confirmed.world.chunks.hash(cell);
-        self.confirmed.world.chunks.unpack(cell, packed)?;
+        replace(self)?;
         if self.health.is_healing() && before != self.confirmed.world.chunks.hash(cell) {
             self.health.report(Mismatch::of_ground(cell));
         }
         check_ground_size(&self.confirmed.world)
+    }
+
+    fn read_coarse(
+        &mut self,
+        scope: usize,
+        net_id: NetId,
+        place: Place,
+        reader: &mut BitReader<'_>,
+    ) -> Result<(), DecodeError> {
+        let area = self.rules.locator.area(self.seats.cell(scope));
+        let actor = match (self.confirmed.world.resolve_with_globals(net_id), place) {
+            (Some(actor), _) => {
+                self.seats.take_out(scope, actor, !self.loose.is_coarse(actor));
+                actor
+            }
+            (None, Place::Partial) => self.nobody,
+            (None, _) => self.add_actor(net_id, Reason::EnteredView),
+        };
+        let world = &mut self.confirmed.world;
+        read_values(&self.rules.kinds, (world, actor), area, &self.bulk.parcels, reader)?;
+        if actor == self.nobody {
+            return Ok(());
+        }
+        self.stale.seat(actor);
+        match place {
+            Place::Coarse | Place::Partial => {
+                self.loose.note_coarse(world, actor, self.tick, self.sink)
+            }
+            Place::Followed => {
+                self.seats.follow(actor)?;
+                self.loose.note(world, actor, self.tick, false, self.sink);
+            }
+            Place::Seat { seat, is_loose } => {
+                self.seats.fill(scope, seat.index, actor);
+                self.loose.note(world, actor, self.tick, is_loose, self.sink);
+            }
+        }
+        if world.len() > MAX_SEATS { Err(DecodeError::Invalid) } else { Ok(()) }
+    }
+
+    fn drop_coarse(&mut self, net_id: NetId, is_destroyed: bool) {
+        if let Some(actor) = self.confirmed.world.resolve(net_id)
+            && (self.loose.is_coarse(actor) || self.seats.followed().contains(&actor))
+        {
+            self.seats.unfollow(actor);
+            self.confirmed.remove(
+                actor,
+                if is_destroyed { Reason::Destroyed } else { Reason::LeftView },
+                self.loose,
+                self.sink,
+            );
+        }
+    }
+
+    fn add_actor(&mut self, net_id: NetId, reason: Reason) -> ActorId {
+        // The picture has shown one that is promised since it was predicted.
+        let is_new = !self.confirmed.world.is_promised(net_id);
+        let actor = self.confirmed.world.spawn_as(net_id);
+        if is_new {
+            self.sink.actor_event(ActorEvent::Came(actor, reason));
+        }
+        actor
     }
 
     fn read_actor(
@@ -197,20 +315,11 @@ impl<I: Input, S: Sink> Operations<'_, I, S> {
     ) -> Result<ActorId, DecodeError> {
         let net_id = read_id(reader)?;
         let known = self.confirmed.world.resolve_with_globals(net_id);
+
         let was_exact = known.is_some_and(|actor| !self.loose.is_loose(actor));
-        let actor = match known {
-            Some(actor) => actor,
-            // The picture has shown it since it was predicted.
-            None if self.confirmed.world.is_promised(net_id) => {
-                self.confirmed.world.spawn_as(net_id)
-            }
-            None => {
-                let actor = self.confirmed.world.spawn_as(net_id);
-                self.sink.actor_event(ActorEvent::Came(actor, reason));
-                actor
-            }
-        };
+        let actor = known.unwrap_or_else(|| self.add_actor(net_id, reason));
         self.stale.seat(actor);
+        self.seats.unfollow(actor);
         let area = self.rules.locator.area(self.seats.cell(scope));
         let ReadActor { first_change, is_loose } =
             read_state(&self.rules.kinds, &mut self.confirmed.world, actor, area, reader)?;

@@ -8,7 +8,7 @@ use crate::{
     ids::KindId,
     input::Input,
     protocol::frame::{
-        block::{Event, Shape, read_block},
+        block::{Event, ReadEvent, Shape, read_block},
         edits::{ChunkEdit, read_edits},
         ops::Watched,
         traffic::Traffic,
@@ -54,6 +54,8 @@ pub(super) struct Events<'a, I> {
     edits: Vec<ChunkEdit>,
     /// Whether the player has left their group.
     pub(super) is_ungrouped: bool,
+    /// The actors that are coarse from the frame's start.
+    pub(super) withheld: Vec<ActorId>,
 }
 
 impl<'a, I: Input> Events<'a, I> {
@@ -65,43 +67,73 @@ impl<'a, I: Input> Events<'a, I> {
         traffic: &mut Traffic,
         mut loosened: impl FnMut(ActorId),
     ) -> Result<Self, DecodeError> {
-        let (mut cues, mut is_ungrouped) = (Vec::new(), false);
+        let mut events =
+            Self { cues: Vec::new(), edits: Vec::new(), is_ungrouped: false, withheld: Vec::new() };
+        let one = Shape::of_one(rules.timing.ticks_per_frame(), rules.kinds.len());
         for scope in 0..seats.scopes() {
-            let shape = Shape {
-                ticks: rules.timing.ticks_per_frame(),
-                seats: seats.seats(scope),
-                kinds: rules.kinds.len(),
-            };
             seats.begin_block(scope);
-            is_ungrouped |= read_block(shape, reader, traffic, |seat, event| {
-                match event {
-                    Event::Departed => seats.depart(scope, seat),
-                    Event::Destroyed { .. } => seats.vacate(scope, seat),
-                    _ => {}
-                }
-                let Some(actor) = seats.occupant(scope, seat) else { return };
-                let (when, change) = match event {
-                    Event::Input { tick, input } => ((tick, Stage::Inputs), Change::Input(input)),
-                    Event::Corrected { tick, half, kind, change } => {
-                        ((tick, half.into()), Change::Correction { kind, bits: change })
+            if seats.is_coarse(scope) {
+                continue;
+            }
+            events.is_ungrouped |= read_block(
+                Shape { seats: seats.seats(scope), ..one },
+                reader,
+                traffic,
+                |seat, event| {
+                    let actor = seats.occupant(scope, seat);
+                    match event {
+                        Event::Departed => seats.depart(scope, seat),
+                        Event::Destroyed { .. } => seats.vacate(scope, seat),
+                        Event::Withheld => seats.withhold(scope, seat),
+                        _ => {}
                     }
-                    Event::Destroyed { tick, half } => ((tick, half.into()), Change::Destruction),
-                    Event::Loosened => return loosened(actor),
-                    Event::Departed => return,
-                };
-                cues.push(Cue { when, actor, change });
-            })?;
+                    if let Some(actor) = actor {
+                        events.add(actor, event, &mut loosened);
+                    }
+                },
+            )?;
             seats.end_block(scope);
         }
-        let edits = if rules.ground.is_some() { read_edits(reader, traffic)? } else { Vec::new() };
-        Ok(Self { cues, edits, is_ungrouped })
+        for actor in seats.followed().to_vec() {
+            events.is_ungrouped |= read_block(one, reader, traffic, |_, event| {
+                if matches!(event, Event::Destroyed { .. } | Event::Withheld) {
+                    seats.unfollow(actor);
+                }
+                events.add(actor, event, &mut loosened);
+            })?;
+        }
+        if rules.ground.is_some() {
+            events.edits = read_edits(reader, traffic)?;
+        }
+        Ok(events)
+    }
+
+    #[inline]
+    fn add(&mut self, actor: ActorId, event: ReadEvent<'a, I>, loosened: &mut impl FnMut(ActorId)) {
+        let (when, change) = match event {
+            Event::Input { tick, input } => ((tick, Stage::Inputs), Change::Input(input)),
+            Event::Corrected { tick, half, kind, change } => {
+                ((tick, half.into()), Change::Correction { kind, bits: change })
+            }
+            Event::Destroyed { tick, half } => ((tick, half.into()), Change::Destruction),
+            Event::Loosened => return loosened(actor),
+            Event::Withheld => return self.withheld.push(actor),
+            Event::Departed => return,
+        };
+        self.cues.push(Cue { when, actor, change });
+    }
+
+    pub(super) fn edits(&self) -> &[ChunkEdit] {
+        &self.edits
     }
 
     /// Puts the events in order, without those that a frozen actor's next snapshot stands in for.
     pub(super) fn into_script(mut self, kinds: &Kinds, loose: &LooseActors) -> Script<'a, I> {
         self.cues.retain(|cue| match cue.change {
-            // Secrets come in no snapshot, so their corrections always count.
-            Change::Correction { kind, .. } if kinds[kind].audience != Audience::All => true,
+            // Secrets come in no snapshot of a crowd, so their corrections count for any actor that has a seat.
+            Change::Correction { kind, .. } if kinds[kind].audience != Audience::All => {
+                !loose.is_coarse(cue.actor)
+            }
             Change::Destruction => true,
             Change::Input(_) | Change::Correction { .. } => !loose.is_frozen(cue.actor),
         });

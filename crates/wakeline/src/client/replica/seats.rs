@@ -12,6 +12,8 @@ use crate::{
 
 /// The widest view, and the scope that everyone sees.
 const MAX_SCOPES: usize = 17 * 17 + 1;
+/// Far more than a server has a client follow.
+const MAX_FOLLOWED: usize = 256;
 /// The most actors in one client's view.
 pub(super) const MAX_SEATS: usize = 1 << 22;
 
@@ -23,6 +25,8 @@ struct Scope {
     vacated: Vec<usize>,
     /// Who has left for another scope in this frame.
     departed: Vec<Option<ActorId>>,
+    /// A scope that is watched coarsely has no seats and no block.
+    is_coarse: bool,
 }
 
 /// A `scope` is a place in the list of those that are watched.
@@ -32,11 +36,78 @@ pub(super) struct Seats {
     last_cell: Cell,
     /// These leave the view when the frame ends unless they find a seat, so a handle survives a crossing.
     unseated: ActorMap<()>,
+    /// The actors that have a block each, and no seat.
+    followed: Vec<ActorId>,
 }
 
 impl Seats {
     pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
         self.scopes.iter().filter_map(|scope| scope.cell)
+    }
+
+    pub(super) fn exact_cells(&self) -> impl Iterator<Item = Option<Cell>> {
+        self.scopes.iter().filter(|scope| !scope.is_coarse).map(|scope| scope.cell)
+    }
+
+    pub(super) fn is_coarse(&self, scope: usize) -> bool {
+        self.scopes[scope].is_coarse
+    }
+
+    pub(super) fn followed(&self) -> &[ActorId] {
+        &self.followed
+    }
+
+    pub(super) fn follow(&mut self, actor: ActorId) -> Result<(), DecodeError> {
+        if self.followed.len() == MAX_FOLLOWED {
+            return Err(DecodeError::Invalid);
+        }
+        self.followed.push(actor);
+        Ok(())
+    }
+
+    pub(super) fn unfollow(&mut self, actor: ActorId) {
+        self.followed.retain(|&other| other != actor);
+    }
+
+    pub(super) fn occupants(&self, scope: usize) -> impl Iterator<Item = ActorId> {
+        self.scopes[scope].seats.iter().flatten().copied()
+    }
+
+    /// Takes a scope's seats away, and gives their actors. With a number of new seats, it is exact from now on.
+    pub(super) fn set_detail(
+        &mut self,
+        scope: usize,
+        seats: Option<usize>,
+    ) -> Result<Vec<ActorId>, DecodeError> {
+        let actors = self.occupants(scope).collect();
+        self.scopes[scope].seats.clear();
+        self.scopes[scope].is_coarse = seats.is_none();
+        self.extend(scope, seats.unwrap_or(0))?;
+        Ok(actors)
+    }
+
+    /// Takes an actor out of any place that it has in a scope or among the followed. It stays in view.
+    pub(super) fn take_out(&mut self, scope: usize, actor: ActorId, may_be_seated: bool) {
+        self.unfollow(actor);
+        if self.unseated.remove(actor).is_none()
+            && may_be_seated
+            && let Some(seat) =
+                self.scopes[scope].seats.iter_mut().find(|seat| **seat == Some(actor))
+        {
+            *seat = None;
+        }
+    }
+
+    /// Empties a seat. Its actor stays in view.
+    pub(super) fn withhold(&mut self, scope: usize, seat: usize) {
+        if let Some(actor) = self.scopes[scope].seats[seat].take() {
+            self.unseated.remove(actor);
+        }
+    }
+
+    /// Has an actor leave the view when the frame ends, unless it finds a place.
+    pub(super) fn unseat(&mut self, actor: ActorId) {
+        self.unseated.insert(actor, ());
     }
 
     pub(super) fn cell(&self, scope: usize) -> Option<Cell> {
@@ -68,6 +139,9 @@ impl Seats {
             self.unwatch(scope);
         }
         self.last_cell = Cell::default();
+        for actor in self.followed.drain(..) {
+            self.unseated.insert(actor, ());
+        }
     }
 
     /// Puts empty seats in front of a scope's others.

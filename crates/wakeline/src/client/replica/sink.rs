@@ -10,6 +10,16 @@ use crate::{
     world::{ActorId, World},
 };
 
+/// What has happened to an actor that comes as snapshots. A snapshot moves it on by so many ticks at once.
+#[derive(Clone, Copy)]
+pub(in crate::client) enum Jump {
+    /// It was exact until now.
+    First,
+    Next(u64),
+    /// It is exact from now on.
+    Last(u64),
+}
+
 pub(in crate::client) trait Sink {
     fn actor_event(&mut self, event: ActorEvent);
 
@@ -23,8 +33,7 @@ pub(in crate::client) trait Sink {
     /// [reserved](super::Replica::reserve_handle) handles that any of them are to get.
     fn caused(&mut self, spawns: &[Spawn], tick: u64) -> Vec<(NetId, ActorId)>;
 
-    /// A snapshot has moved a loose actor on by so many ticks at once. For its first, that is not known.
-    fn jumped(&mut self, actor: ActorId, ticks: Option<u64>);
+    fn jumped(&mut self, actor: ActorId, jump: Jump);
 
     /// The world is now as the server's was at the end of `tick`.
     fn confirmed(&mut self, tick: u64, world: &World, loose: &LooseActors);

@@ -3,36 +3,45 @@
 
 use std::{collections::BTreeSet, mem, time::Duration};
 
-use crate::{rules::timing::Timing, world::ActorId};
+use crate::{protocol::frame::STILL_ACTORS_KEPT, rules::timing::Timing, world::ActorId};
 
-/// How long an actor is kept if the baseline goes on and on.
+/// How long an actor that steps is kept if the baseline goes on and on.
 const LONGEST_KEPT: Duration = Duration::from_secs(5);
 
 /// The actors that have no seat, and stand still until a baseline gives them one.
 #[derive(Default)]
 pub(super) struct Stale {
     actors: BTreeSet<ActorId>,
-    last_tick: u64,
+    /// The tick of the last fresh frame.
+    since: u64,
+    has_stepping: bool,
 }
 
 impl Stale {
-    pub(super) fn keep(&mut self, actor: ActorId, tick: u64, timing: Timing) {
+    pub(super) fn keep(&mut self, actor: ActorId, tick: u64) {
         self.actors.insert(actor);
-        self.last_tick = tick + timing.ticks_in(LONGEST_KEPT);
-    }
-
-    pub(super) fn has(&self, actor: ActorId) -> bool {
-        self.actors.contains(&actor)
+        self.since = tick;
+        self.has_stepping = true;
     }
 
     pub(super) fn seat(&mut self, actor: ActorId) {
         self.actors.remove(&actor);
     }
 
-    /// Takes all that are left, if the view is whole without them or their time is up.
-    pub(super) fn take_gone(&mut self, is_whole: bool, tick: u64) -> BTreeSet<ActorId> {
-        if is_whole || tick > self.last_tick {
+    /// Takes those that are left if the view is whole without them, or else those whose time is up.
+    pub(super) fn take_gone(
+        &mut self,
+        is_whole: bool,
+        tick: u64,
+        timing: Timing,
+        steps: impl Fn(ActorId) -> bool,
+    ) -> BTreeSet<ActorId> {
+        if is_whole || tick > self.since + timing.ticks_in(STILL_ACTORS_KEPT) {
             mem::take(&mut self.actors)
+        } else if tick > self.since + timing.ticks_in(LONGEST_KEPT)
+            && mem::take(&mut self.has_stepping)
+        {
+            self.actors.extract_if(.., |&actor| steps(actor)).collect()
         } else {
             BTreeSet::new()
         }

@@ -1,20 +1,20 @@
 //! Carries typed messages one way and the other, in datagrams of their own, so that a large or lost
 //! message never holds up a frame. Both ends run this same code.
 
-mod pacer;
 mod receiver;
 mod sender;
+mod timer;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use receiver::Receiver;
 use sender::Sender;
 
-use super::counter::Low;
+use super::{counter::Low, pacer::Space};
 use crate::{
     ids::MessageId,
     limits::{MAX_MESSAGE_BYTES, push_bounded},
-    wire::{self, BitReader, DecodeError, Wire},
+    wire::{self, BitReader, BitWriter, DecodeError, Wire},
 };
 
 /// What fits a datagram beside its headers.
@@ -33,6 +33,26 @@ const MAX_PARTING_FRAGMENTS: usize = 8;
 pub(crate) struct ChannelPacket {
     ack: Option<Ack>,
     content: Option<Content>,
+}
+
+impl ChannelPacket {
+    pub(crate) fn has_content(&self) -> bool {
+        self.content.is_some()
+    }
+
+    /// `goes_on` says whether more follows in the datagram.
+    pub(crate) fn write(&self, goes_on: bool, writer: &mut BitWriter) {
+        self.encode(writer);
+        writer.write_bool(goes_on);
+    }
+
+    pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<(Self, bool), DecodeError> {
+        let (packet, goes_on): (Self, bool) = Wire::decode(reader)?;
+        if !goes_on {
+            reader.clone().finish()?;
+        }
+        Ok((packet, goes_on))
+    }
 }
 
 #[derive(Wire, Clone, Copy)]
@@ -62,6 +82,34 @@ struct Header {
     tick: u64,
 }
 
+impl Header {
+    /// The first header of a stream and its size there, unless more of it has to come.
+    fn read(stream: &[u8]) -> Result<Option<(Self, usize)>, DecodeError> {
+        let mut reader = BitReader::new(stream);
+        match Self::decode(&mut reader) {
+            Ok(header) if header.len > MAX_MESSAGE_BYTES => Err(DecodeError::Invalid),
+            Ok(header) => Ok(Some((header, stream.len() - reader.remaining() / 8))),
+            Err(DecodeError::Truncated) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+pub(crate) enum Taken {
+    Message(Message),
+    /// Its header was enough to refuse it, and the rest is dropped as it comes.
+    Unwanted,
+}
+
+impl Taken {
+    pub(crate) fn wanted(self) -> Option<Message> {
+        match self {
+            Self::Message(message) => Some(message),
+            Self::Unwanted => None,
+        }
+    }
+}
+
 pub(crate) struct Message {
     pub(crate) message_type: MessageId,
     /// The game gets it once this tick is confirmed, so that the actors which the message names are there.
@@ -80,15 +128,9 @@ impl Message {
 
     /// The first message of a stream and its size there, unless more of it has to come.
     fn decode(stream: &[u8]) -> Result<Option<(Self, usize)>, DecodeError> {
-        let mut reader = BitReader::new(stream);
-        let Header { len, message_type, tick } = match Header::decode(&mut reader) {
-            Err(DecodeError::Truncated) => return Ok(None),
-            header => header?,
+        let Some((Header { len, message_type, tick }, start)) = Header::read(stream)? else {
+            return Ok(None);
         };
-        if len > MAX_MESSAGE_BYTES {
-            return Err(DecodeError::Invalid);
-        }
-        let start = stream.len() - reader.remaining() / 8;
         let message = |bytes: &[u8]| Self { message_type, tick, bytes: bytes.into() };
         Ok(stream.get(start..start + len).map(|bytes| (message(bytes), start + len)))
     }
@@ -101,18 +143,20 @@ pub(crate) struct Channel {
     unreliable_in: VecDeque<Message>,
     last_unreliable_sent: u64,
     last_unreliable_heard: u64,
+    /// The two sorts take turns, so that neither can starve the other of a slow link.
+    is_reliable_next: bool,
 }
 
 impl Channel {
-    /// It sends at most `bytes_per_second`, and less where that would fill the link's queue.
-    pub(crate) fn new(bytes_per_second: usize) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
-            sender: Sender::new(bytes_per_second),
+            sender: Sender::new(),
             receiver: Receiver::default(),
             unreliable_out: VecDeque::new(),
             unreliable_in: VecDeque::new(),
             last_unreliable_sent: 0,
             last_unreliable_heard: 0,
+            is_reliable_next: false,
         }
     }
 
@@ -139,6 +183,21 @@ impl Channel {
         self.sender.unacknowledged()
     }
 
+    /// Whether it would send more than an ack, given the space.
+    pub(crate) fn has_due(&self, now: Duration) -> bool {
+        !self.unreliable_out.is_empty() || self.sender.has_due(now)
+    }
+
+    /// About how many bytes of reliable messages have yet to go for the first time.
+    pub(crate) fn unsent_bytes(&self) -> usize {
+        self.sender.unsent_bytes()
+    }
+
+    /// How much has come of the reliable message that is on its way here, and its size.
+    pub(crate) fn progress(&self) -> Option<(usize, usize)> {
+        self.receiver.progress()
+    }
+
     pub(crate) fn part(&mut self) -> Parting {
         Parting(self.sender.part())
     }
@@ -156,7 +215,13 @@ impl Channel {
         }
     }
 
-    pub(crate) fn receive(&mut self, now: Duration, packet: ChannelPacket) {
+    /// `accepts` says whether a message of a type and a size is wanted, here and below.
+    pub(crate) fn receive(
+        &mut self,
+        now: Duration,
+        packet: ChannelPacket,
+        accepts: impl Fn(MessageId, usize) -> bool,
+    ) {
         self.receive_ack(now, &packet);
         match packet.content {
             Some(Content::Fragment(number, bytes)) => self.receiver.receive(number, bytes),
@@ -164,7 +229,9 @@ impl Channel {
                 self.last_unreliable_heard = number;
                 let mut rest = &bytes[..];
                 while let Ok(Some((message, len))) = Message::decode(rest) {
-                    push_bounded(&mut self.unreliable_in, MAX_UNRELIABLE_WAITING, message);
+                    if accepts(message.message_type, message.bytes.len()) {
+                        push_bounded(&mut self.unreliable_in, MAX_UNRELIABLE_WAITING, message);
+                    }
                     rest = &rest[len..];
                 }
             }
@@ -173,29 +240,49 @@ impl Channel {
     }
 
     /// The next reliable message. Until it is taken the other end can send only a window more.
+    pub(crate) fn take_wanted(
+        &mut self,
+        accepts: impl Fn(MessageId, usize) -> bool,
+    ) -> Result<Option<Taken>, DecodeError> {
+        self.receiver.take(accepts)
+    }
+
+    /// The same, for an end that wants them all.
     pub(crate) fn take_reliable(&mut self) -> Result<Option<Message>, DecodeError> {
-        self.receiver.take()
+        Ok(self.take_wanted(|_, _| true)?.and_then(Taken::wanted))
     }
 
     pub(crate) fn take_unreliable(&mut self) -> Option<Message> {
         self.unreliable_in.pop_front()
     }
 
-    /// The next datagram that is due. Without room only an ack goes.
-    pub(crate) fn transmit(&mut self, now: Duration, has_room: bool) -> Option<ChannelPacket> {
-        let content = if has_room {
-            self.pack_unreliable().or_else(|| self.sender.fragment(now))
-        } else {
-            None
-        };
+    /// The next packet that is due. Without space only an ack goes, and only if one may go `alone`.
+    pub(crate) fn transmit(
+        &mut self,
+        now: Duration,
+        space: Space,
+        alone: bool,
+    ) -> Option<ChannelPacket> {
+        let mut content = None;
+        if self.is_reliable_next || self.unreliable_out.is_empty() {
+            content = self.sender.fragment(now, space);
+        }
+        if content.is_none() {
+            content = self.pack_unreliable(space.whole.min(FRAGMENT_BYTES));
+        }
+        if let Some(content) = &content {
+            self.is_reliable_next = matches!(content, Content::Unreliable(..));
+        } else if !alone {
+            return None;
+        }
         let ack = self.receiver.ack();
         (content.is_some() || ack.is_some()).then_some(ChannelPacket { ack, content })
     }
 
-    fn pack_unreliable(&mut self) -> Option<Content> {
-        let mut bytes = self.unreliable_out.pop_front()?.to_vec();
+    fn pack_unreliable(&mut self, limit: usize) -> Option<Content> {
+        let mut bytes = self.unreliable_out.pop_front_if(|it| it.len() <= limit)?.to_vec();
         while let Some(next) =
-            self.unreliable_out.pop_front_if(|it| bytes.len() + it.len() <= FRAGMENT_BYTES)
+            self.unreliable_out.pop_front_if(|it| bytes.len() + it.len() <= limit)
         {
             bytes.extend(&*next);
         }
@@ -217,7 +304,7 @@ mod tests {
             sizes in prop::collection::vec(prop_oneof![0_usize..20, 900_usize..1000, 0_usize..9000], 1..30),
             seed: u64,
         ) {
-            let (mut ends, mut random) = ([Channel::new(100_000), Channel::new(100_000)], Random::new(seed));
+            let (mut ends, mut random) = ([Channel::new(), Channel::new()], Random::new(seed));
             let sent: Vec<_> = sizes.iter().map(|&len| vec![random.bits() as u8; len]).collect();
             for bytes in &sent {
                 let message = Message { message_type: MessageId(3), tick: 0, bytes: bytes.clone() };
@@ -226,14 +313,15 @@ mod tests {
             let (mut in_flight, mut taken) = (Vec::new(), Vec::new());
             for now in (0..30_000).map(|step| Duration::from_millis(20 * step)) {
                 for from in [0, 1] {
-                    while let Some(packet) = ends[from].transmit(now, true) {
+                    let space = Space { new: random.below(1200) as usize, whole: random.below(2000) as usize };
+                    while let Some(packet) = ends[from].transmit(now, space, true) {
                         let datagram = wire::to_bytes(&packet);
                         prop_assert!(datagram.len() < MIN_DATAGRAM_BYTES);
                         in_flight.extend(vec![(1 - from, datagram); random.below(3) as usize]);
                     }
                 }
                 for (to, datagram) in in_flight.extract_if(.., |_| random.chance(0.3)) {
-                    ends[to].receive(now, wire::from_bytes(&datagram).unwrap());
+                    ends[to].receive(now, wire::from_bytes(&datagram).unwrap(), |_, _| true);
                 }
                 taken.extend(ends[1].take_reliable().unwrap().map(|message| message.bytes));
                 if ends.iter().all(Channel::is_idle) {
@@ -247,11 +335,39 @@ mod tests {
     #[test]
     fn a_header_that_promises_gigabytes_is_refused_at_once() {
         let header = wire::to_bytes(&Header { len: 3 << 30, message_type: MessageId(0), tick: 0 });
-        let mut channel = Channel::new(100_000);
+        let mut channel = Channel::new();
         channel.receive(
             Duration::ZERO,
             ChannelPacket { ack: None, content: Some(Content::Fragment(Low::of(0), header)) },
+            |_, _| true,
         );
         assert!(channel.take_reliable().is_err());
+    }
+
+    #[test]
+    fn an_unwanted_message_is_never_held_and_those_around_it_arrive() {
+        let mut ends = [Channel::new(), Channel::new()];
+        for (message_type, len) in [(0, 5), (1, 1 << 20), (1, 3), (0, 7)] {
+            let message =
+                Message { message_type: MessageId(message_type), tick: 0, bytes: vec![9; len] };
+            assert!(ends[0].send_reliably(message.encode()));
+        }
+        let mut taken = Vec::new();
+        while !ends[0].is_idle() {
+            for from in [0, 1] {
+                if let Some(packet) = ends[from].transmit(Duration::ZERO, Space::ANY, true) {
+                    ends[1 - from].receive(Duration::ZERO, packet, |_, _| true);
+                }
+                while let Some(next) = ends[1].take_wanted(|id, _| id.0 == 0).unwrap() {
+                    taken.push(if let Taken::Message(it) = next {
+                        Some(it.bytes.len())
+                    } else {
+                        None
+                    });
+                }
+                assert!(ends[1].progress().is_none_or(|(_, size)| size < 10));
+            }
+        }
+        assert_eq!(taken, [Some(5), None, None, Some(7)]);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::{collections::VecDeque, mem};
 
-use super::{Ack, FRAGMENT_BYTES, Low, Message, WINDOW};
-use crate::wire::DecodeError;
+use super::{Ack, FRAGMENT_BYTES, Header, Low, Message, Taken, WINDOW};
+use crate::{ids::MessageId, wire::DecodeError};
 
 #[derive(Default)]
 pub(super) struct Receiver {
@@ -14,6 +14,8 @@ pub(super) struct Receiver {
     stream: Vec<u8>,
     /// Whether `stream` may begin with a whole message.
     is_ready: bool,
+    /// How much is still to come of a message that is not wanted.
+    unwanted_bytes: usize,
     owes_ack: bool,
 }
 
@@ -31,22 +33,45 @@ impl Receiver {
         }
     }
 
-    pub(super) fn take(&mut self) -> Result<Option<Message>, DecodeError> {
+    /// How much has come of the message that is on its way, and its size.
+    pub(super) fn progress(&self) -> Option<(usize, usize)> {
+        let (Header { len, .. }, start) = Header::read(&self.stream).ok()??;
+        Some(((self.stream.len() - start).min(len), len))
+    }
+
+    pub(super) fn take(
+        &mut self,
+        accepts: impl Fn(MessageId, usize) -> bool,
+    ) -> Result<Option<Taken>, DecodeError> {
         loop {
             if self.is_ready
-                && let Some((message, len)) = Message::decode(&self.stream)?
+                && let Some((header, start)) = Header::read(&self.stream)?
             {
-                self.stream.drain(..len);
-                self.stream.shrink_to(2 * FRAGMENT_BYTES);
-                return Ok(Some(message));
+                if !accepts(header.message_type, header.len) {
+                    self.unwanted_bytes = start + header.len;
+                    self.drop_unwanted();
+                    return Ok(Some(Taken::Unwanted));
+                }
+                if let Some((message, len)) = Message::decode(&self.stream)? {
+                    self.stream.drain(..len);
+                    self.stream.shrink_to(2 * FRAGMENT_BYTES);
+                    return Ok(Some(Taken::Message(message)));
+                }
             }
             let fragment = self.waiting.pop_front_if(|slot| slot.is_some()).flatten();
             self.is_ready = fragment.is_some();
             let Some(fragment) = fragment else { return Ok(None) };
             self.stream.extend(fragment);
+            self.drop_unwanted();
             self.next += 1;
             self.owes_ack = true;
         }
+    }
+
+    fn drop_unwanted(&mut self) {
+        let dropped = self.unwanted_bytes.min(self.stream.len());
+        self.stream.drain(..dropped);
+        self.unwanted_bytes -= dropped;
     }
 
     pub(super) fn ack(&mut self) -> Option<Ack> {

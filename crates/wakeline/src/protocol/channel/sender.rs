@@ -3,8 +3,9 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use super::{
-    Ack, Content, FRAGMENT_BYTES, Low, MAX_PARTING_FRAGMENTS, PARTING_BYTES, WINDOW, pacer::Pacer,
+    Ack, Content, FRAGMENT_BYTES, Low, MAX_PARTING_FRAGMENTS, PARTING_BYTES, WINDOW, timer::Timer,
 };
+use crate::protocol::pacer::Space;
 
 /// How much can wait. Each message counts for its bookkeeping too.
 const MAX_WAITING_BYTES: usize = 8 << 20;
@@ -14,8 +15,9 @@ struct Fragment {
     bytes: Vec<u8>,
     /// How many messages end in it.
     messages: usize,
+    first_sent: Duration,
     sent: Duration,
-    is_repeated: bool,
+    repeats: u32,
     has_arrived: bool,
 }
 
@@ -27,18 +29,18 @@ pub(super) struct Sender {
     /// The number of the first in `fragments`.
     first: u64,
     fragments: VecDeque<Fragment>,
-    pacer: Pacer,
+    timer: Timer,
 }
 
 impl Sender {
-    pub(super) fn new(bytes_per_second: usize) -> Self {
+    pub(super) fn new() -> Self {
         Self {
             waiting: VecDeque::new(),
             packed: 0,
             waiting_bytes: 0,
             first: 0,
             fragments: VecDeque::new(),
-            pacer: Pacer::new(bytes_per_second),
+            timer: Timer::new(),
         }
     }
 
@@ -59,44 +61,56 @@ impl Sender {
         let read = next.near(self.first).checked_sub(self.first).map(|count| count as usize);
         // Anything else is an old ack, or names fragments that were never sent.
         let Some(read) = read.filter(|&count| count <= self.fragments.len()) else { return };
-        self.pacer.hear(now);
+        self.timer.hear(now);
         for (index, fragment) in
             self.fragments.iter_mut().enumerate().filter(|(_, it)| !it.has_arrived)
         {
             fragment.has_arrived = index < read || arrived >> (index - read) & 1 == 1;
-            if fragment.has_arrived && !fragment.is_repeated {
-                let backlog = if self.waiting.is_empty() { 0 } else { fragment.bytes.len() };
-                self.pacer.measure(now, fragment.sent, backlog);
+            if fragment.has_arrived {
+                self.timer.measure(now, fragment.first_sent, fragment.sent);
             }
         }
         self.fragments.drain(..read);
         self.first += read as u64;
     }
 
-    /// The next fragment that is due, if the pacer allows one.
-    pub(super) fn fragment(&mut self, now: Duration) -> Option<Content> {
-        if !self.pacer.allows(now) {
-            return None;
-        }
+    /// About how many bytes have yet to go for the first time.
+    pub(super) fn unsent_bytes(&self) -> usize {
+        self.waiting_bytes - self.waiting.len() * BOOKKEEPING_BYTES - self.packed
+    }
+
+    pub(super) fn has_due(&self, now: Duration) -> bool {
+        self.can_pack() || self.overdue(now).is_some()
+    }
+
+    fn can_pack(&self) -> bool {
+        self.fragments.len() < WINDOW && !self.waiting.is_empty()
+    }
+
+    fn overdue(&self, now: Duration) -> Option<usize> {
         // The first goes again even if it has arrived, because the ack that frees it may be lost.
-        let is_overdue = |(index, fragment): (usize, &Fragment)| {
-            (index == 0 || !fragment.has_arrived) && self.pacer.is_overdue(now, fragment.sent)
-        };
-        let index = match self.fragments.iter().enumerate().position(is_overdue) {
-            Some(index) => {
-                self.pacer.note_loss(now, self.fragments[index].sent);
-                self.fragments[index].is_repeated = true;
+        self.fragments.iter().enumerate().position(|(index, fragment)| {
+            (index == 0 || !fragment.has_arrived)
+                && self.timer.is_overdue(now, fragment.sent, fragment.repeats)
+        })
+    }
+
+    /// The next fragment that is due, if it fits.
+    pub(super) fn fragment(&mut self, now: Duration, space: Space) -> Option<Content> {
+        let index = match self.overdue(now) {
+            Some(index) if self.fragments[index].bytes.len() <= space.whole => {
+                self.timer.note_loss(now, self.fragments[index].sent);
+                self.fragments[index].repeats += 1;
                 index
             }
-            None if self.fragments.len() < WINDOW && !self.waiting.is_empty() => {
-                self.pack(FRAGMENT_BYTES, now);
+            None if self.can_pack() && space.new > 0 => {
+                self.pack(space.new.min(FRAGMENT_BYTES), now);
                 self.fragments.len() - 1
             }
-            None => return None,
+            _ => return None,
         };
         let fragment = &mut self.fragments[index];
         fragment.sent = now;
-        self.pacer.spend(fragment.bytes.len());
         Some(Content::Fragment(Low::of(self.first + index as u64), fragment.bytes.clone()))
     }
 
@@ -138,8 +152,9 @@ impl Sender {
         self.fragments.push_back(Fragment {
             bytes,
             messages,
+            first_sent: now,
             sent: now,
-            is_repeated: false,
+            repeats: 0,
             has_arrived: false,
         });
     }

@@ -18,7 +18,7 @@ const EVENT_HEADER_BITS: usize = 14;
 
 unary! {
     /// The commoner it is, the shorter its code.
-    Code { End, Input, Corrected, Departed, Table, Destroyed, Loosened, Ungrouped }
+    Code { End, Input, Corrected, Departed, Table, Destroyed, Loosened, Ungrouped, Withheld }
 }
 
 /// The counts that a block's indices are chosen from. Both ends know them.
@@ -27,6 +27,13 @@ pub(crate) struct Shape {
     pub(crate) ticks: usize,
     pub(crate) seats: usize,
     pub(crate) kinds: usize,
+}
+
+impl Shape {
+    /// The block of an actor that a client follows has that actor alone.
+    pub(crate) fn of_one(ticks: usize, kinds: usize) -> Self {
+        Self { ticks, seats: 1, kinds }
+    }
 }
 
 /// Something that happened to one seat. Ticks count from the frame's first.
@@ -50,6 +57,9 @@ pub(crate) enum Event<I, Bits> {
     },
     /// From this frame on only the actor's controller gets its events. The others get snapshots.
     Loosened,
+    /// The actor has had a change that is too large for this client's frame. It gives up its seat as of the frame's
+    /// start, and is coarse until it is seated again.
+    Withheld,
 }
 
 pub(crate) type EventToWrite<'a, I> = Event<&'a I, &'a BitWriter>;
@@ -67,6 +77,7 @@ impl<I: Input> EventToWrite<'_, I> {
             Self::Departed => (Code::Departed, 0, 1),
             Self::Destroyed { tick, half } => (Code::Destroyed, when(tick, half), 2 * shape.ticks),
             Self::Loosened => (Code::Loosened, 0, 1),
+            Self::Withheld => (Code::Withheld, 0, 1),
         };
         code.write(writer);
         writer.write_choice(time, times);
@@ -91,7 +102,7 @@ impl<I: Input> EventToWrite<'_, I> {
                 change.bit_len().encode(writer);
                 writer.append(change);
             }
-            Self::Departed | Self::Destroyed { .. } | Self::Loosened => {}
+            Self::Departed | Self::Destroyed { .. } | Self::Loosened | Self::Withheld => {}
         }
     }
 }
@@ -154,10 +165,10 @@ impl ShortBlock {
         block.as_short().map(|(bits, len)| Self { bits, len })
     }
 
-    /// With `ends` it also does what [`write_end`] does, whose code is one zero bit.
+    /// It also does what [`write_end`] does, whose code is one zero bit.
     #[inline]
-    pub(crate) fn write(self, ends: bool, writer: &mut BitWriter) {
-        writer.write_bits(self.bits.into(), u32::from(self.len) + u32::from(ends));
+    pub(crate) fn write(self, writer: &mut BitWriter) {
+        writer.write_bits(self.bits.into(), u32::from(self.len) + 1);
     }
 }
 
@@ -207,6 +218,10 @@ pub(crate) fn read_block<'a, I: Input>(
                 let (tick, half) = read_time(shape, reader)?;
                 take(reader.read_choice(shape.seats)?, Event::Destroyed { tick, half });
                 &mut traffic.actors
+            }
+            Code::Withheld => {
+                take(reader.read_choice(shape.seats)?, Event::Withheld);
+                &mut traffic.snapshots
             }
             Code::Loosened => {
                 take(reader.read_choice(shape.seats)?, Event::Loosened);

@@ -1,7 +1,7 @@
 //! The format of a frame, which is all that one client learns of a few ticks. It has four parts, in this order:
 //!
 //! 1. a [header](write_header);
-//! 2. a [`block`] of events for each scope that the client watches;
+//! 2. a [`block`] of events for each scope that the client watches exactly, and for each actor that it follows;
 //! 3. the [`edits`] to the ground that it has;
 //! 4. [operations](ops), which change what it watches and has.
 //!
@@ -10,16 +10,23 @@
 
 pub(crate) mod actor;
 pub(crate) mod block;
+pub(crate) mod coarse;
 pub(crate) mod edits;
 pub(crate) mod ops;
 pub(crate) mod snapshots;
 pub(crate) mod table;
 pub(crate) mod traffic;
 
+use std::time::Duration;
+
 use crate::{
     ids::PlayerId,
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
+
+/// For how long after a fresh frame a client keeps the actors that do not step, unless it learns that they have gone.
+/// Until then the server need only name those that have not changed.
+pub(crate) const STILL_ACTORS_KEPT: Duration = Duration::from_secs(300);
 
 /// Opens a frame that depends on no earlier one.
 #[derive(Wire)]

@@ -3,12 +3,16 @@
 
 use std::borrow::Cow;
 
-use super::{Choice, traffic::Traffic};
+use super::{
+    Choice,
+    coarse::{self, Place},
+    traffic::Traffic,
+};
 use crate::{
     grid::Cell,
     ids::{KindId, MessageId, NetId},
     limits::MAX_EFFECT_BYTES,
-    protocol::counter::Low,
+    protocol::{counter::Low, parcel::ParcelId},
     replication::cause::Origin,
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
@@ -63,7 +67,7 @@ pub(crate) enum Op<'a> {
     Spawned {
         scope: Choice,
     },
-    /// An actor takes a new seat that stays empty for now, because the client lacks its ground.
+    /// An actor takes a new seat that stays empty for now, because the actor comes by coarse snapshots or is followed.
     Skipped {
         scope: Choice,
     },
@@ -100,6 +104,55 @@ pub(crate) enum Op<'a> {
     Snapshots {
         scope: Choice,
     },
+    /// The [values](super::coarse) of an actor in the scope follow. It leaves any place that it had.
+    Coarse {
+        scope: Choice,
+        actor: NetId,
+        place: Place,
+    },
+    /// An actor that is coarse or followed is no longer in view.
+    Gone {
+        actor: NetId,
+        is_destroyed: bool,
+    },
+    /// A scope is watched coarsely from now on, and its actors give up their seats. Or it is watched exactly again,
+    /// with so many empty seats.
+    Detail {
+        scope: Choice,
+        seats: Option<usize>,
+    },
+    /// A parcel will bring a chunk as it is now, so the client keeps the edits to it meanwhile.
+    Expect {
+        cell: Cell,
+    },
+    /// That parcel has arrived.
+    Install {
+        cell: Cell,
+        parcel: ParcelId,
+    },
+    /// The client keeps what it had of these regions before this fresh frame, except some chunks.
+    Keep {
+        regions: Vec<Option<Cell>>,
+        except: Vec<Cell>,
+    },
+    /// Whether the client's ground may be behind, because it gets only the edits near the actors that it follows.
+    GroundLags(bool),
+    /// So many bytes that mean nothing. They try whether the link would carry a coarse scope's events.
+    Probe(usize),
+    /// About how many bytes of ground, elements and baselines are still to come.
+    Loading(u32),
+    /// A checksum for a client that does not have all its view exactly.
+    PartChecksum(PartChecksum),
+}
+
+/// It covers the actors that the client follows, and what else it says.
+pub(crate) struct PartChecksum {
+    pub(crate) hash: u32,
+    /// Whether it covers each scope.
+    pub(crate) scopes: Vec<bool>,
+    pub(crate) has_ground: bool,
+    /// Whether every actor in view has been named since the last fresh frame, exactly or not.
+    pub(crate) has_named_all: bool,
 }
 
 /// An effect that clients could not raise themselves.
@@ -147,6 +200,16 @@ enum Code {
     Pressed,
     Secrets,
     Gave,
+    Coarse,
+    Gone,
+    Detail,
+    Expect,
+    Install,
+    Loading,
+    PartChecksum,
+    Keep,
+    GroundLags,
+    Probe,
 }
 
 impl Code {
@@ -165,13 +228,26 @@ impl Code {
             | Self::Extend
             | Self::Caused
             | Self::Secrets => Some(&mut traffic.actors),
-            Self::Chunk | Self::Forget => Some(&mut traffic.ground),
+            Self::Chunk
+            | Self::Forget
+            | Self::Expect
+            | Self::Install
+            | Self::Keep
+            | Self::GroundLags => Some(&mut traffic.ground),
             Self::Pressed => Some(&mut traffic.inputs),
             Self::Commanded | Self::Gave | Self::Effect | Self::LooseEffect => {
                 Some(&mut traffic.messages)
             }
-            Self::Snapshots => Some(&mut traffic.snapshots),
-            Self::Watch | Self::Unwatch | Self::Checksum | Self::Control | Self::Heal => None,
+            Self::Snapshots | Self::Coarse | Self::Gone => Some(&mut traffic.snapshots),
+            Self::Watch
+            | Self::Unwatch
+            | Self::Checksum
+            | Self::Control
+            | Self::Heal
+            | Self::Detail
+            | Self::Loading
+            | Self::Probe
+            | Self::PartChecksum => None,
         }
     }
 }
@@ -265,6 +341,50 @@ impl Op<'_> {
                 region.encode(writer);
             }
             Self::Snapshots { scope } => begin(Code::Snapshots, &[scope]),
+            Self::Coarse { scope, actor, place } => {
+                begin(Code::Coarse, &[scope]);
+                coarse::write_head(actor, place, writer);
+            }
+            Self::Gone { actor, is_destroyed } => {
+                begin(Code::Gone, &[]);
+                (actor, is_destroyed).encode(writer);
+            }
+            Self::Detail { scope, seats } => {
+                begin(Code::Detail, &[scope]);
+                seats.encode(writer);
+            }
+            Self::Expect { cell } => {
+                begin(Code::Expect, &[]);
+                cell.encode(writer);
+            }
+            Self::Install { cell, parcel } => {
+                begin(Code::Install, &[]);
+                (cell, parcel).encode(writer);
+            }
+            Self::Keep { ref regions, ref except } => {
+                begin(Code::Keep, &[]);
+                regions.encode(writer);
+                except.encode(writer);
+            }
+            Self::GroundLags(lags) => {
+                begin(Code::GroundLags, &[]);
+                lags.encode(writer);
+            }
+            Self::Probe(bytes) => {
+                begin(Code::Probe, &[]);
+                vec![u8::MAX; bytes].encode(writer);
+            }
+            Self::Loading(bytes) => {
+                begin(Code::Loading, &[]);
+                bytes.encode(writer);
+            }
+            Self::PartChecksum(PartChecksum { hash, ref scopes, has_ground, has_named_all }) => {
+                begin(Code::PartChecksum, &[]);
+                writer.write_bits(hash.into(), 32);
+                for &bit in scopes.iter().chain(&[has_ground, has_named_all]) {
+                    writer.write_bool(bit);
+                }
+            }
         }
     }
 
@@ -322,6 +442,33 @@ impl Op<'_> {
             }
             Code::Forget => Self::Forget { region: Wire::decode(reader)? },
             Code::Snapshots => Self::Snapshots { scope: scope(reader)? },
+            Code::Coarse => {
+                let scope = scope(reader)?;
+                let (actor, place) = coarse::read_head(watched.seats(scope.index), reader)?;
+                Self::Coarse { scope, actor, place }
+            }
+            Code::Gone => {
+                Self::Gone { actor: Wire::decode(reader)?, is_destroyed: Wire::decode(reader)? }
+            }
+            Code::Detail => Self::Detail { scope: scope(reader)?, seats: Wire::decode(reader)? },
+            Code::Expect => Self::Expect { cell: Wire::decode(reader)? },
+            Code::Install => {
+                Self::Install { cell: Wire::decode(reader)?, parcel: Wire::decode(reader)? }
+            }
+            Code::Keep => {
+                Self::Keep { regions: Wire::decode(reader)?, except: Wire::decode(reader)? }
+            }
+            Code::GroundLags => Self::GroundLags(Wire::decode(reader)?),
+            Code::Probe => Self::Probe(Vec::<u8>::decode(reader)?.len()),
+            Code::Loading => Self::Loading(Wire::decode(reader)?),
+            Code::PartChecksum => Self::PartChecksum(PartChecksum {
+                hash: reader.read_bits(32)? as u32,
+                scopes: (0..watched.scopes())
+                    .map(|_| reader.read_bool())
+                    .collect::<Result<_, _>>()?,
+                has_ground: reader.read_bool()?,
+                has_named_all: reader.read_bool()?,
+            }),
         })
     }
 }

@@ -10,10 +10,12 @@ pub struct Traffic {
     pub corrections: u64,
     /// Actors that came, went or changed cells.
     pub actors: u64,
-    /// Snapshots of crowds that are over the budget.
+    /// Snapshots of crowds that are over the budget, and of what a slow link has no room for.
     pub snapshots: u64,
     /// Edits and chunks of the ground.
     pub ground: u64,
     /// Messages and effects.
     pub messages: u64,
+    /// Ground and elements that were too large for the frames, and came beside them.
+    pub parcels: u64,
 }

@@ -1,4 +1,5 @@
-//! Says what each datagram holds, in a code of a few bits at its start.
+//! Says what each datagram holds, in a code of a few bits at its start. A channel's packet ends with a bit for whether
+//! the datagram goes on with another code, so that on a slow link several things share one set of headers.
 
 pub(crate) mod handshake;
 pub(crate) mod play;
@@ -16,8 +17,11 @@ unary! {
         Channel,
         Resume,
         /// The [`Parting`](super::channel::Parting) of a client that leaves.
-        Goodbye
-    }
+        Goodbye,
+/// The [`Pace`](super::pacer::Pace) that the client asks for. The code of a [`Play`](play::Play) follows.
+Pace,
+/// A packet of the parcels' channel.
+Parcels }
 }
 
 unary! {
@@ -33,6 +37,7 @@ unary! {
         Restart,
         Welcome,
         /// A packet of the message channel, for a client that gets no more frames. Its farewell follows.
-        LastWords
-    }
+        LastWords,
+/// A packet of the parcels' channel.
+Parcels }
 }

@@ -50,9 +50,9 @@ impl FrameReceiver {
 
     /// Takes the segments of one datagram.
     pub(crate) fn receive(&mut self, now: Duration, segments: Segments) -> Result<(), DecodeError> {
-        let Segments { lead, quiet, parity, others } = segments;
+        let Segments { lead, quiet, earlier, parity, others } = segments;
         let quiet = lead.number.saturating_sub(quiet as u64)..lead.number;
-        if quiet.start > self.next + self.waiting.len() as u64 {
+        if quiet.start.saturating_sub(earlier as u64) > self.next + self.waiting.len() as u64 {
             self.note_loss(now);
         }
         if let Some(parity) = parity.filter(|_| lead.number >= 2) {

@@ -26,7 +26,9 @@ unary! {
         /// Another segment: by how much its number is lower, whether it ends a frame, and its bytes.
         Other,
         /// The rest of the datagram is the lead, and its frame goes on.
-        Piece
+        Piece,
+        /// A new segment just before the lead, or before the last of these: whether it ends a frame, and its bytes.
+        Earlier
     }
 }
 
@@ -42,6 +44,8 @@ pub(crate) struct Segment<Bytes> {
 pub(crate) struct Segments {
     pub(crate) lead: Segment<Vec<u8>>,
     pub(crate) quiet: usize,
+    /// How many of the others are new, and come just before the lead.
+    pub(crate) earlier: usize,
     pub(crate) parity: Option<Vec<u8>>,
     pub(crate) others: Vec<Segment<Vec<u8>>>,
 }
@@ -56,6 +60,18 @@ pub(crate) fn trimmed(frame: &[u8]) -> &[u8] {
 pub(crate) fn xor<'a>(a: &'a [u8], b: &'a [u8]) -> impl Iterator<Item = u8> {
     let at = |bytes: &[u8], index| bytes.get(index).copied().unwrap_or(0);
     (0..a.len().max(b.len())).map(move |index| at(a, index) ^ at(b, index))
+}
+
+/// Writes segments that follow each other, and are all new. The last is the lead.
+pub(crate) fn write_run(run: &[Segment<&[u8]>], writer: &mut BitWriter) {
+    let (lead, earlier) = run.split_last().expect("a datagram has a segment");
+    SegmentNumber::of(lead.number).encode(writer);
+    for Segment { ends_frame, bytes, .. } in earlier.iter().rev() {
+        Part::Earlier.write(writer);
+        (*ends_frame, bytes.len()).encode(writer);
+        writer.write_bytes(bytes);
+    }
+    write_lead(lead, writer);
 }
 
 #[inline]
@@ -83,6 +99,11 @@ pub(crate) fn write_segments<'a>(
         (lead.number.wrapping_sub(number + 1) as i64, ends_frame, bytes.len()).encode(writer);
         writer.write_bytes(bytes);
     }
+    write_lead(&lead, writer);
+}
+
+#[inline]
+fn write_lead(lead: &Segment<&[u8]>, writer: &mut BitWriter) {
     if lead.ends_frame { Part::Frame } else { Part::Piece }.write(writer);
     match lead.bytes.split_last().filter(|&(&last, _)| lead.ends_frame && last != 0) {
         Some((&last, rest)) => {
@@ -99,13 +120,22 @@ pub(crate) fn read_segments(
     expected: u64,
 ) -> Result<Segments, DecodeError> {
     let number = SegmentNumber::decode(&mut reader)?.near(expected);
-    let (mut quiet, mut parity, mut others) = (0, None, Vec::new());
+    let (mut quiet, mut earlier, mut parity, mut others) = (0, 0, None, Vec::new());
     let ends_frame = loop {
         match Part::read(&mut reader)? {
             Part::Frame => break true,
             Part::Piece => break false,
             Part::Parity => parity = Some(Vec::decode(&mut reader)?),
             Part::Quiet => quiet = usize::decode(&mut reader)?,
+            Part::Earlier => {
+                let (ends_frame, bytes) = Wire::decode(&mut reader)?;
+                earlier += 1;
+                others.push(Segment {
+                    number: number.wrapping_sub(earlier as u64),
+                    ends_frame,
+                    bytes,
+                });
+            }
             Part::Other => {
                 let (back, ends_frame, bytes) = <(i64, bool, Vec<u8>)>::decode(&mut reader)?;
                 others.push(Segment {
@@ -124,5 +154,5 @@ pub(crate) fn read_segments(
         bytes.push(reader.read_bits(reader.remaining() as u32)? as u8);
     }
     reader.finish()?;
-    Ok(Segments { lead: Segment { number, ends_frame, bytes }, quiet, parity, others })
+    Ok(Segments { lead: Segment { number, ends_frame, bytes }, quiet, earlier, parity, others })
 }

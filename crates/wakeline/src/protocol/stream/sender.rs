@@ -3,18 +3,23 @@
 //! Frames are tiny beside a packet's headers. So on a link that loses packets each datagram also
 //! carries the XOR of the two frames before, which makes up for two losses in a row without a round trip.
 
-use std::{mem, time::Duration};
+use std::{mem, ops::Range, time::Duration};
 
 use smallvec::SmallVec;
 
 use super::{
     WINDOW_BYTES, WINDOW_SEGMENTS,
-    segments::{MAX_QUIET_FRAMES, SEGMENT_OVERHEAD_BYTES, Segment, trimmed, write_segments},
+    segments::{
+        MAX_QUIET_FRAMES, SEGMENT_OVERHEAD_BYTES, Segment, trimmed, write_run, write_segments,
+    },
 };
 use crate::{
-    protocol::packet::{
-        Down,
-        play::{Ack, Report, SegmentNumber},
+    protocol::{
+        pacer::PACKET_HEADER_BYTES,
+        packet::{
+            Down,
+            play::{Ack, Report, SegmentNumber},
+        },
     },
     wire::{BitWriter, Wire},
 };
@@ -30,32 +35,40 @@ const ACK_ALLOWANCE: Duration = Duration::from_millis(350);
 const ACKED_SPAN: usize = 33;
 /// Larger segments do not ride along with others.
 const SMALL_BYTES: usize = 400;
+/// After so many resends of a segment, each waits twice as long as the last, up to four times the first.
+const EAGER_RESENDS: u8 = 3;
+/// About what each further segment in a datagram adds to its bytes.
+const EARLIER_BYTES: usize = 3;
 /// Baselines wait while this much is unacknowledged.
 const IN_FLIGHT_BUDGET_BYTES: usize = 64 * 1024;
 
-/// A time in half the size of a `Duration`.
+/// A time in microseconds, in a quarter of the size of a `Duration`. It comes round long after it has ceased to matter.
 #[derive(Clone, Copy, Default)]
-struct Stamp(u64);
+struct Stamp(u32);
 
 impl Stamp {
+    #[inline]
     fn of(time: Duration) -> Self {
-        Self(time.as_secs().saturating_mul(1_000_000).saturating_add(time.subsec_micros().into()))
+        Self((time.as_secs() as u32).wrapping_mul(1_000_000).wrapping_add(time.subsec_micros()))
     }
 
+    #[inline]
     fn until(self, now: Duration) -> Duration {
-        Duration::from_micros(Self::of(now).0.saturating_sub(self.0))
+        Duration::from_micros((Self::of(now).0.wrapping_sub(self.0) as i32).max(0) as u64)
     }
 }
 
+#[derive(Clone)]
 struct Queued {
     /// Where its bytes start, counted from the first that the stream ever had.
     start: u32,
     len: u16,
     ends_frame: bool,
-    /// When it was made, in the simulation's time, which stands still while the server stalls.
-    made: Stamp,
+    /// The low bits of its frame's last tick.
+    tick: u32,
     first_sent: Stamp,
     sent: Stamp,
+    resends: u8,
     is_acked: bool,
 }
 
@@ -65,11 +78,32 @@ impl Queued {
     }
 }
 
+/// The last tick of a frame. Ticks stand still while the server stalls, so no client is blamed for that.
+#[derive(Clone, Copy)]
+pub(crate) struct Made {
+    pub(crate) tick: u64,
+    pub(crate) tick_rate: u32,
+}
+
+impl Made {
+    #[inline]
+    fn is_later_by(self, time: Duration, than: u32) -> bool {
+        (self.tick as u32).wrapping_sub(than) > time.as_secs() as u32 * self.tick_rate
+    }
+}
+
 /// The datagrams that the carrier will take.
 #[derive(Clone, Copy)]
 pub(crate) struct Room {
     pub(crate) datagram_bytes: usize,
     pub(crate) total_bytes: usize,
+}
+
+/// The segments of a datagram that has yet to be written.
+pub(crate) struct Plan {
+    segments: Range<usize>,
+    /// About how large it will be.
+    pub(crate) bytes: usize,
 }
 
 /// The usual backlog is stored inline, because a large server's time goes on cache misses.
@@ -83,9 +117,11 @@ pub(crate) struct FrameSender {
     dropped_bytes: u32,
     /// How many empty frames wait to go with the next.
     deferred: u8,
-    /// The simulation's time of the newest frame, and of the last acknowledgement that was news.
-    newest_frame: Duration,
-    last_progress: Duration,
+    /// The tick of the newest frame, and its low bits at the last acknowledgement that was news.
+    newest_tick: u64,
+    last_progress: u32,
+    /// The client is known to have every frame up to this tick, or to have had a fresh one since.
+    confirmed_tick: u64,
     round_trip: Duration,
     is_lossy: bool,
     has_gap: bool,
@@ -101,8 +137,9 @@ impl FrameSender {
             bytes: SmallVec::new(),
             dropped_bytes: 0,
             deferred: 0,
-            newest_frame: Duration::ZERO,
-            last_progress: Duration::ZERO,
+            newest_tick: 0,
+            last_progress: 0,
+            confirmed_tick: 0,
             round_trip: Duration::from_millis(200),
             is_lossy: false,
             has_gap: false,
@@ -113,6 +150,63 @@ impl FrameSender {
     /// No frame may be pushed until the client has heard of the restart.
     pub(crate) fn is_restarting(&self) -> bool {
         self.is_restarting
+    }
+
+    #[inline]
+    pub(crate) fn confirmed_tick(&self) -> u64 {
+        self.confirmed_tick
+    }
+
+    /// By how much the oldest segment that may still be on its way had overrun one and a half round trips, at a time.
+    #[inline]
+    pub(crate) fn lateness(&self, at: Duration) -> Duration {
+        self.in_flight().first().map_or(Duration::ZERO, |oldest| {
+            oldest.first_sent.until(at).saturating_sub(self.round_trip * 3 / 2)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn unacknowledged_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Whether so many segments have overtaken a lost one that an acknowledgement cannot tell of them all.
+    pub(crate) fn is_beyond_acks(&self) -> bool {
+        self.sent - self.in_flight().len() > ACKED_SPAN / 2
+    }
+
+    /// Whether the client has a segment that was sent after one that it lacks.
+    pub(crate) fn has_gap(&self) -> bool {
+        self.has_gap
+    }
+
+    pub(crate) fn bytes_in_flight(&self) -> usize {
+        self.in_flight().iter().map(Queued::len).sum()
+    }
+
+    /// The bytes that have yet to go, for the first time or because they were lost.
+    pub(crate) fn backlog_bytes(&self) -> usize {
+        let missing = self.queue.iter().filter(|segment| !segment.is_acked);
+        missing.map(Queued::len).sum::<usize>().saturating_sub(self.bytes_in_flight())
+    }
+
+    /// The segments that were sent after the last that is known to have arrived.
+    #[inline]
+    fn in_flight(&self) -> &[Queued] {
+        let sent = &self.queue[..self.sent];
+        let last_acked = self.has_gap.then(|| sent.iter().rposition(|it| it.is_acked)).flatten();
+        &sent[last_acked.map_or(0, |index| index + 1)..]
+    }
+
+    /// Drops the backlog. One number is skipped, so that acknowledging it can only mean the restart.
+    pub(crate) fn restart(&mut self) {
+        *self = Self {
+            first: self.first + self.queue.len() as u64 + 1,
+            is_restarting: true,
+            round_trip: self.round_trip,
+            confirmed_tick: self.confirmed_tick,
+            ..Self::new()
+        };
     }
 
     /// Whether so much waits, to be sent or acknowledged, that data which can wait should.
@@ -135,49 +229,45 @@ impl FrameSender {
 
     /// Queues a frame. If the client is too far behind, it drops the backlog instead, and says so.
     #[must_use]
-    pub(crate) fn push(&mut self, frame: &[u8], made: Duration, room: Room) -> bool {
+    pub(crate) fn push(&mut self, frame: &[u8], made: Made, room: Room) -> bool {
         let (mut frame, most) = (trimmed(frame), room.datagram_bytes - HEADER_BYTES);
+        let tick = made.tick as u32;
         if self.queue.is_empty() {
-            self.last_progress = made;
+            self.last_progress = tick;
         }
-        self.newest_frame = made;
-        let is_too_far_behind = made - self.last_progress > MAX_SILENCE
-            || self.queue.first().is_some_and(|oldest| oldest.made.until(made) > MAX_LAG)
+        self.newest_tick = made.tick;
+        let is_too_far_behind = made.is_later_by(MAX_SILENCE, self.last_progress)
+            || self.queue.first().is_some_and(|oldest| made.is_later_by(MAX_LAG, oldest.tick))
             || self.queue.len() + usize::from(self.deferred) + frame.len() / most
                 >= WINDOW_SEGMENTS
             || self.bytes.len() + frame.len() > WINDOW_BYTES;
         if is_too_far_behind {
-            // One number is skipped, so that acknowledging it can only mean the restart.
-            *self = Self {
-                first: self.first + self.queue.len() as u64 + 1,
-                is_restarting: true,
-                round_trip: self.round_trip,
-                ..Self::new()
-            };
+            self.restart();
             return false;
         }
         for _ in 0..mem::take(&mut self.deferred) {
-            self.enqueue(&[], true, made);
+            self.enqueue(&[], true, tick.wrapping_sub(1));
         }
         while let Some((part, rest)) =
             frame.split_at_checked(most).filter(|(_, rest)| !rest.is_empty())
         {
-            self.enqueue(part, false, made);
+            self.enqueue(part, false, tick);
             frame = rest;
         }
-        self.enqueue(frame, true, made);
+        self.enqueue(frame, true, tick);
         true
     }
 
     #[inline]
-    fn enqueue(&mut self, bytes: &[u8], ends_frame: bool, made: Duration) {
+    fn enqueue(&mut self, bytes: &[u8], ends_frame: bool, tick: u32) {
         let start = self.dropped_bytes.wrapping_add(self.bytes.len() as u32);
         self.bytes.extend_from_slice(bytes);
         self.queue.push(Queued {
             start,
             len: bytes.len() as u16,
             ends_frame,
-            made: Stamp::of(made),
+            tick,
+            resends: 0,
             sent: Stamp::default(),
             first_sent: Stamp::default(),
             is_acked: false,
@@ -192,16 +282,20 @@ impl FrameSender {
         else {
             return;
         };
-        let had_gap = self.has_gap;
+        let (had_gap, is_first) = (self.has_gap, self.first == 0);
         self.is_restarting = false;
         self.is_lossy = ack.lossy;
         self.has_gap = ack.later.is_some();
         if let Some(newest) = arrived.checked_sub(1).map(|index| &self.queue[index]) {
-            self.last_progress = self.newest_frame;
+            self.last_progress = self.newest_tick as u32;
+            if let Some(whole) = self.queue[..arrived].iter().rfind(|it| it.ends_frame) {
+                self.confirmed_tick =
+                    self.newest_tick - u64::from(self.last_progress.wrapping_sub(whole.tick));
+            }
             // From the first sending, or a link slower than the first guess would never be learnt.
             if !had_gap {
-                self.round_trip =
-                    (self.round_trip * 7 + newest.first_sent.until(now).min(MAX_SILENCE)) / 8;
+                let trip = newest.first_sent.until(now).min(MAX_SILENCE);
+                self.round_trip = if is_first { trip } else { (self.round_trip * 7 + trip) / 8 };
             }
         }
         self.first += arrived as u64;
@@ -239,7 +333,7 @@ impl FrameSender {
         report: Option<Report>,
         writer: &mut BitWriter,
     ) -> bool {
-        let mut overdue = self.overdue(now);
+        let mut overdue = self.overdue(now, self.round_trip / 2);
         let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
         let is_small = |index: usize| self.queue[index].len() <= SMALL_BYTES;
         // A new segment leads its datagram, which is how the client notices a loss.
@@ -279,38 +373,113 @@ impl FrameSender {
             let index = overdue.trailing_zeros() as usize;
             overdue &= overdue - 1;
             if fits(self.queue[index].len()) {
-                self.queue[index].sent = Stamp::of(now);
+                self.note_resent(index, now);
                 others.push(index);
             }
         }
-        for segment in &mut self.queue[lead - quiet..=lead] {
-            segment.sent = Stamp::of(now);
-            if is_new {
-                segment.first_sent = segment.sent;
-                self.sent += 1;
-            }
+        if is_new {
+            self.note_sent(quiet + 1, now);
+        } else {
+            self.note_resent(lead, now);
         }
-
         Down::Segments.write(writer);
         report.encode(writer);
-        let segment = |index: usize| {
-            let Queued { start, len, ends_frame, .. } = self.queue[index];
-            let bytes =
-                &self.bytes[start.wrapping_sub(self.dropped_bytes) as usize..][..len.into()];
-            Segment { number: self.first + index as u64, ends_frame, bytes }
-        };
+        let segment = |index| self.segment(index);
         let parity_of = parity.map(|both| both.map(|index| segment(index).bytes));
         write_segments(segment(lead), quiet, parity_of, others.into_iter().map(segment), writer);
         true
     }
 
+    /// Chooses the next datagram for a link that is short of room: a resend if it `may_resend`, or else as much of the new
+    /// frames as fits in `bytes`. It has no parity, which would take half of the link.
+    pub(crate) fn plan_sparingly(
+        &mut self,
+        now: Duration,
+        bytes: usize,
+        may_resend: bool,
+    ) -> Option<Plan> {
+        let overdue = if may_resend { self.overdue(now, self.round_trip) } else { 0 };
+        if overdue != 0 {
+            let index = overdue.trailing_zeros() as usize;
+            return Some(Plan {
+                segments: index..index + 1,
+                bytes: self.queue[index].len() + PACKET_HEADER_BYTES,
+            });
+        }
+        let most = bytes.saturating_sub(PACKET_HEADER_BYTES).max(1);
+        let first = self.queue.get_mut(self.sent)?;
+        if first.len() > most {
+            let rest = Queued {
+                start: first.start.wrapping_add(most as u32),
+                len: first.len - most as u16,
+                ..*first
+            };
+            first.len = most as u16;
+            first.ends_frame = false;
+            self.queue.insert(self.sent + 1, rest);
+        }
+        let mut plan = Plan {
+            segments: self.sent..self.sent + 1,
+            bytes: self.queue[self.sent].len() + PACKET_HEADER_BYTES,
+        };
+        while let Some(next) = self.queue.get(plan.segments.end)
+            && plan.bytes + next.len() + EARLIER_BYTES <= bytes
+        {
+            plan.bytes += next.len() + EARLIER_BYTES;
+            plan.segments.end += 1;
+        }
+        Some(plan)
+    }
+
+    pub(crate) fn write_plan(
+        &mut self,
+        now: Duration,
+        plan: Plan,
+        report: Option<Report>,
+        writer: &mut BitWriter,
+    ) {
+        if plan.segments.start == self.sent {
+            self.note_sent(plan.segments.len(), now);
+        } else {
+            self.note_resent(plan.segments.start, now);
+        }
+        Down::Segments.write(writer);
+        report.encode(writer);
+        let run: SmallVec<[_; 4]> = plan.segments.map(|index| self.segment(index)).collect();
+        write_run(&run, writer);
+    }
+
+    #[inline]
+    fn note_sent(&mut self, count: usize, now: Duration) {
+        for segment in &mut self.queue[self.sent..][..count] {
+            segment.sent = Stamp::of(now);
+            segment.first_sent = segment.sent;
+        }
+        self.sent += count;
+    }
+
+    fn note_resent(&mut self, index: usize, now: Duration) {
+        let segment = &mut self.queue[index];
+        segment.sent = Stamp::of(now);
+        segment.resends = segment.resends.saturating_add(1);
+    }
+
+    #[inline]
+    fn segment(&self, index: usize) -> Segment<&[u8]> {
+        let Queued { start, len, ends_frame, .. } = self.queue[index];
+        let bytes = &self.bytes[start.wrapping_sub(self.dropped_bytes) as usize..][..len.into()];
+        Segment { number: self.first + index as u64, ends_frame, bytes }
+    }
+
+    /// Without a restart it tells the client nothing but the report.
     pub(crate) fn write_restart(&self, report: Option<Report>, writer: &mut BitWriter) {
         Down::Restart.write(writer);
         (report, SegmentNumber::of(self.first)).encode(writer);
     }
 
-    /// A bit for each segment that should be sent again.
-    fn overdue(&self, now: Duration) -> u64 {
+    /// A bit for each segment that should be sent again. One that is known to be lost waits only for `soon`.
+    #[inline]
+    fn overdue(&self, now: Duration, soon: Duration) -> u64 {
         let (mut overdue, mut is_overtaken) = (0, false);
         let timeout = self.round_trip + ACK_ALLOWANCE;
         if !self.has_gap && self.queue.first().is_none_or(|oldest| oldest.sent.until(now) < timeout)
@@ -321,7 +490,8 @@ impl FrameSender {
         {
             is_overtaken |= segment.is_acked;
             // One that a later segment overtook is surely lost, and everything waits for it.
-            let patience = if is_overtaken { self.round_trip / 2 } else { timeout };
+            let first = if is_overtaken { soon } else { timeout };
+            let patience = first * (1 << segment.resends.saturating_sub(EAGER_RESENDS).min(2));
             overdue |= u64::from(!segment.is_acked && segment.sent.until(now) > patience) << index;
         }
         overdue

@@ -5,16 +5,18 @@ use std::{iter, mem, sync::Arc, time::Duration};
 
 use rustc_hash::FxHashMap;
 
-use super::{Connections, uplinks::Uplinks};
+use super::{Connections, downlink::write_packet, uplinks::Uplinks};
 use crate::{
+    ids::MessageId,
     input::Input,
     protocol::{
-        channel::{Channel, ChannelPacket, Message, Parting},
+        channel::{Channel, ChannelPacket, Message, Parting, Taken},
+        pacer::Space,
         packet::Down,
     },
     server::carrier::Carrier,
     stable_vec::Id,
-    wire::{BitWriter, Wire},
+    wire::BitWriter,
 };
 
 /// How many of one client's reliable messages are handled in a second, and how many unreliable ones. The rest wait.
@@ -35,14 +37,13 @@ pub(in crate::server) struct Channels {
     all: FxHashMap<Id, Entry>,
     /// The channels that have something to send, to repeat or to hand over.
     busy: Vec<Id>,
-    bytes_per_second: usize,
     handled_per_tick: u32,
 }
 
 impl Channels {
-    pub(in crate::server) fn new(bytes_per_second: usize, tick_rate: u32) -> Self {
+    pub(in crate::server) fn new(tick_rate: u32) -> Self {
         let handled_per_tick = HANDLED_PER_SECOND.div_ceil(tick_rate).max(2);
-        Self { all: FxHashMap::default(), busy: Vec::new(), bytes_per_second, handled_per_tick }
+        Self { all: FxHashMap::default(), busy: Vec::new(), handled_per_tick }
     }
 
     /// Gives a client's channel if it had one, and how many messages that refused.
@@ -55,6 +56,7 @@ impl Channels {
         &mut self,
         id: Id,
         parting: Option<Parting>,
+        accepts: impl Fn(MessageId, usize) -> bool,
     ) -> Vec<Message> {
         if parting.is_none() && !self.all.contains_key(&id) {
             return Vec::new();
@@ -63,8 +65,9 @@ impl Channels {
         if let Some(parting) = parting {
             channel.receive_parting(parting);
         }
-        iter::from_fn(|| channel.take_reliable().ok().flatten())
+        iter::from_fn(|| channel.take_wanted(&accepts).ok().flatten())
             .take(MAX_HANDLED_AT_PARTING)
+            .filter_map(Taken::wanted)
             .collect()
     }
 
@@ -72,12 +75,24 @@ impl Channels {
         self.all.get(&id).is_some_and(|entry| entry.refused > 0)
     }
 
-    pub(in crate::server) fn is_busy(&self, id: Id) -> bool {
-        self.all.get(&id).is_some_and(|entry| entry.is_busy)
+    /// A client's channel, if it has anything to do.
+    #[inline]
+    pub(in crate::server) fn busy(&mut self, id: Id) -> Option<&mut Channel> {
+        if self.busy.is_empty() {
+            return None;
+        }
+        self.all.get_mut(&id).filter(|entry| entry.is_busy).map(|entry| &mut *entry.channel)
     }
 
-    pub(in crate::server) fn receive(&mut self, id: Id, now: Duration, packet: ChannelPacket) {
-        self.wake(id).channel.receive(now, packet);
+    /// `accepts` says whether the rules have a use for a message of a type and a size, here and below.
+    pub(in crate::server) fn receive(
+        &mut self,
+        id: Id,
+        now: Duration,
+        packet: ChannelPacket,
+        accepts: impl Fn(MessageId, usize) -> bool,
+    ) {
+        self.wake(id).channel.receive(now, packet, accepts);
     }
 
     /// Says whether there was room for the message.
@@ -105,15 +120,16 @@ impl Channels {
     /// Gives `handle` the messages that have come, and returns the clients that sent one which cannot be read.
     pub(in crate::server) fn take_messages(
         &mut self,
+        accepts: impl Fn(Id, MessageId, usize) -> bool,
         mut handle: impl FnMut(Id, Message),
     ) -> Vec<Id> {
         let mut unreadable = Vec::new();
         for &id in &self.busy {
             let Some(Entry { channel, .. }) = self.all.get_mut(&id) else { continue };
             for _ in 0..self.handled_per_tick {
-                match channel.take_reliable() {
-                    Ok(Some(message)) => handle(id, message),
-                    Ok(None) => {}
+                match channel.take_wanted(|message_type, bytes| accepts(id, message_type, bytes)) {
+                    Ok(Some(Taken::Message(message))) => handle(id, message),
+                    Ok(Some(Taken::Unwanted) | None) => {}
                     Err(_) => unreadable.push(id),
                 }
                 if let Some(message) = channel.take_unreliable() {
@@ -138,12 +154,17 @@ impl Channels {
             let Some(Entry { channel, is_busy, .. }) = self.all.get_mut(&id) else { return false };
             let downlink = &mut connections[id].downlink;
             let is_listening = uplinks[id].has_played() && !uplinks[id].is_silent(now);
-            while let Some(packet) =
-                channel.transmit(now, is_listening && downlink.has_room_for_messages(carrier))
-            {
+            // On a slow link an ack waits to ride with the frames.
+            let is_alone = !downlink.pace().is_slow || downlink.stream.is_restarting();
+            loop {
+                let space = if is_listening {
+                    downlink.space_alone(now, &uplinks[id], carrier)
+                } else {
+                    Space::default()
+                };
+                let Some(packet) = channel.transmit(now, space, is_alone) else { break };
                 writer.clear();
-                Down::Channel.write(writer);
-                packet.encode(writer);
+                write_packet(Down::Channel, &packet, false, writer);
                 downlink.send(writer.finish(), carrier);
             }
             *is_busy = !channel.is_idle();
@@ -153,11 +174,7 @@ impl Channels {
 
     /// A client's channel, which the next tick will look at.
     fn wake(&mut self, id: Id) -> &mut Entry {
-        let new = || Entry {
-            channel: Channel::new(self.bytes_per_second).into(),
-            is_busy: false,
-            refused: 0,
-        };
+        let new = || Entry { channel: Channel::new().into(), is_busy: false, refused: 0 };
         let entry = self.all.entry(id).or_insert_with(new);
         if !mem::replace(&mut entry.is_busy, true) {
             self.busy.push(id);

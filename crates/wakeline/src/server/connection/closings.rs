@@ -3,17 +3,18 @@
 
 use std::{mem, time::Duration};
 
-use super::Connection;
+use super::{Connection, downlink::write_packet};
 use crate::{
     ids::{PlayerId, PlayerKey},
     protocol::{
         MIN_DATAGRAM_BYTES,
         channel::{Channel, ChannelPacket},
         disconnect::Disconnect,
+        pacer::Space,
         packet::{Down, handshake::Resume},
     },
     server::carrier::{Carrier, PeerId},
-    wire::{BitWriter, Wire},
+    wire::BitWriter,
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -105,12 +106,11 @@ impl Closings {
             if channel.unacknowledged() == 0 || now > *deadline.get_or_insert(now + LONGEST_WAIT) {
                 return true;
             }
-            while let Some(packet) =
-                channel.transmit(now, carrier.room(*peer) >= MIN_DATAGRAM_BYTES)
+            while carrier.room(*peer) >= MIN_DATAGRAM_BYTES
+                && let Some(packet) = channel.transmit(now, Space::ANY, true)
             {
                 writer.clear();
-                Down::LastWords.write(writer);
-                packet.encode(writer);
+                write_packet(Down::LastWords, &packet, false, writer);
                 carrier.send(*peer, writer.finish());
             }
             false

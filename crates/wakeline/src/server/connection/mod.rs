@@ -60,6 +60,10 @@ impl Connections {
         self.all.len()
     }
 
+    pub(super) fn slow_links(&self) -> usize {
+        self.all.iter().filter(|(_, it)| it.downlink.pace().is_slow).count()
+    }
+
     pub(super) fn ids(&self) -> &[Id] {
         self.all.ids()
     }

@@ -35,6 +35,13 @@ const MAX_LEAD: Duration = Duration::from_secs(2);
 const TIMELY: Duration = Duration::from_millis(150);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 
+pub(in crate::server) struct Packet<I> {
+    pub(in crate::server) play: Play,
+    pub(in crate::server) changes: Option<Changes<I>>,
+    /// Whether the client is measuring its link.
+    pub(in crate::server) wants_report: bool,
+}
+
 /// What a packet tells beside inputs.
 pub(in crate::server) struct News {
     pub(in crate::server) has_desynced: bool,
@@ -123,6 +130,16 @@ impl<I: Input> Uplink<I> {
         now.saturating_sub(self.last_heard)
     }
 
+    #[inline]
+    pub(super) fn last_heard(&self) -> Duration {
+        self.last_heard
+    }
+
+    /// Whether a packet has not been overtaken.
+    pub(in crate::server) fn is_newest(&self, number: PacketNumber) -> bool {
+        number.near(self.newest_packet) > self.newest_packet
+    }
+
     pub(super) fn player(&self) -> PlayerId {
         self.player
     }
@@ -162,11 +179,11 @@ impl<I: Input> Uplink<I> {
 
     /// Lets the acknowledgement that is waiting bound the client's lag, if it claims one.
     #[inline]
-    pub(super) fn measure_trip(&mut self, stream: &FrameSender) {
+    pub(super) fn measure_trip(&mut self, stream: &FrameSender, held: impl FnOnce() -> Duration) {
         if let (Some(limit), Some(ack)) = (&mut self.lag_limit, self.ack)
             && let Some(trip) = stream.staleness(self.last_heard, ack)
         {
-            limit.measure(self.last_heard, trip, ack.lossy);
+            limit.measure(self.last_heard, trip + held(), ack.lossy);
         }
     }
 
@@ -176,7 +193,7 @@ impl<I: Input> Uplink<I> {
         now: Duration,
         next_tick: u64,
         timing: Timing,
-        (packet, changes): (Play, Option<Changes<I>>),
+        Packet { play: packet, changes, wants_report }: Packet<I>,
     ) -> Option<News> {
         let number = packet.number.near(self.newest_packet);
         if number <= self.newest_packet {
@@ -186,7 +203,8 @@ impl<I: Input> Uplink<I> {
         let tick = packet.tick.map_or(0, |tick| tick.near(next_tick));
         let early_ticks = tick as i64 - next_tick as i64;
         self.has_missed_a_packet |= number > self.newest_packet + 1;
-        let needs_report = self.unreported.is_some()
+        let needs_report = wants_report
+            || self.unreported.is_some()
             || changes.is_some()
             || packet.commands.is_some()
             || !(0..timing.ticks_in(TIMELY).max(4) as i64).contains(&early_ticks)
@@ -314,6 +332,11 @@ fn a_client_that_leaves_its_usual_lag_out_gets_none_for_an_old_press() {
         list: [Aged { age: 24, lag: None, act: () }].into_iter().collect(),
     };
     let mut uplink = Uplink::new(PlayerId::FIRST, Duration::ZERO);
-    uplink.receive(Duration::ZERO, 100, timing, (play, Some(changes)));
+    uplink.receive(
+        Duration::ZERO,
+        100,
+        timing,
+        Packet { play, changes: Some(changes), wants_report: false },
+    );
     assert_eq!(uplink.take(Duration::ZERO, 100).1.unwrap().lag, Lag::default());
 }

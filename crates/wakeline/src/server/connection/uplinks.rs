@@ -7,11 +7,10 @@ use std::{
     time::Duration,
 };
 
-use super::uplink::{DueCommand, News, Pressed, Uplink};
+use super::uplink::{DueCommand, News, Packet, Pressed, Uplink};
 use crate::{
     ids::PlayerId,
     input::Input,
-    protocol::packet::play::{Changes, Play},
     replication::{
         message::{Command, Given},
         moment::Lag,
@@ -53,7 +52,7 @@ impl<I: Input> Uplinks<I> {
         now: Duration,
         next_tick: u64,
         timing: Timing,
-        packet: (Play, Option<Changes<I>>),
+        packet: Packet<I>,
     ) -> Option<News> {
         let uplink = &mut self.all[id];
         let mut news = uplink.receive(now, next_tick, timing, packet);

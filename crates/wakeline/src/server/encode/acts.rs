@@ -68,6 +68,11 @@ impl Acts {
         self.ops.push(Op::Effect(effect));
     }
 
+    /// Forgets what was for a frame that is not written.
+    pub(super) fn skip_frame(&mut self) {
+        self.ops.clear();
+    }
+
     /// Gives the spawned actors that it has named. The frame ends with `now`.
     pub(super) fn write(&mut self, now: u64, is_fresh: bool, frame: &mut BitWriter) -> Vec<NetId> {
         let ago = |tick: u64| u32::try_from(now - tick).unwrap_or(u32::MAX);

@@ -12,7 +12,7 @@ use crate::{
     },
     replication::audience::{Clearance, Clearances},
     rules::rulebook::Rulebook,
-    server::interest::seating::{Scope, Seating},
+    server::interest::seating::{Scope, Seat, Seating},
     stable_vec::Id,
     wire::BitWriter,
 };
@@ -23,6 +23,8 @@ struct Block {
     has_private_events: bool,
     /// About how long this frame's events were that the block leaves out.
     unsent_bits: usize,
+    /// How many seats its scope had, if it has events kept beside it.
+    seats: usize,
 }
 
 /// All that most frames need of a scope. These lie together, so that joining a frame stays in the cache.
@@ -98,6 +100,26 @@ impl<I: Input> Blocks<I> {
         }
     }
 
+    /// Writes an event that is kept beside the block.
+    pub(super) fn write_apart(
+        &mut self,
+        seating: &mut Seating,
+        Seat { scope: id, index, .. }: Seat,
+        event: EventToWrite<'_, I>,
+        apart: &mut BitWriter,
+    ) {
+        let before = apart.bit_len();
+        event.write(self.shape(seating.touch(id)), index, apart);
+        let block = &mut self.blocks[id];
+        block.unsent_bits += apart.bit_len() - before;
+        block.seats = seating[id].seats().len();
+    }
+
+    /// The shape of a block that has events kept beside it. It is as it was before the frame's seats changed.
+    pub(super) fn shape_apart(&self, id: Id) -> Shape {
+        Shape { ticks: self.ticks, seats: self.blocks[id].seats, kinds: self.kinds }
+    }
+
     /// Counts an event that is not in the block, so that it is known what the scope would cost.
     pub(super) fn count_unsent(&mut self, id: Id, event: EventToWrite<'_, I>) {
         self.blocks[id].unsent_bits += event.estimate_bits(self.kinds, &mut self.scratch);
@@ -126,7 +148,7 @@ impl<I: Input> Blocks<I> {
     /// scope has arrivals, effects or snapshots.
     #[inline]
     pub(super) fn seal(&mut self, id: Id, has_ops: bool) -> usize {
-        let Block { ref events, has_private_events, unsent_bits } = self.blocks[id];
+        let Block { ref events, has_private_events, unsent_bits, .. } = self.blocks[id];
         let short = ShortBlock::of(events);
         self.summaries[id] = Summary {
             short: short.unwrap_or_default(),
@@ -141,19 +163,25 @@ impl<I: Input> Blocks<I> {
     #[inline]
     pub(super) fn copy(&self, id: Id, clearances: Clearances, frame: &mut BitWriter) -> bool {
         let summary = self.summaries[id];
-        if summary.is_long {
-            frame.append(&self.blocks[id].events);
+        if summary.is_long || summary.has_private_events {
+            self.copy_events(id, clearances, frame);
+            block::write_end(frame);
+        } else {
+            summary.short.write(frame);
         }
-        summary.short.write(!summary.has_private_events, frame);
-        if summary.has_private_events {
+        summary.has_ops
+    }
+
+    /// The same, without the block's end.
+    pub(super) fn copy_events(&self, id: Id, clearances: Clearances, frame: &mut BitWriter) {
+        frame.append(&self.blocks[id].events);
+        if self.summaries[id].has_private_events {
             for events in
                 clearances.each().filter_map(|clearance| self.private_events.get(&(id, clearance)))
             {
                 frame.append(events);
             }
-            block::write_end(frame);
         }
-        summary.has_ops
     }
 
     #[inline]

@@ -114,9 +114,7 @@ impl Checksums {
         let (mut sum, mut steps) = (0_u64, false);
         for &seated in interest.seating[id].seats().iter().filter(|&&actor| !crowds.is_loose(actor))
         {
-            steps = steps
-                || !world.is_asleep(seated)
-                    && kinds.components().any(|kind| kind.codec.is_on(world, seated));
+            steps = steps || kinds.steps(world, seated);
             scope.has_shown_late |= kinds.has_shown_late()
                 && kinds.shown_late().any(|kind| kind.codec.is_on(world, seated));
             let mut hash =

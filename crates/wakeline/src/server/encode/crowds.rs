@@ -244,12 +244,12 @@ impl Crowds {
     fn take_snapshot<I>(
         &mut self,
         rules: &Rulebook<I>,
-        seating: &Seating,
+        seating: &mut Seating,
         world: &World,
         actor: ActorId,
         crowd: &mut Crowd,
     ) {
-        let seat = seating.seat(actor).expect("an actor that waits for its turn has a seat");
+        let seat = seating.note_told(actor).expect("an actor that waits for its turn has a seat");
         let loose = self.loose.get_mut(actor).expect("an actor that waits for its turn is loose");
         let quiet_frames = u64::from(self.budget.frames_in(QUIET_SECONDS));
         let is_last = !crowd.is_over_budget || loose.last_event + quiet_frames < self.frame;

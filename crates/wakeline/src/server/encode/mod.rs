@@ -9,7 +9,9 @@ mod crowds;
 mod edits;
 mod effects;
 pub(super) mod frame;
+mod large;
 mod per_scope;
+mod tracked;
 
 use std::{mem, sync::Arc};
 
@@ -19,6 +21,8 @@ use checksums::Checksums;
 use crowds::{Crowds, Looseness};
 use edits::Edits;
 use effects::Effects;
+use large::LargeChanges;
+use tracked::Tracked;
 
 use super::{
     budget::Budget,
@@ -34,7 +38,7 @@ use crate::{
     input::Input,
     protocol::frame::{
         actor::write_public,
-        block::{Event, EventToWrite},
+        block::{Event, EventToWrite, Shape},
         edits::ChunkEdit,
         ops::{Op, Raised},
         table::Relayed,
@@ -48,6 +52,7 @@ use crate::{
         tracking::Half,
     },
     rules::rulebook::Rulebook,
+    server::budget::SMALL_BYTES,
     wire::BitWriter,
     world::{ActorId, World},
 };
@@ -59,7 +64,11 @@ pub(super) struct Broadcast<I> {
     budget: Budget,
     /// Which tick of the frame is running.
     tick: usize,
+    /// The number of that tick.
+    now: u64,
     blocks: Blocks<I>,
+    large: LargeChanges,
+    tracked: Tracked,
     arrivals: Arrivals,
     edits: Edits,
     effects: Effects,
@@ -76,7 +85,13 @@ impl<I: Input> Broadcast<I> {
         Self {
             budget,
             tick: 0,
+            now: 0,
             blocks: Blocks::new(&rules),
+            large: LargeChanges::default(),
+            tracked: Tracked::new(
+                Shape::of_one(rules.timing.ticks_per_frame(), rules.kinds.len()),
+                rules.kinds.components(),
+            ),
             arrivals: Arrivals::default(),
             edits: Edits::default(),
             effects: Effects::new(budget),
@@ -93,7 +108,8 @@ impl<I: Input> Broadcast<I> {
     }
 
     /// `tick` counts from the frame's first.
-    pub(super) fn begin_tick(&mut self, tick: usize) {
+    pub(super) fn begin_tick(&mut self, now: u64, tick: usize) {
+        self.now = now;
         self.tick = tick;
     }
 
@@ -101,6 +117,14 @@ impl<I: Input> Broadcast<I> {
     #[inline]
     pub(super) fn input(&mut self, interest: &mut Interest, actor: ActorId, input: I) {
         let Some(seat) = interest.seating.seat(actor) else { return };
+        if !self.tracked.is_empty() {
+            self.tracked.note(
+                actor,
+                Some(KindId::INPUT),
+                Some(None),
+                Event::Input { tick: self.tick, input: &input },
+            );
+        }
         if self.loosens(&mut interest.seating, actor, seat, KindId::INPUT) {
             self.tell_controller(
                 interest,
@@ -127,19 +151,45 @@ impl<I: Input> Broadcast<I> {
         let Some(seat) = interest.seating.seat(actor) else { return false };
         let event = Event::Corrected { tick: self.tick, half, kind, change };
         let audience = self.rules.kinds[kind].audience;
-        if audience != Audience::All {
-            let clearance = interest.audiences.of(actor).of(audience);
-            self.blocks.write_private(
-                &mut interest.seating,
-                seat.scope,
-                seat.index,
-                clearance,
-                event,
-            );
-        } else if self.loosens(&mut interest.seating, actor, seat, kind) {
-            self.tell_controller(interest, actor, seat, event);
-        } else if !self.blocks.write(&mut interest.seating, seat.scope, seat.index, event) {
-            self.blocks.count_unsent(seat.scope, event);
+        // What a client needs in order to get it. A secret with no clearance is for nobody.
+        let mut needs = if audience == Audience::All {
+            Some(None)
+        } else {
+            interest.audiences.of(actor).of(audience).map(Some)
+        };
+        if !self.tracked.is_empty() {
+            self.tracked.note(actor, Some(kind), needs, event);
+        }
+        let is_loose =
+            audience == Audience::All && self.loosens(&mut interest.seating, actor, seat, kind);
+        if is_loose {
+            needs =
+                interest.audiences.controller(actor).map(|player| Some(Clearance::Player(player)));
+        }
+        let seating = &mut interest.seating;
+        match needs {
+            Some(needs)
+                if (change.bit_len() > SMALL_BYTES * 8 || self.large.has(actor))
+                    && seating[seat.scope].is_watched() =>
+            {
+                self.blocks.write_apart(
+                    seating,
+                    seat,
+                    event,
+                    self.large.events(actor, seat, needs),
+                );
+            }
+            Some(None) => {
+                if !self.blocks.write(seating, seat.scope, seat.index, event) {
+                    self.blocks.count_unsent(seat.scope, event);
+                }
+            }
+            _ => {
+                self.blocks.write_private(seating, seat.scope, seat.index, needs.flatten(), event);
+                if is_loose {
+                    self.blocks.count_unsent(seat.scope, event);
+                }
+            }
         }
         true
     }
@@ -147,12 +197,11 @@ impl<I: Input> Broadcast<I> {
     pub(super) fn destroy(&mut self, interest: &mut Interest, half: Half, actor: ActorId) {
         interest.forget(actor);
         if let Some(seat) = interest.seating.unseat(actor) {
-            self.blocks.write(
-                &mut interest.seating,
-                seat.scope,
-                seat.index,
-                Event::Destroyed { tick: self.tick, half },
-            );
+            let event = Event::Destroyed { tick: self.tick, half };
+            self.blocks.write(&mut interest.seating, seat.scope, seat.index, event);
+            if !self.tracked.is_empty() {
+                self.tracked.note::<I>(actor, None, Some(None), event);
+            }
             if self.crowds.is_loose(actor) {
                 self.effects.destroy_loose(actor);
             }
@@ -199,9 +248,10 @@ impl<I: Input> Broadcast<I> {
         if is_first {
             regions.add(region, chunk);
         }
+        regions.note_edit(chunk, self.now);
         self.checksums.forget_region(region);
         self.edits
-            .add(region, &ChunkEdit { tick: self.tick, cell: chunk, is_first, bytes: edit.into() });
+            .add(region, ChunkEdit { tick: self.tick, cell: chunk, is_first, bytes: edit.into() });
     }
 
     /// Starts over with the ground that a reset has left.
@@ -248,7 +298,7 @@ impl<I: Input> Broadcast<I> {
         self.effects.decide(&mut interest.seating, |actor| self.crowds.is_loose(actor));
         interest.audiences.end_frame();
         let mut moves = mem::take(&mut self.moves);
-        interest.find_moves(&self.rules, world, &mut moves);
+        interest.find_moves(&self.rules, (world, self.now), &mut moves);
         let seating = &mut interest.seating;
         let mut crossings = 0;
         for (actor, from) in moves.iter().filter_map(|it| Some((it.actor, it.from?))) {
@@ -278,6 +328,8 @@ impl<I: Input> Broadcast<I> {
     /// Forgets the frame's events, and says whether it had to drop an effect.
     pub(super) fn end_frame(&mut self, seating: &mut Seating) -> bool {
         self.blocks.end_frame();
+        self.large.end_frame();
+        self.tracked.end_frame();
         self.edits.end_frame();
         self.crowds.end_frame();
         self.checksums.end_frame();

@@ -1,41 +1,64 @@
 //! Keeps track of the ground that one client has. It needs the regions of its view and one ring more, which is all
 //! that the actors in its view can read.
 
-use std::mem;
+use std::{
+    collections::{BTreeSet, VecDeque},
+    mem,
+};
 
 use super::regions::{Region, Regions};
 use crate::{
     grid::{Cell, Space},
-    replication::locator::Locator,
-    world::{ActorId, World},
+    world::ActorId,
 };
 
-/// How many actors that the client once controlled can be ahead of their baselines.
-const MAX_PRIORITY_ACTORS: usize = 16;
+/// How many actors can be ahead of the ground around them.
+const MAX_AHEAD: usize = 32;
+
+/// What the client has yet to get, or may not have got.
+#[derive(Default)]
+struct Loading {
+    /// By region, nearest first, and then those that have been lost since. No list is empty.
+    missing: Vec<(Region, Vec<Cell>)>,
+    /// The chunks that parcels are bringing.
+    expected: Vec<(Region, Cell)>,
+    /// The chunks in the frames that the client is not known to have, each with its frame's last tick.
+    unconfirmed: VecDeque<(u64, Cell)>,
+    /// The actors that the client steps although it lacks ground near them. They must be kept supplied with it.
+    ahead: Vec<ActorId>,
+}
 
 #[derive(Default)]
-pub(super) struct KnownGround {
+pub(in crate::server) struct KnownGround {
     /// Nearest first.
     regions: Vec<Region>,
-    /// The chunks that the client has yet to get, by region, nearest first. No list is empty.
-    missing: Vec<(Region, Vec<Cell>)>,
-    /// The actors that went ahead of the ground around them, and must be kept supplied with it.
-    priority_actors: Vec<ActorId>,
+    loading: Option<Box<Loading>>,
 }
 
 impl KnownGround {
-    pub(super) fn regions(&self) -> &[Region] {
+    #[inline]
+    pub(in crate::server) fn regions(&self) -> &[Region] {
         &self.regions
     }
 
     #[inline]
-    pub(super) fn is_whole(&self) -> bool {
-        self.missing.is_empty()
+    pub(in crate::server) fn is_whole(&self) -> bool {
+        self.loading.as_ref().is_none_or(|it| it.missing.is_empty() && it.expected.is_empty())
+    }
+
+    /// Whether there is nothing to send or to keep track of.
+    #[inline]
+    pub(in crate::server) fn is_settled(&self) -> bool {
+        self.loading.is_none()
     }
 
     /// Whether the client has all the ground that a scope's actors can read.
     pub(super) fn covers(&self, space: Option<Space>, scope: Option<Cell>) -> bool {
-        let lacks = |region| self.missing.iter().any(|(lacked, _)| *lacked == region);
+        let Some(Loading { missing, expected, .. }) = self.loading.as_deref() else { return true };
+        let lacks = |region| {
+            missing.iter().any(|(of, _)| *of == region)
+                || expected.iter().any(|(of, _)| *of == region)
+        };
         match space.zip(scope) {
             Some((space, cell)) => !space.neighbourhood(cell, 1).map(Some).any(lacks),
             None => !lacks(None),
@@ -58,62 +81,153 @@ impl KnownGround {
                 forget(region);
             }
         }
-        let mut missing = mem::take(&mut self.missing);
+        let loading = self.loading.get_or_insert_default();
+        loading.expected.retain(|(region, _)| self.regions.contains(region));
+        let mut missing = mem::take(&mut loading.missing);
         for &region in &self.regions {
-            if let Some(index) = missing.iter().position(|(lacked, _)| *lacked == region) {
-                self.missing.push(missing.swap_remove(index));
+            let lacked: Vec<_> = missing
+                .extract_if(.., |(lacked, _)| *lacked == region)
+                .flat_map(|(_, chunks)| chunks)
+                .collect();
+            if !lacked.is_empty() {
+                loading.missing.push((region, lacked));
             } else if let Some(chunks) = regions.chunks(region)
                 && !before.contains(&region)
             {
-                self.missing.push((region, chunks.to_vec()));
+                loading.missing.push((region, chunks.to_vec()));
             }
         }
     }
 
     /// Has every chunk go again.
     pub(super) fn heal(&mut self, regions: &Regions) {
-        let chunks = |&region| Some((region, regions.chunks(region)?.to_vec()));
-        self.missing = self.regions.iter().filter_map(chunks).collect();
+        self.lose(regions, |_| true);
     }
 
-    /// Gives `send` the missing chunks that the client's own actor can read. That actor never waits, so neither do they.
-    #[inline]
-    pub(super) fn take_priority(
+    /// Goes on after a restart, from a client that has had every frame up to `confirmed_tick`, and perhaps some more.
+    /// Gives the regions of which the client can keep something, and the chunks in those that it cannot.
+    pub(in crate::server) fn resume(
         &mut self,
-        controlled: Option<ActorId>,
-        locator: &Locator,
-        world: &World,
-        mut send: impl FnMut(Cell),
-    ) {
-        if self.is_whole() {
-            self.priority_actors.clear();
-            return;
-        }
-        self.priority_actors.retain(|&actor| Some(actor) != controlled);
-        self.priority_actors.extend(controlled);
-        self.priority_actors
-            .drain(..self.priority_actors.len().saturating_sub(MAX_PRIORITY_ACTORS));
-        let layout = world.chunks.layout().expect("chunks are missing, so there is ground");
-        for anchor in
-            self.priority_actors.iter().filter_map(|&actor| locator.position(world, actor))
-        {
-            for (_, chunks) in &mut self.missing {
-                for chunk in chunks.extract_if(.., |chunk| layout.reaches(anchor, *chunk)) {
-                    send(chunk);
-                }
+        confirmed_tick: u64,
+        regions: &Regions,
+    ) -> (Vec<Region>, Vec<Cell>) {
+        self.confirm(confirmed_tick);
+        let unconfirmed =
+            self.loading.iter().flat_map(|it| &it.unconfirmed).map(|&(_, chunk)| chunk);
+        let doubtful: BTreeSet<_> =
+            self.missing().chain(self.expected()).chain(unconfirmed).collect();
+        self.lose(regions, |chunk| {
+            doubtful.contains(&chunk) || regions.is_edited_after(chunk, confirmed_tick)
+        });
+        let (mut kept, mut except) = (Vec::new(), Vec::new());
+        for &region in &self.regions {
+            let mut missing = self.loading.iter().flat_map(|it| &it.missing);
+            let lost = missing.find(|(of, _)| *of == region).map_or(&[][..], |(_, chunks)| chunks);
+            if regions.chunks(region).is_some_and(|all| all.len() > lost.len()) {
+                kept.push(region);
+                except.extend(lost);
             }
         }
-        self.missing.retain(|(_, chunks)| !chunks.is_empty());
+        (kept, except)
     }
 
-    /// Takes a missing chunk of the nearest region that has one.
-    #[inline]
-    pub(super) fn take_nearest(&mut self) -> Option<Cell> {
-        let (_, chunks) = self.missing.first_mut()?;
-        let chunk = chunks.pop().expect("no list is empty");
-        if chunks.is_empty() {
-            self.missing.remove(0);
+    /// The client has every frame up to this tick.
+    pub(in crate::server) fn confirm(&mut self, tick: u64) {
+        let is_whole = self.is_whole();
+        let Some(loading) = &mut self.loading else { return };
+        while loading.unconfirmed.pop_front_if(|(sent, _)| *sent <= tick).is_some() {}
+        if is_whole {
+            loading.ahead.clear();
         }
-        Some(chunk)
+        if is_whole && loading.unconfirmed.is_empty() {
+            self.loading = None;
+        }
+    }
+
+    /// The chunks that have yet to be sent in any way, nearest first.
+    pub(in crate::server) fn missing(&self) -> impl Iterator<Item = Cell> {
+        self.loading
+            .iter()
+            .flat_map(|it| &it.missing)
+            .flat_map(|(_, chunks)| chunks.iter().rev().copied())
+    }
+
+    pub(in crate::server) fn expected(&self) -> impl Iterator<Item = Cell> {
+        self.loading.iter().flat_map(|it| &it.expected).map(|&(_, chunk)| chunk)
+    }
+
+    /// The client has not been told of edits to these chunks, so they must go again.
+    pub(in crate::server) fn note_behind(&mut self, chunks: Vec<(Region, Cell)>) {
+        if chunks.is_empty() {
+            return;
+        }
+        let mut missing: BTreeSet<_> = self.missing().collect();
+        let behind = chunks.into_iter().filter(|&(_, chunk)| missing.insert(chunk));
+        self.loading
+            .get_or_insert_default()
+            .missing
+            .extend(behind.map(|(region, chunk)| (region, vec![chunk])));
+    }
+
+    /// A parcel is bringing a chunk that was missing.
+    pub(in crate::server) fn note_expected(&mut self, chunk: Cell) {
+        let loading = self.loading.as_mut().expect("a chunk was missing");
+        let region = loading.take_missing(chunk).expect("the chunk was missing");
+        loading.expected.push((region, chunk));
+    }
+
+    /// The frame that ends with `tick` has a chunk that was missing or expected.
+    pub(in crate::server) fn note_sent(&mut self, chunk: Cell, tick: u64) {
+        let loading = self.loading.as_mut().expect("a chunk was lacking");
+        match loading.expected.iter().position(|&(_, expected)| expected == chunk) {
+            Some(index) => _ = loading.expected.remove(index),
+            None => _ = loading.take_missing(chunk).expect("the chunk was missing"),
+        }
+        loading.unconfirmed.push_back((tick, chunk));
+    }
+
+    /// Adds to the actors that are ahead of the ground, and gives them all. Those beyond the limit are given a last time.
+    pub(in crate::server) fn with_ahead(
+        &mut self,
+        more: impl Iterator<Item = ActorId>,
+    ) -> (Vec<ActorId>, usize) {
+        let ahead = &mut self.loading.as_mut().expect("ground is lacking").ahead;
+        for actor in more {
+            ahead.retain(|&other| other != actor);
+            ahead.push(actor);
+        }
+        let (all, excess) = (ahead.clone(), ahead.len().saturating_sub(MAX_AHEAD));
+        ahead.drain(..excess);
+        (all, excess)
+    }
+
+    fn lose(&mut self, regions: &Regions, is_lost: impl Fn(Cell) -> bool) {
+        if regions.is_empty() {
+            return;
+        }
+        let lost = |&region| {
+            let chunks: Vec<_> =
+                regions.chunks(region)?.iter().copied().filter(|&chunk| is_lost(chunk)).collect();
+            (!chunks.is_empty()).then_some((region, chunks))
+        };
+        let loading = self.loading.get_or_insert_default();
+        loading.missing = self.regions.iter().filter_map(lost).collect();
+        loading.expected.clear();
+    }
+}
+
+impl Loading {
+    fn take_missing(&mut self, chunk: Cell) -> Option<Region> {
+        let find = |(index, (_, chunks)): (usize, &(Region, Vec<Cell>))| {
+            Some((index, chunks.iter().rposition(|&other| other == chunk)?))
+        };
+        let (index, place) = self.missing.iter().enumerate().find_map(find)?;
+        let (region, chunks) = &mut self.missing[index];
+        let region = *region;
+        chunks.remove(place);
+        if chunks.is_empty() {
+            self.missing.remove(index);
+        }
+        Some(region)
     }
 }

@@ -2,7 +2,10 @@
 //! a secret. It writes no bits.
 
 pub(super) mod audiences;
-mod known_ground;
+pub(super) mod coarse_view;
+pub(super) mod detail;
+pub(super) mod kept;
+pub(super) mod known_ground;
 pub(super) mod regions;
 pub(super) mod seating;
 mod view_limit;
@@ -60,9 +63,10 @@ impl Interest {
     pub(super) fn find_moves<I>(
         &mut self,
         rules: &Rulebook<I>,
-        world: &World,
+        (world, tick): (&World, u64),
         moves: &mut Vec<Move>,
     ) {
+        self.seating.begin_sealing(tick);
         self.look_at_stepped(rules, world);
         self.moved.sort_unstable();
         self.moved.dedup();
@@ -78,7 +82,7 @@ impl Interest {
                 && self.audiences.controller(actor).is_none()
                 && rules.kinds.is_server_only(world, actor);
             let to = (!is_hidden).then(|| rules.locator.cell_of(position));
-            let seat = self.seating.seat(actor);
+            let seat = self.seating.note_told(actor);
             if seat.map(|seat| seat.cell) != to {
                 moves.push(Move { actor, from: seat.map(|seat| self.seating.depart(seat)), to });
             }

@@ -10,7 +10,11 @@ pub(in crate::server) type Region = Option<Cell>;
 
 /// The regions that have an edited chunk.
 #[derive(Default)]
-pub(in crate::server) struct Regions(FxHashMap<Region, Vec<Cell>>);
+pub(in crate::server) struct Regions {
+    chunks: FxHashMap<Region, Vec<Cell>>,
+    /// The tick of each chunk's last edit, unless the world began with it as it is.
+    edited: FxHashMap<Cell, u64>,
+}
 
 impl Regions {
     /// The regions of the chunks that a world starts with.
@@ -26,15 +30,23 @@ impl Regions {
 
     /// Adds a chunk that has had its first edit.
     pub(in crate::server) fn add(&mut self, region: Region, chunk: Cell) {
-        self.0.entry(region).or_default().push(chunk);
+        self.chunks.entry(region).or_default().push(chunk);
+    }
+
+    pub(in crate::server) fn note_edit(&mut self, chunk: Cell, tick: u64) {
+        self.edited.insert(chunk, tick);
+    }
+
+    pub(super) fn is_edited_after(&self, chunk: Cell, tick: u64) -> bool {
+        self.edited.get(&chunk).is_some_and(|&edited| edited > tick)
     }
 
     pub(in crate::server) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.chunks.is_empty()
     }
 
     /// Gives nothing for a region that is untouched.
     pub(in crate::server) fn chunks(&self, region: Region) -> Option<&[Cell]> {
-        self.0.get(&region).map(Vec::as_slice)
+        self.chunks.get(&region).map(Vec::as_slice)
     }
 }

@@ -60,6 +60,14 @@ pub(in crate::server) struct Seat {
     pub(in crate::server) index: usize,
     /// A copy of the scope's, because each frame checks it for every actor that steps.
     pub(super) cell: Option<Cell>,
+    /// The last tick of the last frame that told anything of the actor but its input. It stops at the top.
+    told: u32,
+}
+
+impl Seat {
+    pub(super) fn is_told_after(self, tick: u64) -> bool {
+        self.told == u32::MAX || u64::from(self.told) > tick
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +102,8 @@ pub(in crate::server) struct Seating {
     /// The scopes in which something has happened in this frame.
     touched: Vec<Id>,
     cell_changes: Vec<CellChange>,
+    /// The last tick of the frame that is ending.
+    now: u32,
 }
 
 impl Seating {
@@ -125,6 +135,18 @@ impl Seating {
             .scope_of
             .entry(cell)
             .or_insert_with(|| self.scopes.insert(Scope { cell, ..Scope::default() }))
+    }
+
+    pub(super) fn begin_sealing(&mut self, tick: u64) {
+        self.now = u32::try_from(tick).unwrap_or(u32::MAX);
+    }
+
+    /// Notes that the frame which is ending tells something of an actor, and gives its seat.
+    #[inline]
+    pub(in crate::server) fn note_told(&mut self, actor: ActorId) -> Option<Seat> {
+        let seat = self.seats.get_mut(actor)?;
+        seat.told = self.now;
+        Some(*seat)
     }
 
     /// Notes that something has happened in a scope, so that the end of the frame looks at it.
@@ -208,7 +230,8 @@ impl Seating {
         debug_assert!(overflows || scope.overflow == 0);
         scope.overflow += usize::from(overflows);
         scope.seats.push(actor);
-        let seat = Seat { scope: id, index: scope.seats.len() - 1, cell: scope.cell };
+        let seat =
+            Seat { scope: id, index: scope.seats.len() - 1, cell: scope.cell, told: self.now };
         self.seats.insert(actor, seat);
     }
 

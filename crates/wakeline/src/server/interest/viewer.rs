@@ -13,20 +13,22 @@ use crate::{
     grid::{Cell, Space},
     ids::Group,
     math::Point,
-    replication::{audience::Clearances, locator::Locator},
+    replication::audience::Clearances,
     rules::{VIEW_HYSTERESIS, rulebook::Rulebook},
     server::budget::Budget,
     stable_vec::Id,
-    world::{ActorId, World},
+    world::ActorId,
 };
 
 struct Watch {
     scope: Id,
     /// The client may lack the actors in the seats below this. A baseline counts it down,
     /// because a vacated seat is filled from the end, and so never hides an unsent actor above.
-    unknown: usize,
+    unknown: u32,
     /// The client lacks ground that these actors can read, so it gets none of them yet.
     awaits_ground: bool,
+    /// The client gets no block for the scope, and keeps no seats there.
+    is_coarse: bool,
 }
 
 /// A decision that the client must be told of.
@@ -52,9 +54,12 @@ pub(in crate::server) struct Viewer {
     watches: SmallVec<[Watch; 10]>,
     /// What it watched before a restart. These cells stay awake until it watches again, because its player has not left.
     held: Box<[Id]>,
+    /// The baselines that the client is not known to have: each as its frame's tick, its scope, and the seat that it
+    /// began below.
+    unconfirmed: Vec<(u64, Id, usize)>,
     centre: Option<Cell>,
     limit: ViewLimit,
-    ground: KnownGround,
+    pub(in crate::server) ground: KnownGround,
 }
 
 impl Viewer {
@@ -63,6 +68,7 @@ impl Viewer {
             clearances,
             watches: SmallVec::new(),
             held: Box::default(),
+            unconfirmed: Vec::new(),
             centre: None,
             limit: ViewLimit::default(),
             ground: KnownGround::default(),
@@ -80,7 +86,7 @@ impl Viewer {
     pub(in crate::server) fn suspend(&mut self) {
         self.held = self.held.iter().copied().chain(self.scopes()).collect();
         self.watches.clear();
-        self.ground = KnownGround::default();
+        self.unconfirmed.clear();
     }
 
     pub(in crate::server) fn release_held(&mut self, seating: &mut Seating) {
@@ -118,10 +124,6 @@ impl Viewer {
         self.watches.iter().position(|watch| watch.scope == scope)
     }
 
-    pub(in crate::server) fn regions(&self) -> &[Region] {
-        self.ground.regions()
-    }
-
     #[inline]
     pub(in crate::server) fn awaits_ground(&self, watch: usize) -> bool {
         self.watches[watch].awaits_ground
@@ -133,8 +135,46 @@ impl Viewer {
     }
 
     #[inline]
-    pub(in crate::server) fn has_all_ground(&self) -> bool {
+    pub(in crate::server) fn is_coarse(&self, watch: usize) -> bool {
+        self.watches[watch].is_coarse
+    }
+
+    /// How many actors the baselines have yet to bring.
+    pub(in crate::server) fn unsent_actors(&self) -> usize {
+        self.watches.iter().map(|watch| watch.unknown as usize).sum()
+    }
+
+    pub(in crate::server) fn has_coarse_watch(&self) -> bool {
+        self.watches.iter().any(|watch| watch.is_coarse)
+    }
+
+    /// Whether a baseline has got past a seat.
+    #[inline]
+    pub(in crate::server) fn has_passed(&self, watch: usize, seat: usize) -> bool {
+        !self.watches[watch].is_coarse && seat >= self.watches[watch].unknown as usize
+    }
+
+    /// A scope that becomes exact has all its seats empty.
+    pub(in crate::server) fn set_coarse(
+        &mut self,
+        watch: usize,
+        is_coarse: bool,
+        seating: &Seating,
+    ) {
+        let watch = &mut self.watches[watch];
+        watch.is_coarse = is_coarse;
+        watch.unknown = if is_coarse { 0 } else { seating[watch.scope].seats().len() as u32 };
+    }
+
+    /// Whether the client has all the ground that the actors of a watch can read.
+    pub(in crate::server) fn has_ground_for(
+        &self,
+        watch: usize,
+        space: Option<Space>,
+        seating: &Seating,
+    ) -> bool {
         self.ground.is_whole()
+            || self.ground.covers(space, seating[self.watches[watch].scope].cell())
     }
 
     /// Whether the client has been sent all that it watches.
@@ -146,8 +186,7 @@ impl Viewer {
     /// The watch that an actor left, if the client had the actor there.
     #[inline]
     pub(in crate::server) fn saw_leave(&self, departure: Departure) -> Option<usize> {
-        self.watch_of(departure.scope)
-            .filter(|&watch| departure.seat >= self.watches[watch].unknown)
+        self.watch_of(departure.scope).filter(|&watch| self.has_passed(watch, departure.seat))
     }
 
     /// Takes in the seats that a scope has gained and lost in this frame.
@@ -155,9 +194,12 @@ impl Viewer {
     pub(in crate::server) fn follow_seats(&mut self, watch: usize, seating: &Seating) {
         let watch = &mut self.watches[watch];
         let scope = &seating[watch.scope];
-        let unknown =
-            if watch.awaits_ground { usize::MAX } else { watch.unknown + scope.overflow() };
-        watch.unknown = unknown.min(scope.seats().len());
+        let unknown = if watch.awaits_ground {
+            usize::MAX
+        } else {
+            watch.unknown as usize + scope.overflow()
+        };
+        watch.unknown = unknown.min(scope.seats().len()) as u32;
     }
 
     /// Begins with what every client watches, wherever it is.
@@ -244,8 +286,8 @@ impl Viewer {
     /// Has all that is in view go again.
     pub(in crate::server) fn heal(&mut self, seating: &Seating, regions: &Regions) {
         self.ground.heal(regions);
-        for watch in &mut self.watches {
-            watch.unknown = seating[watch.scope].seats().len();
+        for watch in self.watches.iter_mut().filter(|watch| !watch.is_coarse) {
+            watch.unknown = seating[watch.scope].seats().len() as u32;
         }
     }
 
@@ -253,11 +295,11 @@ impl Viewer {
     pub(in crate::server) fn take_ahead(&mut self, seat: Seat) -> Option<usize> {
         let index = self.watch_of(seat.scope)?;
         let watch = &mut self.watches[index];
-        if seat.index >= watch.unknown {
+        if seat.index >= watch.unknown as usize {
             return None;
         }
-        if seat.index + 1 == watch.unknown {
-            watch.unknown = seat.index;
+        if seat.index + 1 == watch.unknown as usize {
+            watch.unknown -= 1;
         }
         Some(index)
     }
@@ -270,38 +312,54 @@ impl Viewer {
         space: Option<Space>,
         seating: &Seating,
     ) -> Option<usize> {
+        let awaits_ground = !self.has_ground_for(watch, space, seating);
         let watch = &mut self.watches[watch];
-        watch.awaits_ground =
-            !self.ground.is_whole() && !self.ground.covers(space, seating[watch.scope].cell());
-        watch.unknown.checked_sub(1).filter(|_| !watch.awaits_ground)
+        watch.awaits_ground = awaits_ground;
+        (watch.unknown as usize).checked_sub(1).filter(|_| !awaits_ground)
+    }
+
+    /// Notes that a frame tells of seats below `end` which the client may have lacked, or moves such seats up.
+    pub(in crate::server) fn note_unconfirmed(&mut self, watch: usize, end: usize, tick: u64) {
+        self.unconfirmed.push((tick, self.watches[watch].scope, end));
+    }
+
+    /// The client has every frame up to this tick.
+    #[inline]
+    pub(in crate::server) fn confirm(&mut self, tick: u64) {
+        if !self.unconfirmed.is_empty() {
+            self.unconfirmed.retain(|&(sent, ..)| sent > tick);
+        }
+    }
+
+    /// The seats' actors that the client had by the last [confirmed](Self::confirm) frame, and any that have arrived since.
+    pub(in crate::server) fn confirmed_actors(
+        &self,
+        seating: &Seating,
+    ) -> impl Iterator<Item = ActorId> {
+        self.watches.iter().filter(|watch| !watch.is_coarse).flat_map(|watch| {
+            let (scope, ends) = (
+                &seating[watch.scope],
+                self.unconfirmed.iter().filter(|(_, scope, _)| *scope == watch.scope),
+            );
+            let first = ends.map(|&(.., end)| end).fold(watch.unknown as usize, usize::max);
+            scope.seats().iter().skip(first.saturating_add(scope.overflow())).copied()
+        })
     }
 
     /// Notes that a baseline has got down to this seat.
     pub(in crate::server) fn note_baseline(&mut self, watch: usize, seat: usize) {
-        self.watches[watch].unknown = seat;
-    }
-
-    /// Gives `send` the chunks that cannot wait, because the client's own actor can read them.
-    #[inline]
-    pub(in crate::server) fn take_priority_ground(
-        &mut self,
-        controlled: Option<ActorId>,
-        locator: &Locator,
-        world: &World,
-        send: impl FnMut(Cell),
-    ) {
-        self.ground.take_priority(controlled, locator, world, send);
-    }
-
-    #[inline]
-    pub(in crate::server) fn take_nearest_chunk(&mut self) -> Option<Cell> {
-        self.ground.take_nearest()
+        self.watches[watch].unknown = seat as u32;
     }
 
     fn watch(&mut self, cell: Option<Cell>, seating: &mut Seating) -> ViewChange {
         let scope = seating.watch(cell);
         let seats = seating[scope].seats().len();
-        self.watches.push(Watch { scope, unknown: seats, awaits_ground: false });
+        self.watches.push(Watch {
+            scope,
+            unknown: seats as u32,
+            awaits_ground: false,
+            is_coarse: false,
+        });
         ViewChange::Watch { cell, seats }
     }
 }

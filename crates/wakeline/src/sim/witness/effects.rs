@@ -134,7 +134,7 @@ impl EffectCheck {
         for effect in of_frame {
             let index = before.actors.binary_search_by_key(&effect.actor, |it| it.0);
             let is_seated = index.is_ok_and(|index| before.actors[index].2);
-            if effect.cell.is_none_or(|cell| before.cells.contains(&cell))
+            if before.cells.contains(&effect.cell)
                 && (is_seated || !effect.needs_actor)
                 && (!effect.is_secret
                     || [before.controlled, frame.controlled] == [Some(effect.actor); 2])

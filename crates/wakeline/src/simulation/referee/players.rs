@@ -38,6 +38,12 @@ impl<I: Input> Referee<I> {
         self.players.get(player).is_some_and(|player| player.is_away)
     }
 
+    /// About how many bytes a second a player is sent, with all headers, if their link cannot carry more. It gives
+    /// nothing while the link keeps up. The player's client reports it, so a cheat can claim any.
+    pub fn link_limit(&self, player: PlayerId) -> Option<u32> {
+        Some(self.players.get(player)?.link_limit?.get())
+    }
+
     /// The group that a player is in.
     pub fn player_group(&self, player: PlayerId) -> Option<Group> {
         self.players.get(player)?.group

@@ -15,7 +15,7 @@ use wakeline::{
 };
 
 /// The version of the protocol that gave the hashes below.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[test]
 fn the_hashes_are_of_this_version_of_the_protocol() {
@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0xa48d02f5775069e3, 0x3c24af619346724a, 0x4691a644d654f292],
+        &[0x6f503e9d9fb65ca5, 0x15e5bb8741557ab7, 0x0b961f58101e3f73],
     );
 }
 
@@ -67,7 +67,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
 fn a_storm_among_crowds_sends_the_pinned_bytes() {
     let (hash, traffic) = storm(game::crowded(game::rules().grid(16.0, 2), 400), 4, 6);
     assert!(traffic.iter().any(|it| it.snapshots > 0));
-    assert_pinned(&[hash], &[0x56e564d73af39a88]);
+    assert_pinned(&[hash], &[0x296244b3ff6523bd]);
 }
 
 /// A storm fails at its first desync, and never sets a small budget.
@@ -88,5 +88,5 @@ fn healing_on_a_small_budget_sends_the_pinned_bytes() {
     });
     assert!(has_narrowed);
     assert!(session.server().stats().desyncs > 0);
-    assert_pinned(&[session.audit().datagram_hash], &[0xdc2744fc343ff4d8]);
+    assert_pinned(&[session.audit().datagram_hash], &[0x5c13d2edc7d2b213]);
 }

@@ -1,0 +1,256 @@
+//! Works out how fast one direction of a link may be sent on, from what it delivers and how long its queue is.
+//!
+//! Loss alone says nothing, because radio links lose datagrams that they have room for. A link is **slow** once its
+//! queue has stood for a while. It was busy all that time, so what it delivered then is what it carries. The rate is
+//! cut below that until the queue has drained, and then creeps up until the queue is back. So it follows the link both
+//! ways, and the queue stays short.
+
+use std::collections::VecDeque;
+
+use crate::protocol::pacer::{FIRST_RATE, LEAST_RATE, Pace, TOP_RATE};
+
+/// Times are in seconds. Deliveries are measured over the first, and the queue is the shortest of the second.
+const DELIVERY_WINDOW: f64 = 0.4;
+const QUEUE_WINDOW: f64 = 0.2;
+/// More samples than those windows hold at the highest rate of packets.
+const MAX_SAMPLES: usize = 256;
+/// A link is slow once this queue has stood for this long.
+const SLOW_QUEUE: f64 = 0.08;
+const SLOW_AFTER: f64 = 0.3;
+/// A queue that grows by this much needs only two samples, which may be far apart on a link that has collapsed.
+const SURE_GROWTH: f64 = 0.2;
+/// On a slow link the rate is cut once the queue is this long.
+const HIGH_QUEUE: f64 = 0.025;
+/// The most and the least of what the link carries that a cut leaves.
+const CUT_SHARES: (f64, f64) = (0.9, 0.4);
+/// A delay that stays within this band, for this long and two round trips after a cut, is the route's and no queue.
+const FLAT_BAND: f64 = 0.025;
+const FLAT_AFTER: f64 = 1.0;
+/// By what factor the rate grows in a second: while much of it goes unused, near what the link carried, and once the
+/// link has carried clearly more.
+const DRIFT: f64 = 1.07;
+const CREEP: f64 = 1.14;
+const CLIMB: f64 = 9.0;
+const USED_SHARE: f64 = 0.7;
+const CLEARLY_MORE: f64 = 1.15;
+/// The rate is of no hindrance when it is so many times what is delivered. A link that is not slow is kept there,
+/// and a slow one that stays there for a while is no longer slow.
+const HEADROOM: f64 = 2.5;
+const CALM_AFTER: f64 = 3.0;
+/// A link that is not slow gets a new rate only when that is higher by this factor.
+const NOTABLE_GROWTH: f64 = 1.25;
+
+/// What one answer from the server tells of one direction.
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    /// When a datagram came out of the link.
+    pub(super) at: f64,
+    /// How many bytes had by then, with its own, which are the second.
+    pub(super) bytes: (u64, usize),
+    /// How much longer it took than the fastest.
+    pub(super) delay: f64,
+}
+
+/// What both directions share.
+#[derive(Clone, Copy)]
+pub(super) struct Conditions {
+    pub(super) round_trip: f64,
+    /// By how much the round trip varies without any queue.
+    pub(super) jitter: f64,
+    pub(super) is_lossy: bool,
+}
+
+/// The samples since a queue appeared on a link that is not slow.
+struct Suspicion {
+    first: Sample,
+    count: u32,
+    is_flat: bool,
+}
+
+/// The time since the rate was cut, with what to go back to if the delay turns out to be no queue.
+struct Cut {
+    flat_since: f64,
+    queue: f64,
+    before: (f64, Option<f64>),
+}
+
+pub(super) struct Estimator {
+    rate: f64,
+    /// What a slow link was last seen to carry.
+    capacity: Option<f64>,
+    samples: VecDeque<Sample>,
+    queue: f64,
+    is_hindering: bool,
+    suspicion: Option<Suspicion>,
+    cut: Option<Cut>,
+    calm_since: Option<f64>,
+}
+
+impl Estimator {
+    pub(super) fn new() -> Self {
+        Self {
+            rate: FIRST_RATE.into(),
+            capacity: None,
+            samples: VecDeque::new(),
+            queue: 0.0,
+            is_hindering: false,
+            suspicion: None,
+            cut: None,
+            calm_since: None,
+        }
+    }
+
+    pub(super) fn pace(&self) -> Pace {
+        Pace { rate: self.rate as u32, is_slow: self.capacity.is_some() }
+    }
+
+    /// What a slow link carries, as far as is known.
+    pub(super) fn limit(&self) -> Option<u32> {
+        self.capacity.map(|capacity| capacity.max(self.delivered()) as u32)
+    }
+
+    pub(super) fn queue(&self) -> f64 {
+        self.queue
+    }
+
+    /// Whether its queue can be told from jitter: on a link that is not slow, while there is none.
+    pub(super) fn is_clear(&self) -> bool {
+        self.capacity.is_none() && self.suspicion.is_none()
+    }
+
+    /// Whether it needs samples more often than an idle game brings them.
+    pub(super) fn is_measuring(&self) -> bool {
+        !self.is_clear() || self.is_hindering
+    }
+
+    /// Gives how much of the delay has turned out to be the route's.
+    pub(super) fn take(&mut self, sample: Sample, conditions: Conditions) -> f64 {
+        let previous = self.samples.back().copied().unwrap_or(sample);
+        self.samples.push_back(sample);
+        while self.samples.len() > MAX_SAMPLES
+            || self.samples.len() > 2 && self.samples[1].at <= sample.at - DELIVERY_WINDOW
+        {
+            self.samples.pop_front();
+        }
+        // The time that a datagram takes to cross a slow link is no queue.
+        let wait = |it: &Sample| {
+            (it.delay - self.capacity.map_or(0.0, |capacity| it.bytes.1 as f64 / capacity)).max(0.0)
+        };
+        let recent = self
+            .samples
+            .iter()
+            .rev()
+            .enumerate()
+            .take_while(|(age, it)| *age < 2 || it.at > sample.at - QUEUE_WINDOW);
+        self.queue = recent.map(|(_, it)| wait(it)).fold(f64::INFINITY, f64::min);
+        let route = match self.capacity {
+            None => self.watch(previous, sample, conditions),
+            Some(_) if self.queue > HIGH_QUEUE + 3.0 * conditions.jitter => {
+                self.cut(sample.at, self.delivered(), conditions)
+            }
+            Some(capacity) => {
+                self.grow(
+                    capacity,
+                    sample.at,
+                    (sample.at - previous.at).clamp(0.0, DELIVERY_WINDOW),
+                    conditions,
+                );
+                0.0
+            }
+        };
+        self.rate = self.rate.clamp(LEAST_RATE.into(), TOP_RATE.into());
+        if route > 0.0 {
+            self.samples.clear();
+            self.queue = 0.0;
+        }
+        route
+    }
+
+    fn delivered(&self) -> f64 {
+        self.samples
+            .front()
+            .zip(self.samples.back())
+            .map_or(0.0, |(&first, &last)| delivered_between(first, last))
+    }
+
+    /// For a link that is not slow.
+    fn watch(&mut self, previous: Sample, sample: Sample, conditions: Conditions) -> f64 {
+        let threshold = SLOW_QUEUE + 6.0 * conditions.jitter;
+        if sample.delay <= threshold {
+            self.suspicion = None;
+            let wanted = HEADROOM * self.delivered();
+            self.is_hindering = wanted > NOTABLE_GROWTH * self.rate;
+            if self.is_hindering && self.queue < threshold / 2.0 {
+                self.rate = wanted;
+            }
+            return 0.0;
+        }
+        let suspicion = self.suspicion.get_or_insert(Suspicion {
+            first: sample,
+            count: 0,
+            is_flat: previous.delay < threshold / 2.0,
+        });
+        let (first, growth) = (suspicion.first, sample.delay - suspicion.first.delay);
+        suspicion.count += 1;
+        suspicion.is_flat &= growth.abs() < FLAT_BAND + 4.0 * conditions.jitter;
+        if sample.at < first.at + SLOW_AFTER || suspicion.count < 3 && growth < SURE_GROWTH {
+            return 0.0;
+        }
+        // A queue builds up, and one that was full at once loses datagrams. A step with neither is a new route.
+        let is_route = suspicion.is_flat && !conditions.is_lossy;
+        self.suspicion = None;
+        if is_route {
+            self.queue
+        } else {
+            self.cut(sample.at, delivered_between(first, sample), conditions)
+        }
+    }
+
+    fn cut(&mut self, now: f64, delivered: f64, conditions: Conditions) -> f64 {
+        let queue = self.queue;
+        let cut = self.cut.get_or_insert(Cut {
+            flat_since: now,
+            queue,
+            before: (self.rate, self.capacity),
+        });
+        if (queue - cut.queue).abs() > FLAT_BAND + 4.0 * conditions.jitter {
+            (cut.flat_since, cut.queue) = (now, queue);
+        } else if now > cut.flat_since + FLAT_AFTER + 2.0 * conditions.round_trip {
+            (self.rate, self.capacity) = cut.before;
+            self.cut = None;
+            return queue;
+        }
+        let (most, least) = CUT_SHARES;
+        self.capacity = Some(delivered.max(LEAST_RATE.into()));
+        self.rate = delivered * (most - queue).max(least);
+        self.calm_since = None;
+        0.0
+    }
+
+    fn grow(&mut self, capacity: f64, now: f64, elapsed: f64, conditions: Conditions) {
+        if self.cut.take().is_some() {
+            self.rate = self.rate.max(CUT_SHARES.0 * capacity);
+        }
+        let delivered = self.delivered();
+        let is_used = HEADROOM * delivered > self.rate;
+        let factor = if is_used && delivered > CLEARLY_MORE * capacity {
+            CLIMB
+        } else if delivered > USED_SHARE * self.rate {
+            CREEP
+        } else {
+            DRIFT
+        };
+        let room = 1.0 - self.queue / (HIGH_QUEUE + 3.0 * conditions.jitter);
+        self.rate *= 1.0 + libm::log(factor) * room * elapsed;
+        if is_used {
+            self.calm_since = None;
+        } else if now > *self.calm_since.get_or_insert(now) + CALM_AFTER {
+            self.capacity = None;
+            self.calm_since = None;
+        }
+    }
+}
+
+fn delivered_between(first: Sample, last: Sample) -> f64 {
+    (last.bytes.0 - first.bytes.0) as f64 / (last.at - first.at).max(DELIVERY_WINDOW / 3.0)
+}

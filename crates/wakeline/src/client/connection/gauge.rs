@@ -1,0 +1,129 @@
+//! Measures the link in both directions, from the server's answers to the client's packets. It is all done here, so
+//! that a server spends nothing on the links that keep up, and so that it works over any carrier.
+
+use std::{mem, time::Duration};
+
+use super::estimator::{Conditions, Estimator, Sample};
+use crate::protocol::pacer::{OVERHEAD_BYTES, Pace};
+
+/// A drawn frame that takes longer holds datagrams up in the client, which is no fault of the link's.
+const USUAL_FRAME: f64 = 0.02;
+/// For how long a long frame is remembered.
+const FRAME_MEMORY: Duration = Duration::from_millis(600);
+/// Jitter is taken from falls in the round trip alone, because a queue that builds makes it rise. One fall counts for
+/// no more than this, so that the end of a stall is not taken for jitter.
+const LARGEST_FALL: f64 = 0.1;
+const FIRST_JITTER: f64 = 0.005;
+
+/// The server's answer to one packet.
+pub(super) struct Answer {
+    pub(super) sent: Duration,
+    pub(super) round_trip: Duration,
+    /// When the packet arrived, in seconds of the server's ticks.
+    pub(super) arrived: f64,
+    /// How many bytes the client had sent by then, and the packet's own.
+    pub(super) bytes: (u64, usize),
+}
+
+pub(super) struct Gauge {
+    pub(super) down: Estimator,
+    pub(super) up: Estimator,
+    /// The round trip with empty queues, and the last one.
+    best: f64,
+    last: Option<f64>,
+    /// The bytes that the handshake took on the link, if `best` is still its time.
+    handshake_bytes: u64,
+    /// What a packet's time of arrival less its time of sending is with an empty queue. The two clocks drift, so it is set
+    /// anew whenever the round trip shows that it must be wrong.
+    up_offset: Option<f64>,
+    jitter: f64,
+    /// By how much the longest of the recent frames overran, and when that ended.
+    long_frame: (f64, Duration),
+    /// How many bytes have come, and the last datagram's.
+    received: (u64, usize),
+}
+
+impl Gauge {
+    pub(super) fn new() -> Self {
+        Self {
+            down: Estimator::new(),
+            up: Estimator::new(),
+            best: f64::INFINITY,
+            last: None,
+            handshake_bytes: 0,
+            up_offset: None,
+            jitter: FIRST_JITTER,
+            long_frame: (0.0, Duration::ZERO),
+            received: (0, 0),
+        }
+    }
+
+    pub(super) fn paces(&self) -> [Pace; 2] {
+        [self.down.pace(), self.up.pace()]
+    }
+
+    pub(super) fn is_measuring(&self) -> bool {
+        self.down.is_measuring() || self.up.is_measuring()
+    }
+
+    /// With empty queues. It is a guess until the server has answered.
+    pub(super) fn best_round_trip(&self) -> Duration {
+        Duration::from_secs_f64(if self.best.is_finite() { self.best } else { 1.0 })
+    }
+
+    pub(super) fn queue_delay(&self) -> Duration {
+        Duration::from_secs_f64(self.down.queue() + self.up.queue())
+    }
+
+    pub(super) fn count_frame(&mut self, now: Duration, frame: Duration) {
+        let (longest, ended) = self.long_frame;
+        let overrun = (frame.as_secs_f64() - USUAL_FRAME).max(0.0);
+        if overrun >= longest || now > ended + FRAME_MEMORY {
+            self.long_frame = (overrun, now);
+        }
+    }
+
+    /// The handshake took this long. It had the link to itself, which the first frames have not.
+    pub(super) fn note_handshake(&mut self, round_trip: Duration, hello_bytes: usize) {
+        self.best = round_trip.as_secs_f64();
+        self.handshake_bytes = (hello_bytes + OVERHEAD_BYTES + self.received.1) as u64;
+    }
+
+    pub(super) fn count_received(&mut self, bytes: usize) {
+        self.received = (self.received.0 + (bytes + OVERHEAD_BYTES) as u64, bytes + OVERHEAD_BYTES);
+    }
+
+    pub(super) fn take(&mut self, now: Duration, answer: Answer, is_lossy: bool) {
+        let (round_trip, sent) = (answer.round_trip.as_secs_f64(), answer.sent.as_secs_f64());
+        if let Some(last) = self.last.replace(round_trip)
+            && self.down.is_clear()
+            && self.up.is_clear()
+        {
+            self.jitter += ((last - round_trip).clamp(0.0, LARGEST_FALL) - self.jitter) / 8.0;
+        }
+        if round_trip < self.best {
+            (self.best, self.handshake_bytes) = (round_trip, 0);
+        }
+        // A slow link took a while over the handshake's own bytes.
+        if let Some(limit) = self.down.limit() {
+            self.best = (self.best
+                - mem::take(&mut self.handshake_bytes) as f64 / f64::from(limit))
+            .max(self.best / 2.0);
+        }
+        // A datagram can wait for a frame on its way out, and on its way in.
+        let delay = (round_trip - self.best - 2.0 * self.long_frame.0).max(0.0);
+        let offset = answer.arrived - sent;
+        let up_delay = (offset - self.up_offset.unwrap_or(offset)).clamp(0.0, delay);
+        let conditions = Conditions { round_trip, jitter: self.jitter, is_lossy };
+        let down_route = self.down.take(
+            Sample { at: now.as_secs_f64(), bytes: self.received, delay: delay - up_delay },
+            conditions,
+        );
+        let up_route = self
+            .up
+            .take(Sample { at: sent + up_delay, bytes: answer.bytes, delay: up_delay }, conditions);
+
+        self.best += down_route + up_route;
+        self.up_offset = Some(offset - up_delay + up_route);
+    }
+}

@@ -1,0 +1,524 @@
+//! Writes one client's frames: copies of what is encoded once for the scopes that it watches, then whatever is for
+//! that client alone, and then as much that could wait as its budget and its link have room for.
+
+mod checksum;
+mod events;
+mod ground;
+mod seats;
+mod snapshots;
+mod values;
+
+use std::{collections::BTreeSet, mem};
+
+use super::{Broadcast, acts::Acts};
+use crate::{
+    grid::Cell,
+    ids::{Group, NetId, PlayerId},
+    input::Input,
+    protocol::{
+        frame::{
+            self, Choice, Fresh,
+            ops::{self, Op},
+        },
+        parcel::sender::{ParcelSender, Subject},
+    },
+    replication::audience::{Audience, Clearances},
+    server::{
+        budget::Allowance,
+        interest::{
+            Interest,
+            coarse_view::{CoarseView, Entry, Knowledge},
+            kept::KeptActors,
+            known_ground::KnownGround,
+            seating::Seating,
+            viewer::{ViewChange, Viewer},
+        },
+    },
+    simulation::{players::Perspective, referee::Referee},
+    stable_vec::Id,
+    wire::BitWriter,
+    world::ActorId,
+};
+
+/// How often a client hears how much is still to come, and the least that is worth a word.
+const LOADING_SECONDS: f32 = 0.4;
+const LEAST_LOADING_BYTES: usize = 2000;
+const USUAL_ACTOR_BYTES: usize = 20;
+/// A change to the globals may be so many times as large as any other before the view waits for a parcel of them.
+const GLOBALS_FACTOR: usize = 4;
+
+/// All that one frame is written from.
+pub(in crate::server) struct Source<'a, I> {
+    pub(in crate::server) world: &'a Referee<I>,
+    pub(in crate::server) resets: u32,
+    pub(in crate::server) interest: &'a mut Interest,
+    pub(in crate::server) broadcast: &'a mut Broadcast<I>,
+    pub(in crate::server) perspective: Perspective,
+    pub(in crate::server) has_checksum: bool,
+    pub(in crate::server) allowance: Allowance,
+    /// The client is known to have every frame up to this tick.
+    pub(in crate::server) confirmed_tick: u64,
+    pub(in crate::server) parcels: &'a mut Option<Box<ParcelSender>>,
+}
+
+/// What the client has been told since its last fresh frame, and what it has yet to be.
+#[derive(Default)]
+struct Told {
+    last_cell: Cell,
+    control: (Option<NetId>, bool),
+    commands: u64,
+    /// Whether the player has changed group in this frame.
+    is_regrouped: bool,
+    /// Whether the client keeps actors from before a restart, until a checksum says that its view is whole.
+    is_owed_checksum: bool,
+    wants_healing: bool,
+    /// How many checksums have gone since a frame had anything else in it, with no actor in view that is shown late.
+    quiet_checksums: u8,
+    /// For how many frames something has been still to come, and whether the client has heard so.
+    loading_frames: u32,
+    is_loading: bool,
+    /// On a slow link: the bits of the edits to its ground in a frame, smoothed, and whether it knows that it lacks some.
+    edit_bits: f32,
+    ground_lags: bool,
+}
+
+pub(in crate::server) struct FrameEncoder {
+    viewer: Viewer,
+    /// Only a client on a slow link, or near something large, has one.
+    coarse: Option<Box<CoarseView>>,
+    /// It lasts from a restart until the view is whole again.
+    kept: Option<Box<KeptActors>>,
+    told: Told,
+    /// Many players never have any.
+    acts: Option<Box<Acts>>,
+    /// How many of the client's commands have been applied.
+    commands: u64,
+    /// Whether the next fresh frame stands in for a backlog.
+    has_lost_backlog: bool,
+}
+
+impl FrameEncoder {
+    pub(in crate::server) fn new(player: PlayerId) -> Self {
+        Self {
+            viewer: Viewer::new(Clearances { group: None, player: Some(player) }),
+            coarse: None,
+            kept: None,
+            told: Told::default(),
+            acts: None,
+            commands: 0,
+            has_lost_backlog: false,
+        }
+    }
+
+    /// Stops watching everything, so that the next frame is a fresh one.
+    pub(in crate::server) fn start_afresh(&mut self, seating: &mut Seating) {
+        self.viewer.clear(seating);
+        self.kept = None;
+        self.coarse = None;
+        self.told = Told::default();
+    }
+
+    /// Has the next frame be a fresh one, because those that the client had yet to get have been dropped.
+    pub(in crate::server) fn restart(&mut self, seating: &Seating, confirmed_tick: u64) {
+        self.viewer.confirm(confirmed_tick);
+        let entries = self.coarse.as_ref().map(|coarse| &coarse.entries);
+        let seated = self
+            .viewer
+            .confirmed_actors(seating)
+            .filter(|actor| entries.is_none_or(|it| !it.contains_key(actor)));
+        let is_settled = |entry: &Entry| {
+            entry.knowledge == Knowledge::Has && entry.changed == 0 && entry.named <= confirmed_tick
+        };
+        let apart = entries
+            .into_iter()
+            .flatten()
+            .filter(|(_, entry)| is_settled(entry))
+            .map(|(&actor, _)| actor);
+        self.kept.get_or_insert_default().add(seated.chain(apart), confirmed_tick);
+        self.has_lost_backlog = true;
+        self.viewer.suspend();
+        self.coarse = None;
+        self.skip_frame();
+        self.told = Told { is_owed_checksum: true, ..Told::default() };
+    }
+
+    /// The encoder for a new client of the same player.
+    pub(in crate::server) fn hand_over(mut self) -> Self {
+        self.viewer.suspend();
+        self.viewer.ground = KnownGround::default();
+        Self {
+            viewer: self.viewer,
+            coarse: None,
+            kept: None,
+            told: Told::default(),
+            acts: None,
+            commands: 0,
+            has_lost_backlog: false,
+        }
+    }
+
+    pub(in crate::server) fn set_group(&mut self, group: Option<Group>) {
+        self.told.is_regrouped |= self.viewer.clearances().group != group;
+        self.viewer.set_group(group);
+    }
+
+    pub(in crate::server) fn acts(&mut self) -> &mut Acts {
+        self.acts.get_or_insert_default()
+    }
+
+    pub(in crate::server) fn count_command(&mut self) {
+        self.commands += 1;
+    }
+
+    /// Has the view sent again, and says whether that had not been asked for already.
+    pub(in crate::server) fn ask_for_healing(&mut self) -> bool {
+        !mem::replace(&mut self.told.wants_healing, true)
+    }
+
+    /// Whether nothing has happened in view for a second or two, and nobody would notice a frame that came late.
+    #[inline]
+    pub(in crate::server) fn is_idle(&self) -> bool {
+        self.told.quiet_checksums >= 2
+    }
+
+    /// Says whether it wrote one. It does not while the globals, which every step may read, are on their way in a parcel.
+    #[inline]
+    pub(in crate::server) fn write<I: Input>(
+        &mut self,
+        mut source: Source<'_, I>,
+        frame: &mut BitWriter,
+    ) -> bool {
+        let large_bytes = source.allowance.large_bytes(source.broadcast.budget);
+        if !source.broadcast.large.is_empty() && self.viewer.watch_count() > 0 {
+            let globals = source.world.globals().expect("the world came from rules");
+            if source.broadcast.large.bits_of(globals) > GLOBALS_FACTOR * large_bytes * 8 {
+                self.restart(&source.interest.seating, source.confirmed_tick);
+            }
+        }
+        let is_fresh = self.viewer.watch_count() == 0;
+        if is_fresh && !values::can_write_globals(&mut source, large_bytes) {
+            self.skip_frame();
+            return false;
+        }
+        self.viewer.confirm(source.confirmed_tick);
+        if let Some(kept) = &mut self.kept {
+            let (tick, timing) = (source.world.tick(), source.broadcast.rules.timing);
+            if tick
+                >= *kept.last_tick.get_or_insert(tick + timing.ticks_in(frame::STILL_ACTORS_KEPT))
+            {
+                self.kept = None;
+            }
+        }
+        let fresh = is_fresh.then(|| Fresh {
+            tick: source.world.tick(),
+            seed: source.world.seed(),
+            player: self.viewer.clearances().player.expect("a viewer is a player"),
+            resets: source.resets,
+            is_restart: mem::take(&mut self.has_lost_backlog),
+        });
+        frame::write_header(fresh, frame);
+        let is_regrouped = mem::take(&mut self.told.is_regrouped) && !is_fresh;
+        let mut draft = Draft {
+            viewer: &mut self.viewer,
+            coarse: &mut self.coarse,
+            kept: &mut self.kept,
+            told: &mut self.told,
+            source,
+            frame,
+            large_bytes,
+            groundless: Vec::new(),
+            were_coarse: Vec::new(),
+            is_regrouped,
+        };
+        draft.write(is_fresh, self.commands, self.acts.as_deref_mut());
+        true
+    }
+
+    fn skip_frame(&mut self) {
+        if let Some(acts) = &mut self.acts {
+            acts.skip_frame();
+        }
+    }
+}
+
+/// One frame while it is written. Each of this folder's files writes one sort of thing into it.
+struct Draft<'a, 's, I> {
+    viewer: &'a mut Viewer,
+    coarse: &'a mut Option<Box<CoarseView>>,
+    kept: &'a mut Option<Box<KeptActors>>,
+    told: &'a mut Told,
+    source: Source<'s, I>,
+    frame: &'a mut BitWriter,
+    /// The largest change, actor or chunk that it takes.
+    large_bytes: usize,
+    /// The actors that the client cannot step, because it lacks ground that they can read.
+    groundless: Vec<ActorId>,
+    /// The scopes with effects that were coarse as the frame began, so that those have yet to be written.
+    were_coarse: Vec<Id>,
+    is_regrouped: bool,
+}
+
+impl<I: Input> Draft<'_, '_, I> {
+    #[inline]
+    fn write(&mut self, is_fresh: bool, commands: u64, acts: Option<&mut Acts>) {
+        let has_ops = !is_fresh && self.copy_events();
+        let caused = acts.map(|acts| acts.write(self.source.world.tick(), is_fresh, self.frame));
+        let was_skipped = has_ops && self.write_arrivals();
+        self.follow_seats(has_ops);
+        let needs_fitting = self.viewer.weigh(self.frame.bit_len(), self.source.broadcast.budget);
+        if self.is_regrouped {
+            self.write_group_secrets();
+        }
+        if let Some(caused) = caused.as_ref().filter(|_| !is_fresh) {
+            self.write_caused_actors(caused);
+        }
+        if is_fresh {
+            self.start_view();
+        }
+        let view_moved = self.move_view(needs_fitting);
+        if self.source.allowance.pace.is_slow || self.coarse.is_some() || self.told.ground_lags {
+            self.fit_detail();
+        }
+        if is_fresh {
+            self.viewer.release_held(&mut self.source.interest.seating);
+            // Which cells wait for their ground is not known yet.
+            if let Some(caused) = caused.filter(|_| self.viewer.ground.is_whole()) {
+                self.write_caused_actors(&caused);
+            }
+        }
+        let control_changed = self.write_control();
+        if mem::replace(&mut self.told.commands, commands) != commands {
+            Op::Commanded(commands).write(self.frame);
+        }
+        self.heal_if_asked();
+        if !self.viewer.ground.is_settled() {
+            self.write_urgent_ground();
+        }
+        if let Some(actor) = self.source.perspective.actor
+            && (view_moved || control_changed || was_skipped)
+        {
+            self.write_at_once(actor);
+        }
+        self.fill();
+        self.write_loading();
+        self.write_checksum();
+        ops::write_end(self.frame);
+    }
+
+    /// Adds what could wait, as far as there is room: baselines, ground and coarse snapshots.
+    #[inline]
+    fn fill(&mut self) {
+        let live_bits = self.frame.bit_len();
+        let limit_bits = self.source.allowance.limit_bits(self.source.broadcast.budget, live_bits);
+        // Snapshots would take all that there is, so they come last, and are left half.
+        let first_limit_bits = if self.coarse.is_some() && self.source.allowance.pace.is_slow {
+            live_bits.midpoint(limit_bits)
+        } else {
+            limit_bits
+        };
+        self.write_baselines(first_limit_bits);
+        if !self.viewer.ground.is_whole() {
+            self.write_ground(first_limit_bits);
+        }
+        if self.coarse.is_some() {
+            self.write_snapshots(limit_bits);
+        }
+        if let Some(parcels) = self.source.parcels {
+            let expected: BTreeSet<_> = self.viewer.ground.expected().collect();
+            parcels.review(self.source.confirmed_tick, |subject| match subject {
+                Subject::Chunk(chunk) => expected.contains(&chunk),
+                Subject::Element(actor, _) => {
+                    self.coarse.as_ref().is_some_and(|it| it.entries.contains_key(&actor))
+                }
+            });
+        }
+    }
+
+    fn start_view(&mut self) {
+        let (regions, except) =
+            self.viewer.ground.resume(self.source.confirmed_tick, &self.source.interest.regions);
+        if !regions.is_empty() {
+            Op::Keep { regions, except }.write(self.frame);
+        }
+        let change = self.viewer.start(&self.source.broadcast.rules, self.source.interest);
+        write_view_change(change, &mut self.told.last_cell, self.frame);
+        // Step reads the globals, so they cannot wait.
+        let globals = self.globals();
+        let seat = self.source.interest.seating.seat(globals).expect("the globals keep their seat");
+        self.viewer.take_ahead(seat);
+        if !self.write_seat(0, seat.index, false) {
+            self.set_apart(globals, Knowledge::Maybe).is_urgent = true;
+        } else {
+            ops::write_more(false, self.frame);
+        }
+    }
+
+    /// Says whether the view was centred anew.
+    #[inline]
+    fn move_view(&mut self, needs_fitting: bool) -> bool {
+        let Broadcast { rules, crowds, budget, .. } = &*self.source.broadcast;
+        let Some((space, viewpoint)) = rules.locator.space().zip(self.source.perspective.viewpoint)
+        else {
+            return false;
+        };
+        if !needs_fitting
+            && self.viewer.watch_count() > 1
+            && !self.viewer.has_left_centre(space, viewpoint)
+        {
+            return false;
+        }
+        let tell = |change| write_view_change(change, &mut self.told.last_cell, self.frame);
+        self.viewer.centre_on(
+            viewpoint,
+            rules,
+            self.source.interest,
+            *budget,
+            |id| crowds.cost(id),
+            tell,
+        );
+        true
+    }
+
+    /// Says whether the client's actor or rights have changed.
+    #[inline]
+    fn write_control(&mut self) -> bool {
+        let Perspective { actor, is_admin, .. } = self.source.perspective;
+        let control = (actor.and_then(|actor| self.source.world.net_id(actor)), is_admin);
+        if mem::replace(&mut self.told.control, control) == control {
+            return false;
+        }
+        Op::Control { actor: control.0, is_admin }.write(self.frame);
+
+        // A loose actor is exact for its controller from here on, so it must start from the server's state.
+        if let Some(actor) = actor
+            .filter(|&actor| self.source.broadcast.crowds.is_loose(actor) && !self.is_apart(actor))
+            && let Some(seat) = self.source.interest.seating.seat(actor)
+            && let Some(watch) = self.viewer.watch_of(seat.scope)
+        {
+            self.write_seats(watch, seat.index, 0);
+        }
+        true
+    }
+
+    /// It heals at most as often as checksums go, so that a client cannot ask for more.
+    #[inline]
+    fn heal_if_asked(&mut self) {
+        if self.told.wants_healing && self.source.has_checksum && self.viewer.ground.is_whole() {
+            self.told.wants_healing = false;
+            Op::Heal.write(self.frame);
+            self.viewer.heal(&self.source.interest.seating, &self.source.interest.regions);
+            if let Some(CoarseView { entries, followed, .. }) = self.coarse.as_deref_mut() {
+                for actor in followed {
+                    let entry = entries.get_mut(actor).expect("a followed actor has an entry");
+                    entry.doubt();
+                    entry.is_urgent = true;
+                }
+            }
+        }
+    }
+
+    /// Tells the client how much is still to come, once that has taken long enough to be worth showing.
+    #[inline]
+    fn write_loading(&mut self) {
+        if self.told.loading_frames == 0 && self.coarse.is_none() && self.viewer.has_all() {
+            return;
+        }
+        let Source { world, broadcast, parcels, .. } = &self.source;
+        let frames = self.told.loading_frames.wrapping_add(1).max(1);
+        self.told.loading_frames = frames;
+        let interval = broadcast.budget.frames_in(LOADING_SECONDS);
+        if !frames.is_multiple_of(interval) {
+            return;
+        }
+        let ground: usize =
+            self.viewer.ground.missing().map(|chunk| world.chunks.estimate_packed_len(chunk)).sum();
+        let unsent = parcels.as_ref().map_or(0, |parcels| parcels.unsent_bytes(|_| true));
+        let actors = self.viewer.unsent_actors();
+        let bytes = ground + unsent + actors * USUAL_ACTOR_BYTES;
+        // What is on its way counts for a byte.
+        let bytes = bytes.max(usize::from(!self.viewer.ground.is_whole()));
+        let is_told = bytes > 0 && (self.told.is_loading || bytes >= LEAST_LOADING_BYTES);
+        if mem::replace(&mut self.told.is_loading, is_told) || is_told {
+            Op::Loading(u32::try_from(bytes).unwrap_or(u32::MAX)).write(self.frame);
+        }
+        if bytes == 0 {
+            self.told.loading_frames = 0;
+        }
+    }
+
+    fn globals(&self) -> ActorId {
+        self.source.world.globals().expect("the world came from rules")
+    }
+
+    /// Whether an actor is in the client's view without a seat.
+    #[inline]
+    fn is_apart(&self, actor: ActorId) -> bool {
+        self.coarse.as_ref().is_some_and(|coarse| coarse.entries.contains_key(&actor))
+    }
+
+    /// Has the client get an actor by snapshots from now on, unless it does already.
+    fn set_apart(&mut self, actor: ActorId, knowledge: Knowledge) -> &mut Entry {
+        let net_id =
+            self.source.world.net_id(actor).expect("only an actor that exists is set apart");
+        let has_secrets =
+            self.cleared_for(actor).map(|is_cleared| is_cleared && knowledge == Knowledge::Has);
+        self.coarse.get_or_insert_default().add(
+            actor,
+            net_id,
+            knowledge,
+            has_secrets,
+            self.source.world.tick(),
+        )
+    }
+
+    /// The same, for an actor that the client has had in a seat until now.
+    fn keep_apart(&mut self, actor: ActorId) -> &mut Entry {
+        // This frame's snapshots may have made it exact again, in a scope whose snapshots the client does not get.
+        let (crowds, seat) =
+            (&self.source.broadcast.crowds, self.source.interest.seating.seat(actor));
+        let is_behind = crowds.is_loose(actor)
+            || seat.is_some_and(|seat| crowds.snapshots(seat.scope).is_some());
+        let entry = self.set_apart(actor, Knowledge::Has);
+        if is_behind {
+            entry.doubt();
+        }
+        entry
+    }
+
+    /// Says whether the client still has an actor from before a restart, just as it is now. The frame must then name it.
+    #[inline]
+    fn take_kept(&mut self, actor: ActorId) -> bool {
+        let Source { world, interest, broadcast, .. } = &self.source;
+        let kinds = &broadcast.rules.kinds;
+        self.kept.as_mut().is_some_and(|kept| kept.take(actor, &interest.seating))
+            && !world.is_globals(actor)
+            && !kinds.steps(world, actor)
+            && !broadcast.crowds.is_loose(actor)
+            && !kinds
+                .iter()
+                .any(|kind| kind.audience != Audience::All && kind.codec.is_on(world, actor))
+    }
+
+    /// Whether the client may know an actor's secrets, for each audience of those.
+    fn cleared_for(&self, actor: ActorId) -> [bool; 2] {
+        cleared_for(self.source.interest, self.viewer, actor)
+    }
+}
+
+fn cleared_for(interest: &Interest, viewer: &Viewer, actor: ActorId) -> [bool; 2] {
+    let shared = interest.audiences.of(actor).shared_with(viewer.clearances());
+    Audience::SECRET.map(|audience| shared.of(audience).is_some())
+}
+
+fn write_view_change(change: ViewChange, last_cell: &mut Cell, frame: &mut BitWriter) {
+    match change {
+        ViewChange::Watch { cell, seats } => {
+            Op::Watch { cell, previous: *last_cell, seats }.write(frame);
+            *last_cell = cell.unwrap_or(*last_cell);
+        }
+        ViewChange::Unwatch { index, of } => {
+            Op::Unwatch { scope: Choice { index, of } }.write(frame)
+        }
+        ViewChange::Forget(region) => Op::Forget { region }.write(frame),
+    }
+}

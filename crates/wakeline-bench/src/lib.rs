@@ -14,6 +14,10 @@ mod workload;
 #[doc = include_str!("../../../docs/guides.md")]
 struct Guides;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/links.md")]
+struct Links;
+
 pub use boat::Boat;
 pub use pawn::{Pawn, Players, rules};
 pub use run::{Game, Report, run, start, start_timed};

@@ -18,9 +18,9 @@ use crate::{
 
 /// No more can be added once the world has this many players.
 const MAX_PLAYER_ACTORS: usize = 1024;
-/// So many fit a message.
 /// Twice the largest, which has a name.
 pub(crate) const MAX_REQUEST_BYTES: usize = 256;
+/// So many fit a message.
 const MAX_ROSTER: usize = 300;
 
 /// A player to add. They come on foot, with a boat in the nearest water.

@@ -16,6 +16,7 @@ pub struct ServerConfig {
     /// The most payload that goes to each client in a second, from 2,000 to 10,000,000. The default is 96,000.
     ///
     /// A client whose view needs more loses its farthest cells. A cell that needs half of it by itself drops to snapshots.
+    /// A client whose link carries less is sent less: see [`Client::link`](crate::Client::link).
     pub bytes_per_second: usize,
 }
 

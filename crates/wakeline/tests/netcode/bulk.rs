@@ -117,7 +117,8 @@ fn large_globals_are_there_from_the_first_frame_and_after_a_change() {
 
 #[test]
 fn what_has_arrived_is_not_sent_again_after_a_restart() {
-    let loads: [(&str, fn(&mut Table)); 3] = [
+    type Load = fn(&mut Table);
+    let loads: [(&str, Load); 3] = [
         ("ground", |table| {
             for index in 0..200 {
                 let at = Point::new(

@@ -18,10 +18,11 @@ unary! {
         Resume,
         /// The [`Parting`](super::channel::Parting) of a client that leaves.
         Goodbye,
-/// The [`Pace`](super::pacer::Pace) that the client asks for. The code of a [`Play`](play::Play) follows.
-Pace,
-/// A packet of the parcels' channel.
-Parcels }
+        /// The [`Pace`](super::pacer::Pace) that the client asks for. The code of a [`Play`](play::Play) follows.
+        Pace,
+        /// A packet of the parcels' channel.
+        Parcels
+    }
 }
 
 unary! {
@@ -38,6 +39,7 @@ unary! {
         Welcome,
         /// A packet of the message channel, for a client that gets no more frames. Its farewell follows.
         LastWords,
-/// A packet of the parcels' channel.
-Parcels }
+        /// A packet of the parcels' channel.
+        Parcels
+    }
 }

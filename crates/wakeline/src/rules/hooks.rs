@@ -150,7 +150,8 @@ impl<I: Input> Rules<I> {
     /// times more often again as this says. The default is 1, and it is kept between 0.01 and 100. The results of
     /// several hooks are multiplied.
     ///
-    /// It runs on the server about once for each such snapshot, and never for a player whose link keeps up.
+    /// It runs on the server about once for each such snapshot. For a player whose link keeps up, that is only while
+    /// an actor's large element is on its way.
     ///
     /// ```
     /// use wakeline::{Rules, Stick, Wire};

@@ -80,6 +80,10 @@ pub(super) struct Allowance {
 impl Allowance {
     /// How long a slow link may take over one change, actor or chunk.
     const LARGE_SECONDS: f32 = 0.1;
+    /// No frames go while the globals are in a parcel, so a frame takes this long a change to them, or on another link
+    /// so many times the usual.
+    const GLOBALS_SECONDS: f32 = 1.0;
+    const GLOBALS_FACTOR: usize = 4;
     /// While a slow link is shared, the frames take this part of it, or what they must and a little more.
     const SHARE: f32 = 0.3;
     const LEAST_SHARE: f32 = 0.1;
@@ -92,6 +96,12 @@ impl Allowance {
         } else {
             budget.large_bytes
         }
+    }
+
+    /// The same, for the globals.
+    pub(super) fn globals_bytes(self, budget: Budget) -> usize {
+        let most = Self::GLOBALS_FACTOR * budget.large_bytes;
+        if self.pace.is_slow { self.pace.bytes_in(Self::GLOBALS_SECONDS).min(most) } else { most }
     }
 
     /// How many bits of a frame a slow link carries.

@@ -90,7 +90,7 @@ impl<I: Input> Server<I> {
             }
             let player = connection.player();
             let downlink = &mut connection.downlink;
-            let messages = self.channels.busy(id);
+            let mut messages = self.channels.busy(id);
             let room = downlink.prepare(uplink, &outlet);
             downlink.earn(self.budget);
             let mut is_written = true;
@@ -117,14 +117,18 @@ impl<I: Input> Server<I> {
                     downlink.stream.restart();
                 }
                 if downlink.stream.is_restarting() {
-                    encoder.restart(&self.interest.seating, downlink.stream.confirmed_tick());
+                    encoder.restart(
+                        self.simulation.world(),
+                        &self.interest.seating,
+                        downlink.stream.confirmed_tick(),
+                    );
                     self.stats.restarts += 1;
                 }
             }
             let has_messages = messages.as_ref().is_some_and(|channel| channel.has_due(time.now));
-            downlink.transmit(room, uplink, messages, &mut outlet);
+            downlink.transmit(room, uplink, messages.as_deref_mut(), &mut outlet);
             if !is_written {
-                downlink.send_report(uplink, &mut outlet);
+                downlink.send_report(uplink, messages, &mut outlet);
             }
             downlink.transmit_parcels(uplink, has_messages, &mut outlet);
             self.has_backlog |= downlink.has_backlog();

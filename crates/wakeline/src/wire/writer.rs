@@ -191,3 +191,17 @@ pub(super) fn choice_code(choices: usize) -> (u32, u64) {
     let bits = choices.max(1).ilog2();
     (bits, (2 << bits) - choices as u64)
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn what_is_truncated_leaves_no_trace(kept: Vec<bool>, dropped: Vec<bool>, later: Vec<bool>) {
+        let write = |bits: &[bool], writer: &mut BitWriter| bits.iter().for_each(|&bit| writer.write_bool(bit));
+        let (mut truncated, mut plain) = (BitWriter::new(), BitWriter::new());
+        write(&[&kept[..], &dropped].concat(), &mut truncated);
+        truncated.truncate(kept.len());
+        write(&later, &mut truncated);
+        write(&[kept, later].concat(), &mut plain);
+        assert_eq!((truncated.bit_len(), truncated.into_bytes()), (plain.bit_len(), plain.into_bytes()));
+    }
+}

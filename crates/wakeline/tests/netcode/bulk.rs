@@ -6,12 +6,12 @@ use wakeline::{Client, Point, Random, SendError, ServerEvent, Simulation, Wire, 
 
 use crate::{game::*, links::slow_link, range::*};
 
-fn noise(len: usize, seed: u64) -> Vec<u8> {
+pub fn noise(len: usize, seed: u64) -> Vec<u8> {
     let mut random = Random::new(seed);
     (0..len).map(|_| random.bits() as u8).collect()
 }
 
-fn ticks_behind(table: &mut Table) -> u64 {
+pub fn ticks_behind(table: &mut Table) -> u64 {
     table.world().tick() - table.session.client(0).confirmed().tick()
 }
 
@@ -20,7 +20,7 @@ fn received(table: &Table) -> u64 {
 }
 
 /// Long enough for the server to drop the client's backlog.
-fn outage(table: &mut Table, link: Link) {
+pub fn outage(table: &mut Table, link: Link) {
     table.session.set_link(0, link.with_loss(1.0));
     table.run(ms(5000));
     table.session.set_link(0, link);

@@ -11,9 +11,9 @@ pub fn slow_link(rate: u32) -> Link {
 }
 
 #[derive(Clone)]
-struct Driven;
+pub struct Driven;
 
-fn drive(world: &mut Referee<Controls>) {
+pub fn drive(world: &mut Referee<Controls>) {
     let way = wakeline::math::direction(world.tick() as f32 / 30.0).map(|axis| axis * 0.1);
     for (_, (puck, _)) in world.query_mut::<(&mut Puck, &Driven)>() {
         puck.at += way;
@@ -21,7 +21,7 @@ fn drive(world: &mut Referee<Controls>) {
 }
 
 /// Pucks that are corrected at every tick, in a row of three cells from the players outward. They take 15 kB/s.
-fn busy(rules: Rules<Controls>, players: usize) -> (Table, Vec<ActorId>) {
+pub fn busy(rules: Rules<Controls>, players: usize) -> (Table, Vec<ActorId>) {
     let mut table = Table::new(
         rules.grid(32.0, 2).server_only::<Driven>().referee(drive),
         clean_link(),
@@ -139,6 +139,47 @@ fn a_longer_route_a_stall_and_slow_frames_are_not_taken_for_a_slow_link() {
         });
     }
     table.assert_exact();
+}
+
+#[test]
+fn a_link_is_whole_again_after_a_handover_to_a_slightly_longer_route() {
+    for (step, is_busy) in
+        [60, 100, 130, 200].into_iter().flat_map(|step| [(step, false), (step, true)])
+    {
+        let mut table =
+            if is_busy { busy(rules(), 1).0 } else { Table::new(rules(), clean_link(), 1, 1) };
+        table.session.set_link(0, clean_link().with_loss(1.0));
+        table.run_each(ms(100), Table::wander);
+        table.session.set_link(0, Link::new(ms(100 + 2 * step)));
+        table.run_each(ms(25_000), Table::wander);
+        table.run_each(ms(20_000), |table| {
+            table.wander();
+            let link = table.session.client(0).link();
+            assert_eq!((link.down_limit, link.up_limit), (None, None), "{step} {is_busy}");
+        });
+        let player = table.player(0);
+        table.world().spawn(Cargo(vec![0; 200_000]));
+        table.world().send_to(player, &Shout(1)).unwrap();
+        table.run(ms(7000));
+        assert_eq!(
+            table.session.client(0).confirmed().iter::<Cargo>().count(),
+            1,
+            "{step} {is_busy}"
+        );
+        assert_eq!(table.session.client_mut(0).take_messages::<Shout>().len(), 1);
+    }
+}
+
+#[test]
+fn an_upload_on_the_fastest_link_leaves_a_transport_room_for_the_inputs() {
+    let mut table = Table::new(rules().on_message(|_, _, _: Cargo| {}), Link::new(ms(2)), 1, 1);
+    table.session.client_mut(0).send(&Cargo(vec![7; 1 << 20])).unwrap();
+    for _ in 0..10 {
+        let before = table.session.loads(0)[1].sent_bytes;
+        table.run(ms(1000));
+        assert!(table.session.loads(0)[1].sent_bytes - before < 160_000);
+    }
+    assert_eq!(table.session.client(0).unacknowledged_messages(), 0);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod auditor;
 mod budget;
 mod bulk;
+mod carriers;
 mod causes;
 mod commands;
 mod connection;
@@ -26,6 +27,7 @@ mod presses;
 mod range;
 mod rates;
 mod reconnect;
+mod recovery;
 mod reset;
 mod rig;
 mod secrets;

@@ -26,6 +26,8 @@ const CUT_SHARES: (f64, f64) = (0.9, 0.4);
 /// A delay that stays within this band, for this long and two round trips after a cut, is the route's and no queue.
 const FLAT_BAND: f64 = 0.025;
 const FLAT_AFTER: f64 = 1.0;
+/// On a link that is not slow, any delay of over so much is the route's once it has stayed within that band for so long.
+const PLATEAU: (f64, f64) = (0.02, 3.0);
 /// By what factor the rate grows in a second: while much of it goes unused, near what the link carried, and once the
 /// link has carried clearly more.
 const DRIFT: f64 = 1.07;
@@ -60,6 +62,12 @@ pub(super) struct Conditions {
     pub(super) is_lossy: bool,
 }
 
+impl Conditions {
+    fn flat_band(self) -> f64 {
+        FLAT_BAND + 4.0 * self.jitter
+    }
+}
+
 /// The samples since a queue appeared on a link that is not slow.
 struct Suspicion {
     first: Sample,
@@ -74,6 +82,14 @@ struct Cut {
     before: (f64, Option<f64>),
 }
 
+/// The time for which the least recent delay has stayed about as it was.
+#[derive(Default)]
+struct Plateau {
+    since: f64,
+    first: f64,
+    least: f64,
+}
+
 pub(super) struct Estimator {
     rate: f64,
     /// What a slow link was last seen to carry.
@@ -83,6 +99,7 @@ pub(super) struct Estimator {
     is_hindering: bool,
     suspicion: Option<Suspicion>,
     cut: Option<Cut>,
+    plateau: Plateau,
     calm_since: Option<f64>,
 }
 
@@ -96,6 +113,7 @@ impl Estimator {
             is_hindering: false,
             suspicion: None,
             cut: None,
+            plateau: Plateau::default(),
             calm_since: None,
         }
     }
@@ -113,14 +131,9 @@ impl Estimator {
         self.queue
     }
 
-    /// Whether its queue can be told from jitter: on a link that is not slow, while there is none.
-    pub(super) fn is_clear(&self) -> bool {
-        self.capacity.is_none() && self.suspicion.is_none()
-    }
-
     /// Whether it needs samples more often than an idle game brings them.
     pub(super) fn is_measuring(&self) -> bool {
-        !self.is_clear() || self.is_hindering
+        self.capacity.is_some() || self.suspicion.is_some() || self.is_hindering
     }
 
     /// Gives how much of the delay has turned out to be the route's.
@@ -142,8 +155,19 @@ impl Estimator {
             .rev()
             .enumerate()
             .take_while(|(age, it)| *age < 2 || it.at > sample.at - QUEUE_WINDOW);
-        self.queue = recent.map(|(_, it)| wait(it)).fold(f64::INFINITY, f64::min);
+        self.queue = recent.clone().map(|(_, it)| wait(it)).fold(f64::INFINITY, f64::min);
+        let delay = recent.map(|(_, it)| it.delay).fold(f64::INFINITY, f64::min);
+        if (delay - self.plateau.first).abs() > conditions.flat_band() {
+            self.plateau = Plateau { since: sample.at, first: delay, least: delay };
+        }
+        self.plateau.least = self.plateau.least.min(delay);
         let route = match self.capacity {
+            None if self.plateau.least > PLATEAU.0
+                && sample.at > self.plateau.since + PLATEAU.1 =>
+            {
+                self.suspicion = None;
+                self.plateau.least
+            }
             None => self.watch(previous, sample, conditions),
             Some(_) if self.queue > HIGH_QUEUE + 3.0 * conditions.jitter => {
                 self.cut(sample.at, self.delivered(), conditions)
@@ -161,6 +185,7 @@ impl Estimator {
         self.rate = self.rate.clamp(LEAST_RATE.into(), TOP_RATE.into());
         if route > 0.0 {
             self.samples.clear();
+            self.plateau = Plateau::default();
             self.queue = 0.0;
         }
         route
@@ -182,6 +207,9 @@ impl Estimator {
             self.is_hindering = wanted > NOTABLE_GROWTH * self.rate;
             if self.is_hindering && self.queue < threshold / 2.0 {
                 self.rate = wanted;
+            } else if self.is_hindering {
+                // A queue may be forming, but frames alone must never take the whole rate.
+                self.rate = self.rate.max(NOTABLE_GROWTH * self.delivered());
             }
             return 0.0;
         }
@@ -192,7 +220,7 @@ impl Estimator {
         });
         let (first, growth) = (suspicion.first, sample.delay - suspicion.first.delay);
         suspicion.count += 1;
-        suspicion.is_flat &= growth.abs() < FLAT_BAND + 4.0 * conditions.jitter;
+        suspicion.is_flat &= growth.abs() < conditions.flat_band();
         if sample.at < first.at + SLOW_AFTER || suspicion.count < 3 && growth < SURE_GROWTH {
             return 0.0;
         }
@@ -213,7 +241,7 @@ impl Estimator {
             queue,
             before: (self.rate, self.capacity),
         });
-        if (queue - cut.queue).abs() > FLAT_BAND + 4.0 * conditions.jitter {
+        if (queue - cut.queue).abs() > conditions.flat_band() {
             (cut.flat_since, cut.queue) = (now, queue);
         } else if now > cut.flat_since + FLAT_AFTER + 2.0 * conditions.round_trip {
             (self.rate, self.capacity) = cut.before;

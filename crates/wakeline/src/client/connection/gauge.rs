@@ -10,6 +10,8 @@ use crate::protocol::pacer::{OVERHEAD_BYTES, Pace};
 const USUAL_FRAME: f64 = 0.02;
 /// For how long a long frame is remembered.
 const FRAME_MEMORY: Duration = Duration::from_millis(600);
+/// For how long an overloaded server may hold its datagrams up, after the time that it has reported.
+const OVERLOAD_DELAY: f64 = 0.2;
 /// Jitter is taken from falls in the round trip alone, because a queue that builds makes it rise. One fall counts for
 /// no more than this, so that the end of a stall is not taken for jitter.
 const LARGEST_FALL: f64 = 0.1;
@@ -23,6 +25,8 @@ pub(super) struct Answer {
     pub(super) arrived: f64,
     /// How many bytes the client had sent by then, and the packet's own.
     pub(super) bytes: (u64, usize),
+    /// Whether the server's ticks come too slowly.
+    pub(super) is_overloaded: bool,
 }
 
 pub(super) struct Gauge {
@@ -96,8 +100,8 @@ impl Gauge {
     pub(super) fn take(&mut self, now: Duration, answer: Answer, is_lossy: bool) {
         let (round_trip, sent) = (answer.round_trip.as_secs_f64(), answer.sent.as_secs_f64());
         if let Some(last) = self.last.replace(round_trip)
-            && self.down.is_clear()
-            && self.up.is_clear()
+            && !self.down.pace().is_slow
+            && !self.up.pace().is_slow
         {
             self.jitter += ((last - round_trip).clamp(0.0, LARGEST_FALL) - self.jitter) / 8.0;
         }
@@ -111,7 +115,9 @@ impl Gauge {
             .max(self.best / 2.0);
         }
         // A datagram can wait for a frame on its way out, and on its way in.
-        let delay = (round_trip - self.best - 2.0 * self.long_frame.0).max(0.0);
+        let held =
+            2.0 * self.long_frame.0 + if answer.is_overloaded { OVERLOAD_DELAY } else { 0.0 };
+        let delay = (round_trip - self.best - held).max(0.0);
         let offset = answer.arrived - sent;
         let up_delay = (offset - self.up_offset.unwrap_or(offset)).clamp(0.0, delay);
         let conditions = Conditions { round_trip, jitter: self.jitter, is_lossy };

@@ -55,6 +55,8 @@ const USUAL_PACKET_BYTES: usize = OVERHEAD_BYTES + 30;
 const JAM_BYTES: u64 = 2000;
 const JAM_LATENESS: Duration = Duration::from_millis(400);
 const JAM_PAUSE: Duration = Duration::from_millis(100);
+/// A server drops a client's datagrams past some rate, inputs and all, so no link gets more bytes a second than this.
+const TOP_RATE: u32 = 144_000;
 /// How long a command waits for an actor that it names, once all that came before it is confirmed.
 const LONGEST_WAIT_FOR_ACTOR: Duration = Duration::from_secs(1);
 /// How many unanswered packets are remembered: four seconds' at the highest tick rate.
@@ -233,10 +235,17 @@ impl<I: Input> Uplink<I> {
             (sent.tick as f64 - report.early_ticks as f64) / f64::from(self.timing.tick_rate());
         self.gauge.take(
             now,
-            Answer { sent: sent.at, round_trip: measured, arrived, bytes: sent.bytes },
+            Answer {
+                sent: sent.at,
+                round_trip: measured,
+                arrived,
+                bytes: sent.bytes,
+                is_overloaded: report.speed.is_some(),
+            },
             is_lossy || report.lossy,
         );
-        self.pacer.set_pace(self.gauge.up.pace());
+        let pace = self.gauge.up.pace();
+        self.pacer.set_pace(Pace { rate: pace.rate.min(TOP_RATE), ..pace });
         true
     }
 

@@ -126,6 +126,7 @@ pub(crate) struct FrameSender {
     is_lossy: bool,
     has_gap: bool,
     is_restarting: bool,
+    is_recovering: bool,
 }
 
 impl FrameSender {
@@ -144,12 +145,18 @@ impl FrameSender {
             is_lossy: false,
             has_gap: false,
             is_restarting: false,
+            is_recovering: false,
         }
     }
 
     /// No frame may be pushed until the client has heard of the restart.
     pub(crate) fn is_restarting(&self) -> bool {
         self.is_restarting
+    }
+
+    /// Whether the client has yet to get a whole frame since a restart.
+    pub(crate) fn is_recovering(&self) -> bool {
+        self.is_recovering
     }
 
     #[inline]
@@ -170,9 +177,11 @@ impl FrameSender {
         self.bytes.len()
     }
 
-    /// Whether so many segments have overtaken a lost one that an acknowledgement cannot tell of them all.
+    /// Whether so many segments have overtaken a lost one, or been lost after it, that an acknowledgement cannot tell
+    /// of all that have arrived.
     pub(crate) fn is_beyond_acks(&self) -> bool {
-        self.sent - self.in_flight().len() > ACKED_SPAN / 2
+        let overtaken = self.sent - self.in_flight().len();
+        overtaken > ACKED_SPAN / 2 || self.has_gap && overtaken == 0
     }
 
     /// Whether the client has a segment that was sent after one that it lacks.
@@ -203,6 +212,7 @@ impl FrameSender {
         *self = Self {
             first: self.first + self.queue.len() as u64 + 1,
             is_restarting: true,
+            is_recovering: true,
             round_trip: self.round_trip,
             confirmed_tick: self.confirmed_tick,
             ..Self::new()
@@ -235,7 +245,7 @@ impl FrameSender {
         if self.queue.is_empty() {
             self.last_progress = tick;
         }
-        self.newest_tick = made.tick;
+        let tick_before = mem::replace(&mut self.newest_tick, made.tick) as u32;
         let is_too_far_behind = made.is_later_by(MAX_SILENCE, self.last_progress)
             || self.queue.first().is_some_and(|oldest| made.is_later_by(MAX_LAG, oldest.tick))
             || self.queue.len() + usize::from(self.deferred) + frame.len() / most
@@ -245,8 +255,9 @@ impl FrameSender {
             self.restart();
             return false;
         }
+        // An ack of these must not seem to confirm any tick of this frame.
         for _ in 0..mem::take(&mut self.deferred) {
-            self.enqueue(&[], true, tick.wrapping_sub(1));
+            self.enqueue(&[], true, tick_before);
         }
         while let Some((part, rest)) =
             frame.split_at_checked(most).filter(|(_, rest)| !rest.is_empty())
@@ -289,6 +300,7 @@ impl FrameSender {
         if let Some(newest) = arrived.checked_sub(1).map(|index| &self.queue[index]) {
             self.last_progress = self.newest_tick as u32;
             if let Some(whole) = self.queue[..arrived].iter().rfind(|it| it.ends_frame) {
+                self.is_recovering = false;
                 self.confirmed_tick =
                     self.newest_tick - u64::from(self.last_progress.wrapping_sub(whole.tick));
             }

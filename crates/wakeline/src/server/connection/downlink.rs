@@ -142,10 +142,12 @@ impl Downlink {
         self.frames_held = self.frames_held.saturating_add(1);
     }
 
-    /// Whether the link is slow, and could not catch up with its frames in good time.
+    /// Whether the link is slow, and could not catch up with its frames in good time. A fresh frame is never given up
+    /// on, because the next would be as large.
     #[inline]
     pub(in crate::server) fn is_hopelessly_behind(&self, budget: Budget) -> bool {
         self.pace().is_slow
+            && !self.stream.is_recovering()
             && self.stream.backlog_bytes()
                 > self.pace().bytes_in(LONGEST_BACKLOG_SECONDS.max(2.0 * budget.frame_seconds))
     }
@@ -220,7 +222,7 @@ impl Downlink {
         outlet: &mut Outlet<'_, impl Carrier>,
     ) {
         if self.stream.is_restarting() {
-            return self.send_report(uplink, outlet);
+            return self.send_report(uplink, messages, outlet);
         }
         if self.is_jammed {
             return self.probe(uplink, outlet);
@@ -236,10 +238,11 @@ impl Downlink {
         }
     }
 
-    /// Sends a datagram with no segments, as when no frame can be written yet. On a slow link parcels ride in it.
+    /// Sends a datagram with no segments, as when no frame can be written yet. On a slow link a channel rides in it.
     pub(in crate::server) fn send_report<I: Input>(
         &mut self,
         uplink: &mut Uplink<I>,
+        messages: Option<&mut Channel>,
         outlet: &mut Outlet<'_, impl Carrier>,
     ) {
         let TickTime { now, speed } = outlet.time;
@@ -248,7 +251,7 @@ impl Downlink {
         }
         outlet.writer.clear();
         if self.pace().is_slow {
-            self.write_rider(PACKET_HEADER_BYTES, None, outlet);
+            self.write_rider(PACKET_HEADER_BYTES, messages, outlet);
         }
         self.stream.write_restart(uplink.report(now, speed), outlet.writer);
         self.finish_datagram(uplink, outlet);
@@ -315,7 +318,11 @@ impl Downlink {
         let pause = (self.stream.lateness(uplink.last_heard()).as_secs_f32() / 2.0)
             .clamp(PROBE_SECONDS.0, PROBE_SECONDS.1);
         if u32::from(self.frames_held) >= outlet.budget.frames_in(pause)
-            && let Some(plan) = self.stream.plan_sparingly(now, PROBE_BYTES, self.stream.has_gap())
+            && let Some(plan) = self.stream.plan_sparingly(
+                now,
+                PROBE_BYTES,
+                self.stream.has_gap() || !self.stream.has_unsent(),
+            )
         {
             outlet.writer.clear();
             self.stream.write_plan(now, plan, uplink.report(now, speed), outlet.writer);
@@ -339,10 +346,12 @@ impl Downlink {
         let most = self.pace().datagram_bytes().min(MIN_DATAGRAM_BYTES - 4 * PACKET_HEADER_BYTES);
         outlet.writer.clear();
         while self.pacer.credit() > 0
-            && room.total_bytes >= room.datagram_bytes
             && let Some(plan) = self.stream.plan_sparingly(now, most, true)
+            && room.total_bytes >= plan.bytes + 2 * PACKET_HEADER_BYTES
         {
-            self.write_rider(plan.bytes, messages.as_deref_mut(), outlet);
+            if room.total_bytes >= MIN_DATAGRAM_BYTES {
+                self.write_rider(plan.bytes, messages.as_deref_mut(), outlet);
+            }
             self.stream.write_plan(now, plan, uplink.report(now, speed), outlet.writer);
             room.total_bytes =
                 room.total_bytes.saturating_sub(self.finish_datagram(uplink, outlet));

@@ -24,6 +24,10 @@ impl KeptActors {
         self.last_tick = None;
     }
 
+    pub(in crate::server) fn forget(&mut self, actor: ActorId) {
+        self.actors.remove(&actor);
+    }
+
     /// Says whether the client has an actor as it is now, unless it has stepped. It says so once at most.
     pub(in crate::server) fn take(&mut self, actor: ActorId, seating: &Seating) -> bool {
         self.actors

@@ -50,11 +50,6 @@ impl<I: Input> Draft<'_, '_, I> {
             block::write_end(self.frame);
         }
         self.copy_followed(clearances);
-        if self.is_regrouped {
-            for entry in self.coarse.iter_mut().flat_map(|coarse| coarse.entries.values_mut()) {
-                entry.has_secrets[0] = false;
-            }
-        }
         has_ops
     }
 

@@ -44,8 +44,6 @@ use crate::{
 const LOADING_SECONDS: f32 = 0.4;
 const LEAST_LOADING_BYTES: usize = 2000;
 const USUAL_ACTOR_BYTES: usize = 20;
-/// A change to the globals may be so many times as large as any other before the view waits for a parcel of them.
-const GLOBALS_FACTOR: usize = 4;
 
 /// All that one frame is written from.
 pub(in crate::server) struct Source<'a, I> {
@@ -119,7 +117,12 @@ impl FrameEncoder {
     }
 
     /// Has the next frame be a fresh one, because those that the client had yet to get have been dropped.
-    pub(in crate::server) fn restart(&mut self, seating: &Seating, confirmed_tick: u64) {
+    pub(in crate::server) fn restart<I: Input>(
+        &mut self,
+        world: &Referee<I>,
+        seating: &Seating,
+        confirmed_tick: u64,
+    ) {
         self.viewer.confirm(confirmed_tick);
         let entries = self.coarse.as_ref().map(|coarse| &coarse.entries);
         let seated = self
@@ -129,10 +132,11 @@ impl FrameEncoder {
         let is_settled = |entry: &Entry| {
             entry.knowledge == Knowledge::Has && entry.changed == 0 && entry.named <= confirmed_tick
         };
+        // A coarse snapshot does not say that an actor sleeps, so the client would not keep it for long.
         let apart = entries
             .into_iter()
             .flatten()
-            .filter(|(_, entry)| is_settled(entry))
+            .filter(|&(&actor, entry)| is_settled(entry) && !world.is_asleep(actor))
             .map(|(&actor, _)| actor);
         self.kept.get_or_insert_default().add(seated.chain(apart), confirmed_tick);
         self.has_lost_backlog = true;
@@ -191,12 +195,14 @@ impl FrameEncoder {
         let large_bytes = source.allowance.large_bytes(source.broadcast.budget);
         if !source.broadcast.large.is_empty() && self.viewer.watch_count() > 0 {
             let globals = source.world.globals().expect("the world came from rules");
-            if source.broadcast.large.bits_of(globals) > GLOBALS_FACTOR * large_bytes * 8 {
-                self.restart(&source.interest.seating, source.confirmed_tick);
+            if source.broadcast.large.bits_of(globals)
+                > source.allowance.globals_bytes(source.broadcast.budget) * 8
+            {
+                self.restart(source.world, &source.interest.seating, source.confirmed_tick);
             }
         }
         let is_fresh = self.viewer.watch_count() == 0;
-        if is_fresh && !values::can_write_globals(&mut source, large_bytes) {
+        if is_fresh && !values::can_write_globals(&mut source) {
             self.skip_frame();
             return false;
         }

@@ -3,14 +3,14 @@
 
 use std::mem;
 
-use super::{Draft, Source, values};
+use super::{Draft, Source};
 use crate::{
     ids::{KindId, NetId},
     input::Input,
     protocol::frame::{
         Choice,
         actor::{write_public, write_secrets},
-        coarse::{Place, write_values},
+        coarse::{Place, Value, write_values},
         ops::{self, Op},
         snapshots,
     },
@@ -19,12 +19,16 @@ use crate::{
         encode::{Broadcast, arrivals::Arrival},
         interest::coarse_view::Knowledge,
     },
+    wire::BitWriter,
     world::ActorId,
 };
 
 impl<I: Input> Draft<'_, '_, I> {
     /// Writes the secrets that the player's new group has in view.
     pub(super) fn write_group_secrets(&mut self) {
+        for entry in self.coarse.iter_mut().flat_map(|coarse| coarse.entries.values_mut()) {
+            entry.has_secrets[0] = false;
+        }
         let Source { world, interest, broadcast, .. } = &self.source;
         let Some(group) = self.viewer.clearances().group else { return };
         let mut too_large = Vec::new();
@@ -236,9 +240,11 @@ impl<I: Input> Draft<'_, '_, I> {
         }
     }
 
-    /// Seats an actor that the client has kept. Only its input can have changed.
+    /// Seats an actor that the client has kept. Only its input and its sleep can be out of date.
     fn write_kept(&mut self, actor: ActorId, watch: usize, seat: usize) {
-        let of = self.source.interest.seating[self.viewer.scope(watch)].seats().len();
+        let scope = &self.source.interest.seating[self.viewer.scope(watch)];
+        let (of, area) =
+            (scope.seats().len(), self.source.broadcast.rules.locator.area(scope.cell()));
         let net_id = self.source.world.net_id(actor).expect("a seated actor exists");
         Op::Coarse {
             scope: self.choice(watch),
@@ -246,14 +252,14 @@ impl<I: Input> Draft<'_, '_, I> {
             place: Place::Seat { seat: Choice { index: seat, of }, is_loose: false },
         }
         .write(self.frame);
-        let values = values::gather(
-            &mut self.source,
-            (actor, None),
-            1 << KindId::INPUT.0,
-            [false; 2],
-            usize::MAX / 8,
-        );
-        write_values(&self.source.broadcast.rules.kinds, &values.list, self.frame);
+        let kinds = &self.source.broadcast.rules.kinds;
+        let values = [KindId::INPUT, kinds.sleep()].map(|kind| {
+            let mut bits = BitWriter::new();
+            bits.area = area;
+            kinds[kind].codec.write(self.source.world, actor, &mut bits);
+            (kind, Value::Whole(bits.into()))
+        });
+        write_values(kinds, &values, self.frame);
         self.note_seated(actor);
     }
 

@@ -227,7 +227,13 @@ impl<I: Input> Draft<'_, '_, I> {
             (self.for_stepping(), self.view().followed.contains(&actor));
         let Entry { net_id, knowledge, mut changed, has_secrets, hash, is_urgent, .. } =
             *self.entry(actor);
-        if knowledge != Knowledge::Has && self.take_kept(actor) {
+        // No change to the globals is ever withheld, and they must not wait for a parcel.
+        let is_as_known = if knowledge == Knowledge::Has {
+            actor == self.globals()
+        } else {
+            self.take_kept(actor)
+        };
+        if is_as_known {
             changed = 0;
         }
         let mut wanted = changed;
@@ -247,8 +253,7 @@ impl<I: Input> Draft<'_, '_, I> {
         } else if !is_stepped {
             wanted &= !for_stepping;
         }
-        let mut values =
-            values::gather(&mut self.source, (actor, area), wanted, cleared, self.large_bytes);
+        let mut values = values::gather(&mut self.source, (actor, area), wanted, cleared);
         let is_partial = values.behind != 0 && knowledge != Knowledge::Has;
         let place = if is_partial {
             Place::Partial
@@ -308,6 +313,9 @@ impl<I: Input> Draft<'_, '_, I> {
                 .write(self.frame);
         }
         self.view().remove(actor);
+        if let Some(kept) = self.kept {
+            kept.forget(actor);
+        }
     }
 
     /// The scope of the client's own actor goes first.

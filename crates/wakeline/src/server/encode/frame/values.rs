@@ -32,8 +32,13 @@ pub(super) fn gather<I: Input>(
     (actor, area): (ActorId, Option<Area>),
     wanted: u128,
     cleared: [bool; 2],
-    large_bytes: usize,
 ) -> Values {
+    let (allowance, budget) = (source.allowance, source.broadcast.budget);
+    let large_bytes = if source.world.is_globals(actor) {
+        allowance.globals_bytes(budget)
+    } else {
+        allowance.large_bytes(budget)
+    };
     let (mut values, rules) = (Values::default(), source.broadcast.rules.clone());
     for kind in rules.kinds.iter().filter(|kind| wanted >> kind.id.0 & 1 == 1) {
         let (value, hash) = if Audience::SECRET
@@ -60,14 +65,20 @@ pub(super) fn gather<I: Input>(
 }
 
 /// Whether a fresh frame can bring the globals. If not, parcels are bringing them.
-pub(super) fn can_write_globals<I: Input>(source: &mut Source<'_, I>, large_bytes: usize) -> bool {
+pub(super) fn can_write_globals<I: Input>(source: &mut Source<'_, I>) -> bool {
     let globals = source.world.globals().expect("the world came from rules");
     source.broadcast.tracked.keep(globals);
-    let values = gather(source, (globals, None), u128::MAX, [false; 2], large_bytes);
-    if values.behind != 0 {
-        settle(source, globals, &values, false);
+    let values = gather(source, (globals, None), u128::MAX, [false; 2]);
+    if values.behind == 0 {
+        return true;
     }
-    values.behind == 0
+    settle(source, globals, &values, false);
+    let parcels = source.parcels.as_mut().expect("a value is behind, so it has a parcel");
+    parcels.review(
+        source.confirmed_tick,
+        |subject| matches!(subject, Subject::Element(actor, _) if actor == globals),
+    );
+    false
 }
 
 /// Has newer parcels take the place of those that were outdated. If the values `are_written`, the client must keep

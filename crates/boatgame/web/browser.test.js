@@ -94,9 +94,10 @@ async function open(link, device, context, script = "") {
 async function facts(page) {
     const data = await page.evaluate(() => ({ ...document.getElementById("game")?.dataset }));
     const number = (/** @type {RegExp} */ pattern) => Number(data.log?.match(pattern)?.[1] ?? -1);
-    const { transport, player, boats, onFoot, failure, roundTrip } = data;
+    const { transport, player, boats, onFoot, failure, roundTrip, messageBits } = data;
     const log = { metres: number(/Sailed (\d+)/), checksums: number(/(\d+) checksums/), desyncs: number(/(\d+) desyncs/) };
-    return { transport, player, failure, boats: Number(boats), roundTrip: Number(roundTrip), isOnFoot: onFoot === "true", ...log };
+    const link = { roundTrip: Number(roundTrip), messageBits: Number(messageBits) };
+    return { transport, player, failure, boats: Number(boats), isOnFoot: onFoot === "true", ...link, ...log };
 }
 
 /**
@@ -168,10 +169,11 @@ test("at 5 frames a second, steering and chat do not lengthen the round trip", a
         });
     }`;
     const page = await open(link, { viewport: { width: 480, height: 270 } }, context, slowly);
-    await page.keyboard.down("w");
+    const before = await facts(page);
     const trips = [];
     for (let line = 0; line < 10; line++) {
-        await page.keyboard.press("Enter");
+        await page.keyboard.press("w", { delay: 3 * SLOW_FRAME_MS });
+        await page.keyboard.press("t");
         await sleep(3 * SLOW_FRAME_MS);
         await page.keyboard.type("ahoy");
         await page.keyboard.press("Enter");
@@ -179,10 +181,10 @@ test("at 5 frames a second, steering and chat do not lengthen the round trip", a
         trips.push((await facts(page)).roundTrip);
     }
     context.diagnostic(`round trips in ms: ${trips}`);
-    const { transport, desyncs } = await facts(page);
+    const { transport, desyncs, messageBits } = await facts(page);
     assert.deepEqual([transport, desyncs], ["WebTransport", 0]);
+    assert.ok(messageBits - before.messageBits > 5 * 8 * "ahoy".length, "the lines of chat never came back");
     assert.ok(Math.max(...trips) < 5 * SLOW_FRAME_MS && !server.output.includes("slow link"), `${trips}\n${server.output}`);
-    assert.match(server.output, /ahoy/);
 });
 
 test("a phone sails and lands by touch, and a page that was frozen plays on", async (context) => {

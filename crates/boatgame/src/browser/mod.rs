@@ -182,6 +182,7 @@ impl Platform for Page {
                     view.me().is_some_and(|me| view.get::<Walker>(me).is_some()).to_string(),
                 ),
                 ("data-round-trip", game.client().stats().round_trip.as_millis().to_string()),
+                ("data-message-bits", game.client().stats().traffic.messages.to_string()),
                 ("data-log", summary.to_string()),
                 ("data-failure", failure.map(ToString::to_string).unwrap_or_default()),
             ];

@@ -68,7 +68,7 @@ impl Space {
     /// The cell that holds `point`. A border belongs to the cell above it.
     #[inline]
     pub fn cell_of(&self, point: Point) -> Cell {
-        let [x, y] = self.wrap(point).units.map(|units| units.div_euclid(self.cell_units) as i32);
+        let [x, y] = self.wrap(point).units.map(|units| self.index_of(units) as i32);
         Cell { x, y }
     }
 
@@ -106,8 +106,7 @@ impl Space {
     #[inline]
     pub(crate) fn cells_near(&self, centre: Point, radius: f32) -> Cells {
         let reach = Point::to_units(radius.max(0.0).into()) + 1;
-        let edge =
-            |reach: i64| centre.units.map(|units| (units + reach).div_euclid(self.cell_units));
+        let edge = |reach: i64| centre.units.map(|units| self.index_of(units + reach));
         self.cells(edge(-reach), edge(reach))
     }
 
@@ -159,6 +158,16 @@ impl Space {
     #[inline]
     pub(crate) fn corner(&self, cell: Cell) -> Point {
         Point { units: [cell.x, cell.y].map(|axis| i64::from(axis) * self.cell_units) }
+    }
+
+    /// The column or the row of a coordinate. Most cells are a power of two wide, and a division is slow.
+    #[inline]
+    fn index_of(&self, units: i64) -> i64 {
+        if self.cell_units.cast_unsigned().is_power_of_two() {
+            units >> self.cell_units.trailing_zeros()
+        } else {
+            units.div_euclid(self.cell_units)
+        }
     }
 
     #[inline]

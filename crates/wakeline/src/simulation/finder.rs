@@ -14,7 +14,8 @@ use crate::{
     world::{ActorId, Element, World},
 };
 
-const INDEX_CELL_SIZE: f32 = 16.0;
+/// An index's cells are about as wide as its first search reaches, within these limits in metres.
+const INDEX_CELL_SIZES: (f32, f32) = (8.0, 64.0);
 /// An index that nobody has read is dropped once it is this many changes behind, plus its size.
 const MAX_CHANGES_BEHIND: usize = 1024;
 
@@ -116,7 +117,7 @@ impl Finder {
                 "to be found by place, a type needs a `#[wire(position)]` field"
             )
         };
-        let grid = &self.index::<T>(world, space).grid;
+        let grid = &self.index::<T>(world, space, distance).grid;
         let found = grid.within(at, distance).map(|found| *found.value);
         let mut actors: Vec<_> = found.filter(|&actor| world.get::<T>(actor).is_some()).collect();
         actors.sort_unstable_by_key(|&actor| world.net_id(actor));
@@ -140,7 +141,8 @@ impl Finder {
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
         let cells = resized(space, distance * 6.0);
         let mut movers = std::mem::take(&mut self.movers);
-        let grid = if has_resting { Some(&self.index::<T>(world, space).grid) } else { None };
+        let grid =
+            if has_resting { Some(&self.index::<T>(world, space, distance).grid) } else { None };
         let column = world.column::<T>().expect("the world came from rules");
         let (all, awake) = (column.elements.actors(), column.fewer_awake());
         let resting = awake.zip(grid);
@@ -175,12 +177,18 @@ impl Finder {
         pairs
     }
 
-    fn index<T: Element + Wire>(&mut self, world: &mut World, space: Option<Space>) -> &Index {
+    fn index<T: Element + Wire>(
+        &mut self,
+        world: &mut World,
+        space: Option<Space>,
+        distance: f32,
+    ) -> &Index {
         let known = self.indexes.iter().position(|index| index.of == TypeId::of::<T>());
         let at = known.unwrap_or_else(|| {
+            let metres = distance.clamp(INDEX_CELL_SIZES.0, INDEX_CELL_SIZES.1) as u32;
             self.indexes.push(Index {
                 of: TypeId::of::<T>(),
-                grid: Grid::new(resized(space, INDEX_CELL_SIZE)),
+                grid: Grid::new(resized(space, metres.next_power_of_two() as f32)),
                 filed: FxHashMap::default(),
                 changed: world.iter::<T>().map(|(actor, _)| actor).collect(),
                 is_stale: true,

@@ -12,6 +12,7 @@ mod phases;
 pub(crate) mod players;
 pub(crate) mod referee;
 pub(crate) mod resources;
+mod roster;
 mod round;
 pub(crate) mod side_effects;
 mod steering;

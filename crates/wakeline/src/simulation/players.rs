@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, mem, num::NonZeroU32};
 
 use rustc_hash::FxHashMap;
 
-use super::{incoming::Login, interact::Side, output::Caused};
+use super::{incoming::Login, interact::Side, output::Caused, roster::Roster};
 use crate::{
     ids::{Group, KindId, PlayerId},
     math::Point,
@@ -39,7 +39,7 @@ pub(crate) struct Perspective {
 pub(crate) struct Membership(Group);
 
 pub(super) struct Players {
-    all: FxHashMap<PlayerId, Player>,
+    all: Roster<Player>,
     /// Ids rise, so this is the order in which they joined.
     order: BTreeSet<PlayerId>,
     /// The reverse of each player's `actor`.
@@ -58,7 +58,7 @@ pub(super) struct Players {
 impl Players {
     pub(super) fn new() -> Self {
         Self {
-            all: FxHashMap::default(),
+            all: Roster::new(),
             order: BTreeSet::new(),
             of_actor: FxHashMap::default(),
             next: PlayerId::FIRST,
@@ -80,7 +80,7 @@ impl Players {
 
     #[inline]
     pub(super) fn get(&self, player: PlayerId) -> Option<&Player> {
-        self.all.get(&player)
+        self.all.get(player)
     }
 
     #[inline]
@@ -126,7 +126,7 @@ impl Players {
     /// Gives the actor that the player controlled.
     pub(super) fn remove(&mut self, id: PlayerId) -> Option<ActorId> {
         self.order.remove(&id);
-        let actor = self.all.remove(&id)?.actor?;
+        let actor = self.all.remove(id)?.actor?;
         self.of_actor.remove(&actor);
         Some(actor)
     }
@@ -166,19 +166,19 @@ impl Players {
     }
 
     pub(super) fn set_away(&mut self, id: PlayerId, is_away: bool) {
-        if let Some(player) = self.all.get_mut(&id) {
+        if let Some(player) = self.all.get_mut(id) {
             player.is_away = is_away;
         }
     }
 
     pub(super) fn set_link_limit(&mut self, id: PlayerId, limit: Option<u32>) {
-        if let Some(player) = self.all.get_mut(&id) {
+        if let Some(player) = self.all.get_mut(id) {
             player.link_limit = limit.and_then(NonZeroU32::new);
         }
     }
 
     pub(super) fn set_lag(&mut self, id: PlayerId, lag: Lag) {
-        if let Some(player) = self.all.get_mut(&id) {
+        if let Some(player) = self.all.get_mut(id) {
             player.lag = lag;
         }
     }
@@ -207,7 +207,7 @@ impl Players {
             })
         };
         let mut near: Vec<_> =
-            self.all.iter().filter(|(_, it)| is_near(it)).map(|(&id, _)| id).collect();
+            self.all.iter().filter(|(_, it)| is_near(it)).map(|(id, _)| id).collect();
         near.sort_unstable();
         near
     }
@@ -215,7 +215,7 @@ impl Players {
     /// Moves a player's viewpoint to their actor, if that has a position. The viewpoint outlasts the actor.
     #[inline]
     pub(super) fn follow(&mut self, id: PlayerId, locator: &Locator, world: &World) -> Perspective {
-        let player = self.all.get_mut(&id).expect("only a player who is in the game has a view");
+        let player = self.all.visit(id).expect("only a player who is in the game has a view");
         if let Some(position) = player.actor.and_then(|actor| locator.position(world, actor)) {
             player.viewpoint = Some(position);
         }
@@ -267,7 +267,7 @@ impl Players {
     }
 
     fn change(&mut self, id: PlayerId) -> Option<&mut Player> {
-        let player = self.all.get_mut(&id)?;
+        let player = self.all.get_mut(id)?;
         self.changed.push(id);
         Some(player)
     }
@@ -306,7 +306,8 @@ impl Side for Players {
 
     fn lag(&self, actor: ActorId) -> Lag {
         let Some(player) = self.controller_of(actor) else { return Lag::default() };
-        self.press_lags.get(&player).copied().unwrap_or(self.all[&player].lag)
+        let usual = self.all.get(player).expect("a controller is in the game").lag;
+        self.press_lags.get(&player).copied().unwrap_or(usual)
     }
 
     fn is_read_only(&self, _actor: ActorId) -> bool {

@@ -186,7 +186,7 @@ enum Code {
     Unwatch,
     Checksum,
     Control,
-    Heal,
+    Coarse,
     Commanded,
     Extend,
     Spawned,
@@ -198,9 +198,15 @@ enum Code {
     Snapshots,
     LooseEffect,
     Pressed,
-    Secrets,
     Gave,
-    Coarse,
+    Rare(Rare),
+}
+
+/// These share one code, so that they do not lengthen the others.
+#[derive(Wire, Clone, Copy)]
+enum Rare {
+    Heal,
+    Secrets,
     Gone,
     Detail,
     Expect,
@@ -227,27 +233,27 @@ impl Code {
             | Self::Baseline
             | Self::Extend
             | Self::Caused
-            | Self::Secrets => Some(&mut traffic.actors),
+            | Self::Rare(Rare::Secrets) => Some(&mut traffic.actors),
             Self::Chunk
             | Self::Forget
-            | Self::Expect
-            | Self::Install
-            | Self::Keep
-            | Self::GroundLags => Some(&mut traffic.ground),
+            | Self::Rare(Rare::Expect)
+            | Self::Rare(Rare::Install)
+            | Self::Rare(Rare::Keep)
+            | Self::Rare(Rare::GroundLags) => Some(&mut traffic.ground),
             Self::Pressed => Some(&mut traffic.inputs),
             Self::Commanded | Self::Gave | Self::Effect | Self::LooseEffect => {
                 Some(&mut traffic.messages)
             }
-            Self::Snapshots | Self::Coarse | Self::Gone => Some(&mut traffic.snapshots),
+            Self::Snapshots | Self::Coarse | Self::Rare(Rare::Gone) => Some(&mut traffic.snapshots),
             Self::Watch
             | Self::Unwatch
             | Self::Checksum
             | Self::Control
-            | Self::Heal
-            | Self::Detail
-            | Self::Loading
-            | Self::Probe
-            | Self::PartChecksum => None,
+            | Self::Rare(Rare::Heal)
+            | Self::Rare(Rare::Detail)
+            | Self::Rare(Rare::Loading)
+            | Self::Rare(Rare::Probe)
+            | Self::Rare(Rare::PartChecksum) => None,
         }
     }
 }
@@ -299,7 +305,7 @@ impl Op<'_> {
                 begin(Code::Control, &[]);
                 (actor, is_admin).encode(writer);
             }
-            Self::Heal => begin(Code::Heal, &[]),
+            Self::Heal => begin(Code::Rare(Rare::Heal), &[]),
             Self::Commanded(count) => {
                 begin(Code::Commanded, &[]);
                 count.encode(writer);
@@ -326,7 +332,7 @@ impl Op<'_> {
                 begin(Code::Gave, &[]);
                 (index, number).encode(writer);
             }
-            Self::Secrets { scope, seat } => begin(Code::Secrets, &[scope, seat]),
+            Self::Secrets { scope, seat } => begin(Code::Rare(Rare::Secrets), &[scope, seat]),
             Self::Effect(ref raised) => {
                 begin(Code::Effect, &[]);
                 raised.encode(writer);
@@ -346,40 +352,40 @@ impl Op<'_> {
                 coarse::write_head(actor, place, writer);
             }
             Self::Gone { actor, is_destroyed } => {
-                begin(Code::Gone, &[]);
+                begin(Code::Rare(Rare::Gone), &[]);
                 (actor, is_destroyed).encode(writer);
             }
             Self::Detail { scope, seats } => {
-                begin(Code::Detail, &[scope]);
+                begin(Code::Rare(Rare::Detail), &[scope]);
                 seats.encode(writer);
             }
             Self::Expect { cell } => {
-                begin(Code::Expect, &[]);
+                begin(Code::Rare(Rare::Expect), &[]);
                 cell.encode(writer);
             }
             Self::Install { cell, parcel } => {
-                begin(Code::Install, &[]);
+                begin(Code::Rare(Rare::Install), &[]);
                 (cell, parcel).encode(writer);
             }
             Self::Keep { ref regions, ref except } => {
-                begin(Code::Keep, &[]);
+                begin(Code::Rare(Rare::Keep), &[]);
                 regions.encode(writer);
                 except.encode(writer);
             }
             Self::GroundLags(lags) => {
-                begin(Code::GroundLags, &[]);
+                begin(Code::Rare(Rare::GroundLags), &[]);
                 lags.encode(writer);
             }
             Self::Probe(bytes) => {
-                begin(Code::Probe, &[]);
+                begin(Code::Rare(Rare::Probe), &[]);
                 vec![u8::MAX; bytes].encode(writer);
             }
             Self::Loading(bytes) => {
-                begin(Code::Loading, &[]);
+                begin(Code::Rare(Rare::Loading), &[]);
                 bytes.encode(writer);
             }
             Self::PartChecksum(PartChecksum { hash, ref scopes, has_ground, has_named_all }) => {
-                begin(Code::PartChecksum, &[]);
+                begin(Code::Rare(Rare::PartChecksum), &[]);
                 writer.write_bits(hash.into(), 32);
                 for &bit in scopes.iter().chain(&[has_ground, has_named_all]) {
                     writer.write_bool(bit);
@@ -419,7 +425,7 @@ impl Op<'_> {
             Code::Control => {
                 Self::Control { actor: Wire::decode(reader)?, is_admin: Wire::decode(reader)? }
             }
-            Code::Heal => Self::Heal,
+            Code::Rare(Rare::Heal) => Self::Heal,
             Code::Commanded => Self::Commanded(Wire::decode(reader)?),
             Code::Extend => Self::Extend { scope: scope(reader)?, seats: Wire::decode(reader)? },
             Code::Spawned => Self::Spawned { scope: scope(reader)? },
@@ -432,7 +438,7 @@ impl Op<'_> {
             Code::Gave => {
                 Self::Gave { index: Wire::decode(reader)?, number: Wire::decode(reader)? }
             }
-            Code::Secrets => {
+            Code::Rare(Rare::Secrets) => {
                 let scope = scope(reader)?;
                 Self::Secrets { scope, seat: Choice::read(watched.seats(scope.index), reader)? }
             }
@@ -447,21 +453,23 @@ impl Op<'_> {
                 let (actor, place) = coarse::read_head(watched.seats(scope.index), reader)?;
                 Self::Coarse { scope, actor, place }
             }
-            Code::Gone => {
+            Code::Rare(Rare::Gone) => {
                 Self::Gone { actor: Wire::decode(reader)?, is_destroyed: Wire::decode(reader)? }
             }
-            Code::Detail => Self::Detail { scope: scope(reader)?, seats: Wire::decode(reader)? },
-            Code::Expect => Self::Expect { cell: Wire::decode(reader)? },
-            Code::Install => {
+            Code::Rare(Rare::Detail) => {
+                Self::Detail { scope: scope(reader)?, seats: Wire::decode(reader)? }
+            }
+            Code::Rare(Rare::Expect) => Self::Expect { cell: Wire::decode(reader)? },
+            Code::Rare(Rare::Install) => {
                 Self::Install { cell: Wire::decode(reader)?, parcel: Wire::decode(reader)? }
             }
-            Code::Keep => {
+            Code::Rare(Rare::Keep) => {
                 Self::Keep { regions: Wire::decode(reader)?, except: Wire::decode(reader)? }
             }
-            Code::GroundLags => Self::GroundLags(Wire::decode(reader)?),
-            Code::Probe => Self::Probe(Vec::<u8>::decode(reader)?.len()),
-            Code::Loading => Self::Loading(Wire::decode(reader)?),
-            Code::PartChecksum => Self::PartChecksum(PartChecksum {
+            Code::Rare(Rare::GroundLags) => Self::GroundLags(Wire::decode(reader)?),
+            Code::Rare(Rare::Probe) => Self::Probe(Vec::<u8>::decode(reader)?.len()),
+            Code::Rare(Rare::Loading) => Self::Loading(Wire::decode(reader)?),
+            Code::Rare(Rare::PartChecksum) => Self::PartChecksum(PartChecksum {
                 hash: reader.read_bits(32)? as u32,
                 scopes: (0..watched.scopes())
                     .map(|_| reader.read_bool())

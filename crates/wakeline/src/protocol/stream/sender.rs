@@ -346,6 +346,9 @@ impl FrameSender {
         writer: &mut BitWriter,
     ) -> bool {
         let mut overdue = self.overdue(now, self.round_trip / 2);
+        if overdue == 0 && !self.has_unsent() {
+            return false;
+        }
         let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
         let is_small = |index: usize| self.queue[index].len() <= SMALL_BYTES;
         // A new segment leads its datagram, which is how the client notices a loss.
@@ -492,12 +495,15 @@ impl FrameSender {
     /// A bit for each segment that should be sent again. One that is known to be lost waits only for `soon`.
     #[inline]
     fn overdue(&self, now: Duration, soon: Duration) -> u64 {
-        let (mut overdue, mut is_overtaken) = (0, false);
         let timeout = self.round_trip + ACK_ALLOWANCE;
-        if !self.has_gap && self.queue.first().is_none_or(|oldest| oldest.sent.until(now) < timeout)
-        {
-            return 0;
-        }
+        let is_timely = !self.has_gap
+            && self.queue.first().is_none_or(|oldest| oldest.sent.until(now) < timeout);
+        if is_timely { 0 } else { self.find_overdue(now, soon, timeout) }
+    }
+
+    #[cold]
+    fn find_overdue(&self, now: Duration, soon: Duration, timeout: Duration) -> u64 {
+        let (mut overdue, mut is_overtaken) = (0, false);
         for (index, segment) in self.queue.iter().enumerate().take(self.sent.min(ACKED_SPAN)).rev()
         {
             is_overtaken |= segment.is_acked;

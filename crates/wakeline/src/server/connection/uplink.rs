@@ -27,7 +27,7 @@ use crate::{
 /// Nothing but frames goes to a client that has been silent for longer, and they soon stop.
 const SILENCE_LIMIT: Duration = Duration::from_secs(1);
 /// Held fields last this long in silence.
-const HOLD: Duration = Duration::from_millis(500);
+pub(super) const HOLD: Duration = Duration::from_millis(500);
 /// An input for further ahead than this takes effect then.
 const MAX_LEAD: Duration = Duration::from_secs(2);
 

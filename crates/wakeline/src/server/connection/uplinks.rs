@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use super::uplink::{DueCommand, News, Packet, Pressed, Uplink};
+use super::uplink::{DueCommand, HOLD, News, Packet, Pressed, Uplink};
 use crate::{
     ids::PlayerId,
     input::Input,
@@ -28,10 +28,13 @@ pub(in crate::server) struct Uplinks<I> {
     busy: Vec<Id>,
     /// Commands that arrived before the tick in which they apply.
     commands: Vec<(Id, DueCommand)>,
+    /// Every client has been heard since then, so that most frames need not look for silent ones.
+    all_heard_since: Duration,
 }
 
 impl<I: Input> Uplinks<I> {
     pub(in crate::server) fn insert(&mut self, player: PlayerId, now: Duration) -> Id {
+        self.all_heard_since = self.all_heard_since.min(now);
         self.all.insert(Uplink::new(player, now))
     }
 
@@ -74,7 +77,12 @@ impl<I: Input> Uplinks<I> {
     /// input is to be released.
     pub(in crate::server) fn find_silent(&mut self, now: Duration, patience: Duration) -> Vec<Id> {
         let mut silent = Vec::new();
+        if now <= self.all_heard_since + HOLD.min(patience) {
+            return silent;
+        }
+        self.all_heard_since = now;
         for (id, uplink) in &mut self.all {
+            self.all_heard_since = self.all_heard_since.min(uplink.last_heard());
             if uplink.has_change(now) {
                 list(uplink, id, &mut self.busy);
             }

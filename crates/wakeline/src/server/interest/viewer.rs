@@ -167,6 +167,7 @@ impl Viewer {
     }
 
     /// Whether the client has all the ground that the actors of a watch can read.
+    #[inline]
     pub(in crate::server) fn has_ground_for(
         &self,
         watch: usize,
@@ -181,6 +182,13 @@ impl Viewer {
     #[inline]
     pub(in crate::server) fn has_all(&self) -> bool {
         self.ground.is_whole() && self.watches.iter().all(|watch| watch.unknown == 0)
+    }
+
+    /// Whether it has, and no watch still waits for ground.
+    #[inline]
+    pub(in crate::server) fn is_settled(&self) -> bool {
+        self.ground.is_whole()
+            && self.watches.iter().all(|watch| watch.unknown == 0 && !watch.awaits_ground)
     }
 
     /// The watch that an actor left, if the client had the actor there.
@@ -328,6 +336,10 @@ impl Viewer {
     pub(in crate::server) fn confirm(&mut self, tick: u64) {
         if !self.unconfirmed.is_empty() {
             self.unconfirmed.retain(|&(sent, ..)| sent > tick);
+            // Joining needs far more room than a view that moves.
+            if self.unconfirmed.capacity() > 12 {
+                self.unconfirmed.shrink_to(6);
+            }
         }
     }
 

@@ -197,6 +197,9 @@ impl<I: Input> Draft<'_, '_, I> {
 
     #[inline]
     pub(super) fn write_baselines(&mut self, limit_bits: usize) {
+        if self.viewer.is_settled() {
+            return;
+        }
         let space = self.source.broadcast.rules.locator.space();
         for watch in 0..self.viewer.watch_count() {
             if let Some(top) =

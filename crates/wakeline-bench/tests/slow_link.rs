@@ -187,6 +187,7 @@ fn play_goes_on_when_the_link_collapses() {
 }
 
 #[test]
+#[ignore = "it takes minutes without a release build, so `.ci/full` runs it"]
 fn play_goes_on_in_a_pileup() {
     holds_the_table(Workload::Pileup, false);
 }

@@ -26,8 +26,14 @@ const CUT_SHARES: (f64, f64) = (0.9, 0.4);
 /// A delay that stays within this band, for this long and two round trips after a cut, is the route's and no queue.
 const FLAT_BAND: f64 = 0.025;
 const FLAT_AFTER: f64 = 1.0;
+/// A queue that overflows is flat too, until the rate has been cut far enough.
+const LOSSY_FLAT_AFTER: f64 = 3.0;
 /// On a link that is not slow, any delay of over so much is the route's once it has stayed within that band for so long.
 const PLATEAU: (f64, f64) = (0.02, 3.0);
+/// What a link usually delivers is averaged over this long. A new route changes that by less than this share and so many
+/// bytes a second.
+const USUAL_WINDOW: f64 = 1.0;
+const USUAL_BAND: (f64, f64) = (0.3, 2000.0);
 /// By what factor the rate grows in a second: while much of it goes unused, near what the link carried, and once the
 /// link has carried clearly more.
 const DRIFT: f64 = 1.07;
@@ -95,6 +101,8 @@ pub(super) struct Estimator {
     /// What a slow link was last seen to carry.
     capacity: Option<f64>,
     samples: VecDeque<Sample>,
+    /// What it has delivered lately, while it had no queue.
+    usual: f64,
     queue: f64,
     is_hindering: bool,
     suspicion: Option<Suspicion>,
@@ -109,6 +117,7 @@ impl Estimator {
             rate: FIRST_RATE.into(),
             capacity: None,
             samples: VecDeque::new(),
+            usual: 0.0,
             queue: 0.0,
             is_hindering: false,
             suspicion: None,
@@ -131,9 +140,14 @@ impl Estimator {
         self.queue
     }
 
+    /// Whether it is not slow, and shows no sign of a queue.
+    pub(super) fn is_clear(&self) -> bool {
+        self.capacity.is_none() && self.suspicion.is_none()
+    }
+
     /// Whether it needs samples more often than an idle game brings them.
     pub(super) fn is_measuring(&self) -> bool {
-        self.capacity.is_some() || self.suspicion.is_some() || self.is_hindering
+        !self.is_clear() || self.is_hindering
     }
 
     /// Gives how much of the delay has turned out to be the route's.
@@ -203,6 +217,8 @@ impl Estimator {
         let threshold = SLOW_QUEUE + 6.0 * conditions.jitter;
         if sample.delay <= threshold {
             self.suspicion = None;
+            self.usual += (self.delivered() - self.usual)
+                * ((sample.at - previous.at) / USUAL_WINDOW).clamp(0.0, 1.0);
             let wanted = HEADROOM * self.delivered();
             self.is_hindering = wanted > NOTABLE_GROWTH * self.rate;
             if self.is_hindering && self.queue < threshold / 2.0 {
@@ -224,18 +240,18 @@ impl Estimator {
         if sample.at < first.at + SLOW_AFTER || suspicion.count < 3 && growth < SURE_GROWTH {
             return 0.0;
         }
-        // A queue builds up, and one that was full at once loses datagrams. A step with neither is a new route.
-        let is_route = suspicion.is_flat && !conditions.is_lossy;
+        // A queue builds up. One that was full at once loses datagrams, or came with a change in what is delivered. A
+        // step with none of those is a new route.
+        let delivered = delivered_between(first, sample);
+        let is_as_usual = (delivered - self.usual).abs() < USUAL_BAND.0 * self.usual + USUAL_BAND.1;
+        let is_route = suspicion.is_flat && !conditions.is_lossy && is_as_usual;
         self.suspicion = None;
-        if is_route {
-            self.queue
-        } else {
-            self.cut(sample.at, delivered_between(first, sample), conditions)
-        }
+        if is_route { self.queue } else { self.cut(sample.at, delivered, conditions) }
     }
 
     fn cut(&mut self, now: f64, delivered: f64, conditions: Conditions) -> f64 {
-        let queue = self.queue;
+        let (queue, patience) =
+            (self.queue, if conditions.is_lossy { LOSSY_FLAT_AFTER } else { FLAT_AFTER });
         let cut = self.cut.get_or_insert(Cut {
             flat_since: now,
             queue,
@@ -243,7 +259,7 @@ impl Estimator {
         });
         if (queue - cut.queue).abs() > conditions.flat_band() {
             (cut.flat_since, cut.queue) = (now, queue);
-        } else if now > cut.flat_since + FLAT_AFTER + 2.0 * conditions.round_trip {
+        } else if now > cut.flat_since + patience + 2.0 * conditions.round_trip {
             (self.rate, self.capacity) = cut.before;
             self.cut = None;
             return queue;

@@ -16,6 +16,8 @@ const OVERLOAD_DELAY: f64 = 0.2;
 /// no more than this, so that the end of a stall is not taken for jitter.
 const LARGEST_FALL: f64 = 0.1;
 const FIRST_JITTER: f64 = 0.005;
+/// On a slow link jitter is measured only while the queues are shorter than this.
+const EMPTY_QUEUE: f64 = 0.01;
 
 /// The server's answer to one packet.
 pub(super) struct Answer {
@@ -41,6 +43,9 @@ pub(super) struct Gauge {
     /// anew whenever the round trip shows that it must be wrong.
     up_offset: Option<f64>,
     jitter: f64,
+    /// What that was before any sign of a queue. A slow link is held to have no more, because there the
+    /// round trip also varies with the sizes of datagrams.
+    clear_jitter: f64,
     /// By how much the longest of the recent frames overran, and when that ended.
     long_frame: (f64, Duration),
     /// How many bytes have come, and the last datagram's.
@@ -57,6 +62,7 @@ impl Gauge {
             handshake_bytes: 0,
             up_offset: None,
             jitter: FIRST_JITTER,
+            clear_jitter: FIRST_JITTER,
             long_frame: (0.0, Duration::ZERO),
             received: (0, 0),
         }
@@ -99,12 +105,8 @@ impl Gauge {
 
     pub(super) fn take(&mut self, now: Duration, answer: Answer, is_lossy: bool) {
         let (round_trip, sent) = (answer.round_trip.as_secs_f64(), answer.sent.as_secs_f64());
-        if let Some(last) = self.last.replace(round_trip)
-            && !self.down.pace().is_slow
-            && !self.up.pace().is_slow
-        {
-            self.jitter += ((last - round_trip).clamp(0.0, LARGEST_FALL) - self.jitter) / 8.0;
-        }
+        let fall = self.last.replace(round_trip).map_or(0.0, |last| last - round_trip);
+        self.measure_jitter(fall);
         if round_trip < self.best {
             (self.best, self.handshake_bytes) = (round_trip, 0);
         }
@@ -131,5 +133,17 @@ impl Gauge {
 
         self.best += down_route + up_route;
         self.up_offset = Some(offset - up_delay + up_route);
+    }
+
+    fn measure_jitter(&mut self, fall: f64) {
+        let is_slow = self.paces().iter().any(|pace| pace.is_slow);
+        if !is_slow || self.down.queue() + self.up.queue() < EMPTY_QUEUE {
+            self.jitter += (fall.clamp(0.0, LARGEST_FALL) - self.jitter) / 8.0;
+        }
+        if is_slow {
+            self.jitter = self.jitter.min(self.clear_jitter);
+        } else if self.down.is_clear() && self.up.is_clear() {
+            self.clear_jitter = self.jitter;
+        }
     }
 }

@@ -30,7 +30,7 @@ const FLAT_AFTER: f64 = 1.0;
 const LOSSY_FLAT_AFTER: f64 = 3.0;
 /// On a link that is not slow, any delay of over so much is the route's once it has stayed within that band for so long.
 const PLATEAU: (f64, f64) = (0.02, 3.0);
-/// What a link usually delivers is averaged over this long. A new route changes that by less than this share and so many
+/// What a link usually delivers is averaged over this long. A new route raises that by less than this share and so many
 /// bytes a second.
 const USUAL_WINDOW: f64 = 1.0;
 const USUAL_BAND: (f64, f64) = (0.3, 2000.0);
@@ -240,10 +240,10 @@ impl Estimator {
         if sample.at < first.at + SLOW_AFTER || suspicion.count < 3 && growth < SURE_GROWTH {
             return 0.0;
         }
-        // A queue builds up. One that was full at once loses datagrams, or came with a change in what is delivered. A
+        // A queue builds up. One that was full at once loses datagrams, or came with a rise in what is delivered. A
         // step with none of those is a new route.
         let delivered = delivered_between(first, sample);
-        let is_as_usual = (delivered - self.usual).abs() < USUAL_BAND.0 * self.usual + USUAL_BAND.1;
+        let is_as_usual = delivered < self.usual * (1.0 + USUAL_BAND.0) + USUAL_BAND.1;
         let is_route = suspicion.is_flat && !conditions.is_lossy && is_as_usual;
         self.suspicion = None;
         if is_route { self.queue } else { self.cut(sample.at, delivered, conditions) }

@@ -3,8 +3,11 @@
 //! Frames come in steps and sometimes late, so the delay is the most that the last second or two
 //! needed. It rises at once, which holds those actors still, and falls slowly, which nobody sees.
 
-/// How much faster those actors may run while the delay falls.
-const MAX_SPEED_UP: f64 = 0.05;
+/// How much faster those actors run while the delay falls.
+const SPEED_UP: f64 = 0.05;
+/// A large excess, as when a link's queue has drained, falls at the speed that would end it in this many seconds. The
+/// server soon stops believing in so old a picture.
+const FALL_SECONDS: f64 = 1.0;
 /// A delay that is longer than needed by this many seconds is cut at once.
 const JUMP_SECONDS: f64 = 0.5;
 
@@ -31,7 +34,8 @@ impl Delay {
         }
         self.peaks[0] = self.peaks[0].max(needed);
         let wanted = self.peaks[0].max(self.peaks[1]);
-        self.ticks = wanted.max(self.ticks - (present - last).max(0.0) * MAX_SPEED_UP);
+        let speed_up = SPEED_UP.max((self.ticks - wanted) / (FALL_SECONDS * rate));
+        self.ticks = wanted.max(self.ticks - (present - last).max(0.0) * speed_up);
         if self.ticks - needed > JUMP_SECONDS * rate {
             self.ticks = needed;
             self.peaks = [needed; 2];

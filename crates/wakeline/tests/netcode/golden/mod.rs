@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0x6f503e9d9fb65ca5, 0x15e5bb8741557ab7, 0x0b961f58101e3f73],
+        &[0x8b8ab9466252e942, 0xc53b6a53915f6e1c, 0xbf7c8da2bd079476],
     );
 }
 
@@ -67,7 +67,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
 fn a_storm_among_crowds_sends_the_pinned_bytes() {
     let (hash, traffic) = storm(game::crowded(game::rules().grid(16.0, 2), 400), 4, 6);
     assert!(traffic.iter().any(|it| it.snapshots > 0));
-    assert_pinned(&[hash], &[0x296244b3ff6523bd]);
+    assert_pinned(&[hash], &[0x5426ff2841a49dbd]);
 }
 
 /// A storm fails at its first desync, and never sets a small budget.
@@ -88,5 +88,5 @@ fn healing_on_a_small_budget_sends_the_pinned_bytes() {
     });
     assert!(has_narrowed);
     assert!(session.server().stats().desyncs > 0);
-    assert_pinned(&[session.audit().datagram_hash], &[0x5c13d2edc7d2b213]);
+    assert_pinned(&[session.audit().datagram_hash], &[0x4cefe6e12e49d9dc]);
 }

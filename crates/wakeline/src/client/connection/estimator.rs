@@ -39,6 +39,11 @@ const USUAL_BAND: (f64, f64) = (0.3, 2000.0);
 const DRIFT: f64 = 1.07;
 const CREEP: f64 = 1.14;
 const CLIMB: f64 = 9.0;
+/// Below this rate a datagram's own time on the link leaves little room for a queue, so the rate creeps by less.
+const GENTLE_CREEP: (f64, f64) = (4500.0, 1.09);
+/// A lull in the game is no sign that the link has recovered. What it carried is remembered for as long as it had been
+/// slow, up to this.
+const LONGEST_MEMORY: f64 = 30.0;
 const USED_SHARE: f64 = 0.7;
 const CLEARLY_MORE: f64 = 1.15;
 /// The rate is of no hindrance when it is so many times what is delivered. A link that is not slow is kept there,
@@ -109,6 +114,8 @@ pub(super) struct Estimator {
     cut: Option<Cut>,
     plateau: Plateau,
     calm_since: Option<f64>,
+    /// When the rate was first and last cut, since the link became slow.
+    cuts: (f64, f64),
 }
 
 impl Estimator {
@@ -124,6 +131,7 @@ impl Estimator {
             cut: None,
             plateau: Plateau::default(),
             calm_since: None,
+            cuts: (0.0, 0.0),
         }
     }
 
@@ -265,6 +273,7 @@ impl Estimator {
             return queue;
         }
         let (most, least) = CUT_SHARES;
+        self.cuts = (if self.capacity.is_some() { self.cuts.0 } else { now }, now);
         self.capacity = Some(delivered.max(LEAST_RATE.into()));
         self.rate = delivered * (most - queue).max(least);
         self.calm_since = None;
@@ -278,9 +287,12 @@ impl Estimator {
         let delivered = self.delivered();
         let is_used = HEADROOM * delivered > self.rate;
         let factor = if is_used && delivered > CLEARLY_MORE * capacity {
+            self.cuts.0 = self.cuts.1;
             CLIMB
         } else if delivered > USED_SHARE * self.rate {
-            CREEP
+            if self.rate < GENTLE_CREEP.0 { GENTLE_CREEP.1 } else { CREEP }
+        } else if now < self.cuts.1 + (self.cuts.1 - self.cuts.0).min(LONGEST_MEMORY) {
+            return;
         } else {
             DRIFT
         };

@@ -46,6 +46,7 @@ pub(super) struct Gauge {
     /// What that was before any sign of a queue. A slow link is held to have no more, because there the
     /// round trip also varies with the sizes of datagrams.
     clear_jitter: f64,
+    was_empty: bool,
     /// By how much the longest of the recent frames overran, and when that ended.
     long_frame: (f64, Duration),
     /// How many bytes have come, and the last datagram's.
@@ -63,6 +64,7 @@ impl Gauge {
             up_offset: None,
             jitter: FIRST_JITTER,
             clear_jitter: FIRST_JITTER,
+            was_empty: true,
             long_frame: (0.0, Duration::ZERO),
             received: (0, 0),
         }
@@ -137,8 +139,13 @@ impl Gauge {
 
     fn measure_jitter(&mut self, fall: f64) {
         let is_slow = self.paces().iter().any(|pace| pace.is_slow);
-        if !is_slow || self.down.queue() + self.up.queue() < EMPTY_QUEUE {
-            self.jitter += (fall.clamp(0.0, LARGEST_FALL) - self.jitter) / 8.0;
+        // An estimator's queue is the shortest of the last few, so the fall that ends a queue must be left out too.
+        let is_empty = self.down.queue() + self.up.queue() < EMPTY_QUEUE;
+        let was_empty = mem::replace(&mut self.was_empty, is_empty);
+        if !is_slow || is_empty && was_empty {
+            // A slow link gives few such samples.
+            let weight = if is_slow { 0.25 } else { 0.125 };
+            self.jitter += (fall.clamp(0.0, LARGEST_FALL) - self.jitter) * weight;
         }
         if is_slow {
             self.jitter = self.jitter.min(self.clear_jitter);

@@ -36,7 +36,7 @@ pub enum Disconnect {
     #[error("the same player has joined from somewhere else")]
     Replaced,
     /// The client came back to a server that does not know it, as after a restart.
-    #[error("the server no longer has this player; join again")]
+    #[error("the server has restarted, or has ended this login; join again")]
     Forgotten,
     /// Over 8 MiB of messages were waiting for the client.
     #[error("the connection is too slow for the server's messages")]

@@ -76,9 +76,10 @@ impl<I: Input> Observer<I> for Router<'_, I> {
                 let secret = broadcast.step_effect(&mut interest.seating, actor, effect);
                 requests.secret_effects.extend(owner.zip(secret));
             }
-            Output::Overreached { component } => {
+            Output::Overreached { actor, component } => {
                 stats.overreaches += 1;
-                if !requests.overreachers.contains(&component) {
+                // An actor that was put elsewhere is out of reach until the frame ends, through no fault of its step.
+                if !requests.overreachers.contains(&component) && !interest.was_placed(actor) {
                     requests.overreachers.push(component);
                     events.push(ServerEvent::Overreached { component });
                 }

@@ -58,6 +58,7 @@ pub(crate) enum Output<'a, I> {
     },
     /// A step of this component read ground beyond its reach.
     Overreached {
+        actor: ActorId,
         component: &'static str,
     },
     /// A player's actor, group, viewpoint or rights may have changed.

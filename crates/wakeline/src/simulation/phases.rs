@@ -120,7 +120,7 @@ impl Phases {
             });
         }
         for (actor, component) in side_effects.take_overreached() {
-            observer.observe(Output::Overreached { component });
+            observer.observe(Output::Overreached { actor, component });
             actor::overwrite(&rules.kinds, world, actor, &mut self.scratch, |kind, change| {
                 observer.observe(Output::Corrected { half: Half::AfterStep, actor, kind, change });
             });

@@ -116,6 +116,23 @@ fn a_step_that_reads_beyond_its_reach_is_corrected() {
 }
 
 #[test]
+fn an_actor_that_is_put_elsewhere_stays_exact_and_its_step_is_not_blamed() {
+    let mut table = Table::new(sandy_rules().grid(16.0, 1), clean_link(), 1, 1);
+    let probe = table.world().spawn(Probe { looks_ahead: 1.0, ..Probe::default() });
+    // At each tick of a frame in turn.
+    for x in [200.0, 0.0, 400.0, 0.0, 600.0, 0.0] {
+        table.run(ms(500));
+        table.tick();
+        table.world().get_mut::<Probe>(probe).unwrap().at = Point::new(x, 0.0);
+    }
+    table.run(ms(500));
+    assert!(table.session.server().stats().overreaches > 0);
+    let mut events = std::iter::from_fn(|| table.session.server_mut().poll_event());
+    assert!(!events.any(|it| matches!(it, wakeline::ServerEvent::Overreached { .. })));
+    table.assert_exact();
+}
+
+#[test]
 fn an_edit_shows_at_once_and_stays_or_is_rolled_back() {
     for is_refused in [false, true] {
         let mut table = Table::new(sandy_rules().grid(16.0, 1), Link::new(ms(300)), 1, 1);

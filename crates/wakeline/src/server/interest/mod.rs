@@ -49,6 +49,11 @@ impl Interest {
         self.moved.push(actor);
     }
 
+    /// Whether anything but a step has placed an actor in this frame.
+    pub(super) fn was_placed(&self, actor: ActorId) -> bool {
+        self.moved.contains(&actor)
+    }
+
     pub(super) fn anchor(&self, actor: ActorId) -> Option<Option<Point>> {
         self.anchors.get(actor).copied()
     }

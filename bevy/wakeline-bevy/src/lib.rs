@@ -30,6 +30,7 @@
 //!     .add_plugins(bevy_app::ScheduleRunnerPlugin::default())
 //!     .add_plugins(WakelinePlugin::<Stick>::default().mirror::<Runner>())
 //!     .insert_non_send(wakeline_net::Game::offline(rules, Default::default(), "Ada")?)
+//!     // A system that reads keys also needs `.after(InputSystems)`.
 //!     .add_systems(PreUpdate, steer.before(WakelineSystems))
 //!     .add_systems(Update, finish)
 //!     .run();

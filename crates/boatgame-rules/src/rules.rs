@@ -45,10 +45,11 @@ const GROUND_REACH: f32 = 8.0;
 
 /// The rules of the game. Servers that are made from them share no state.
 pub fn rules(setup: Setup) -> Rules<Controls> {
-    let load_world = setup.load_world.clone();
-    let save_warning = setup.save_warning.clone();
-    let new_archive =
-        move || Archive::new(load_world.as_ref().map(|load| load()), save_warning.as_deref());
+    let Setup { load_world, save_queue, save_warning, .. } = setup.clone();
+    let new_archive = move || {
+        let saved = load_world.as_ref().map(|load| load());
+        Archive::new(saved, save_queue.clone().unwrap_or_default(), save_warning.as_deref())
+    };
     talk::register(Rules::new("boatgame", VERSION))
         .tick_rate(TICK_RATE as u32, 3)
         .grid(CELL_SIZE, VIEW_RADIUS_CELLS)

@@ -28,6 +28,9 @@ spec:
         initialDelaySeconds: 30
         periodSeconds: 5
         failureThreshold: 3
+      # Otherwise Agones forbids every eviction, and draining a node never ends. A server saves on SIGTERM.
+      eviction:
+        safe: Always
       counters:
         players:
           count: 0
@@ -35,13 +38,18 @@ spec:
       template:
         spec:
           terminationGracePeriodSeconds: 30
-          securityContext:
-            fsGroup: 10001
-            # Or every start would open each world's private file to the group.
-            fsGroupChangePolicy: OnRootMismatch
+          # A volume that many nodes share often ignores fsGroup, so this gives the folder to the image's user.
+          # Where root may not do that, as on NFS with root_squash, make the folder by hand.
+          initContainers:
+            - name: own-the-folder
+              image: boatgame:latest
+              command: [sh, -c, "install -d -o 10001 -g 10001 /data/worlds || test -d /data/worlds"]
+              securityContext: { runAsUser: 0 }
+              volumeMounts:
+                - { name: worlds, mountPath: /data }
           containers:
             - name: boatgame
-              # Push the image, and put its full name here.
+              # Push the image, and put its full name here and above.
               image: boatgame:latest
               args: [--worlds, /data/worlds, --max-players, "100", --bots, "8", --metrics, "9770", --log-format, json]
               resources:

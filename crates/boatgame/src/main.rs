@@ -2,14 +2,18 @@
 
 #[cfg(target_family = "wasm")]
 mod browser;
+mod comeback;
 mod link_news;
 mod meter;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+#[cfg(any(test, target_family = "wasm"))]
+mod stored_world;
 mod summary;
 #[cfg(feature = "window")]
 mod window;
 
+const NO_IDENTITY: &str = "that is no identity, which has 64 letters and digits; copy all of it";
 const RECONNECTING: &str = "The server is not answering. Reconnecting...";
 
 #[cfg(target_family = "wasm")]

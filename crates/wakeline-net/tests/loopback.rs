@@ -282,27 +282,21 @@ fn each_name_of_loopback_reaches_its_server() {
 }
 
 #[test]
-fn connections_that_say_nothing_are_bounded_and_others_play_on() {
+fn connections_that_say_nothing_keep_nobody_out_and_others_play_on() {
     let host = host(HostConfig::default().with_server(ServerConfig::default().with_max_players(2)));
     let mut player = join(&invite(&host), JoinConfig::default()).unwrap();
     let mut silent = Vec::new();
     // A few at a time, because on a busy machine a crowd of handshakes would time out and free their places.
-    let refusal = loop {
-        assert!(silent.len() < 200, "the host takes any number of connections");
+    for _ in 0..15 {
         // A game that is never updated connects, and sends no hello.
         silent.extend((0..10).map(|_| wakeline_net::join(rules(1), &invite(&host)).unwrap()));
-        let (mut last, mut error) = (wakeline_net::join(rules(1), &invite(&host)).unwrap(), None);
+        let newcomer = join(&invite(&host), JoinConfig::default());
+        drop(newcomer.expect("silent connections have kept a player out"));
         eventually(|| {
             player.update(Stick::NEUTRAL).unwrap();
-            error = last.update(Stick::NEUTRAL).err();
-            error.is_some() || last.transport().is_some()
+            host.server().world().players().len() == 1
         });
-        if let Some(error) = error {
-            break error;
-        }
-    };
-    assert!(matches!(refusal, Error::Disconnected(Disconnect::Full)), "{refusal}");
-    assert!(silent.len() >= 120);
+    }
     let checksums = player.client().stats().checksums_verified;
     eventually(|| {
         player

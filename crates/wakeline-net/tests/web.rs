@@ -24,7 +24,7 @@ fn host() -> Host<Stick> {
     let home = tempfile::tempdir().unwrap();
     let folder = home.path().join("page");
     fs::create_dir_all(folder.join("inner")).unwrap();
-    for name in ["index.html", "game.js", ".hidden", "inner/file", "../private"] {
+    for name in ["index.html", "game.js", "a b\u{e9}.txt", ".hidden", "inner/file", "../private"] {
         fs::write(folder.join(name), name).unwrap();
     }
     #[cfg(unix)]
@@ -78,6 +78,7 @@ fn it_serves_its_own_files_and_nothing_else() {
     {
         assert!(ask(&host, &format!("GET {path}"), "").contains("404"), "{path}");
     }
+    assert!(ask(&host, "GET /a%20b%C3%A9.txt", "").ends_with("a b\u{e9}.txt"));
     assert!(ask(&host, "POST /", "").contains("405"));
     let key = host.invite().unwrap().to_string().split_once('/').unwrap().1.to_owned();
     assert!(ask(&host, "GET /wakeline.json", "").contains(&key));
@@ -123,18 +124,61 @@ fn a_websocket_plays_beside_a_desktop_and_hears_the_server_stop() {
 }
 
 #[test]
-fn other_pages_oversized_messages_and_too_many_sockets_are_refused() {
+fn other_pages_and_oversized_messages_are_refused() {
     let host = host();
     assert!(open_socket(&host, "https://stranger.example").unwrap_err().contains("403"));
     let mut socket = open_socket(&host, "https://friend.example").unwrap();
     socket.send(Message::binary(vec![0; 1151])).unwrap();
     assert!(!matches!(socket.read(), Ok(Message::Binary(_))));
-    let origin = own_origin(&host);
-    let outcomes = Vec::from_iter((0..131).map(|_| open_socket(&host, &origin)));
-    assert!(
-        outcomes[..129].iter().all(Result::is_ok)
-            && outcomes[130].as_ref().unwrap_err().contains("503")
-    );
+}
+
+#[test]
+fn a_ping_is_answered_and_the_socket_stays_open() {
+    let host = host();
+    let mut socket = open_socket(&host, &own_origin(&host)).unwrap();
+    for text in ["one", "two"] {
+        socket.send(Message::Ping(text.into())).unwrap();
+        assert_eq!(socket.read().unwrap(), Message::Pong(text.into()));
+    }
+}
+
+#[test]
+fn idle_sockets_are_bounded_and_make_way_for_players() {
+    let host = host();
+    let mut idle = Vec::new();
+    // Two players and 64 spare connections are kept.
+    for count in 1..=140 {
+        idle.push(open_socket(&host, &own_origin(&host)).unwrap());
+        let ticks = host.stats().ticks;
+        while count % 20 == 0 && host.stats().ticks < ticks + 3 {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+    let mut is_open = |index: usize| {
+        idle[index].send(Message::Ping("".into())).and_then(|()| idle[index].read()).is_ok()
+    };
+    assert_eq!([0, 60, 80, 139].map(&mut is_open), [false, false, true, true]);
+    wakeline_net::join(rules(), &host.invite().unwrap().to_string())
+        .unwrap()
+        .wait_until_joined()
+        .unwrap();
+}
+
+#[test]
+fn downloads_that_have_stopped_reading_make_way_for_a_new_one() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("index.html"), "the page").unwrap();
+    fs::write(folder.path().join("large"), vec![0; 8 << 20]).unwrap();
+    let config =
+        HostConfig::default().with_listen("127.0.0.1:0").with_web(WebConfig::new(folder.path()));
+    let host = Host::start(rules(), config).unwrap();
+    let stalled = Vec::from_iter((0..260).map(|_| {
+        let mut stream = connect(&host);
+        stream.write_all(b"GET /large HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        stream
+    }));
+    assert!(ask(&host, "GET /", "").ends_with("the page"));
+    drop(stalled);
 }
 
 #[test]

@@ -5,18 +5,25 @@ use wakeline::{PlayerId, Referee, plain_text};
 use crate::{
     actors::{TICK_RATE, boarding::own_boat, captain::Purse, controls::Controls},
     server::{
-        notices,
-        saves::{archive::Archive, records::Token},
+        harbour, login, notices,
+        saves::{
+            archive::Archive,
+            records::{PlayerRecord, Token},
+        },
         spawn,
     },
 };
 
-const HELP: [&str; 4] = [
+const HELP: [&str; 6] = [
     "status, list, save",
     "say TEXT",
-    "kick PLAYER [REASON], ban PLAYER [REASON]; a player is a number from `list`, or a name of one word",
+    "known [TEXT]: the players on record, present or not, whose names have the text",
+    "kick PLAYER [REASON], ban PLAYER [REASON]; a player is a number from `list` or `known`, or a name, in quotes if it has a space",
     "bans, unban NUMBER",
+    "host PLAYER: gives them the boat of whoever hosted this world from their own game",
 ];
+const MAX_KNOWN: usize = 25;
+const NO_SECRET: &str = "that player has no secret to be known by";
 
 /// Carries out one line, and gives the lines of the answer.
 pub fn run_command(world: &mut Referee<Controls>, line: &str) -> Vec<String> {
@@ -36,9 +43,11 @@ pub fn run_command(world: &mut Referee<Controls>, line: &str) -> Vec<String> {
                 .resource::<Archive>()
                 .bans()
                 .iter()
-                .map(|(&token, name)| format!("{} {name:?}", ban_number(token)));
+                .map(|(&token, name)| format!("{} {name:?}", token.number()));
             return or_none(lines, "Nobody is banned.");
         }
+        "known" => return known(world.resource(), rest),
+        "host" => give_host_boat(world, rest),
         "status" => Ok(status(world)),
         "save" => save(world.resource_mut()),
         "say" if rest.is_empty() => Err("say what?".into()),
@@ -54,8 +63,10 @@ pub fn run_command(world: &mut Referee<Controls>, line: &str) -> Vec<String> {
     vec![answer.unwrap_or_else(|problem| format!("Not done: {problem}"))]
 }
 
+/// Words in quotes count as one.
 fn first_word(text: &str) -> (&str, &str) {
-    text.split_once(' ').map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+    let quoted = text.strip_prefix('"').and_then(|text| text.split_once('"'));
+    quoted.or(text.split_once(' ')).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }
 
 fn or_none(lines: impl Iterator<Item = String>, none: &str) -> Vec<String> {
@@ -88,6 +99,45 @@ fn describe(world: &Referee<Controls>, player: PlayerId) -> String {
     format!("{player} {:?}: {doing}{admin}{away}", spawn::name_of(world, player))
 }
 
+fn known(archive: &Archive, text: &str) -> Vec<String> {
+    let text = text.trim_matches('"').to_lowercase();
+    let mut found =
+        archive.known_players().filter(|(_, record)| record.name().to_lowercase().contains(&text));
+    let line = |(token, record): (Token, &PlayerRecord)| {
+        format!("{} {:?}: {} coins", token.number(), record.name(), record.coins())
+    };
+    let mut lines =
+        or_none(found.by_ref().take(MAX_KNOWN).map(line), "Nobody on record has such a name.");
+    if found.next().is_some() {
+        lines.push("There are more; give more of the name.".into());
+    }
+    lines
+}
+
+fn give_host_boat(world: &mut Referee<Controls>, words: &str) -> Result<String, String> {
+    if !world.resource::<Archive>().has_host_boat_to_give() {
+        return Err("no host has left a boat in this world".into());
+    }
+    let Person { player, token, name } = find(world, first_word(words).0)?;
+    let token = token.ok_or(NO_SECRET)?;
+    let has_it = |player| {
+        world.key(player).is_some_and(|key| {
+            world.resource::<Archive>().record_token(Token::of(key)) == Token::HOST
+        })
+    };
+    let mut sailing =
+        Vec::from_iter(world.players().filter(|&it| Some(it) == player || has_it(it)));
+    sailing.retain(|&player| world.actor_of(player).is_some());
+    for &player in &sailing {
+        login::leave(world, player);
+    }
+    world.resource_mut::<Archive>().set_host(token);
+    for player in sailing {
+        harbour::launch_player(world, player);
+    }
+    Ok(format!("{name:?} now has the host's boat. Their own stays on record."))
+}
+
 fn save(archive: &mut Archive) -> Result<String, String> {
     if !archive.is_saved() {
         return Err("this server has no world folder".into());
@@ -96,16 +146,46 @@ fn save(archive: &mut Archive) -> Result<String, String> {
     archive.warning().map_or(Ok("Saving.".into()), Err)
 }
 
-/// A number is never taken as a name, or a player could pass for another.
-fn find(world: &Referee<Controls>, who: &str) -> Result<PlayerId, String> {
-    let is_number = who.bytes().all(|byte| byte.is_ascii_digit());
-    let word = |player: PlayerId| {
-        if is_number { player.to_string() } else { world.name(player).to_lowercase() }
+/// Someone who is playing, or is on record.
+struct Person {
+    player: Option<PlayerId>,
+    token: Option<Token>,
+    name: String,
+}
+
+/// A number is never taken as a name, or a player could pass for another. Those who are playing come first.
+fn find(world: &Referee<Controls>, who: &str) -> Result<Person, String> {
+    let (number, lowercase) = (who.parse::<u64>().ok(), who.to_lowercase());
+    let is_meant = |person: &Person| match number {
+        Some(_) => {
+            person.player.is_some_and(|player| player.to_string() == who)
+                || person.token.map(Token::number) == number
+        }
+        None => person.name.to_lowercase() == lowercase,
     };
-    match Vec::from_iter(world.players().filter(|&player| word(player) == who.to_lowercase()))[..] {
-        [player] => Ok(player),
-        [] => Err(format!("there is no player {who:?}; `list` gives their numbers")),
-        _ => Err(format!("several players are called {who:?}; `list` gives their numbers")),
+    let present = world.players().map(|player| Person {
+        player: Some(player),
+        token: world.key(player).map(Token::of),
+        name: spawn::name_of(world, player),
+    });
+    let mut found = Vec::from_iter(present.filter(is_meant));
+    if found.is_empty() {
+        let known = world.resource::<Archive>().known_players();
+        let absent = known.map(|(token, record)| Person {
+            player: None,
+            token: Some(token),
+            name: record.name().into(),
+        });
+        found.extend(absent.filter(is_meant));
+    }
+    match (found.pop(), found.is_empty()) {
+        (Some(person), true) => Ok(person),
+        (None, _) => {
+            Err(format!("there is no player {who:?}; `list` and `known` give their numbers"))
+        }
+        _ => Err(format!(
+            "several players are called {who:?}; `list` and `known` give their numbers"
+        )),
     }
 }
 
@@ -117,20 +197,22 @@ enum Penalty {
 
 fn expel(world: &mut Referee<Controls>, words: &str, penalty: Penalty) -> Result<String, String> {
     let (who, reason) = first_word(words);
-    let player = find(world, who)?;
-    let token = world.key(player).map(Token::of);
-    if token.is_none() && world.is_admin(player) {
+    let Person { player, token, name } = find(world, who)?;
+    let is_admin = player.is_some_and(|player| world.is_admin(player));
+    if token.is_none() && is_admin {
         return Err("that is the host".into());
     }
-    let name = spawn::name_of(world, player);
+    if player.is_none() && penalty == Penalty::Kick {
+        return Err(format!("{name:?} is not playing"));
+    }
     let mut caveat = "";
     if penalty == Penalty::Ban {
-        if world.is_admin(player) {
+        if is_admin {
             return Err("no ban keeps out an admin; change the admin key".into());
         }
         let archive = world.resource_mut::<Archive>();
         let mut bans = archive.bans().clone();
-        bans.insert(token.ok_or("that player has no secret to be known by")?, name.clone());
+        bans.insert(token.ok_or(NO_SECRET)?, name.clone());
         archive.set_bans(bans)?;
         if !archive.is_saved() {
             caveat = " until the server stops, as it has no world folder";
@@ -140,18 +222,15 @@ fn expel(world: &mut Referee<Controls>, words: &str, penalty: Penalty) -> Result
     }
     let done = if penalty == Penalty::Ban { "banned" } else { "kicked" };
     let colon = if reason.is_empty() { "" } else { ": " };
-    world.kick(player, &format!("you were {done}{colon}{reason}"));
+    if let Some(player) = player {
+        world.kick(player, &format!("you were {done}{colon}{reason}"));
+    }
     Ok(format!("{name:?} was {done}{caveat}."))
-}
-
-/// It stays the same as other bans come and go.
-fn ban_number(Token([a, b, c, d, e, ..]): Token) -> u64 {
-    u64::from_be_bytes([0, 0, 0, a, b, c, d, e])
 }
 
 fn unban(archive: &mut Archive, number: &str) -> Result<String, String> {
     let mut bans = archive.bans().clone();
-    let ban = bans.extract_if(.., |token, _| number.parse() == Ok(ban_number(*token))).next();
+    let ban = bans.extract_if(.., |token, _| number.parse() == Ok(token.number())).next();
     let (_, name) =
         ban.ok_or_else(|| format!("there is no ban {number:?}; `bans` gives their numbers"))?;
     archive.set_bans(bans)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wakeline::Point;
 
-use crate::server::saves::records::Records;
+use crate::server::saves::{queue::SaveQueue, records::Records};
 
 /// Gives a saved world's records. It is a function so that the rules, which outlive the start, hold no copy of them.
 pub type WorldLoader = Arc<dyn Fn() -> Records + Send + Sync>;
@@ -25,9 +25,11 @@ pub struct Setup {
     /// All but admins need it to join.
     pub password: Option<String>,
     /// Each server calls it once, and starts from that world. Someone must then save what the server's
-    /// [`SaveQueue`](crate::server::saves::queue::SaveQueue) gives, or no delivery is paid. Without a loader the
+    /// [`SaveQueue`] gives, or no delivery is paid. Without a loader the
     /// world is new, and is not saved.
     pub load_world: Option<WorldLoader>,
+    /// The queue for a server that its program cannot reach, as when it runs inside a game. Otherwise each makes its own.
+    pub save_queue: Option<SaveQueue>,
     /// Why the world is not saved, if players would expect it to be. Each is told as they join.
     pub save_warning: Option<String>,
 }

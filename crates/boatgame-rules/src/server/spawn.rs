@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::Vec2;
+use sha2::{Digest, Sha256};
 use wakeline::{ActorId, PlayerId, Point, Referee, math};
 
 use crate::{
@@ -30,9 +31,16 @@ pub fn spawn_point(seed: u64, near: Point) -> Point {
     island.centre() + island.dock().along(Dock::LENGTH + SPAWN_DISTANCE)
 }
 
+/// A player with no name gets a number from their key, so that it is the same at every visit.
 pub(crate) fn name_of(world: &Referee<Controls>, player: PlayerId) -> String {
     match world.name(player) {
-        "" => format!("Sailor {player}"),
+        "" => match world.key(player) {
+            Some(key) => {
+                let [a, b, ..]: [u8; 32] = Sha256::digest(key.0).into();
+                format!("Sailor {}", 1000 + u16::from_be_bytes([a, b]) % 9000)
+            }
+            None => format!("Sailor {player}"),
+        },
         name => name.to_owned(),
     }
 }

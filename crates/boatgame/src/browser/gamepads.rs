@@ -1,7 +1,7 @@
 //! Reads gamepads in a browser, through the Gamepad API, and merges them into one.
 
 use wasm_bindgen::JsCast;
-use web_sys::{Gamepad, GamepadButton};
+use web_sys::{Gamepad, GamepadButton, GamepadMappingType};
 
 use crate::window::{Pad, PadButtons};
 
@@ -13,18 +13,21 @@ pub fn read() -> Pad {
 }
 
 fn state(gamepad: &Gamepad) -> Pad {
+    // With any other mapping only the first stick and the face buttons are likely to be in their places. The third axis
+    // may be a trigger, which rests at its end.
+    let is_standard = gamepad.mapping() == GamepadMappingType::Standard;
     let axes = gamepad.axes();
     let axis = |index| axes.get(index).as_f64().unwrap_or(0.0) as f32;
     let pressed = gamepad
         .buttons()
         .into_iter()
-        .take(16)
+        .take(if is_standard { 16 } else { 4 })
         .map(|button| button.unchecked_ref::<GamepadButton>().pressed());
     let bits =
         pressed.zip(0..).fold(0, |bits, (is_pressed, index)| bits | u16::from(is_pressed) << index);
     Pad {
         left: [axis(0), -axis(1)],
-        right: [axis(2), -axis(3)],
+        right: if is_standard { [axis(2), -axis(3)] } else { [0.0; 2] },
         buttons: PadButtons::from_bits_truncate(bits),
     }
 }

@@ -1,22 +1,24 @@
 //! Runs the game in a web page. It gives the window's code what a browser does differently: joining, storage, input and
 //! sound.
 
+mod facts;
 mod gamepads;
+mod offline;
 mod pointer;
 mod speaker;
 
 use anyhow::{Result, anyhow, bail};
-use boatgame_rules::{Boat, Controls, Greeting, Setup, Walker, rules};
+use boatgame_rules::{Controls, Greeting, Setup, rules};
 use eframe::egui::{Context, Vec2};
 use pointer::Pointer;
 use speaker::Speaker;
-use wakeline::ServerConfig;
 use wakeline_net::{Game, JoinConfig, PlayerSecret};
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Element, HtmlCanvasElement, Storage, Window};
 use web_time::Instant;
 
 use crate::{
+    stored_world::StoredWorld,
     summary::Summary,
     window::{App, Launch, Mixer, Pad, Platform, Settings},
 };
@@ -24,7 +26,7 @@ use crate::{
 /// The names in local storage.
 const SECRET: &str = "boatgame.secret";
 const SETTINGS: &str = "boatgame.settings";
-const OFFLINE_BOTS: u32 = 12;
+const OLD_SECRETS: &str = "boatgame.old-secrets";
 const REPORT_MILLISECONDS: u128 = 250;
 
 pub fn main() {
@@ -46,6 +48,7 @@ async fn start(runner: &eframe::WebRunner) -> Result<(), JsValue> {
         pointer: Pointer::new(&canvas)?,
         canvas: canvas.clone(),
         speaker: Speaker::default(),
+        world: None,
         summary: None,
     };
     let create = |context: &eframe::CreationContext| {
@@ -91,6 +94,8 @@ struct Page {
     canvas: HtmlCanvasElement,
     pointer: Pointer,
     speaker: Speaker,
+    /// The world of an offline game, if it is saved.
+    world: Option<StoredWorld<Storage>>,
     /// The game's summary, and when it was last written to the canvas's attributes.
     summary: Option<(Summary, Instant)>,
 }
@@ -98,6 +103,7 @@ struct Page {
 impl Platform for Page {
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
         self.summary = None;
+        self.world = None;
         Ok(match launch {
             Launch::Join { password, .. } => {
                 let mut config = JoinConfig::default().with_name(name);
@@ -113,20 +119,32 @@ impl Platform for Page {
                 game
             }
             Launch::Alone => {
-                let asked = window()
-                    .location()
-                    .search()
-                    .ok()
-                    .and_then(|query| query.strip_prefix("?seed=")?.parse().ok());
-                let seed = asked.unwrap_or((js_sys::Math::random() * 1e6) as u64);
-                Game::offline(
-                    rules(Setup { bots: OFFLINE_BOTS, ..Setup::default() }),
-                    ServerConfig::default().with_seed(seed),
-                    name,
-                )?
+                let game;
+                (game, self.world) = offline::start(name)?;
+                game
             }
             Launch::Host => bail!("a page cannot host"),
         })
+    }
+
+    /// A browser is one player, under any name.
+    fn identity(&mut self, _: &str) -> Result<PlayerSecret> {
+        Ok(PlayerSecret::load_or_create_stored(SECRET)?)
+    }
+
+    fn import_identity(&mut self, _: &str, secret: &PlayerSecret) -> Result<String> {
+        let storage = storage()?;
+        let read = |name| storage.get_item(name).ok().flatten().unwrap_or_default();
+        let old = format!("{}\n{}", read(OLD_SECRETS), read(SECRET));
+        let written = storage
+            .set_item(OLD_SECRETS, old.trim())
+            .and_then(|()| storage.set_item(SECRET, &secret.to_text()));
+        written.map_err(|_| anyhow!("the browser's storage is full"))?;
+        Ok(String::new())
+    }
+
+    fn prompt(&mut self, question: &str, text: &str) -> Option<String> {
+        window().prompt_with_message_and_default(question, text).ok().flatten()
     }
 
     fn read_settings(&self) -> Result<Option<String>> {
@@ -161,34 +179,17 @@ impl Platform for Page {
         self.speaker.play(mixer);
     }
 
-    /// The canvas says how the game is going, for a page that embeds it and for tests.
     fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {
+        if let Some(world) = &mut self.world {
+            world.save();
+        }
         let (summary, reported) = self
             .summary
             .get_or_insert_with(|| (Summary::new(game.client().stats()), Instant::now()));
         summary.update(game.client());
         if reported.elapsed().as_millis() >= REPORT_MILLISECONDS {
             *reported = Instant::now();
-            let view = game.client().confirmed();
-            let facts = [
-                (
-                    "data-transport",
-                    game.transport().map(|it| format!("{it:?}")).unwrap_or_default(),
-                ),
-                ("data-player", view.player().map(|it| it.to_string()).unwrap_or_default()),
-                ("data-boats", view.iter::<Boat>().count().to_string()),
-                (
-                    "data-on-foot",
-                    view.me().is_some_and(|me| view.get::<Walker>(me).is_some()).to_string(),
-                ),
-                ("data-round-trip", game.client().stats().round_trip.as_millis().to_string()),
-                ("data-message-bits", game.client().stats().traffic.messages.to_string()),
-                ("data-log", summary.to_string()),
-                ("data-failure", failure.map(ToString::to_string).unwrap_or_default()),
-            ];
-            for (name, fact) in &facts {
-                _ = self.canvas.set_attribute(name, fact);
-            }
+            facts::write(&self.canvas, game, summary, failure);
         }
     }
 

@@ -2,8 +2,10 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use boatgame_rules::{Greeting, Setup};
+use boatgame_rules::Setup;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+use super::typed;
 
 /// Deliver cargo across an endless archipelago. With no command, it plays.
 #[derive(Parser)]
@@ -24,11 +26,15 @@ pub enum Command {
     /// Run a dedicated server
     #[command(
         after_help = "Each option is also a variable, such as BOATGAME_MAX_PLAYERS, and a key of the --config file, such as \
-        `max-players = 64`. Flags win over variables, and variables over the file. Type `help` for the console's commands."
+        `max-players = 64`. Flags win over variables, and variables over the file. A flag turns a switch off \
+        as in --no-web=false. Type `help` for the console's commands."
     )]
     Server(Box<Serve>),
     /// Copy a saved world to a new folder, even while it is open
     Backup(Backup),
+    /// Carry a player to another machine, or to a browser
+    #[command(subcommand)]
+    Identity(IdentityCommand),
     /// Connect many clients on autopilot to a server
     Bots(Bots),
     /// Play on a simulated network in virtual time, comparing every client with the server
@@ -40,8 +46,8 @@ pub struct Shared {
     /// Stop after this long [default: never, but 60 for soak]
     #[arg(long, global = true, value_name = "N", value_parser = seconds)]
     pub seconds: Option<Duration>,
-    /// Where to keep the settings, your own worlds, the server's identity, the player's secret and known servers' keys [default: the user's data folder]
-    #[arg(long, global = true, value_name = "DIR", env = "BOATGAME_DATA_DIR")]
+    /// Where to keep the settings, your own worlds, the server's identity, the player's secret and known servers' keys [default: the user's data folder] [env: BOATGAME_DATA_DIR]
+    #[arg(long, global = true, value_name = "DIR", value_parser = typed::path())]
     pub data_dir: Option<PathBuf>,
     /// Log more
     #[arg(long, short, global = true)]
@@ -60,15 +66,28 @@ pub enum LogFormat {
 #[derive(Args)]
 pub struct Backup {
     /// The world's folder
+    #[arg(value_parser = typed::path())]
     pub world: PathBuf,
     /// The folder for the copy, which then opens with --world
+    #[arg(value_parser = typed::path())]
     pub to: PathBuf,
 }
 
-impl Default for Play {
-    fn default() -> Self {
-        Cli::parse_from(["boatgame"]).play
-    }
+#[derive(Subcommand)]
+pub enum IdentityCommand {
+    /// List the names that have an identity here
+    List,
+    /// Print a player's identity. Whoever has it is that player, on every server
+    Export(Whose),
+    /// Read an identity from standard input, and play as it under a name. The name's old identity is kept
+    Import(Whose),
+}
+
+#[derive(Args)]
+pub struct Whose {
+    /// The player's name [default: the only one that has an identity here]
+    #[arg(long)]
+    pub name: Option<String>,
 }
 
 impl Shared {
@@ -97,7 +116,7 @@ pub struct Player {
 #[group(skip)]
 pub struct WorldOptions {
     /// The folder of a saved world, which is made if it has none [default: for a player, one in the data folder; for a server, nothing is saved]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = typed::path())]
     pub world: Option<PathBuf>,
     /// Which archipelago to grow [default: a random one]
     #[arg(long, value_name = "N")]
@@ -111,17 +130,11 @@ pub struct WorldOptions {
     /// Let anyone spectate, and not only admins
     #[arg(long)]
     pub allow_spectators: bool,
-    /// What players need to join
-    #[arg(
-        long,
-        value_name = "TEXT",
-        env = "BOATGAME_PASSWORD",
-        hide_env_values = true,
-        hide_default_value = true
-    )]
+    /// What players need to join [env: BOATGAME_PASSWORD]
+    #[arg(long, value_name = "TEXT", value_parser = typed::secret)]
     pub password: Option<String>,
-    /// Whoever joins with this key may give commands in the chat, and change the world in the inspector
-    #[arg(long, value_name = "KEY", env = "BOATGAME_ADMIN_KEY", hide_env_values = true)]
+    /// Whoever joins with this key may give commands in the chat, and change the world in the inspector [env: BOATGAME_ADMIN_KEY]
+    #[arg(long, value_name = "KEY", value_parser = typed::secret)]
     pub admin_key: Option<String>,
     #[command(flatten)]
     pub web: WebOptions,
@@ -130,16 +143,16 @@ pub struct WorldOptions {
 #[derive(Args, Clone)]
 pub struct WebOptions {
     /// The built web client to serve [default: `web`, beside the program or its folder]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = typed::path())]
     pub web_dir: Option<PathBuf>,
     /// Serve nothing to browsers
     #[arg(long)]
     pub no_web: bool,
     /// A certificate chain as PEM, to serve the page over HTTPS
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = typed::path())]
     pub tls_cert: Option<PathBuf>,
     /// Its private key, as PEM
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = typed::path())]
     pub tls_key: Option<PathBuf>,
     /// Another origin at which a proxy shows the page, such as https://example.org:8443
     #[arg(long, value_name = "ORIGIN")]
@@ -169,10 +182,10 @@ pub struct Join {
     /// An invite, a host, or host:port
     pub address: String,
     /// The server's password
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = typed::secret)]
     pub password: Option<String>,
     /// The server's admin key. It goes to that server, so it is never taken from the environment
-    #[arg(long, value_name = "KEY")]
+    #[arg(long, value_name = "KEY", value_parser = typed::secret)]
     pub admin_key: Option<String>,
     #[command(flatten)]
     pub player: Player,
@@ -186,14 +199,14 @@ pub struct Serve {
     /// How many boats the server sails itself
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u32).range(..=10_000))]
     pub bots: u32,
-    /// A TOML file whose keys are these flags' names
-    #[arg(long, value_name = "FILE", env = "BOATGAME_CONFIG")]
+    /// A TOML file whose keys are these flags' names [env: BOATGAME_CONFIG]
+    #[arg(long, value_name = "FILE", value_parser = typed::path())]
     pub config: Option<PathBuf>,
     /// Serve /metrics and /healthz on this TCP address, or on this port of every interface
     #[arg(long, value_name = "ADDR")]
     pub metrics: Option<String>,
     /// For a fleet, in place of --world: open the first world in this folder that no other server has open
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = typed::path())]
     pub worlds: Option<PathBuf>,
     /// Log the players, tick times and wire bytes every so many seconds
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=86_400))]
@@ -207,7 +220,7 @@ pub struct Bots {
     /// An invite, a host, or host:port
     pub address: String,
     /// The server's password
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", value_parser = typed::secret)]
     pub password: Option<String>,
     /// How many clients to connect
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u32).range(1..=10_000))]
@@ -259,32 +272,4 @@ fn percent(text: &str) -> Result<f64, String> {
 fn number_up_to(text: &str, most: f64) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number| (0.0..=most).contains(number));
     number.ok_or_else(|| format!("it must be a number from 0 to {most}"))
-}
-
-/// Checks the secrets that were given. This is not left to clap, whose errors would repeat the secret.
-pub fn check_secrets(admin_key: Option<&str>, password: Option<&str>) -> anyhow::Result<()> {
-    if let Some(key) = admin_key {
-        check_admin_key(key)?;
-    }
-    if let Some(password) = password {
-        check_password(password)?;
-    }
-    Ok(())
-}
-
-pub fn check_admin_key(key: &str) -> anyhow::Result<()> {
-    check_length("an admin key", key, 8)
-}
-
-pub fn check_password(password: &str) -> anyhow::Result<()> {
-    check_length("a password", password, 1)
-}
-
-fn check_length(what: &str, secret: &str, least: usize) -> anyhow::Result<()> {
-    let most = Greeting::MAX_KEY_BYTES;
-    anyhow::ensure!(
-        (least..=most).contains(&secret.len()),
-        "{what} must be from {least} to {most} bytes long"
-    );
-    Ok(())
 }

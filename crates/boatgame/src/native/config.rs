@@ -4,21 +4,26 @@ use std::{
     collections::BTreeMap,
     env,
     error::Error,
+    ffi::OsString,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{
-    Arg, ArgAction, Command, CommandFactory, FromArgMatches, ValueHint, parser::ValueSource,
+    Arg, ArgAction, ArgMatches, Command, CommandFactory, FromArgMatches, ValueHint,
+    builder::BoolishValueParser, parser::ValueSource,
 };
-use toml::{Spanned, Value};
+use toml::{Spanned, Table, Value};
 
 use super::{
-    cli::{self, Cli},
-    text_file,
+    cli::{Cli, LogFormat},
+    text_file, typed,
 };
 
 const SERVER: &str = "server";
+const PREFIX: &str = "BOATGAME_";
+/// The options that other commands also take from variables. The secrets are those of a game that the player hosts.
+const PLAYERS_VARIABLES: [&str; 3] = ["data-dir", "password", "admin-key"];
 /// The first of each also overrules the second, where that comes from a weaker source.
 const RIVALS: [(&str, &str); 3] = [("world", "worlds"), ("worlds", "world"), ("web-dir", "no-web")];
 const BACKSLASH_HINT: &str = "put text with backslashes in 'single quotes'";
@@ -26,14 +31,89 @@ const BACKSLASH_HINT: &str = "put text with backslashes in 'single quotes'";
 /// The values of options, by their flags' names.
 type Options = BTreeMap<String, Vec<String>>;
 
-/// Reads the command line. If that is wrong, it says so and exits.
-pub fn parse() -> Result<Cli> {
-    let matches = Cli::command().get_matches();
-    let Some(server) = matches.subcommand_matches(SERVER) else {
-        return Ok(Cli::from_arg_matches(&matches)?);
+/// Gives warnings too, for once the log has started. If it is asked for help, it prints that and exits.
+pub fn parse() -> Result<(Cli, Vec<String>)> {
+    let matches = command(&Options::new()).try_get_matches().inspect_err(|error| {
+        if !error.use_stderr() {
+            // This one shows its switches plainly, and has no secret as a default.
+            Cli::command().get_matches();
+            error.exit();
+        }
+    })?;
+    let (command, warnings) = match matches.subcommand_matches(SERVER) {
+        Some(server) => (command(&server_options(server)?), variable_warnings()),
+        None => {
+            let apply = |flag: Arg| {
+                let name = flag.get_long().filter(|name| PLAYERS_VARIABLES.contains(name));
+                match name.and_then(variable) {
+                    Some(value) => flag.default_value(value),
+                    None => flag,
+                }
+            };
+            let hosts = matches.subcommand().is_none();
+            (
+                command(&Options::new()).mut_args(apply),
+                if hosts { variable_warnings() } else { Vec::new() },
+            )
+        }
     };
-    let mut options = match server.get_one::<PathBuf>("config") {
-        Some(path) => from_file(path).with_context(|| format!("cannot use {}", path.display()))?,
+    Ok((Cli::from_arg_matches(&command.try_get_matches()?)?, warnings))
+}
+
+/// The format in which to report that the options cannot be read.
+pub fn intended_log_format() -> LogFormat {
+    let words = Vec::from_iter(env::args_os().map(|word| word.to_string_lossy().into_owned()));
+    let parts = Vec::from_iter(words.iter().flat_map(|word| word.splitn(2, '=')));
+    let flag = |name: &str| {
+        parts.windows(2).find(|pair| pair[0] == name).map(|pair| OsString::from(pair[1]))
+    };
+    let in_file = || {
+        let path = typed::clean_path(flag("--config").or(variable("config"))?.into()).ok()?;
+        // Line by line, because another line may be what is wrong.
+        let mut tables =
+            Vec::from_iter(text_file::read(&path).ok()?.lines().flat_map(str::parse::<Table>))
+                .into_iter();
+        tables.find_map(|table| {
+            Some(table.get("log-format").or(table.get("log_format"))?.as_str()?.into())
+        })
+    };
+    let for_server = || variable("log-format").or_else(in_file).filter(|_| parts.contains(&SERVER));
+    match flag("--log-format").or_else(for_server) {
+        Some(format) if format.to_string_lossy().trim_end() == "json" => LogFormat::Json,
+        _ => LogFormat::Text,
+    }
+}
+
+/// Each switch also takes a value, as in `--no-web=false`, so that a flag can overrule a file either way.
+fn command(defaults: &Options) -> Command {
+    let apply = |mut flag: Arg| {
+        if is_switch(&flag) {
+            flag = flag
+                .action(ArgAction::Set)
+                .num_args(0..=1)
+                .require_equals(true)
+                .value_parser(BoolishValueParser::new());
+            flag = flag.default_missing_value("true").default_value("false");
+        }
+        match flag.get_long().and_then(|name| defaults.get(name)) {
+            Some(values) => flag.default_values(values),
+            None => flag,
+        }
+    };
+    Cli::command().mut_args(apply).mut_subcommand(SERVER, |server| server.mut_args(apply))
+}
+
+fn server_options(server: &ArgMatches) -> Result<Options> {
+    let path = match (server.get_one::<PathBuf>("config"), variable("config")) {
+        (None, Some(path)) => Some(
+            typed::clean_path(path.into())
+                .map_err(anyhow::Error::msg)
+                .context("BOATGAME_CONFIG has a bad value")?,
+        ),
+        (path, _) => path.cloned(),
+    };
+    let mut options = match path {
+        Some(path) => from_file(&path).with_context(|| format!("cannot use {}", path.display()))?,
         None => Options::new(),
     };
     let variables = from_environment()?;
@@ -50,13 +130,41 @@ pub fn parse() -> Result<Cli> {
             options.remove(rival);
         }
     }
-    let apply = |flag: Arg| match flag.get_long().and_then(|name| options.get(name)) {
-        Some(values) => flag.default_values(values),
-        None => flag,
-    };
-    let command =
-        Cli::command().mut_args(apply).mut_subcommand(SERVER, |server| server.mut_args(apply));
-    Ok(Cli::from_arg_matches(&command.get_matches())?)
+    Ok(options)
+}
+
+fn variable_name(option: &str) -> String {
+    format!("{PREFIX}{}", option.to_uppercase().replace('-', "_"))
+}
+
+/// An empty variable is not set.
+fn variable(option: &str) -> Option<OsString> {
+    env::var_os(variable_name(option)).filter(|text| !text.is_empty())
+}
+
+/// These are no errors, because Kubernetes sets variables of its own for a service that is named `boatgame`.
+fn variable_warnings() -> Vec<String> {
+    let known =
+        Vec::from_iter(flags().keys().map(|name| &**name).chain(["config"]).map(variable_name));
+    let mut warnings = Vec::new();
+    for (name, value) in env::vars_os() {
+        let name = name.to_string_lossy();
+        let meant = name.to_uppercase().replace('-', "_");
+        if meant.starts_with(PREFIX) && !known.iter().any(|it| *it == name) {
+            let nearest =
+                known.iter().map(|it| (strsim::damerau_levenshtein(it, &meant), it)).min();
+            let hint = nearest
+                .filter(|(edits, _)| *edits <= 3)
+                .map(|(_, it)| format!("; did you mean {it}?"));
+            warnings.push(format!(
+                "the variable {name:?} is no option, and is ignored{}",
+                hint.unwrap_or_default()
+            ));
+        } else if name == variable_name("password") && value.is_empty() {
+            warnings.push(format!("{name} is empty, so it sets no password"));
+        }
+    }
+    warnings
 }
 
 /// The `server` command's flags, by name.
@@ -71,12 +179,12 @@ fn flags() -> BTreeMap<String, Arg> {
 fn from_environment() -> Result<Options> {
     let mut options = Options::new();
     for (name, flag) in flags() {
-        let variable = format!("BOATGAME_{}", name.to_uppercase().replace('-', "_"));
-        let Some(text) = env::var_os(&variable).filter(|text| !text.is_empty()) else { continue };
+        let Some(text) = variable(&name) else { continue };
+        let variable = variable_name(&name);
         let text = text.to_str().with_context(|| format!("{variable} is not UTF-8"))?;
         let values = text
             .split(|character| character == ',' && is_list(&flag))
-            .map(|value| checked(&flag, value));
+            .map(|value| checked(&flag, if is_list(&flag) { value.trim() } else { value }));
         options.insert(
             name,
             values.collect::<Result<_>>().with_context(|| format!("{variable} has a bad value"))?,
@@ -135,18 +243,26 @@ fn values(flag: &Arg, value: Value, folder: &Path) -> Result<Vec<String>> {
         }
         Value::Array(_) | Value::Table(_) => bail!("it must be one value"),
         Value::String(text) => text,
-        _ if flag.is_hide_env_values_set() => bail!("it must be in quotes"),
+        _ if matches!(flag.get_long(), Some("password" | "admin-key")) => {
+            bail!("it must be in quotes")
+        }
         other => other.to_string(),
     };
+    let text = typed::without_line_end(&text);
     ensure!(!text.contains(char::is_control), "it has a control character; {BACKSLASH_HINT}");
-    let text = checked(flag, &text)?;
-    let is_path = flag.get_value_hint() == ValueHint::AnyPath;
-    ensure!(!(is_path && text.starts_with('~')), "only a shell knows `~`; write the folder out");
-    Ok(vec![if is_path {
-        folder.join(text).to_str().context("its path is not UTF-8")?.into()
-    } else {
-        text
-    }])
+    let text = checked(flag, text)?;
+    if !is_path(flag) || text.starts_with('~') {
+        return Ok(vec![text]);
+    }
+    Ok(vec![folder.join(text).to_str().context("its path is not UTF-8")?.into()])
+}
+
+fn is_path(flag: &Arg) -> bool {
+    flag.get_value_hint() == ValueHint::AnyPath
+}
+
+fn is_switch(flag: &Arg) -> bool {
+    matches!(flag.get_action(), ArgAction::SetTrue)
 }
 
 fn is_list(flag: &Arg) -> bool {
@@ -155,12 +271,11 @@ fn is_list(flag: &Arg) -> bool {
 
 /// The value as its flag takes it.
 fn checked(flag: &Arg, value: &str) -> Result<String> {
-    let is_switch = matches!(flag.get_action(), ArgAction::SetTrue);
-    let parser = if is_switch {
-        clap::builder::BoolishValueParser::new().into()
-    } else {
-        flag.get_value_parser().clone()
-    };
+    // A path's own parser first looks whether it exists as it is.
+    let value = if is_path(flag) { value } else { typed::without_line_end(value) };
+    let is_switch = is_switch(flag);
+    let parser =
+        if is_switch { BoolishValueParser::new().into() } else { flag.get_value_parser().clone() };
     let alone = Command::new("").no_binary_name(true).arg(Arg::new("value").value_parser(parser));
     let matches = alone.try_get_matches_from(["--", value]).map_err(|error| {
         let choices =
@@ -174,8 +289,8 @@ fn checked(flag: &Arg, value: &str) -> Result<String> {
         }
     })?;
     match flag.get_long() {
-        Some("admin-key") => cli::check_admin_key(value)?,
-        Some("password") => cli::check_password(value)?,
+        Some("admin-key") => typed::check_secrets(Some(value), None)?,
+        Some("password") => typed::check_secrets(None, Some(value))?,
         Some("listen" | "metrics") => _ = wakeline_net::listen_address(value)?,
         _ => {}
     }
@@ -218,7 +333,7 @@ mod tests {
             ("log-format = 'xml'", "it must be text or json"),
             ("no-web = 'perhaps'", "true or false"),
             ("admin-key sesame==", "line 1: "),
-            ("world = '~/w'", "only a shell"),
+            ("world = '~ada/w'", "only a shell"),
             ("world = \"C:\\Users\"", "single quotes"),
             ("bots = [1]", "one value"),
             ("world = \"C:\\temp\\new\"", "single quotes"),

@@ -1,21 +1,20 @@
 //! Runs the game in a desktop window. It gives the window's code what a desktop does differently: hosting, files, input
 //! and sound.
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context as _, Result, bail};
-use boatgame_rules::{Controls, Greeting};
+use boatgame_rules::{Archive, Controls, Greeting, Token};
 use eframe::egui::{Context, CursorGrab, Vec2, ViewportBuilder, ViewportCommand};
-use wakeline_net::{DEFAULT_PORT, Game};
+use wakeline_net::{DEFAULT_PORT, Game, PlayerSecret};
 
 use super::{
     cli::{Join, Play, Shared},
     hosting::{self, Persistence, Storage},
-    pads::Pads,
+    outlet,
+    pads::{self, Pads},
     play,
+    profile::Profiles,
     speaker::Speaker,
     stop::Stop,
     text_file,
@@ -32,10 +31,16 @@ pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<bool> {
     run(arguments, launch, arguments.player.name.clone(), greeting, shared, stop)
 }
 
-pub fn join(arguments: &Join, greeting: &Greeting, shared: &Shared, stop: &Stop) -> Result<bool> {
+pub fn join(
+    arguments: &Join,
+    own: &Play,
+    greeting: &Greeting,
+    shared: &Shared,
+    stop: &Stop,
+) -> Result<bool> {
     let launch =
         Launch::Join { address: arguments.address.clone(), password: arguments.password.clone() };
-    run(&Play::default(), launch, arguments.player.name.clone(), greeting.clone(), shared, stop)
+    run(own, launch, arguments.player.name.clone(), greeting.clone(), shared, stop)
 }
 
 fn run(
@@ -55,13 +60,15 @@ fn run(
         first: (launch.clone(), greeting),
         persistence: None,
         stop: stop.clone(),
-        pads: Pads::start(),
+        pads: Pads::start(pads::mappings(shared)),
         speaker: None,
         has_pointer: false,
         summary: None,
         failure: None,
     };
     let (settings, trouble) = Settings::load(&desktop);
+    // The first release kept a name that was given during play in the settings alone.
+    desktop.rename("", &settings.name);
     let name = name.unwrap_or_else(|| settings.name.clone());
     let game = play::joined(desktop.launch(&launch, &name)?, stop)?;
     let greets = launch == Launch::Alone && !own.player.spectate;
@@ -87,7 +94,7 @@ fn run(
                 bail!(failure);
             }
             if let Some(summary) = &desktop.summary {
-                writeln!(io::stdout(), "{summary}")?;
+                writeln!(outlet::stdout(), "{summary}")?;
             }
             Ok(true)
         }
@@ -164,12 +171,38 @@ impl Platform for Desktop<'_> {
             Launch::Host => listen.as_deref().or(Some(&usual_port)),
         };
         let storage = Storage::of_player(self.own, "own", self.shared)?;
+        let token = match &storage {
+            Storage::Saved(world) => {
+                self.identity(name).ok().map(|it| Token::of(it.key_for(world.identity.key())))
+            }
+            Storage::Unsaved(_) => None,
+        };
         let (host, persistence) = hosting::start(address, storage, world, *bots, self.shared)?;
+        host.server().world_mut().resource_mut::<Archive>().set_local_host(token);
         // The window says it too.
         _ = hosting::announce(&host, self.persistence.insert(persistence), &world.web);
         let mut game = host.play(name)?;
         game.client_mut().set_greeting(&greeting)?;
         Ok(game)
+    }
+
+    fn identity(&mut self, name: &str) -> Result<PlayerSecret> {
+        Profiles::open(self.shared)?.get_or_create(name)
+    }
+
+    fn import_identity(&mut self, name: &str, secret: &PlayerSecret) -> Result<String> {
+        let kept = Profiles::open(self.shared)?.import(name, secret)?;
+        Ok(kept
+            .map(|kept| format!("The old one is kept under the name \"{kept}\"."))
+            .unwrap_or_default())
+    }
+
+    fn rename(&mut self, from: &str, to: &str) {
+        if let Err(error) =
+            Profiles::open(self.shared).and_then(|profiles| profiles.rename(from, to))
+        {
+            tracing::warn!("{to:?} is a new player, because {error:#}");
+        }
     }
 
     fn read_settings(&self) -> Result<Option<String>> {
@@ -191,6 +224,12 @@ impl Platform for Desktop<'_> {
         // X11 cannot lock the pointer, and macOS cannot confine it.
         let held =
             if cfg!(target_os = "macos") { CursorGrab::Locked } else { CursorGrab::Confined };
+        // A lock holds the pointer where it is, which may be over another program.
+        if holds && held == CursorGrab::Locked {
+            context.send_viewport_cmd(ViewportCommand::CursorPosition(
+                context.content_rect().center(),
+            ));
+        }
         context.send_viewport_cmd(ViewportCommand::CursorGrab(if holds {
             held
         } else {

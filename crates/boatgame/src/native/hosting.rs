@@ -12,7 +12,8 @@ use wakeline::ServerConfig;
 use wakeline_net::{Host, HostConfig, Identity, WebConfig};
 
 use super::{
-    cli::{self, Play, Shared, WebOptions, WorldOptions},
+    cli::{Play, Shared, WebOptions, WorldOptions},
+    outlet, typed,
     world::{self, Saver, World},
 };
 
@@ -80,7 +81,12 @@ pub fn start(
     bots: u32,
     shared: &Shared,
 ) -> Result<(Host<Controls>, Persistence)> {
-    cli::check_secrets(options.admin_key.as_deref(), options.password.as_deref())?;
+    typed::check_secrets(options.admin_key.as_deref(), options.password.as_deref())?;
+    for (what, secret) in [("password", &options.password), ("admin key", &options.admin_key)] {
+        if let Some(oddity) = secret.as_deref().and_then(typed::oddity) {
+            tracing::warn!("the {what} has {oddity}, which players must type too");
+        }
+    }
     let mut setup = Setup {
         bots,
         harbour_size: Some(options.harbour_size),
@@ -173,7 +179,7 @@ pub fn announce(
 ) -> io::Result<()> {
     let Some((address, invite)) = host.address().zip(host.invite()) else { return Ok(()) };
     let seed = host.server().world().seed();
-    let mut out = io::stdout();
+    let mut out = outlet::stdout();
     writeln!(out, "listening on {address}")?;
     let who = if address.ip().is_loopback() { "From this machine" } else { "From this network" };
     writeln!(out, "The world's seed is {seed}. {who}, join with: boatgame join {invite}")?;

@@ -8,15 +8,17 @@ use boatgame_rules::{Controls, Greeting, Setup, rules};
 use wakeline_net::{Game, Host, JoinConfig, PlayerSecret};
 
 use super::{
-    cli::{self, Join, Play, Player, Shared, WorldOptions},
+    cli::{Join, Play, Player, Shared, WorldOptions},
     hosting::{self, Persistence, Storage},
-    profile,
+    outlet,
+    profile::{MAX_NAME_BYTES, Profiles},
     stop::Stop,
-    terminal,
+    terminal, typed,
 };
 
 pub fn host(arguments: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
     let Play { player, listen, bots, world, .. } = arguments;
+    warn_of_a_long_name(player);
     #[cfg(feature = "window")]
     if !player.no_window && super::desktop::host(arguments, shared, stop)? {
         return Ok(());
@@ -48,7 +50,7 @@ fn watch(
 ) -> Result<()> {
     hosting::announce(&host, persistence, &options.web)?;
     if arguments.listen.is_none() {
-        writeln!(io::stdout(), "To let other machines join, add --listen 4770.")?;
+        writeln!(outlet::stdout(), "To let other machines join, add --listen 4770.")?;
     }
     let spectates = arguments.player.spectate;
     let name = arguments.player.name.as_deref().unwrap_or("Autopilot");
@@ -70,27 +72,37 @@ fn watch(
         admin_key: None,
         password: options.password.clone(),
     })?;
-    terminal::run(joined(game, stop)?, &stop.after(shared.seconds))
+    terminal::run(joined(game, stop)?, None, &stop.after(shared.seconds))
 }
 
-pub fn join(arguments: &Join, shared: &Shared, stop: &Stop) -> Result<()> {
+/// `own` is for a game that the player then hosts from the window.
+#[cfg_attr(not(feature = "window"), expect(unused_variables))]
+pub fn join(arguments: &Join, own: &Play, shared: &Shared, stop: &Stop) -> Result<()> {
     let Join { address, admin_key, password, player } = arguments;
-    cli::check_secrets(admin_key.as_deref(), password.as_deref())?;
+    typed::check_secrets(admin_key.as_deref(), password.as_deref())?;
+    warn_of_a_long_name(player);
     let greeting = Greeting {
         spectates: player.spectate,
         admin_key: admin_key.clone(),
         password: password.clone(),
     };
     #[cfg(feature = "window")]
-    if !player.no_window && super::desktop::join(arguments, &greeting, shared, stop)? {
+    if !player.no_window && super::desktop::join(arguments, own, &greeting, shared, stop)? {
         return Ok(());
     }
-    let game = joined(
-        connect(address, player.name.as_deref().unwrap_or_default(), &greeting, shared)?,
-        stop,
-    )?;
+    let join = || connect(address, player.name.as_deref().unwrap_or_default(), &greeting, shared);
+    let game = joined(join()?, stop)?;
     explain_the_map(player)?;
-    terminal::run(game, &stop.after(shared.seconds))
+    terminal::run(game, Some(&join), &stop.after(shared.seconds))
+}
+
+fn warn_of_a_long_name(player: &Player) {
+    if let Some(name) = player.name.as_ref().filter(|name| name.trim().len() > MAX_NAME_BYTES) {
+        tracing::warn!(
+            "a name has at most {MAX_NAME_BYTES} bytes, so yours is {:?}",
+            wakeline::plain_text(name, MAX_NAME_BYTES)
+        );
+    }
 }
 
 /// Starts to join as this user's player.
@@ -103,10 +115,9 @@ pub fn connect(
     let invite = address.parse()?;
     let mut config = join_config(name, shared);
     // The game can be played from a read-only home, though only as a new player each time.
-    match shared.data_file("players").map(|folder| profile::claim(&folder, name)) {
-        Some(Ok(secret)) => config = config.with_secret(secret),
-        Some(Err(error)) => tracing::warn!("joining as a new player, because {error:#}"),
-        None => {}
+    match Profiles::open(shared).and_then(|profiles| profiles.get_or_create(name)) {
+        Ok(secret) => config = config.with_secret(secret),
+        Err(error) => tracing::warn!("joining as a new player, because {error:#}"),
     }
     let mut game = Game::join(rules(Setup::default()), &invite, config)?;
     game.client_mut().set_greeting(greeting)?;
@@ -147,6 +158,6 @@ fn explain_the_map(player: &Player) -> io::Result<()> {
     if player.no_window {
         Ok(())
     } else {
-        writeln!(io::stdout(), "{why}, so {instead}. Ctrl-C stops it.")
+        writeln!(outlet::stdout(), "{why}, so {instead}. Ctrl-C stops it.")
     }
 }

@@ -69,6 +69,7 @@ pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
         |player: u32| Autopilot::new(Random::new(arguments.seed).keyed(player.into()).bits());
     let mut pilots: Vec<_> = (0..arguments.players).map(pilot).collect();
     let mut actions = ActionCounts::default();
+    let mut joins = Vec::new();
     while session.now() < duration && !stop.is_due() {
         // The last of several joins late, into whatever the others have dug.
         let is_late = session.now() > duration * 2 / 3;
@@ -76,6 +77,7 @@ pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
             < if is_late { pilots.len() } else { (pilots.len() - 1).max(1) }
         {
             session.join(Client::new(rules(Setup::default()), "")?);
+            joins.push(session.now());
         }
         // They play by the predicted view, as people do, so that prediction is soaked too.
         session.tick(|player, client| pilots[player].play(&client.view()));
@@ -109,6 +111,17 @@ pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
     ensure!(
         report.states_compared > 0 || stop.is_due(),
         "no client got a frame, so nothing was compared"
+    );
+    // A run can end before its last player has had time to join.
+    let time_to_join = Duration::from_millis(2000 + 4 * (arguments.rtt + arguments.jitter));
+    let clients = session.clients().zip(joins);
+    let lost = clients
+        .filter(|(client, at)| !client.is_playing() && session.now() > *at + time_to_join)
+        .count();
+    ensure!(
+        lost == 0,
+        "with seed {seed}, {lost} of {} players could not join, or were disconnected",
+        arguments.players
     );
     Ok(())
 }

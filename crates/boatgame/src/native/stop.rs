@@ -1,4 +1,4 @@
-//! Tells the program's loops when to stop: on Ctrl-C, on SIGTERM, or when the time given by `--seconds` is up.
+//! Tells the program's loops when to stop: on Ctrl-C, on SIGTERM, when its console closes, or when the time given by `--seconds` is up.
 
 use std::{
     io,
@@ -32,7 +32,37 @@ impl Stop {
         if io::IsTerminal::is_terminal(&io::stdout()) {
             on(consts::SIGHUP)?;
         }
+        #[cfg(windows)]
+        stop.on_console_events()?;
         Ok(stop)
+    }
+
+    /// Windows ends a process as soon as its handler for a closing console returns. Tokio's does not return, which
+    /// leaves about 5 seconds for the last save.
+    #[cfg(windows)]
+    fn on_console_events(&self) -> io::Result<()> {
+        use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut events = runtime.block_on(async {
+            io::Result::Ok((ctrl_c()?, ctrl_break()?, ctrl_close()?, ctrl_shutdown()?))
+        })?;
+        let signalled = self.signalled.clone();
+        let listen = async move {
+            loop {
+                tokio::select! {
+                    _ = events.0.recv() => {}
+                    _ = events.1.recv() => {}
+                    _ = events.2.recv() => {}
+                    _ = events.3.recv() => {}
+                }
+                signalled.store(true, Ordering::Relaxed);
+            }
+        };
+        thread::Builder::new()
+            .name("console".into())
+            .spawn(move || runtime.block_on(listen))
+            .map(drop)
     }
 
     /// Also stops when `time` has passed from now.

@@ -1,15 +1,19 @@
 //! Plays with no window: an autopilot steers, and a text map shows it.
 
-use std::io::{self, IsTerminal, Write};
+use std::{
+    io::{self, IsTerminal, Write},
+    time::Duration,
+};
 
 use anyhow::Result;
 use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, Walker, spawn_point};
 use wakeline::{ClientStats, Point, View};
-use wakeline_net::Game;
+use wakeline_net::{Error, Game};
 
-use super::stop::Stop;
+use super::{outlet, stop::Stop};
 use crate::{
     RECONNECTING,
+    comeback::{Comeback, Progress, WAITING},
     link_news::link_news,
     meter::{Meter, Rates},
     summary::Summary,
@@ -24,15 +28,39 @@ const LEGEND: &str = "@ you   P player   b bot   m moored boat   # land   = dock
 const FRAMES_PER_MAP: usize = 15;
 const LINES_PER_MAP: u32 = 30;
 
-pub fn run(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
+/// How long to wait for a server that has gone. A script that waits for this program must hear of that in the end.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+type Join<'a> = &'a dyn Fn() -> Result<Game<Controls>>;
+
+/// With `join` it comes back after the server restarts.
+pub fn run(mut game: Game<Controls>, join: Option<Join>, stop: &Stop) -> Result<()> {
+    loop {
+        let Err(error) = play(game, stop) else { return Ok(()) };
+        let comeback =
+            error.downcast_ref::<Error>().and_then(|error| Comeback::after(error, PATIENCE));
+        let Some((mut comeback, join)) = comeback.zip(join) else { return Err(error) };
+        writeln!(outlet::stdout(), "The game has stopped, because {error}. {WAITING}")?;
+        let mut progress = stop.frames().map(|()| comeback.poll(join));
+        game = match progress.find(|it| !matches!(it, Progress::Waiting)) {
+            Some(Progress::Back(game)) => *game,
+            Some(Progress::Refused(refusal)) => return Err(refusal),
+            _ => return Err(error),
+        };
+        writeln!(outlet::stdout(), "The server is back.")?;
+    }
+}
+
+fn play(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
     let first = game.client().stats();
     let mut summary = Summary::new(first);
     let mut pilot = Autopilot::new(std::process::id().into());
     let mut meter = Meter::new(first);
-    let mut out = io::stdout();
+    let mut out = outlet::stdout();
     let mut lines = 0_u32;
     let mut is_drawn = false;
-    let redraws = out.is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+    let redraws =
+        io::stdout().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
     for (frame, ()) in stop.frames().enumerate() {
         summary.update(game.client());
         let controls = pilot.play(&game.client().confirmed());

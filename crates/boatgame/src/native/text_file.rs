@@ -11,23 +11,14 @@ pub fn read(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("it is over 1 MiB"));
     }
     let bytes = fs::read(path)?;
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        let (units, rest) = bytes[2..].as_chunks::<2>();
-        String::from_utf16(&Vec::from_iter(units.iter().copied().map(unit)))
-            .ok()
-            .filter(|_| rest.is_empty())
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => str::from_utf8(&bytes).ok().map(|text| text.trim_start_matches('\u{feff}').to_owned()),
-    };
-    text.filter(|text| !text.contains('\0'))
-        .ok_or_else(|| io::Error::other("it is not text in UTF-8; save it as that"))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(io::Error::other("it is not text in UTF-8; save it as that"));
+    }
+    Ok(text.into())
 }
 
 /// The file changes whole or not at all.
-#[cfg(feature = "window")]
 pub fn write(path: &Path, text: &str) -> io::Result<()> {
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let folder = path.parent().unwrap_or(Path::new("."));

@@ -1,7 +1,7 @@
 //! Holds all that belongs to one game, from joining to its end. In each drawn frame it sends the player's input,
 //! updates the client and draws the result.
 
-use boatgame_rules::{Boat, Chat, Controls, Notice, Paid, Puff, Trade};
+use boatgame_rules::{Boat, Cargo, Chat, Controls, Notice, Paid, Puff, Trade, own_boat};
 use eframe::egui::{Context, Ui};
 use wakeline_net::{Error, Game};
 
@@ -46,6 +46,13 @@ impl ActiveGame {
 
     pub fn has_joined(&self) -> bool {
         self.game.client().confirmed().player().is_some()
+    }
+
+    /// How many contracts the player's boat carries, if they have one.
+    pub fn cargo(&mut self) -> Option<usize> {
+        // As predicted, because what was loaded a moment ago counts too.
+        let view = self.game.client_mut().view();
+        Some(view.get::<Cargo>(own_boat(&view, view.me()?)?)?.0.len())
     }
 
     pub fn steer(&mut self, context: &Context, intent: &Intent) {

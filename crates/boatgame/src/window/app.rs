@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use boatgame_rules::{Boat, Controls};
 use eframe::egui::{self, Context, CursorIcon, Event, Key, Ui, ViewportCommand};
-use wakeline::Disconnect;
-use wakeline_net::{Error, Game};
+use wakeline_net::{Error, Game, PlayerSecret};
 
 use super::{
     IN_BROWSER, Launch, Mixer, Platform, Settings,
@@ -18,7 +17,13 @@ use super::{
     settings::Quality,
     widgets,
 };
+use crate::{
+    NO_IDENTITY,
+    comeback::{Comeback, Progress},
+};
 
+/// How long to keep trying a server that has gone.
+const PATIENCE: Duration = Duration::from_secs(30 * 60);
 /// How often a hidden window reads its game, which keeps the connection alive.
 const HIDDEN_FRAME: Duration = Duration::from_millis(50);
 
@@ -30,14 +35,19 @@ pub struct App<'a> {
     /// Why the settings are not saved, if they are not.
     trouble: Option<String>,
     usual_quality: Quality,
+    /// As it is typed, and as the platform last heard it.
     name: String,
+    settled_name: String,
     active: Option<ActiveGame>,
+    comeback: Option<Comeback>,
+    /// What to tell the player once they are in the game.
+    news: Option<String>,
     menus: Menus,
     devices: Devices,
     mixer: Mixer,
     frame_timer: FrameTimer,
-    /// Whether the page has been hidden since it last drew a game that was going on.
-    was_hidden: bool,
+    /// Whether the last pass of the loop drew a frame.
+    has_drawn: bool,
 }
 
 impl<'a> App<'a> {
@@ -62,6 +72,9 @@ impl<'a> App<'a> {
         let menus = Menus::default();
         let mixer = Mixer::default();
         Ok(Self {
+            news: trouble.clone().or(settings.clash()),
+            settled_name: name.clone(),
+            comeback: None,
             platform,
             settings,
             saved,
@@ -73,7 +86,7 @@ impl<'a> App<'a> {
             devices,
             mixer,
             frame_timer: FrameTimer::new(),
-            was_hidden: false,
+            has_drawn: true,
         })
     }
 
@@ -86,13 +99,66 @@ impl<'a> App<'a> {
     pub fn launch(&mut self, launch: Launch, greets: bool) {
         // First, so that its port is free.
         self.active = None;
+        self.comeback = None;
         match self.platform.launch(&launch, &self.name) {
             Ok(game) => self.begin(launch, game, greets),
             Err(error) => self.menus.open(Some(Menu::failed(launch, &error))),
         }
     }
 
+    /// A name that is changed during play, or the first that a player gives, is the same player's. One that is typed
+    /// on the start screen over another is someone else's.
+    fn settle_name(&mut self, is_renaming: bool) {
+        if self.name != self.settled_name {
+            if is_renaming || self.settled_name.trim().is_empty() {
+                self.platform.rename(&self.settled_name, &self.name);
+            }
+            self.settled_name.clone_from(&self.name);
+            self.settings.name.clone_from(&self.name);
+        }
+    }
+
+    fn go_home(&mut self, is_confirmed: bool) {
+        let Some(active) = &mut self.active else { return };
+        match active.cargo() {
+            Some(cargo @ 1..) if !is_confirmed => self.menus.open(Some(Menu::Home { cargo })),
+            _ => {
+                active.player_input.goes_home = true;
+                self.menus.open(None);
+            }
+        }
+    }
+
+    fn export_identity(&mut self, context: &Context) -> anyhow::Result<String> {
+        let text = self.platform.identity(&self.name)?.to_text();
+        if IN_BROWSER {
+            self.platform.prompt("Copy this, and show it to nobody:", &text);
+            return Ok(String::new());
+        }
+        context.copy_text(text);
+        Ok("It is on the clipboard.".into())
+    }
+
+    fn import_identity(&mut self, typed: String) -> anyhow::Result<String> {
+        let pasted =
+            if IN_BROWSER { self.platform.prompt("Paste the identity:", "") } else { Some(typed) };
+        let Some(pasted) = pasted else { return Ok(String::new()) };
+        let secret = PlayerSecret::from_text(&pasted).ok_or(anyhow::anyhow!(NO_IDENTITY))?;
+        let note = self.platform.import_identity(&self.name, &secret)?;
+        let done = format!("You now have that identity. {note}");
+        // A server knows it only from a new login.
+        if let Some(launch @ Launch::Join { .. }) = self.active.as_ref().map(|it| it.launch.clone())
+        {
+            self.launch(launch, false);
+            self.news = Some(done.clone());
+        }
+        Ok(done)
+    }
+
     fn handle_choice(&mut self, choice: Choice, context: &Context) {
+        let told = |outcome: anyhow::Result<String>| {
+            outcome.unwrap_or_else(|error| format!("Not done: {error:#}."))
+        };
         let running = self.active.as_ref().filter(|active| active.failure.is_none());
         match choice {
             // A new name takes a new login, which a host's guests would not survive.
@@ -113,26 +179,48 @@ impl<'a> App<'a> {
                 self.menus.open(Some(Menu::Start))
             }
             Choice::StartScreen => self.launch(Launch::Alone, true),
+            Choice::AskHome => self.go_home(false),
+            Choice::GoHome => self.go_home(true),
+            Choice::Inspect => {
+                if let Some(active) = &mut self.active {
+                    active.inspector.is_open = true;
+                }
+                self.menus.open(None);
+            }
+            Choice::ExportIdentity => {
+                let answer = told(self.export_identity(context));
+                self.menus.answer(answer);
+            }
+            Choice::ImportIdentity(typed) => {
+                let answer = told(self.import_identity(typed));
+                self.menus.answer(answer);
+            }
             Choice::Reload => self.platform.reload(),
             Choice::Quit => context.send_viewport_cmd(ViewportCommand::Close),
         }
     }
 
-    /// Opens the screen for a game that has just ended, unless it can go on unasked.
+    /// Opens the screen for a game that has just ended, and joins its server again once that is back.
     fn handle_game_end(&mut self) {
-        let Some(ActiveGame { launch, failure, game, .. }) = &self.active else { return };
-        let was_hidden = std::mem::take(&mut self.was_hidden);
-        match failure {
-            Some(_) if matches!(self.menus.current(), Some(Menu::Ended { .. })) => {}
-            Some(Error::NoServer) => self.launch(Launch::Alone, false),
-            // A browser may stop a hidden page for longer than the server waits.
-            Some(Error::Disconnected(Disconnect::TimedOut | Disconnect::Forgotten))
-                if was_hidden =>
-            {
-                self.launch(launch.clone(), false)
+        let Some(active @ ActiveGame { launch, failure: Some(error), .. }) = &self.active else {
+            return;
+        };
+        let launch = launch.clone();
+        if matches!(error, Error::NoServer) {
+            self.launch(Launch::Alone, false);
+            self.news.get_or_insert("This page has no server, so you play offline.".into());
+        } else if !matches!(self.menus.current(), Some(Menu::Ended { .. })) {
+            let had_joined = active.has_joined() && matches!(launch, Launch::Join { .. });
+            self.comeback = Comeback::after(error, PATIENCE).filter(|_| had_joined);
+            self.menus.open(Some(Menu::ended(launch, error)));
+        } else if let Some(comeback) = &mut self.comeback {
+            match comeback.poll(|| self.platform.launch(&launch, &self.name)) {
+                Progress::Waiting => return,
+                Progress::Back(game) => self.begin(launch, *game, false),
+                Progress::Refused(error) => self.menus.open(Some(Menu::failed(launch, &error))),
+                Progress::GaveUp => {}
             }
-            Some(error) => self.menus.open(Some(Menu::ended(launch.clone(), error))),
-            None => self.was_hidden = was_hidden && game.client().is_reconnecting(),
+            self.comeback = None;
         }
     }
 
@@ -179,7 +267,11 @@ impl<'a> App<'a> {
             &self.mixer,
         );
         if self.menus.current().is_some() {
+            active.hud.hide();
             return;
+        }
+        if let Some(news) = self.news.take() {
+            active.hud.tell(&news, ui.input(|input| input.time));
         }
         let was_covered = active.hud.is_covering();
         active.show_hud(ui, intent, &mut self.devices, &self.settings, &self.mixer);
@@ -199,22 +291,31 @@ impl<'a> App<'a> {
         );
         if intent.pressed.contains(Action::PAUSE) && !was_covered {
             self.menus.open(Some(Menu::Pause));
+        } else if intent.pressed.contains(Action::HOME) {
+            self.go_home(false);
         }
     }
 }
 
 impl eframe::App for App<'_> {
     fn raw_input_hook(&mut self, _: &Context, input: &mut egui::RawInput) {
-        self.devices.take_pad(self.platform.pad(), self.menus.current().is_some(), input);
+        self.devices.take(
+            self.platform.pad(),
+            &self.settings,
+            self.menus.current().is_some(),
+            input,
+        );
     }
 
     fn logic(&mut self, context: &Context, _: &mut eframe::Frame) {
-        if context.input(|input| input.viewport().visible() == Some(false)) {
-            self.was_hidden = IN_BROWSER;
+        // Wayland never says that a window is hidden. It only stops asking for frames.
+        if !std::mem::take(&mut self.has_drawn) {
             self.mixer.set_volume(0.0);
             if let Some(active) = &mut self.active {
                 active.update(Controls::default());
+                self.platform.observe(&active.game, active.failure.as_ref());
             }
+            self.handle_game_end();
         }
         if self.platform.should_quit() {
             context.send_viewport_cmd(ViewportCommand::Close);
@@ -224,6 +325,7 @@ impl eframe::App for App<'_> {
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let began = web_time::Instant::now();
+        self.has_drawn = true;
         let (intent, has_pointer) = self.read_intent(ui.ctx());
         let was_in_menu = self.menus.current().is_some();
         self.play(ui, &intent, has_pointer);
@@ -240,11 +342,17 @@ impl eframe::App for App<'_> {
                 is_joining,
                 usual_quality: self.usual_quality,
                 trouble: self.trouble.as_deref(),
+                is_offline: self
+                    .active
+                    .as_ref()
+                    .is_some_and(|active| active.launch == Launch::Alone),
+                is_waiting: self.comeback.is_some(),
+                sets_off: self.devices.has_pressed(Action::AHEAD),
             };
-            let name = self.name.clone();
+            let menu = self.menus.current().cloned();
             let choice = self.menus.show(ui, &menu_context, &mut self.settings, &mut self.name);
-            if self.name != name {
-                self.settings.name.clone_from(&self.name);
+            if choice.is_some() || self.menus.current() != menu.as_ref() {
+                self.settle_name(menu == Some(Menu::Pause));
             }
             if let Some(choice) = choice {
                 self.handle_choice(choice, ui.ctx());

@@ -3,6 +3,7 @@
 
 mod active_game;
 mod app;
+mod bidi;
 mod camera;
 mod devices;
 mod hud;
@@ -30,7 +31,7 @@ pub use devices::{Pad, PadButtons};
 use eframe::egui::{Context, Vec2};
 pub use settings::Settings;
 pub use sound::Mixer;
-use wakeline_net::Game;
+use wakeline_net::{Game, PlayerSecret};
 
 const IN_BROWSER: bool = cfg!(target_family = "wasm");
 
@@ -56,6 +57,20 @@ impl Launch {
 pub trait Platform {
     /// It does not wait for the server's answer.
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>>;
+
+    /// The secret by which servers know the player with this name.
+    fn identity(&mut self, name: &str) -> Result<PlayerSecret>;
+
+    /// Gives the name another secret, and keeps the old one somewhere. The text says where.
+    fn import_identity(&mut self, name: &str, secret: &PlayerSecret) -> Result<String>;
+
+    /// The same player goes on under a new name.
+    fn rename(&mut self, _from: &str, _to: &str) {}
+
+    /// Shows a text to copy, or takes one that is pasted, where the system does that better than the game's own fields.
+    fn prompt(&mut self, _question: &str, _text: &str) -> Option<String> {
+        None
+    }
 
     fn read_settings(&self) -> Result<Option<String>>;
 

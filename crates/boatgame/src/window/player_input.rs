@@ -27,12 +27,11 @@ const AIM_LINGER: f64 = 0.15;
 /// While a boat is under way and nobody turns the view, it swings back ahead at this rate a second.
 const RETURN_RATE: f32 = 0.8;
 const RETURN_DELAY: f64 = 2.5;
-const BUTTONS: [(Action, Button); 8] = [
+const BUTTONS: [(Action, Button); 7] = [
     (Action::JUMP, Button::JUMP),
     (Action::CROUCH, Button::CROUCH),
     (Action::BOARD, Button::BOARD),
     (Action::SWAP, Button::SWAP),
-    (Action::HOME, Button::RESCUE),
     (Action::LOAD, Button::LOAD),
     (Action::USE, Button::LEFT_TRIGGER),
     (Action::BUILD, Button::RIGHT_TRIGGER),
@@ -42,6 +41,8 @@ const BUTTONS: [(Action, Button); 8] = [
 pub struct PlayerInput {
     /// Whether the player has become a walker in this frame.
     pub has_landed: bool,
+    /// Set it to go back to a dock. No key does that by itself, because it can cost the cargo.
+    pub goes_home: bool,
     /// A walker's or the free camera's view. In a boat, the turn away from looking ahead.
     pub look: AimTracker,
     /// Where the free camera is, while nothing is controlled.
@@ -123,6 +124,9 @@ impl PlayerInput {
         };
         self.controls.buttons.update(buttons(intent.down));
         self.controls.buttons.tap(buttons(intent.pressed));
+        if std::mem::take(&mut self.goes_home) {
+            self.controls.buttons.tap(Button::RESCUE);
+        }
     }
 
     fn cannon_aim(&mut self, boat: &Boat, time: f64) -> Option<Aim> {

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use eframe::egui::Key;
 use serde::{Deserialize, Serialize};
+use toml::{Spanned, Table, Value};
 
 use super::{Platform, devices::Action};
 
@@ -28,11 +29,24 @@ pub const BINDINGS: [(Action, &str, &str, Key); 13] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", try_from = "String")]
 pub enum Quality {
     Low,
     Medium,
     High,
+}
+
+impl TryFrom<String> for Quality {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        match &*text.trim().to_lowercase() {
+            "low" => Ok(Self::Low),
+            "medium" => Ok(Self::Medium),
+            "high" => Ok(Self::High),
+            _ => Err("it must be low, medium or high"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,7 +61,7 @@ pub struct Settings {
     pub quality: Option<Quality>,
     #[serde(alias = "show_network")]
     pub show_network: bool,
-    /// The bindings that differ from the usual ones.
+    /// The keys that the player has chosen.
     keys: BTreeMap<String, String>,
 }
 
@@ -66,67 +80,104 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// If they cannot be read it gives the usual ones, and the reason. They must then not be saved over.
+    /// It also gives what could not be read, which then has its usual value. Such settings must not be saved over.
     pub fn load(platform: &dyn Platform) -> (Self, Option<String>) {
-        match platform.read_settings().and_then(|text| Self::parse(&text.unwrap_or_default())) {
-            Ok(settings) => (settings, None),
-            Err(error) => {
-                let trouble = format!("The settings are neither read nor saved: {error:#}");
-                tracing::warn!("{trouble}");
-                (Self::default(), Some(trouble))
-            }
+        let (settings, mistakes) = match platform.read_settings() {
+            Ok(text) => Self::parse(&text.unwrap_or_default()),
+            Err(error) => (Self::default(), vec![format!("{error:#}")]),
+        };
+        let trouble = (!mistakes.is_empty()).then(|| {
+            format!("The settings are not saved until this is mended: {}", mistakes.join("; "))
+        });
+        for warning in trouble.iter().chain(&settings.clash()) {
+            tracing::warn!("{warning}");
         }
+        (settings, trouble)
     }
 
     pub fn save(&self, platform: &mut dyn Platform) -> Result<()> {
         platform.write_settings(&toml::to_string(self)?)
     }
 
-    fn parse(text: &str) -> Result<Self> {
-        let settings: Self = toml::from_str(text).map_err(|error| {
-            let line = 1 + text
-                .bytes()
-                .take(error.span().unwrap_or_default().start)
-                .filter(|&byte| byte == b'\n')
-                .count();
-            anyhow!("line {line}: {}", error.message())
-        })?;
-        ensure!(
-            SENSITIVITIES.contains(&settings.sensitivity),
-            "`sensitivity` must be from 0.2 to 4"
-        );
-        ensure!((0.0..=1.0).contains(&settings.volume), "`volume` must be from 0 to 1");
-        for (action, key) in &settings.keys {
-            ensure!(
-                BINDINGS.iter().any(|(_, name, ..)| name == action),
-                "there is no action {action:?}"
-            );
-            Key::from_name(key).with_context(|| format!("there is no key {key:?}"))?;
+    /// One mistake costs only its own setting.
+    fn parse(text: &str) -> (Self, Vec<String>) {
+        let line = |at: usize| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
+        let entries: BTreeMap<Spanned<String>, Value> = match toml::from_str(text) {
+            Ok(entries) => entries,
+            Err(error) => {
+                let mistake = format!(
+                    "line {}: {}",
+                    line(error.span().unwrap_or_default().start),
+                    error.message()
+                );
+                return (Self::default(), vec![mistake]);
+            }
+        };
+        let (mut settings, mut good, mut mistakes) = (Self::default(), Table::new(), Vec::new());
+        for (key, value) in entries {
+            let mut with_it = good.clone();
+            with_it.insert(key.get_ref().clone(), value);
+            match with_it
+                .clone()
+                .try_into()
+                .map_err(|error| anyhow!("{}", error.message()))
+                .and_then(Self::checked)
+            {
+                Ok(read) => (settings, good) = (read, with_it),
+                Err(error) => {
+                    mistakes.push(format!("line {}, at `{key}`: {error}", line(key.span().start)))
+                }
+            }
         }
-        Ok(settings)
+        for (action, key) in std::mem::take(&mut settings.keys) {
+            let known = BINDINGS.iter().find(|(_, name, ..)| name.eq_ignore_ascii_case(&action));
+            let named = Key::from_name(&key)
+                .or(Key::ALL.iter().copied().find(|it| it.name().eq_ignore_ascii_case(key.trim())));
+            match (known, named) {
+                (Some(&(_, name, ..)), Some(key)) => {
+                    _ = settings.keys.insert(name.into(), key.name().into())
+                }
+                (None, _) => mistakes.push(format!("there is no action {action:?}")),
+                (_, None) => mistakes.push(format!("there is no key {key:?}")),
+            }
+        }
+        (settings, mistakes)
+    }
+
+    fn checked(self) -> Result<Self> {
+        ensure!(SENSITIVITIES.contains(&self.sensitivity), "it must be from 0.2 to 4");
+        ensure!((0.0..=1.0).contains(&self.volume), "it must be from 0 to 1");
+        Ok(self)
+    }
+
+    /// Names a key that does two things, if there is one.
+    pub fn clash(&self) -> Option<String> {
+        BINDINGS.iter().enumerate().find_map(|(index, &(action, _, label, _))| {
+            let key = self.key(action)?;
+            let (.., other, _) = BINDINGS[..index].iter().find(|(it, ..)| self.key(*it) == Some(key))?;
+            Some(format!("The key {} is bound twice, to \"{other}\" and to \"{label}\". Change one in the settings.", key.name()))
+        })
+    }
+
+    /// The key that the player has chosen, which goes by its label. A usual key goes by its place.
+    pub fn chosen_key(&self, action: Action) -> Option<Key> {
+        let (_, name, ..) = BINDINGS.into_iter().find(|(it, ..)| *it == action)?;
+        Key::from_name(self.keys.get(name)?)
     }
 
     pub fn key(&self, action: Action) -> Option<Key> {
-        let (_, name, _, usual) = BINDINGS.into_iter().find(|(it, ..)| *it == action)?;
-        Some(self.keys.get(name).and_then(|key| Key::from_name(key)).unwrap_or(usual))
+        let (.., usual) = BINDINGS.into_iter().find(|(it, ..)| *it == action)?;
+        Some(self.chosen_key(action).unwrap_or(usual))
     }
 
     /// An action that had the key gets this one's old key, so that none is left without.
     pub fn bind(&mut self, action: Action, key: Key) {
         let old = self.key(action).expect("only the actions in `BINDINGS` are bound");
-        for (other, name, _, usual) in BINDINGS {
-            let held = self.key(other).unwrap_or(usual);
-            let new = if other == action {
-                key
-            } else if held == key {
-                old
-            } else {
-                held
-            };
-            if new == usual {
-                self.keys.remove(name);
-            } else {
-                self.keys.insert(name.into(), new.name().into());
+        for (other, name, ..) in BINDINGS {
+            if other == action {
+                self.keys.insert(name.into(), key.name().into());
+            } else if self.key(other) == Some(key) && old != key {
+                self.keys.insert(name.into(), old.name().into());
             }
         }
     }
@@ -153,21 +204,48 @@ mod tests {
             [Action::JUMP, Action::AHEAD].map(|it| settings.key(it)),
             [Some(Key::W), Some(Key::Space)]
         );
-        assert_eq!(Settings::parse(&toml::to_string(&settings).unwrap()).unwrap(), settings);
+        assert_eq!(Settings::parse(&toml::to_string(&settings).unwrap()), (settings, Vec::new()));
     }
 
     #[test]
-    fn other_spellings_are_read_and_mistakes_are_named() {
-        let read =
-            Settings::parse("invert_look = true\r\nvolume = 1\r\n[keys]\r\nmap = 'n'").unwrap();
-        assert!(read.invert_look && read.volume == 1.0 && read.key(Action::MAP) == Some(Key::N));
+    fn other_spellings_are_read() {
+        let (read, mistakes) = Settings::parse(
+            "invert_look = true\r\nvolume = 1\r\nquality = 'LOW'\r\n[keys]\r\nMap = 'n'\r\nswap = 'f1'",
+        );
+        assert!(
+            mistakes.is_empty()
+                && read.invert_look
+                && read.volume == 1.0
+                && read.quality == Some(Quality::Low)
+        );
+        assert_eq!(
+            [Action::MAP, Action::SWAP].map(|it| read.key(it)),
+            [Some(Key::N), Some(Key::F1)]
+        );
+    }
+
+    #[test]
+    fn a_mistake_is_named_and_costs_only_its_own_setting() {
         for (text, problem) in [
-            ("\n\nvolum = 1", "line 3: unknown field `volum`"),
-            ("volume = nan", "`volume` must be"),
-            ("quality = 'best'", "line 1: unknown variant `best`"),
+            ("\nvolum = 1", "line 3, at `volum`: unknown field"),
+            ("volume = nan", "at `volume`: it must be from 0 to 1"),
+            ("quality = 'best'", "line 2, at `quality`: it must be low, medium or high"),
             ("keys.map = 'Hyper'", "no key \"Hyper\""),
         ] {
-            assert!(Settings::parse(text).unwrap_err().to_string().contains(problem), "{text}");
+            let (read, mistakes) = Settings::parse(&format!("name = 'Ada'\n{text}"));
+            assert!(mistakes.len() == 1 && mistakes[0].contains(problem), "{mistakes:?}");
+            assert_eq!(read, Settings { name: "Ada".into(), ..Settings::default() });
         }
+        let (twice, _) = Settings::parse("keys.map = 'W'");
+        assert!(twice.clash().unwrap().contains("W is bound twice, to \"Ahead\" and to \"Map\""));
+        assert_eq!(Settings::default().clash(), None);
+    }
+
+    /// As the first release saved them.
+    #[test]
+    fn the_first_format_opens_whole() {
+        let text = "name = \"Ada\"\nsensitivity = 1.5\ninvert-look = true\nvolume = 0.25\nquality = \"medium\"\nshow-network = false\n\n[keys]\nahead = \"Z\"\n";
+        let (read, mistakes) = Settings::parse(text);
+        assert_eq!((toml::to_string(&read).unwrap(), mistakes), (text.into(), Vec::new()));
     }
 }

@@ -35,7 +35,7 @@ fn answer(stream: &TcpStream, is_starting: bool) -> (String, Value) {
     let is_documented = match words[..2] {
         ["post", "/ready" | "/health" | "/allocate" | "/shutdown"] => has_only(&[]),
         ["put", "/metadata/annotation"] => has_only(&["key", "value"]),
-        ["patch", "/v1beta1/counters/players"] => has_only(&["count"]) || has_only(&["capacity"]),
+        ["patch", "/v1beta1/counters/players"] => has_only(&["count", "capacity", "countDiff"]),
         _ => false,
     };
     assert!(is_documented && head.contains("content-type: application/json"), "{head}{body}");
@@ -71,14 +71,12 @@ fn a_server_waits_for_its_sidecar_and_reports_its_whole_life() {
         [next().1, next().1],
         [json!({"key": "world", "value": "world-1"}), json!({"key": "key", "value": key})]
     );
-    assert_eq!(
-        (&*next().0, next(), next().1),
-        ("/ready", (counter.into(), json!({"capacity": "9"})), json!({"count": "0"}))
-    );
+    let count = |count| (counter.into(), json!({"count": count, "capacity": "9"}));
+    assert_eq!((&*next().0, next()), ("/ready", count("0")));
     let game = server.join(&PlayerSecret::generate().unwrap(), "Ada", &Default::default()).unwrap();
-    assert_eq!((&*next().0, next().1), ("/allocate", json!({"count": "1"})));
+    assert_eq!((&*next().0, next()), ("/allocate", count("1")));
     drop(game);
-    assert_eq!((&*next().0, next().1), ("/ready", json!({"count": "0"})));
+    assert_eq!((&*next().0, next()), ("/ready", count("0")));
     assert_eq!(eventually(|| calls.try_recv().ok()).0, "/health");
     user.log_with("will keep trying");
     #[cfg(unix)]

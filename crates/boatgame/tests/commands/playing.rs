@@ -40,6 +40,10 @@ fn soak_repeats_with_its_seed_and_fails_if_it_compared_nothing() {
     assert_eq!(hash(5), hash(5));
     assert_ne!(hash(5), hash(6));
     user.fails("soak --players 1 --seconds 1 --loss 100", "nothing was compared");
+    user.fails(
+        "soak --players 8 --seconds 30 --loss 90",
+        "of 8 players could not join, or were disconnected",
+    );
 }
 
 #[test]

@@ -72,8 +72,14 @@ impl User {
         self.start(self.command(&format!("server --listen 127.0.0.1:0 --seconds 120 {options}")))
     }
 
-    pub fn start(&self, mut command: Command) -> Server {
-        let log = File::create(self.0.path().join("server.log")).unwrap();
+    pub fn start(&self, command: Command) -> Server {
+        self.start_logging_to(
+            command,
+            File::create(self.0.path().join("server.log")).unwrap().into(),
+        )
+    }
+
+    pub fn start_logging_to(&self, mut command: Command, log: Stdio) -> Server {
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
@@ -113,6 +119,11 @@ impl Server {
 
     #[cfg(unix)]
     pub fn stop_by(&mut self, signal: &str) {
+        assert!(self.signal(signal).success());
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&mut self, signal: &str) -> std::process::ExitStatus {
         assert!(
             Command::new("sh")
                 .args(["-c", &format!("kill {signal} {}", self.process.id())])
@@ -120,8 +131,7 @@ impl Server {
                 .unwrap()
                 .success()
         );
-        let started = std::time::Instant::now();
-        assert!(self.process.wait().unwrap().success() && started.elapsed().as_secs() < 30);
+        eventually(|| self.process.try_wait().unwrap())
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod connector;
 mod description;
+mod farewell;
 mod js;
 mod storage;
 mod websocket;

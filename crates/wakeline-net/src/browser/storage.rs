@@ -2,7 +2,6 @@
 
 use std::io;
 
-use data_encoding::HEXLOWER;
 use wasm_bindgen::JsValue;
 
 use super::js::window;
@@ -18,12 +17,10 @@ impl PlayerSecret {
         let storage =
             window().local_storage().and_then(|it| it.ok_or(JsValue::NULL)).map_err(refused)?;
         if let Some(text) = storage.get_item(name).map_err(refused)? {
-            let bytes =
-                HEXLOWER.decode(text.as_bytes()).ok().and_then(|bytes| bytes.try_into().ok());
-            return bytes.map(Self).ok_or_else(|| failed(Self::DAMAGED));
+            return Self::from_text(&text).ok_or_else(|| failed(Self::DAMAGED));
         }
         let secret = Self::generate()?;
-        storage.set_item(name, &HEXLOWER.encode(&secret.0)).map_err(refused)?;
+        storage.set_item(name, &secret.to_text()).map_err(refused)?;
         Ok(secret)
     }
 }

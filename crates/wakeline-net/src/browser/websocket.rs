@@ -8,7 +8,10 @@ use wasm_bindgen_futures::JsFuture;
 use web_sys::{BinaryType, MessageEvent, Url, WebSocket};
 use web_time::Instant;
 
-use super::js::{STEP_TIMEOUT, field, window, within};
+use super::{
+    farewell::Farewell,
+    js::{STEP_TIMEOUT, field, window, within},
+};
 use crate::{
     connection::{Connection, ConnectionEvent, GOODBYE, Transport, WEBSOCKET_CODES},
     key::ServerKey,
@@ -64,6 +67,10 @@ pub(super) async fn run(
     });
     within(STEP_TIMEOUT, opened).await?;
 
+    let _farewell = Farewell::on_leaving({
+        let raw = raw.clone();
+        move || _ = raw.close_with_code(WEBSOCKET_CODES + GOODBYE as u16)
+    })?;
     let sender = events.clone();
     let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
         _ = sender.try_send(ConnectionEvent::Datagram(

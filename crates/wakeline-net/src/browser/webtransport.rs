@@ -14,6 +14,7 @@ use web_time::Instant;
 
 use super::{
     description::Description,
+    farewell::Farewell,
     js::{STEP_TIMEOUT, field, ignore, object, window, within},
 };
 use crate::connection::{Connection, ConnectionEvent, GOODBYE, MAX_CONNECTION_EVENTS, Transport};
@@ -112,6 +113,10 @@ pub(super) async fn run(
     let reader = ReadableStreamDefaultReader::new(
         &field(&datagrams, "readable").dyn_into::<ReadableStream>()?,
     )?;
+    let _farewell = Farewell::on_leaving({
+        let raw = session.0.clone();
+        move || _ = raw.close(&object([("closeCode", GOODBYE.into())]))
+    })?;
     _ = events
         .send(ConnectionEvent::Connected(Box::new(Datagrams { session, writer }), server.key))
         .await;

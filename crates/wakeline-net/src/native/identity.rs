@@ -18,13 +18,19 @@ impl PlayerSecret {
     pub fn load_or_create(path: &Path) -> Result<Self, Error> {
         let failed = |cause| Error::File { path: path.into(), cause };
         if !path.try_exists().map_err(failed)? {
-            create_private(path, &Self::generate()?.0).map_err(failed)?;
+            create_unless_there(path, &Self::generate()?.0).map_err(failed)?;
         }
         fs::read(path)
             .map_err(failed)?
             .try_into()
             .map(Self)
             .map_err(|_| failed(io::Error::other(Self::DAMAGED)))
+    }
+
+    /// Writes a new file for [`load_or_create`](Self::load_or_create), private to its owner. A file that is
+    /// already there is an error, and is left as it is.
+    pub fn save_new(&self, path: &Path) -> Result<(), Error> {
+        create_private(path, &self.0).map_err(|cause| Error::File { path: path.into(), cause })
     }
 }
 
@@ -44,7 +50,7 @@ impl Identity {
     pub fn load_or_create(path: &Path) -> Result<Self, Error> {
         let failed = |cause| Error::File { path: path.into(), cause };
         if !path.try_exists().map_err(failed)? {
-            create_private(path, Self::generate()?.pair.serialized_der()).map_err(failed)?;
+            create_unless_there(path, Self::generate()?.pair.serialized_der()).map_err(failed)?;
         }
         let damaged = "it is not a private key; restore it, or remove it to get a new identity";
         Self::from_bytes(&fs::read(path).map_err(failed)?)
@@ -80,7 +86,15 @@ pub(super) fn self_signed(
     CertifiedKey::from_der(vec![certificate.into()], key.into(), &provider()).map_err(Error::system)
 }
 
-/// The file appears whole or not at all. If another process gets there first, its key stays.
+/// If another process gets there first, its key stays.
+fn create_unless_there(path: &Path, key: &[u8]) -> io::Result<()> {
+    match create_private(path, key) {
+        Err(_) if path.is_file() => Ok(()),
+        outcome => outcome,
+    }
+}
+
+/// The file appears whole or not at all.
 fn create_private(path: &Path, key: &[u8]) -> io::Result<()> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -88,10 +102,7 @@ fn create_private(path: &Path, key: &[u8]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(key)?;
     file.as_file().sync_all()?;
-    match file.persist_noclobber(path) {
-        Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),
-        _ => Ok(()),
-    }
+    file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }
 
 impl fmt::Debug for Identity {

@@ -39,11 +39,14 @@ impl Invite {
     }
 }
 
+/// The address of the interface that has the default route, so not of a container's bridge.
 fn local_network_ip() -> IpAddr {
-    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-    let usable =
-        interfaces.iter().filter(|it| it.is_oper_up() && !it.is_loopback() && !it.is_link_local());
-    usable.map(if_addrs::Interface::ip).min_by_key(IpAddr::is_ipv6).unwrap_or([127, 0, 0, 1].into())
+    let interfaces =
+        netdev::get_interfaces().into_iter().filter(|it| it.is_up() && !it.is_loopback());
+    let addresses =
+        interfaces.flat_map(|it| it.ip_addrs().into_iter().map(move |ip| (it.default, ip)));
+    let best = addresses.min_by_key(|&(is_default, ip)| (!is_default, ip.is_ipv6()));
+    best.map_or([127, 0, 0, 1].into(), |(_, ip)| ip)
 }
 
 /// Splits `host` or `host:port`. An IPv6 address needs its brackets only with a port.
@@ -68,6 +71,16 @@ pub(crate) fn split_address(address: &str) -> Result<(String, u16), &'static str
     Ok((host.to_ascii_lowercase(), port))
 }
 
+/// An invite is copied out of a sentence, with the marks around it. A host name alone may end in a dot of its own.
+fn without_punctuation(text: &str) -> &str {
+    let is_mark = |c: char| {
+        c.is_whitespace() || "\"'`<>()\u{2018}\u{2019}\u{201c}\u{201d}\u{200b}".contains(c)
+    };
+    let is_name = !text.contains([':', '/']) && text.contains(char::is_alphabetic);
+    let ends = if is_name { ",;!?" } else { ",;!?./" };
+    text.trim_start_matches(is_mark).trim_end_matches(|c| is_mark(c) || ends.contains(c))
+}
+
 impl FromStr for Invite {
     type Err = Error;
 
@@ -76,10 +89,9 @@ impl FromStr for Invite {
         if text.contains("://") {
             return Err(bad("leave out the part up to `://`"));
         }
-        let (address, key) = text
-            .trim()
-            .split_once('/')
-            .map_or((text.trim(), None), |(address, key)| (address, Some(key)));
+        let bare = without_punctuation(text);
+        let (address, key) =
+            bare.split_once('/').map_or((bare, None), |(address, key)| (address, Some(key)));
         let (host, port) = split_address(address).map_err(bad)?;
         if port == 0 {
             return Err(bad("a server cannot be on port 0"));
@@ -100,4 +112,17 @@ impl fmt::Display for Invite {
         }
         Ok(())
     }
+}
+
+#[test]
+fn an_invite_is_the_same_with_the_marks_of_a_sentence_around_it() {
+    let parse = |text: &str| text.parse::<Invite>().unwrap().to_string();
+    for clean in ["example.org:4770/fi17hsgn3l2n3v9ilc88gdr6351qmq0f", "[::1]:99", "10.0.0.1:4770"]
+    {
+        for [before, after] in [["", "/"], ["", "."], ["", "/.\r\n"], ["\"", "\","], ["(<", ">)!"]]
+        {
+            assert_eq!(parse(&format!("{before}{clean}{after}")), clean);
+        }
+    }
+    assert_eq!([parse("example.org."), parse("10.0.0.1.")], ["example.org.:4770", "10.0.0.1:4770"]);
 }

@@ -6,6 +6,7 @@ pub(crate) mod invite;
 pub(crate) mod join;
 mod peer;
 pub(crate) mod quic;
+mod throttle;
 pub(crate) mod wait;
 #[cfg(feature = "web")]
 pub(crate) mod web;

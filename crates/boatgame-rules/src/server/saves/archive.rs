@@ -34,6 +34,10 @@ pub struct Archive {
     /// The payments that players were waiting for when they left. Their records count the coins already.
     pending_payments: BTreeMap<Token, PendingPayment>,
     bans: BTreeMap<Token, String>,
+    /// The player who hosted this world, or to whom the host's boat was given.
+    host: Option<Token>,
+    /// Whether the host plays in this process, and so needs that boat here.
+    has_local_host: bool,
     /// The saved land and flotsam, until the world starts.
     to_restore: Records,
     /// Whether the last batch left any cargo afloat.
@@ -46,8 +50,8 @@ pub struct Archive {
 
 impl Archive {
     /// The archive of a saved world if it is given that world's records, or else of one that nobody saves.
-    pub(crate) fn new(saved: Option<Records>, warning: Option<&str>) -> Self {
-        let mut archive = Self::default();
+    pub(crate) fn new(saved: Option<Records>, queue: SaveQueue, warning: Option<&str>) -> Self {
+        let mut archive = Self { queue, ..Self::default() };
         archive.queue.warn(warning);
         let Some(mut records) = saved else { return archive };
         archive.is_saved = true;
@@ -59,6 +63,7 @@ impl Archive {
             archive.players.insert(token, record);
         }
         archive.bans = records.bans.take().unwrap_or_default();
+        archive.host = records.host;
         archive.has_flotsam = records.flotsam.as_ref().is_some_and(|all| !all.is_empty());
         archive.to_restore = records;
         archive
@@ -78,6 +83,45 @@ impl Archive {
     pub fn ask_for_batch(&mut self) -> u64 {
         self.is_batch_due = true;
         self.queue.next_batch()
+    }
+
+    /// Notes who plays in this process, by the token that they would have as a guest, so that their boat follows them
+    /// when the world moves to a server. One who also has a guest's boat with something to lose keeps that there.
+    pub fn set_local_host(&mut self, token: Option<Token>) {
+        self.has_local_host = true;
+        let has_own = |token: &Token| self.players.get(token).is_some_and(|it| !it.is_blank());
+        if let Some(token) = token.filter(|token| !has_own(token)) {
+            self.set_host(token);
+        }
+    }
+
+    /// Whether a host has left a boat here that no player would get.
+    pub fn has_unclaimed_host_boat(&self) -> bool {
+        self.host.is_none() && self.has_host_boat_to_give()
+    }
+
+    pub(crate) fn has_host_boat_to_give(&self) -> bool {
+        !self.has_local_host && self.players.get(&Token::HOST).is_some_and(|it| !it.is_blank())
+    }
+
+    pub(crate) fn set_host(&mut self, token: Token) {
+        if self.host.replace(token) != Some(token) {
+            self.draft.host = Some(token);
+            self.is_batch_due = true;
+        }
+    }
+
+    /// The token under which a player's boat is on record.
+    pub(crate) fn record_token(&self, token: Token) -> Token {
+        if self.host == Some(token) && !self.has_local_host { Token::HOST } else { token }
+    }
+
+    /// Each player on record, by the token that a ban needs.
+    pub(crate) fn known_players(&self) -> impl Iterator<Item = (Token, &PlayerRecord)> {
+        self.players.iter().filter_map(|(&token, record)| {
+            let owner = if token == Token::HOST { self.host? } else { token };
+            (self.record_token(owner) == token).then_some((owner, record))
+        })
     }
 
     pub(crate) fn warning(&self) -> Option<String> {
@@ -102,7 +146,10 @@ impl Archive {
         let Some(token) = applicant.key().map(Token::of) else { return Ok(()) };
         if self.bans.contains_key(&token) {
             Err("you are banned from this server")
-        } else if self.is_full() && self.blank.is_empty() && !self.players.contains_key(&token) {
+        } else if self.is_full()
+            && self.blank.is_empty()
+            && !self.players.contains_key(&self.record_token(token))
+        {
             Err("this world has 100,000 players on record, and takes no more")
         } else {
             Ok(())
@@ -112,7 +159,11 @@ impl Archive {
     /// Gives the land and the flotsam for a world that is starting. One that is not saved starts with nothing on record.
     pub(super) fn start(&mut self) -> Records {
         if !self.is_saved {
-            *self = Self { queue: self.queue.clone(), ..Self::default() };
+            *self = Self {
+                queue: self.queue.clone(),
+                has_local_host: self.has_local_host,
+                ..Self::default()
+            };
         }
         mem::take(&mut self.to_restore)
     }

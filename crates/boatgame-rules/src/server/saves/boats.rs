@@ -26,7 +26,9 @@ pub(crate) fn give_boat(
     player: PlayerId,
     launch: impl FnOnce(&mut Referee<Controls>) -> ActorId,
 ) {
-    let token = world.key(player).map(Token::of).or(world.is_admin(player).then_some(Token::HOST));
+    let token =
+        world.key(player).map(|key| world.resource::<Archive>().record_token(Token::of(key)));
+    let token = token.or(world.is_admin(player).then_some(Token::HOST));
     let Some(token) = token else {
         let boat = launch(world);
         world.control(player, Some(boat));

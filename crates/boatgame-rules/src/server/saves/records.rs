@@ -36,8 +36,15 @@ impl Token {
     /// The player at the server's own machine, who has no key.
     pub const HOST: Self = Self([0; 32]);
 
-    pub(crate) fn of(key: PlayerKey) -> Self {
+    /// The token of the player with this key.
+    pub fn of(key: PlayerKey) -> Self {
         Self(Sha256::digest(key.0).into())
+    }
+
+    /// What the console calls it. It is too large to be taken for the number of a player who is present.
+    pub(crate) fn number(self) -> u64 {
+        let [a, b, c, d, e, ..] = self.0;
+        u64::from_be_bytes([0, 0, 0, a, b, c, d, e])
     }
 }
 
@@ -52,6 +59,8 @@ pub struct Records {
     pub flotsam: Option<Vec<FlotsamRecord>>,
     /// All who are banned, with their names, unless they are as they were.
     pub bans: Option<BTreeMap<Token, String>>,
+    /// Who gets the [host's](Token::HOST) boat on a dedicated server, unless that is as it was.
+    pub host: Option<Token>,
 }
 
 impl Records {
@@ -61,6 +70,7 @@ impl Records {
         self.land.extend(later.land);
         self.flotsam = later.flotsam.or(self.flotsam.take());
         self.bans = later.bans.or(self.bans.take());
+        self.host = later.host.or(self.host);
     }
 }
 
@@ -134,13 +144,31 @@ impl ContractRecord {
 }
 
 impl PlayerRecord {
-    /// Whether a boat can be as it says.
-    pub fn is_valid(&self) -> bool {
-        self.colour < 8
-            && self.hull.max(self.health) <= Health::FULL.points
-            && self.motor <= Rig::BEST.motor
-            && self.hold <= Rig::BEST.hold
-            && self.cargo.len() <= Rig::MOST_ROOM
+    /// Checks that a boat can be as it says. The error names the field.
+    pub fn check(&self) -> Result<(), String> {
+        let limits = [
+            ("colour", self.colour.into(), 7),
+            ("hull", self.hull.into(), Health::FULL.points.into()),
+            ("health", self.health.into(), Health::FULL.points.into()),
+            ("motor", self.motor.into(), Rig::BEST.motor.into()),
+            ("hold", self.hold.into(), Rig::BEST.hold.into()),
+            ("cargo", self.cargo.len(), Rig::MOST_ROOM),
+        ];
+        match limits.into_iter().find(|(_, value, most)| value > most) {
+            Some((field, value, most)) => {
+                Err(format!("`{field}` has {value}, and may have at most {most}"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The name under which they last played.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn coins(&self) -> u32 {
+        self.coins
     }
 
     /// Whether the player has nothing to lose but their place.

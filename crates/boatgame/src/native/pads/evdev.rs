@@ -12,6 +12,7 @@ use std::{
 
 use evdev::{AbsoluteAxisCode as Axis, Device, EventSummary, InputEvent, KeyCode};
 
+use super::mapping::{Mapping, Source};
 use crate::window::{Pad, PadButtons};
 
 const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -52,11 +53,11 @@ pub struct Pads(Arc<ConnectedPads>);
 
 impl Pads {
     /// Opening a device can take tens of milliseconds, so threads do it.
-    pub fn start() -> Self {
+    pub fn start(mappings: String) -> Self {
         let plugged = Arc::default();
         let shared = Arc::downgrade(&plugged);
         if let Err(cause) =
-            thread::Builder::new().name("pads".into()).spawn(move || search(&shared))
+            thread::Builder::new().name("pads".into()).spawn(move || search(&shared, &mappings))
         {
             tracing::warn!("gamepads will not work: {cause}");
         }
@@ -68,7 +69,7 @@ impl Pads {
     }
 }
 
-fn search(shared: &Weak<ConnectedPads>) {
+fn search(shared: &Weak<ConnectedPads>, mappings: &str) {
     while let Some(plugged) = shared.upgrade() {
         for path in
             fs::read_dir("/dev/input").into_iter().flatten().flatten().map(|entry| entry.path())
@@ -77,7 +78,7 @@ fn search(shared: &Weak<ConnectedPads>) {
                 continue;
             }
             let Ok(mut device) = Device::open(&path) else { continue };
-            let Some(layout) = Layout::of(&device) else { continue };
+            let Some(layout) = Layout::of(&device, mappings) else { continue };
             plugged.lock().insert(path.clone(), Pad::default());
             let events = std::iter::from_fn(move || device.fetch_events().ok().map(Vec::from_iter))
                 .flatten();
@@ -107,24 +108,38 @@ struct Layout {
     axes: Vec<(Axis, RangeInclusive<i32>)>,
     /// Most drivers send the left face button as "north", after an old mix-up of names.
     has_true_compass: bool,
+    /// Without one, the pad is taken to follow the kernel's layout.
+    mapping: Option<Mapping>,
 }
 
 impl Layout {
     /// Gives nothing for a device that is no gamepad.
-    fn of(device: &Device) -> Option<Self> {
-        if !device.supported_keys()?.contains(KeyCode::BTN_SOUTH) {
-            return None;
-        }
-        let axes =
-            device.get_absinfo().ok()?.map(|(axis, info)| (axis, info.minimum()..=info.maximum()));
-        Some(Self {
-            axes: axes.collect(),
-            has_true_compass: [SONY, NINTENDO].contains(&device.input_id().vendor()),
+    fn of(device: &Device, mappings: &str) -> Option<Self> {
+        let keys = Vec::from_iter(device.supported_keys()?.iter());
+        let axes = Vec::from_iter(
+            device.get_absinfo().ok()?.map(|(axis, info)| (axis, info.minimum()..=info.maximum())),
+        );
+        let codes = Vec::from_iter(axes.iter().map(|(axis, _)| *axis));
+        // A pad's touchpad and motion sensor are devices with the same ids.
+        let is_joystick = keys
+            .iter()
+            .any(|key| (KeyCode::BTN_TRIGGER.0..=KeyCode::BTN_THUMBR.0).contains(&key.0));
+        let mapping = is_joystick
+            .then(|| Mapping::find(mappings, &device.input_id(), &keys, &codes))
+            .flatten();
+        let has_true_compass = [SONY, NINTENDO].contains(&device.input_id().vendor());
+        (mapping.is_some() || keys.contains(&KeyCode::BTN_SOUTH)).then_some(Self {
+            axes,
+            has_true_compass,
+            mapping,
         })
     }
 
     fn apply(&self, event: InputEvent, pad: &mut Pad) {
         match event.destructure() {
+            EventSummary::Key(_, key, value) if let Some(mapping) = &self.mapping => {
+                mapping.apply(Source::Key(key), f32::from(value != 0), pad)
+            }
             EventSummary::Key(_, key, value) => {
                 let [north, west] = if self.has_true_compass {
                     [PadButtons::Y, PadButtons::X]
@@ -150,6 +165,9 @@ impl Layout {
         let low = *limits.start() as f32;
         let high = *limits.end() as f32;
         let tilt = (2.0 * (value as f32 - low) / (high - low) - 1.0).clamp(-1.0, 1.0);
+        if let Some(mapping) = &self.mapping {
+            return mapping.apply(Source::Axis(axis), tilt, pad);
+        }
         // Over Bluetooth many pads have their right stick on Z and RZ, and pedals for triggers.
         let has_own_right_stick = range(Axis::ABS_RX).is_some();
         let mut hat = |less, more| {
@@ -208,7 +226,8 @@ mod tests {
             tilt(Axis::ABS_HAT0Y, 1),
             press,
         ];
-        let [held, unplugged] = read(&Layout { axes, has_true_compass: false }, events);
+        let [held, unplugged] =
+            read(&Layout { axes, has_true_compass: false, mapping: None }, events);
         assert!((held.left[0] - 0.5).abs() < 0.01 && held.left[1] == 1.0 && held.right == [0.0; 2]);
         assert_eq!(
             (held.buttons, unplugged),
@@ -225,7 +244,7 @@ mod tests {
             tilt(Axis::ABS_GAS, 900),
             KeyEvent::new(KeyCode::BTN_NORTH, 1).into(),
         ];
-        let [held, _] = read(&Layout { axes, has_true_compass: true }, events);
+        let [held, _] = read(&Layout { axes, has_true_compass: true, mapping: None }, events);
         assert_eq!((held.right, held.buttons), ([1.0, 0.0], PadButtons::RT | PadButtons::Y));
     }
 }

@@ -1,6 +1,6 @@
 //! Reads gamepads on Windows and macOS, through gilrs.
 
-use gilrs::{Axis, Button, Gamepad, Gilrs};
+use gilrs::{Axis, Button, Gamepad, Gilrs, GilrsBuilder};
 
 use crate::window::{Pad, PadButtons};
 
@@ -24,8 +24,8 @@ const BUTTONS: [(Button, PadButtons); 14] = [
 pub struct Pads(Option<Gilrs>);
 
 impl Pads {
-    pub fn start() -> Self {
-        match Gilrs::new() {
+    pub fn start(mappings: String) -> Self {
+        match GilrsBuilder::new().add_mappings(&mappings).build() {
             Ok(gilrs) => Self(Some(gilrs)),
             Err(cause) => {
                 tracing::warn!("gamepads will not work: {cause}");

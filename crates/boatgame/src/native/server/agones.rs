@@ -121,19 +121,10 @@ impl Reporter {
             self.is_occupied = Some(is_occupied);
         }
         if self.players != Some(players) {
-            // The API takes one change at a time, and 64-bit numbers as strings.
-            if self.players.is_none() {
-                self.call(
-                    "PATCH",
-                    "v1beta1/counters/players",
-                    &json!({ "capacity": self.capacity.to_string() }),
-                )?;
-            }
-            self.call(
-                "PATCH",
-                "v1beta1/counters/players",
-                &json!({ "count": players.to_string() }),
-            )?;
+            // The API takes 64-bit numbers as strings.
+            let counter =
+                json!({ "count": players.to_string(), "capacity": self.capacity.to_string() });
+            self.call("PATCH", "v1beta1/counters/players", &counter)?;
             self.players = Some(players);
         }
         Ok(())

@@ -10,13 +10,13 @@ use std::{
 use boatgame_rules::{Archive, Controls, SaveQueue, run_command};
 use wakeline_net::Host;
 
+use crate::native::outlet;
+
 const MAX_LINE_BYTES: u64 = 1024;
 const MAX_WAITING_LINES: usize = 16;
 
 pub struct Console {
     lines: Receiver<String>,
-    /// A thread prints them, so that a pipe which nobody reads holds nothing up.
-    answers: SyncSender<Vec<String>>,
     started: Instant,
     /// The batch that `save` waits for.
     saving: Option<u64>,
@@ -27,26 +27,18 @@ impl Console {
     pub fn start() -> io::Result<Self> {
         let (sender, lines) = mpsc::sync_channel(MAX_WAITING_LINES);
         thread::Builder::new().name("console".into()).spawn(move || read_lines(&sender))?;
-        let (answers, unprinted) = mpsc::sync_channel::<Vec<String>>(MAX_WAITING_LINES);
-        let print = move || {
-            for line in unprinted.iter().flatten() {
-                if writeln!(io::stdout(), "{line}").is_err() {
-                    return;
-                }
-            }
-        };
-        thread::Builder::new().name("answers".into()).spawn(print)?;
-        Ok(Self { lines, answers, started: Instant::now(), saving: None })
+        Ok(Self { lines, started: Instant::now(), saving: None })
     }
 
     /// Answers at most one command. None is read while a `save` is waiting.
     pub fn answer(&mut self, host: &Host<Controls>, queue: &SaveQueue) {
         if let Some(batch) = self.saving {
-            let outcome =
-                if queue.last_saved() >= batch { Some("Saved.".into()) } else { queue.warning() };
+            // A warning is set before its batch is confirmed, so it is read after.
+            let is_saved = queue.last_saved() >= batch;
+            let outcome = queue.warning().or(is_saved.then(|| "Saved.".into()));
             if let Some(outcome) = outcome {
                 self.saving = None;
-                self.print(vec![outcome]);
+                print(&[outcome]);
             }
         } else if let Ok(line) = self.lines.try_recv() {
             self.run(host, &line);
@@ -67,13 +59,14 @@ impl Console {
             let load = super::load(&host.stats(), self.started.elapsed());
             answer.push(format!("Since the start: {load}"));
         }
-        self.print(answer);
+        print(&answer);
     }
+}
 
-    fn print(&self, answer: Vec<String>) {
-        if !answer.is_empty() {
-            _ = self.answers.try_send(answer);
-        }
+/// A script may close the pipe, and the server must play on.
+fn print(answer: &[String]) {
+    if !answer.is_empty() {
+        _ = writeln!(outlet::stdout(), "{}", answer.join("\n"));
     }
 }
 

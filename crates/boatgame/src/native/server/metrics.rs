@@ -1,6 +1,7 @@
 //! Serves `/metrics` in Prometheus' text format, and `/healthz`.
 
 use std::{
+    collections::VecDeque,
     convert::Infallible,
     net::{SocketAddr, TcpListener},
     thread,
@@ -10,11 +11,11 @@ use std::{
 use anyhow::{Context, Result};
 use hyper::{Method, Response, StatusCode, header, server::conn::http1, service::service_fn};
 use hyper_util::rt::TokioIo;
-use tokio::{task::JoinSet, time};
+use tokio::{task::JoinHandle, time};
 
 use super::monitor::{Monitor, Reading};
 
-/// Any more wait to be accepted.
+/// Past this the oldest is closed. An answer takes no time, so that one is idle.
 const MAX_CONNECTIONS: usize = 64;
 const MAX_REQUEST_BYTES: usize = 16 * 1024;
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -41,11 +42,8 @@ pub fn serve(address: &str, monitor: Monitor) -> Result<SocketAddr> {
 }
 
 async fn accept(listener: tokio::net::TcpListener, monitor: Monitor) {
-    let mut connections = JoinSet::new();
+    let mut connections = VecDeque::<JoinHandle<_>>::new();
     loop {
-        if connections.len() >= MAX_CONNECTIONS {
-            connections.join_next().await;
-        }
         let Ok((stream, _)) = listener.accept().await else {
             time::sleep(Duration::from_millis(100)).await;
             continue;
@@ -62,7 +60,15 @@ async fn accept(listener: tokio::net::TcpListener, monitor: Monitor) {
             .keep_alive(false)
             .max_buf_size(MAX_REQUEST_BYTES)
             .serve_connection(TokioIo::new(stream), service);
-        connections.spawn(time::timeout(TIMEOUT, connection));
+        connections.retain(|task| !task.is_finished());
+        if connections.len() == MAX_CONNECTIONS
+            && let Some(oldest) = connections.pop_front()
+        {
+            oldest.abort();
+        }
+        connections.push_back(tokio::spawn(time::timeout(TIMEOUT, connection)));
+        // So that a request is answered before a flood behind it makes it the oldest.
+        tokio::task::yield_now().await;
     }
 }
 

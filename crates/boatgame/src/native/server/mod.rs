@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use agones::Sidecar;
 use anyhow::{Result, ensure};
+use boatgame_rules::Archive;
 use console::Console;
 use monitor::Monitor;
 use wakeline_net::HostStats;
@@ -44,6 +45,12 @@ pub fn run(arguments: &Serve, shared: &Shared, stop: &Stop) -> Result<()> {
     _ = hosting::announce(&host, &persistence, &options.web);
     if let Some(address) = metrics {
         tracing::info!("metrics are at http://{address}/metrics");
+    }
+
+    if host.server().world().resource::<Archive>().has_unclaimed_host_boat() {
+        tracing::info!(
+            "whoever hosted this world has left a boat in it; the command `host PLAYER` gives it to them"
+        );
     }
 
     let sidecar = sidecar_port

@@ -3,24 +3,38 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use boatgame_rules::{Land, PlayerRecord, Records, Terrain, Token};
 use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
-use rusqlite::{Connection, ErrorCode, Row, params};
-use wakeline::grid::Cell;
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
+use serde::de::DeserializeOwned;
+use wakeline::{grid::Cell, plain_text};
 use wakeline_net::Identity;
 
-/// It rises with any change to the tables or the records, and `read` must then still take every earlier one.
+/// It rises with any change that an earlier release would misread, and `read` must then still take every earlier one.
 const VERSION: u32 = 1;
 const APPLICATION: u32 = u32::from_be_bytes(*b"Boat");
 const MAX_CHUNK_BYTES: usize = 32 * 1024;
 const COMPRESSION_LEVEL: u8 = 6;
+/// A cause may quote the file.
+const MAX_CAUSE_BYTES: usize = 300;
 
 const TABLES: &str = "
     CREATE TABLE world (seed INTEGER NOT NULL, terrain INTEGER NOT NULL, identity BLOB NOT NULL, flotsam TEXT NOT NULL) STRICT;
     CREATE TABLE players (token BLOB PRIMARY KEY, record TEXT NOT NULL) STRICT;
     CREATE TABLE land (x INTEGER, y INTEGER, layers BLOB NOT NULL, PRIMARY KEY (x, y)) STRICT;
     CREATE TABLE bans (token BLOB PRIMARY KEY, name TEXT NOT NULL) STRICT;";
+
+/// A world has this table only once someone has hosted it.
+const HOST_TABLE: &str =
+    "CREATE TABLE IF NOT EXISTS host (token BLOB NOT NULL) STRICT; DELETE FROM host;";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Volume {
+    Local,
+    /// Between the machines of a fleet.
+    Shared,
+}
 
 /// What never changes in a world.
 pub struct Header {
@@ -36,7 +50,15 @@ impl Unreadable {
     pub fn damaged(cause: impl fmt::Display) -> Self {
         Self(format!(
             "it is damaged ({}); put a backup in its folder's place",
-            cause.to_string().escape_debug()
+            plain_text(&cause.to_string(), MAX_CAUSE_BYTES)
+        ))
+    }
+
+    fn bad_row(table: &str, row: i64, cause: &anyhow::Error) -> Self {
+        let mend = if table == "world" { "mend" } else { "mend or delete" };
+        Self(format!(
+            "it is damaged (in the table `{table}`, at rowid {row}, {}); {mend} that row with sqlite3, or put a backup in its folder's place",
+            plain_text(&format!("{cause:#}"), MAX_CAUSE_BYTES)
         ))
     }
 
@@ -55,18 +77,24 @@ impl fmt::Display for Unreadable {
 
 pub fn create(database: &Connection, header: &Header) -> Result<()> {
     database.execute_batch(&format!(
-        "PRAGMA journal_mode = OFF; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES}"
+        "PRAGMA journal_mode = MEMORY; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES}"
     ))?;
     let values = params![header.seed.cast_signed(), Terrain::VERSION, header.identity.to_bytes()];
     database.execute("INSERT INTO world VALUES (?, ?, ?, '[]')", values)?;
     Ok(())
 }
 
-/// With a log, a backup holds up no save. Each save waits for the disk, so that it outlasts a power cut.
-pub fn prepare_to_write(database: &Connection) -> Result<()> {
+/// Each save waits for the disk, so that it outlasts a power cut, which on macOS takes `fullfsync`.
+pub fn prepare_to_write(database: &Connection, volume: Volume) -> Result<()> {
     database.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA busy_timeout = 100;",
+        "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;",
     )?;
+    database.execute_batch(match volume {
+        // With a log, a backup holds up no save.
+        Volume::Local => "PRAGMA journal_mode = WAL; PRAGMA busy_timeout = 100;",
+        // A log needs shared memory, which machines do not have. So here a save waits for a backup.
+        Volume::Shared => "PRAGMA journal_mode = DELETE; PRAGMA busy_timeout = 10000;",
+    })?;
     Ok(())
 }
 
@@ -98,45 +126,80 @@ fn read_all(database: &Connection) -> Result<(Header, Records)> {
     let verdict: String = database.query_one("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
     ensure!(verdict == "ok", verdict);
 
-    let world =
-        database.query_one("SELECT seed, terrain, identity, flotsam FROM world", [], |row| {
-            row.try_into()
-        });
-    let (seed, terrain, identity, flotsam): (i64, u32, Vec<u8>, String) = world?;
+    let terrain: u32 = database.query_one("SELECT terrain FROM world", [], |row| row.get(0))?;
     ensure!(terrain <= Terrain::VERSION, Unreadable::newer("terrain", terrain, Terrain::VERSION));
     ensure!(terrain == Terrain::VERSION, "there is no terrain version {terrain}");
-    let identity = Identity::from_bytes(&identity).context("the server's identity is no key")?;
+    let world = rows(database, "world", |row| {
+        let identity = Identity::from_bytes(&column::<Vec<u8>>(row, "identity")?)
+            .context("`identity` is no private key")?;
+        let header = Header { seed: column::<i64>(row, "seed")?.cast_unsigned(), identity };
+        Ok(((), (header, json(row, "flotsam")?)))
+    })?;
+    let (header, flotsam) = world.into_values().next().expect("the table has one row");
+    let has_host = database
+        .query_one("SELECT 1 FROM sqlite_schema WHERE name = 'host'", [], |_| Ok(()))
+        .optional()?;
+    let hosts =
+        has_host.map(|()| rows(database, "host", |row| Ok((token(row)?, ())))).transpose()?;
     let records = Records {
-        players: rows(database, "SELECT token, record FROM players", player)?,
-        land: rows(database, "SELECT x, y, layers FROM land", |row| {
-            let bytes =
-                decompress_to_vec_zlib_with_limit(row.get_ref(2)?.as_blob()?, MAX_CHUNK_BYTES);
-            let land = bytes
-                .ok()
-                .and_then(|bytes| Land::from_bytes(&bytes))
-                .context("some land cannot be read")?;
-            Ok((Cell { x: row.get(0)?, y: row.get(1)? }, land.into()))
+        players: rows(database, "players", player)?,
+        land: rows(database, "land", |row| {
+            let cell = Cell { x: column(row, "x")?, y: column(row, "y")? };
+            let bytes = decompress_to_vec_zlib_with_limit(
+                &column::<Vec<u8>>(row, "layers")?,
+                MAX_CHUNK_BYTES,
+            );
+            let land = bytes.ok().and_then(|bytes| Land::from_bytes(&bytes));
+            Ok((
+                cell,
+                land.with_context(|| {
+                    format!("`layers` of the chunk at {}, {} is no land", cell.x, cell.y)
+                })?
+                .into(),
+            ))
         })?,
-        flotsam: Some(serde_json::from_str(&flotsam).context("the floating cargo cannot be read")?),
-        bans: Some(rows(database, "SELECT token, name FROM bans", |row| {
-            Ok((Token(row.get(0)?), row.get(1)?))
-        })?),
+        flotsam: Some(flotsam),
+        bans: Some(rows(database, "bans", |row| Ok((token(row)?, column(row, "name")?)))?),
+        host: hosts.and_then(|hosts| hosts.into_keys().next()),
     };
-    Ok((Header { seed: seed.cast_unsigned(), identity }, records))
+    Ok((header, records))
 }
 
 fn player(row: &Row) -> Result<(Token, Option<PlayerRecord>)> {
-    let record =
-        serde_json::from_str(row.get_ref(1)?.as_str()?).ok().filter(PlayerRecord::is_valid);
-    Ok((Token(row.get(0)?), Some(record.context("a player's record cannot be read")?)))
+    let record: PlayerRecord = json(row, "record")?;
+    record
+        .check()
+        .map_err(|problem| anyhow!("in the `record` of \"{}\", {problem}", record.name()))?;
+    Ok((token(row)?, Some(record)))
+}
+
+fn token(row: &Row) -> Result<Token> {
+    column(row, "token").map(Token)
+}
+
+fn column<T: rusqlite::types::FromSql>(row: &Row, name: &str) -> Result<T> {
+    row.get(name).map_err(|_| anyhow!("`{name}` is missing, or has the wrong type or size"))
+}
+
+fn json<T: DeserializeOwned>(row: &Row, name: &str) -> Result<T> {
+    let text: String = column(row, name)?;
+    let mut reader = serde_json::Deserializer::from_str(&text);
+    let value = serde_path_to_error::deserialize(&mut reader)
+        .map_err(|error| anyhow!("in `{name}`, {error}"))?;
+    reader.end().map_err(|error| anyhow!("in `{name}`, {error}"))?;
+    Ok(value)
 }
 
 fn rows<K: Ord, V>(
     database: &Connection,
-    query: &str,
+    table: &str,
     entry: fn(&Row) -> Result<(K, V)>,
 ) -> Result<BTreeMap<K, V>> {
-    database.prepare(query)?.query_and_then([], entry)?.collect()
+    let named = |row: &Row| {
+        let number = row.get(0)?;
+        entry(row).map_err(|cause| anyhow::Error::msg(Unreadable::bad_row(table, number, &cause)))
+    };
+    database.prepare(&format!("SELECT rowid, * FROM {table}"))?.query_and_then([], named)?.collect()
 }
 
 pub fn write(database: &mut Connection, changes: &Records) -> Result<()> {
@@ -164,6 +227,10 @@ pub fn write(database: &mut Connection, changes: &Records) -> Result<()> {
         for (Token(token), name) in bans {
             all.execute("INSERT INTO bans VALUES (?, ?)", params![token, name])?;
         }
+    }
+    if let Some(Token(token)) = changes.host {
+        all.execute_batch(HOST_TABLE)?;
+        all.execute("INSERT INTO host VALUES (?)", [token])?;
     }
     all.commit()?;
     // So that the file alone is the world, for whoever copies it or copies over it. While a backup reads, it has to wait.

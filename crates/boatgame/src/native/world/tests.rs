@@ -1,7 +1,7 @@
 //! Checks that a world comes back whole after a restart, a backup, a full disk and a panic, and that a bad one is
 //! refused untouched.
 
-use std::{collections::BTreeMap, thread, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, thread, time::Duration};
 
 use boatgame_rules::*;
 use tempfile::tempdir;
@@ -222,8 +222,8 @@ fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_sav
     table.settle().unwrap();
     assert_eq!(table.seen::<Purse>(ada).deliveries, 1);
 
-    let saved = tables::read(&table.writer.store.database).unwrap().1;
-    table.writer.store.database.pragma_update(None, "max_page_count", 1).unwrap();
+    let saved = tables::read(&table.writer.store.disk.database).unwrap().1;
+    table.writer.store.disk.database.pragma_update(None, "max_page_count", 1).unwrap();
     for step in -30..30 {
         table.dig(step as f32);
     }
@@ -235,7 +235,7 @@ fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_sav
     assert!(format!("{:#}", table.settle().unwrap_err()).contains("disk is full"));
     assert!(
         table.seen::<Purse>(last).deliveries == 0
-            && tables::read(&table.writer.store.database).unwrap().1 == saved
+            && tables::read(&table.writer.store.disk.database).unwrap().1 == saved
     );
     assert!(
         table.command("status").contains("cannot be saved")
@@ -247,14 +247,14 @@ fn a_delivery_is_paid_only_once_it_is_saved_and_a_full_disk_harms_no_earlier_sav
     let last = table.join(20, "Bo");
     assert_eq!(table.seen::<Purse>(last), Purse::default(), "coming back shows no payment either");
 
-    table.writer.store.database.pragma_update(None, "max_page_count", 10_000).unwrap();
+    table.writer.store.disk.database.pragma_update(None, "max_page_count", 10_000).unwrap();
     table.settle().unwrap();
     let told = table.session.client_mut(last).take_messages::<Chat>();
     assert!(told[0].text.contains("cannot be saved") && told[1].text.contains("saved again"));
     assert_eq!(
         (
             table.seen::<Purse>(last).deliveries,
-            tables::read(&table.writer.store.database).unwrap().1.land.len()
+            tables::read(&table.writer.store.disk.database).unwrap().1.land.len()
         ),
         (1, table.land().len())
     );
@@ -280,13 +280,28 @@ fn a_newer_damaged_or_open_world_is_refused_by_name_and_left_untouched() {
     refuses(whole, "PRAGMA user_version = 2", None, "newer Boat Game, with format version 2");
     refuses(whole, "UPDATE world SET terrain = 2", None, "newer Boat Game, with terrain version 2");
     refuses(whole, "", Some(2), "its seed is 1");
-    for change in [
-        "DROP TABLE bans",
-        "UPDATE land SET layers = x'00'",
-        "UPDATE players SET record = json_set(record, '$.motor', 9)",
-        "PRAGMA application_id = 7",
+    for (change, why) in [
+        ("DROP TABLE bans", "damaged (no such table: bans)"),
+        ("PRAGMA application_id = 7", "damaged (it is not a world"),
+        (
+            "UPDATE land SET layers = x'00' WHERE rowid = 1",
+            "`land`, at rowid 1, `layers` of the chunk at",
+        ),
+        (
+            "UPDATE players SET record = json_set(record, '$.motor', 9, '$.name', 'O''Neil')",
+            "the `record` of \"O'Neil\", `motor` has 9, and may have at most 4); mend or delete that row",
+        ),
+        (
+            "UPDATE players SET record = json_set(record, '$.boat.x', 'far')",
+            "in `record`, boat.x: invalid type",
+        ),
+        (
+            "UPDATE bans SET token = x'01'",
+            "`bans`, at rowid 1, `token` is missing, or has the wrong type or size",
+        ),
+        ("UPDATE world SET identity = x'01'", "`identity` is no private key); mend that row"),
     ] {
-        refuses(whole, change, None, "damaged");
+        refuses(whole, change, None, why);
     }
     for bytes in [&[], &whole[..100], &whole[..whole.len() / 2], &[7; 9000][..]] {
         refuses(bytes, "", None, "damaged");
@@ -352,4 +367,142 @@ fn what_was_sealed_before_the_rules_panicked_is_saved_once_the_host_is_gone() {
     drop(host);
     Saver::start(store, queue).unwrap().finish().unwrap();
     assert!(!World::open(folder.path(), None).unwrap().records.land.is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_world_whose_folder_is_changed_under_it_is_kept_whole_and_does_not_end_well() {
+    type Mishap = fn(&Path) -> std::io::Result<()>;
+    let mishaps: [(Mishap, &str); 5] = [
+        (|folder| fs::remove_dir_all(folder), "w-rescued-1"),
+        (|folder| fs::rename(folder, folder.with_file_name("moved")), "w-rescued-1"),
+        (|folder| fs::write(folder.join(DATABASE), "copied over"), "w-rescued-1"),
+        // As a server on another machine does, once a network volume has lost the lock.
+        (|folder| fs::write(folder.join(LOCK), "another's mark"), "w-rescued-1"),
+        (|folder| fs::remove_file(folder.join(LOCK)), "w"),
+    ];
+    for (mishap, kept_in) in mishaps {
+        let home = tempdir().unwrap();
+        let (folder, kept_in) = (home.path().join("w"), home.path().join(kept_in));
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join(DATABASE), include_bytes!("../../../tests/fixtures/world-1.db"))
+            .unwrap();
+        let mut table = Table::open(&folder);
+        // A file's time moves only every few milliseconds.
+        thread::sleep(Duration::from_millis(20));
+        mishap(&folder).unwrap();
+        if kept_in == folder {
+            assert!(World::open(&folder, None).err().unwrap().is::<InUse>());
+        }
+        table.dig(9.0);
+        table.settle().unwrap();
+        assert!(table.command("save").starts_with("Not done: The world's folder was changed"));
+        table.dig(20.0);
+        table.wait();
+        let land = table.land();
+        assert!(table.writer.close().unwrap_err().to_string().contains(kept_in.to_str().unwrap()));
+        let mut table = Table::open(&kept_in);
+        assert_eq!(table.land(), land);
+        assert_has_that_play(&mut table);
+    }
+}
+
+#[test]
+fn a_save_that_hangs_is_reported() {
+    let queue = SaveQueue::default();
+    let _heartbeat = saver::watch(queue.clone(), Duration::ZERO).unwrap();
+    assert!((0..3000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        queue.warning().is_some()
+    }));
+}
+
+#[test]
+fn a_closed_world_is_backed_up_by_its_folder_or_its_file_without_a_write_beside_it() {
+    let home = tempdir().unwrap();
+    let folder = home.path().join("w");
+    drop(play_a_while(&folder));
+    let changed = || fs::metadata(&folder).unwrap().modified().unwrap();
+    let before = changed();
+    back_up(&folder.join(DATABASE), &home.path().join("copy")).unwrap();
+    assert_eq!((changed(), files(&home.path().join("copy")).len()), (before, 1));
+    assert_has_that_play(&mut Table::open(&home.path().join("copy").join(DATABASE)));
+    let error = World::open(&folder.join(LOCK), None).err().unwrap();
+    assert!(format!("{error:#}").contains("that is a file, and a world is a folder"));
+}
+
+#[test]
+fn a_fleet_skips_a_world_that_it_cannot_open_and_keeps_no_log_on_its_volume() {
+    let pool = tempdir().unwrap();
+    // Root may open any file, so this stands for one that is not the server's.
+    fs::create_dir_all(pool.path().join("world-1").join(LOCK)).unwrap();
+    drop(World::open(&pool.path().join("world-2"), None).unwrap());
+    let World { store, .. } = World::open_any(pool.path(), None).unwrap();
+    let pragma =
+        |name| store.disk.database.pragma_query_value(None, name, |row| row.get(0)).unwrap();
+    let [journal, fullfsync]: [rusqlite::types::Value; 2] =
+        ["journal_mode", "fullfsync"].map(pragma);
+    assert!(store.folder().ends_with("world-2"));
+    assert_eq!((journal, fullfsync), ("delete".to_owned().into(), 1.into()));
+    back_up(store.folder(), &pool.path().join("copy")).unwrap();
+}
+
+#[test]
+fn an_absent_player_is_banned_and_an_unnamed_one_keeps_their_number() {
+    let folder = tempdir().unwrap();
+    let mut table = Table::open(folder.path());
+    table.join(1, "Long John");
+    let unnamed = table.join(2, "\u{3164}");
+    let name = table.seen::<Captain>(unnamed).name;
+    table.settle().unwrap();
+    drop(table);
+
+    let mut table = Table::open(folder.path());
+    assert!(table.command("known john").ends_with(" \"Long John\": 0 coins"));
+    assert_eq!(table.command("kick \"long john\""), "Not done: \"Long John\" is not playing");
+    assert_eq!(table.command("ban \"long john\" piracy"), "\"Long John\" was banned.");
+    let [unnamed, john] = [2, 1].map(|key| table.join(key, ""));
+    assert!(name.starts_with("Sailor ") && table.seen::<Captain>(unnamed).name == name);
+    assert_eq!(
+        table.session.client(john).ended().unwrap().to_string(),
+        "you are banned from this server"
+    );
+}
+
+#[test]
+fn a_hosts_boat_follows_them_to_a_server() {
+    for is_noted in [true, false] {
+        let folder = tempdir().unwrap();
+        let mut table = Table::open(folder.path());
+        let world = table.session.server_mut().world_mut();
+        world
+            .resource_mut::<Archive>()
+            .set_local_host(is_noted.then(|| Token::of(PlayerKey([1; 16]))));
+        let host = table.session.join(Client::new(rules(Setup::default()), "Ada").unwrap());
+        table.wait();
+        let world = table.session.server_mut().world_mut();
+        let player = world.players().next().unwrap();
+        world.set_admin(player, true);
+        let stranger = world.actor_of(player).unwrap();
+        world.destroy(stranger);
+        table.session.client_mut(host).send(&Request::Sail).unwrap();
+        table.wait();
+        table.ship(host, true);
+        table.settle().unwrap();
+        drop(table);
+
+        let mut table = Table::open(folder.path());
+        let [bo, ada] = [(2, "Bo"), (1, "Ada")].map(|(key, name)| table.join(key, name));
+        // The first release did not note who hosted.
+        if !is_noted {
+            assert_eq!(table.seen::<Purse>(ada).deliveries, 0);
+            assert!(table.command("host ada").starts_with("\"Ada\" now has the host's boat"));
+            table.settle().unwrap();
+        }
+        assert_eq!([bo, ada].map(|it| table.seen::<Purse>(it).deliveries), [0, 1]);
+        drop(table);
+        let mut table = Table::open(folder.path());
+        let ada = table.join(1, "Ada");
+        assert_eq!(table.seen::<Purse>(ada).deliveries, 1);
+    }
 }

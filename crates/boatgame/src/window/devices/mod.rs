@@ -1,24 +1,21 @@
 //! Merges keys, the mouse, gamepads and touches into one `Intent` for each drawn frame, so that the rest of the game
 //! need not know which device is in use.
 
+mod keyboard;
 mod pad;
 mod touch;
 
-use eframe::egui::{Context, Event, InputState, Key, PointerButton, RawInput, Ui, Vec2};
+use eframe::egui::{Context, Event, InputState, PointerButton, RawInput, Ui, Vec2};
+use keyboard::Keyboard;
+pub use keyboard::pressed_place;
 use pad::PadReader;
 pub use pad::{Pad, PadButtons};
 use touch::Fingers;
 use wakeline::Stick;
 
-use super::settings::{BINDINGS, Settings};
+use super::settings::Settings;
 
 const RADIANS_PER_COUNT: f32 = 0.0025;
-const ARROWS: [(Action, Key); 4] = [
-    (Action::AHEAD, Key::ArrowUp),
-    (Action::BACK, Key::ArrowDown),
-    (Action::LEFT, Key::ArrowLeft),
-    (Action::RIGHT, Key::ArrowRight),
-];
 const TRIGGERS: [(Action, PointerButton); 2] =
     [(Action::USE, PointerButton::Primary), (Action::BUILD, PointerButton::Secondary)];
 
@@ -46,6 +43,8 @@ bitflags::bitflags! {
         const PREVIOUS = 1 << 16;
         const NEXT = 1 << 17;
         const CHOOSE = 1 << 18;
+        /// Opens that list on a touch screen, which has no room for it beside the controls.
+        const DOCK = 1 << 19;
     }
 }
 
@@ -72,6 +71,8 @@ pub struct Intent {
     pub takes_keys: bool,
     /// Whether anything steers the view. While nothing does, the inspector can.
     pub looks: bool,
+    /// Whether the mouse is the game's, so that a click fires and works no panel.
+    pub holds_pointer: bool,
 }
 
 impl Intent {
@@ -92,14 +93,22 @@ impl Intent {
 #[derive(Default)]
 pub struct Devices {
     pub last_used: Device,
+    keyboard: Keyboard,
+    /// What the keys hold down and have pressed in this frame.
+    keys: (Action, Action),
     pad: PadReader,
     fingers: Fingers,
 }
 
 impl Devices {
     /// Call it before each frame. In a menu a pad acts as the arrow keys, Enter and Esc.
-    pub fn take_pad(&mut self, pad: Pad, is_in_menu: bool, input: &mut RawInput) {
-        self.pad.update(pad);
+    pub fn take(&mut self, pad: Pad, settings: &Settings, is_in_menu: bool, input: &mut RawInput) {
+        self.keys = self.keyboard.read(&input.events, settings);
+        // The system gives a pad to every program that asks, and not only to the one in front.
+        self.pad.update(pad, input.focused);
+        if input.events.iter().any(|event| matches!(event, Event::Touch { .. })) {
+            self.last_used = Device::Touch;
+        }
         if is_in_menu {
             for key in self.pad.menu_keys(input.time.unwrap_or(0.0)) {
                 let event = |pressed| Event::Key {
@@ -121,7 +130,7 @@ impl Devices {
         let mut intent = if context.text_edit_focused() {
             Intent::default()
         } else {
-            keyboard(&input, settings, motion)
+            keys_and_mouse(&input, self.keys, motion)
         };
         let pad = self.pad.intent(input.unstable_dt.min(0.25));
         let touch = self.fingers.read(context, &input);
@@ -140,6 +149,7 @@ impl Devices {
         if settings.invert_look {
             intent.turn.y = -intent.turn.y;
         }
+        intent.holds_pointer = motion.is_some();
         intent.looks = motion.is_some() || self.last_used != Device::Keyboard;
         intent
     }
@@ -147,6 +157,11 @@ impl Devices {
     /// A menu has taken the fingers.
     pub fn lift_fingers(&mut self) {
         self.fingers = Fingers::default();
+    }
+
+    /// Whether a key for an action has just been pressed, even in a menu.
+    pub fn has_pressed(&self, action: Action) -> bool {
+        self.keys.1.contains(action)
     }
 
     /// Draws the controls for fingers, if those are in use.
@@ -161,34 +176,24 @@ impl Devices {
             _ if action == Action::USE => "Left click".into(),
             _ if action == Action::BUILD => "Right click".into(),
             _ if action == Action::PAUSE => "Esc".into(),
-            _ => settings.key(action).map_or("", |key| key.name()).into(),
+            _ => self.keyboard.name(action, settings).into(),
         }
     }
 }
 
-fn keyboard(input: &InputState, settings: &Settings, motion: Option<Vec2>) -> Intent {
+fn keys_and_mouse(
+    input: &InputState,
+    (down, pressed): (Action, Action),
+    motion: Option<Vec2>,
+) -> Intent {
     let mut intent = Intent {
+        down,
+        pressed,
         turn: -motion.unwrap_or_default() * RADIANS_PER_COUNT,
         hurries: input.modifiers.shift,
         takes_keys: true,
         ..Intent::default()
     };
-    let bound =
-        BINDINGS.into_iter().filter_map(|(action, ..)| Some((action, settings.key(action)?)));
-    let is_free = |(_, key): &(Action, Key)| bound.clone().all(|(_, taken)| taken != *key);
-    for (action, key) in bound
-        .clone()
-        .chain(ARROWS.into_iter().filter(is_free))
-        .chain([(Action::PAUSE, Key::Escape)])
-    {
-        let is_press = |event: &Event| matches!(event, Event::Key { key: it, pressed: true, repeat: false, .. } if *it == key);
-        if input.key_down(key) {
-            intent.down |= action;
-        }
-        if input.events.iter().any(is_press) {
-            intent.pressed |= action;
-        }
-    }
     if motion.is_some() {
         for (action, button) in TRIGGERS {
             intent.down.set(action, input.pointer.button_down(button));

@@ -74,7 +74,8 @@ impl Pad {
 pub(super) struct PadReader {
     pad: Pad,
     pressed: PadButtons,
-    /// The buttons that a menu took, which mean nothing to the game until they are let go.
+    has_focus: bool,
+    /// The buttons that a menu or another program took, which mean nothing to the game until they are let go.
     spent: PadButtons,
     filter: StickFilter,
     /// The direction that is held in a menu, and when it next counts.
@@ -82,10 +83,15 @@ pub(super) struct PadReader {
 }
 
 impl PadReader {
-    pub(super) fn update(&mut self, pad: Pad) {
+    pub(super) fn update(&mut self, pad: Pad, has_focus: bool) {
         self.pressed = pad.buttons - self.pad.buttons;
         self.spent &= pad.buttons;
         self.pad = pad;
+        if !has_focus {
+            self.pad = Pad { buttons: pad.buttons, ..Pad::default() };
+            (self.pressed, self.spent) = (PadButtons::empty(), pad.buttons);
+        }
+        self.has_focus = has_focus;
     }
 
     pub(super) fn intent(&mut self, dt: f32) -> Intent {
@@ -120,7 +126,7 @@ impl PadReader {
         ];
         let way = ways
             .into_iter()
-            .find(|&(_, button, tilt)| buttons.contains(button) || tilt > 0.6)
+            .find(|&(_, button, tilt)| self.has_focus && (buttons.contains(button) || tilt > 0.6))
             .map(|(key, ..)| key);
         let before = self.held.filter(|(key, _)| Some(*key) == way);
         let due = way.filter(|_| before.is_none_or(|(_, next)| time >= next));
@@ -149,7 +155,7 @@ mod tests {
     fn a_stick_is_analogue_a_worn_one_is_still_and_a_press_counts_once() {
         let mut reader = PadReader::default();
         let mut read = |pad| {
-            reader.update(pad);
+            reader.update(pad, true);
             reader.intent(0.1)
         };
         assert!(read(Pad { left: [0.08, -0.1], right: [0.1, 0.05], ..Pad::default() }).is_idle());
@@ -164,17 +170,32 @@ mod tests {
     }
 
     #[test]
+    fn a_pad_does_nothing_while_another_program_has_the_focus() {
+        let mut reader = PadReader::default();
+        let pad =
+            Pad { left: [0.0, 1.0], right: [1.0, 0.0], buttons: PadButtons::A | PadButtons::DOWN };
+        reader.update(pad, false);
+        assert!(
+            reader.intent(0.1).is_idle()
+                && reader.intent(0.1).down.is_empty()
+                && reader.menu_keys(0.0).is_empty()
+        );
+        reader.update(pad, true);
+        assert!(reader.intent(0.1).pressed.is_empty() && !reader.intent(0.1).is_idle());
+    }
+
+    #[test]
     fn in_a_menu_a_held_direction_repeats_and_the_closing_press_does_not_reach_the_game() {
         let mut reader = PadReader::default();
         let downs = (0..61).filter(|&frame| {
-            reader.update(Pad { left: [0.0, -1.0], ..Pad::default() });
+            reader.update(Pad { left: [0.0, -1.0], ..Pad::default() }, true);
             reader.menu_keys(f64::from(frame) / 60.0) == [Key::ArrowDown]
         });
         assert!((6..=8).contains(&downs.count()));
         let pad = Pad { buttons: PadButtons::A, ..Pad::default() };
-        reader.update(pad);
+        reader.update(pad, true);
         assert_eq!(reader.menu_keys(2.0), [Key::Enter]);
-        reader.update(pad);
+        reader.update(pad, true);
         assert!(reader.intent(0.1).down.is_empty());
     }
 }

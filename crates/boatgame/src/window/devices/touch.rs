@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use eframe::egui::{
-    Align2, Context, Event, FontId, InputState, Order, Pos2, Stroke, TouchPhase, Ui, Vec2, vec2,
+    Align2, Context, Event, FontId, InputState, Order, Pos2, Rect, Stroke, TouchPhase, Ui, Vec2,
+    vec2,
 };
 use wakeline::input::StickFilter;
 
@@ -13,7 +14,23 @@ use crate::window::palette::{CREAM, NAVY, ink};
 
 const STICK_RADIUS: f32 = 52.0;
 const BUTTON_RADIUS: f32 = 31.0;
-const BUTTON_COLUMNS: usize = 2;
+const SMALL_RADIUS: f32 = 22.0;
+/// Each action has its own place, so that no button moves under a finger as others come and go. These are by column
+/// and row from the bottom right. Two that share a place are never shown together.
+const THUMB_PLACES: [(Action, [f32; 2]); 8] = [
+    (Action::USE, [0.0, 0.0]),
+    (Action::CROUCH, [1.0, 2.0]),
+    (Action::JUMP, [1.0, 0.0]),
+    (Action::BOARD, [0.0, 1.0]),
+    (Action::BUILD, [1.0, 1.0]),
+    (Action::LOAD, [1.0, 1.0]),
+    (Action::SWAP, [0.0, 2.0]),
+    (Action::DOCK, [0.0, 2.0]),
+];
+/// These open screens. They are smaller, and lie in two rows at the top right.
+const CORNER_PLACES: [Action; 4] = [Action::PAUSE, Action::MAP, Action::CHAT, Action::PLAYERS];
+/// Below this width the compass takes the top of the screen.
+const ROOM_BESIDE_COMPASS: f32 = 600.0;
 const RADIANS_PER_POINT: f32 = 0.006;
 const MAX_FINGERS: usize = 10;
 
@@ -28,7 +45,7 @@ enum Finger {
 pub(super) struct Fingers {
     down: BTreeMap<u64, Finger>,
     /// The buttons that were drawn in the last frame.
-    buttons: Vec<(Action, Pos2)>,
+    buttons: Vec<(Action, Pos2, f32)>,
     filter: StickFilter,
 }
 
@@ -69,9 +86,9 @@ impl Fingers {
         let finger = match self
             .buttons
             .iter()
-            .find(|(_, centre)| centre.distance(at) < 1.15 * BUTTON_RADIUS)
+            .find(|(_, centre, radius)| centre.distance(at) < 1.1 * radius)
         {
-            Some(&(action, _)) => {
+            Some(&(action, ..)) => {
                 intent.pressed |= action;
                 Finger::Button(action)
             }
@@ -89,18 +106,17 @@ impl Fingers {
         let glass = ink(NAVY).gamma_multiply(0.5);
         let rim = Stroke::new(1.5, ink(CREAM).gamma_multiply(0.7));
         self.buttons.clear();
-        for (index, &(action, label)) in buttons.iter().enumerate() {
-            let place = vec2((index % BUTTON_COLUMNS) as f32, (index / BUTTON_COLUMNS) as f32);
-            let centre = rect.right_bottom() - vec2(50.0, 66.0) - place * 2.3 * BUTTON_RADIUS;
-            painter.circle(centre, BUTTON_RADIUS, glass, rim);
+        for &(action, label) in buttons {
+            let Some((centre, radius)) = place(action, rect) else { continue };
+            painter.circle(centre, radius, glass, rim);
             painter.text(
                 centre,
                 Align2::CENTER_CENTER,
                 label,
-                FontId::proportional(14.0),
+                FontId::proportional(if radius < BUTTON_RADIUS { 12.0 } else { 14.0 }),
                 ink(CREAM),
             );
-            self.buttons.push((action, centre));
+            self.buttons.push((action, centre, radius));
         }
         if !buttons.is_empty() {
             let held = self.down.values().find_map(|finger| match *finger {
@@ -114,6 +130,39 @@ impl Fingers {
                 centre + tilt.normalized() * tilt.length().min(STICK_RADIUS),
                 22.0,
                 rim.color,
+            );
+        }
+    }
+}
+
+/// A button's centre and radius.
+fn place(action: Action, screen: Rect) -> Option<(Pos2, f32)> {
+    if let Some(&(_, place)) = THUMB_PLACES.iter().find(|(it, _)| *it == action) {
+        return Some((
+            screen.right_bottom() - vec2(44.0, 56.0) - Vec2::from(place) * 2.2 * BUTTON_RADIUS,
+            BUTTON_RADIUS,
+        ));
+    }
+    let index = CORNER_PLACES.iter().position(|&it| it == action)?;
+    let is_upright = screen.height() > screen.width();
+    let top = if is_upright && screen.width() < ROOM_BESIDE_COMPASS { 122.0 } else { 34.0 };
+    let place = vec2(-((index % 2) as f32), (index / 2) as f32);
+    Some((screen.right_top() + vec2(-32.0, top) + place * 2.25 * SMALL_RADIUS, SMALL_RADIUS))
+}
+
+#[test]
+fn on_a_small_phone_every_button_is_on_the_screen_and_apart_from_the_others() {
+    for size in [vec2(375.0, 553.0), vec2(667.0, 331.0)] {
+        let screen = Rect::from_min_size(Pos2::ZERO, size);
+        let actions = THUMB_PLACES.map(|(action, _)| action).into_iter().chain(CORNER_PLACES);
+        let places = Vec::from_iter(actions.map(|action| place(action, screen).unwrap()));
+        for &(centre, radius) in &places {
+            assert!(screen.shrink(radius).contains(centre));
+            assert!(
+                places
+                    .iter()
+                    .all(|&(other, its)| other == centre || other.distance(centre) >= radius + its),
+                "{size}"
             );
         }
     }

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use boatgame_rules::{Chat, Controls, MAX_CHAT_BYTES, Talk};
-use eframe::egui::{Align2, Key, Label, TextEdit, Ui, vec2};
+use eframe::egui::{Align2, Button, Key, ScrollArea, Ui, Vec2, vec2};
 use wakeline::{Client, plain_text};
 
 use crate::window::{
     palette::{CREAM, GOLD},
-    widgets::{panel, text},
+    widgets::{is_narrow, limited_field, panel, players_text},
 };
 
 const MAX_LINES: usize = 8;
@@ -16,6 +16,8 @@ const MAX_LINES: usize = 8;
 const MAX_KEPT: usize = 32;
 const SECONDS_SHOWN: f64 = 12.0;
 const WIDTH: f32 = 340.0;
+/// The most of the screen's height that the lines take, while it is closed and while it is open.
+const HEIGHT_SHARES: [f32; 2] = [0.2, 0.3];
 
 #[derive(Default)]
 pub struct ChatBox {
@@ -35,58 +37,73 @@ impl ChatBox {
         self.lines.drain(..self.lines.len().saturating_sub(MAX_KEPT));
     }
 
-    pub fn show(
-        &mut self,
-        ui: &Ui,
-        client: &mut Client<Controls>,
-        opens: bool,
-        is_above_fingers: bool,
-    ) {
+    pub fn show(&mut self, ui: &Ui, client: &mut Client<Controls>, opens: bool, is_touch: bool) {
         let now = ui.input(|input| input.time);
         let is_open = self.is_open();
-        let mut shown = self
-            .lines
-            .iter()
-            .skip(if is_open { 0 } else { self.lines.len().saturating_sub(MAX_LINES) })
-            .filter(|(.., since)| is_open || now - since < SECONDS_SHOWN)
-            .peekable();
-        if is_open || shown.peek().is_some() {
-            let width = WIDTH.min(ui.max_rect().width() / 2.0);
-            panel(
-                ui,
-                "chat",
-                Align2::LEFT_BOTTOM,
-                vec2(0.0, if is_above_fingers { 170.0 } else { 64.0 }),
-                |ui| {
-                    ui.set_width(width);
+        let recent = self.lines.iter().skip(if is_open {
+            0
+        } else {
+            self.lines.len().saturating_sub(MAX_LINES)
+        });
+        let shown =
+            Vec::from_iter(recent.filter(|(.., since)| is_open || now - since < SECONDS_SHOWN));
+        if is_open || !shown.is_empty() {
+            let screen = ui.max_rect().size();
+            let width = WIDTH.min(if is_open { screen.x - 48.0 } else { screen.x / 2.0 - 12.0 });
+            let tallest = screen.y * HEIGHT_SHARES[usize::from(is_open)];
+            // A phone's own keyboard covers the bottom of its screen.
+            let (anchor, shift) = match (is_touch, is_open) {
+                (true, true) => (Align2::LEFT_TOP, Vec2::ZERO),
+                (true, false) => (Align2::LEFT_BOTTOM, vec2(0.0, 150.0)),
+                (false, _) => {
+                    (Align2::LEFT_BOTTOM, vec2(0.0, if is_narrow(ui) { 110.0 } else { 64.0 }))
+                }
+            };
+            panel(ui, if is_open { "open chat" } else { "chat" }, anchor, shift, |ui| {
+                ui.set_width(width);
+                let list = ScrollArea::vertical()
+                    .max_height(tallest)
+                    .min_scrolled_height(tallest)
+                    .stick_to_bottom(true);
+                list.auto_shrink([false, true]).show(ui, |ui| {
                     for (line, is_servers, _) in shown {
-                        ui.add(
-                            Label::new(text(line, 15.0, if *is_servers { GOLD } else { CREAM }))
-                                .wrap(),
-                        );
+                        players_text(ui, line, 15.0, if *is_servers { GOLD } else { CREAM }, width);
                     }
-                    let Some(draft) = &mut self.draft else { return };
-                    let field = ui.add(
-                        TextEdit::singleline(draft)
-                            .char_limit(MAX_CHAT_BYTES)
-                            .hint_text("Enter sends, Esc closes")
-                            .desired_width(width),
-                    );
-                    let [sends, closes] = [Key::Enter, Key::Escape]
-                        .map(|key| ui.input(|input| input.key_pressed(key)));
-                    // If too much is waiting to go, the line stays in its field.
-                    if closes || (sends && client.send(&Talk::Say(draft.clone())).is_ok()) {
-                        field.surrender_focus();
-                        self.draft = None;
-                    } else if !field.has_focus() {
-                        field.request_focus();
-                    }
-                },
-            );
+                });
+                if let Some(draft) = &mut self.draft
+                    && edit(ui, draft, client, is_touch)
+                {
+                    self.draft = None;
+                }
+            });
         }
         // After the field, so that it does not get the key that opened it.
         if opens {
             self.draft.get_or_insert_default();
         }
     }
+}
+
+/// Says whether the player is done with the field.
+fn edit(ui: &mut Ui, draft: &mut String, client: &mut Client<Controls>, is_touch: bool) -> bool {
+    let hint = if is_touch { "Tap here to write" } else { "Enter sends, Esc closes" };
+    let field = limited_field(ui, draft, MAX_CHAT_BYTES, Some(hint));
+    let [mut sends, mut closes] =
+        [Key::Enter, Key::Escape].map(|key| ui.input(|input| input.key_pressed(key)));
+    if is_touch {
+        ui.horizontal(|ui| {
+            let mut button =
+                |label| ui.add(Button::new(label).min_size(vec2(90.0, 38.0))).clicked();
+            sends |= button("Send");
+            closes |= button("Close");
+        });
+    }
+    // If too much is waiting to go, the line stays in its field.
+    let is_done = closes || (sends && client.send(&Talk::Say(draft.clone())).is_ok());
+    if is_done {
+        field.surrender_focus();
+    } else if !field.has_focus() {
+        field.request_focus();
+    }
+    is_done
 }

@@ -29,7 +29,9 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
         (true, metres) => format!("Deliver to {}, {metres:.0} m", goal.name()),
         (false, metres) => format!("Fetch cargo at {}, {metres:.0} m", goal.name()),
     };
-    let width = WIDTH.min(ui.max_rect().width() - 48.0);
+    // On a phone that lies on its side, the purse and the buttons are beside it.
+    let screen = ui.max_rect().size();
+    let width = WIDTH.min(screen.x - if screen.x > screen.y { 260.0 } else { 48.0 });
     panel(ui, "compass", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
         let (response, painter) = ui.allocate_painter(vec2(width, 32.0), Sense::hover());
         let place =

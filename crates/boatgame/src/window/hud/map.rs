@@ -6,6 +6,7 @@ use boatgame_rules::{Boat, Cargo, Flotsam, Island, Prop, Tag, Terrain, own_boat}
 use eframe::egui::{Color32, Mesh, Pos2, Shape, Stroke, Ui, Vec2, vec2};
 use wakeline::{Point, View, math};
 
+use super::names::Names;
 use crate::window::{
     camera::Camera,
     palette::{CORAL, CREAM, GOLD, GRASS, HIGH_GRASS, NAVY, SAND, SEA, TIMBER, ink},
@@ -72,18 +73,19 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
     for (_, (_, prop)) in view.query::<(&Flotsam, &Prop)>() {
         painter.circle(place(prop.at.point), 4.0, ink(GOLD), Stroke::new(1.0, ink(NAVY)));
     }
-    for island in islands
-        .iter()
-        .filter(|island| scale > 0.4 || stops.iter().any(|stop| stop.region() == island.region()))
-    {
-        let is_stop = stops.iter().any(|stop| stop.region() == island.region());
+    // The player's stops come first, so that a name which would overlap is another island's.
+    let is_stop = |island: &Island| stops.iter().any(|stop| stop.region() == island.region());
+    let (first, others): (Vec<_>, Vec<_>) = islands.iter().partition(|island| is_stop(island));
+    let mut names = Names::default();
+    for island in first.into_iter().chain(others) {
         let below = island.centre() + [0.0, -island.coast(-glam::Vec2::Y) - 18.0];
-        shadowed(
+        let size = if scale > 0.4 { 14.0 } else { 12.0 };
+        names.write(
             ui,
-            place(below) + vec2(0.0, 18.0),
+            place(below) + vec2(0.0, size + 4.0),
             &island.name(),
-            14.0,
-            if is_stop { GOLD } else { CREAM },
+            size,
+            if is_stop(island) { GOLD } else { CREAM },
         );
     }
 

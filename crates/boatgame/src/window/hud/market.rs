@@ -1,15 +1,13 @@
 //! Shows a dock's cargo offers and its shop while the player is moored, and turns a choice into a `Trade`.
 
 use boatgame_rules::{Boat, Captain, Cargo, Purse, Rig, Terrain, Trade, moored_at, open_offers};
-use eframe::egui::{Align2, Button, Key, Sense, Ui, Vec2, vec2};
+use eframe::egui::{Align, Align2, Button, Key, Layout, ScrollArea, Sense, Ui, Vec2, vec2};
 use wakeline::View;
 
-use super::HudContext;
 use crate::window::{
-    devices::{Action, Device, Devices},
+    devices::{Action, Device, Intent, pressed_place},
     palette::{CREAM, GOLD, PAINTS},
-    sound::Sound,
-    widgets::{hint, is_narrow, panel, text},
+    widgets::{SETTLING_SECONDS, hint, is_narrow, panel, text},
 };
 
 /// The first three are for the offers, and the rest for the shop.
@@ -20,6 +18,7 @@ const WIDTH: f32 = 330.0;
 struct Row {
     key: Key,
     trade: Trade,
+    price: Option<u32>,
     label: String,
     terms: String,
     is_possible: bool,
@@ -27,74 +26,117 @@ struct Row {
 
 #[derive(Default)]
 pub struct Market {
+    /// On a touch screen it shows only once it is opened, and then in place of the controls.
+    pub is_open: bool,
     /// The row that a gamepad is on.
     selected: usize,
+    /// What each row offered in the last frame, and when it appeared, changed or was last pressed.
+    shown: Vec<(Offer, f64)>,
 }
 
+/// A trade and its price.
+type Offer = (Trade, Option<u32>);
+
 impl Market {
-    pub fn show(
+    pub fn show(&mut self, ui: &Ui, view: &View, device: Device, intent: &Intent) -> Option<Trade> {
+        self.is_open |= intent.pressed.contains(Action::DOCK);
+        match rows(view).filter(|_| self.is_open || device != Device::Touch) {
+            Some((name, rows)) => self.show_rows(ui, &name, &rows, device, intent),
+            None => {
+                self.hide();
+                None
+            }
+        }
+    }
+
+    /// Call it in a frame in which it is not shown.
+    pub fn hide(&mut self) {
+        *self = Self::default();
+    }
+
+    fn show_rows(
         &mut self,
         ui: &Ui,
-        view: &View,
-        devices: &Devices,
-        context: &HudContext,
+        name: &str,
+        rows: &[Row],
+        device: Device,
+        intent: &Intent,
     ) -> Option<Trade> {
-        let Some((name, rows)) = rows(view) else {
-            self.selected = 0;
-            return None;
+        let now = ui.input(|input| input.time);
+        let since = |(index, row): (usize, &Row)| {
+            let offer = (row.trade, row.price);
+            self.shown.get(index).copied().filter(|(it, _)| *it == offer).unwrap_or((offer, now))
         };
-        let intent = context.intent;
-        let device = devices.last_used;
+        self.shown = rows.iter().enumerate().map(since).collect();
         let step = usize::from(intent.pressed.contains(Action::NEXT))
             + (rows.len() - 1) * usize::from(intent.pressed.contains(Action::PREVIOUS));
         self.selected = (self.selected + step) % rows.len();
-        let (anchor, shift) = if is_narrow(ui) {
-            (Align2::CENTER_TOP, vec2(0.0, 176.0))
-        } else if device == Device::Touch {
-            (Align2::CENTER_CENTER, Vec2::ZERO)
-        } else {
-            (Align2::RIGHT_CENTER, Vec2::ZERO)
+        let (anchor, shift) = match (device, is_narrow(ui)) {
+            (Device::Touch, _) => (Align2::CENTER_CENTER, Vec2::ZERO),
+            (_, true) => (Align2::CENTER_TOP, vec2(0.0, 176.0)),
+            (_, false) => (Align2::RIGHT_CENTER, Vec2::ZERO),
         };
         let width = WIDTH.min(ui.max_rect().width() - 48.0);
-        let mut chosen = None;
-        panel(ui, "market", anchor, shift, |ui| {
-            ui.label(text(name, 22.0, CREAM));
-            for (index, row) in rows.iter().enumerate() {
-                if index == 0 || row.key == KEYS[FIRST_SHOP_KEY] {
-                    hint(
-                        ui,
-                        if row.key == KEYS[FIRST_SHOP_KEY] {
-                            "Boatyard"
-                        } else {
-                            "Cargo. It pays more the sooner it arrives."
-                        },
-                    );
+        let tallest = ui.max_rect().height() - 90.0;
+        let pressed = panel(ui, "market", anchor, shift, |ui| {
+            ui.set_width(width);
+            ui.horizontal(|ui| {
+                ui.label(text(name, 22.0, CREAM));
+                if device == Device::Touch {
+                    let close = |ui: &mut Ui| {
+                        ui.add(Button::new("Close").min_size(vec2(80.0, 38.0))).clicked()
+                    };
+                    self.is_open &= !ui.with_layout(Layout::right_to_left(Align::Min), close).inner;
                 }
-                let is_selected = device == Device::Pad && index == self.selected;
-                let label = if device == Device::Keyboard {
-                    format!("{}   {}", row.key.name(), row.label)
-                } else {
-                    row.label.clone()
-                };
-                // It takes no focus, or the keys that sail would work it.
-                let button = Button::new(label)
-                    .right_text(text(&row.terms, 15.0, GOLD))
-                    .selected(is_selected)
-                    .sense(Sense::CLICK);
-                let is_clicked =
-                    ui.add_enabled(row.is_possible, button.min_size(vec2(width, 27.0))).clicked();
-                let is_keyed = intent.takes_keys && ui.input(|input| input.key_pressed(row.key));
-                if row.is_possible
-                    && (is_clicked
-                        || is_keyed
-                        || (is_selected && intent.pressed.contains(Action::CHOOSE)))
-                {
-                    context.mixer.play(Some(Sound::Thud), 0.0);
-                    chosen = Some(row.trade);
-                }
+            });
+            let list = ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest);
+            list.show(ui, |ui| self.pressed_row(ui, rows, device, intent)).inner
+        })?;
+        // A press that comes too soon starts the wait again, so a flurry of them is one act.
+        let is_settled =
+            now - std::mem::replace(&mut self.shown[pressed].1, now) >= SETTLING_SECONDS;
+        (is_settled && rows[pressed].is_possible).then_some(rows[pressed].trade)
+    }
+
+    fn pressed_row(
+        &self,
+        ui: &mut Ui,
+        rows: &[Row],
+        device: Device,
+        intent: &Intent,
+    ) -> Option<usize> {
+        let mut pressed = None;
+        for (index, row) in rows.iter().enumerate() {
+            if row.key == KEYS[FIRST_SHOP_KEY] {
+                hint(ui, "Boatyard");
+            } else if index == 0 {
+                hint(ui, "Cargo. It pays more the sooner it arrives.");
             }
-        });
-        chosen
+            let is_selected = device == Device::Pad && index == self.selected;
+            let label = if device == Device::Keyboard {
+                format!("{}   {}", row.key.name(), row.label)
+            } else {
+                row.label.clone()
+            };
+            // It takes no focus, or the keys that sail would work it.
+            let button = Button::new(label)
+                .right_text(text(&row.terms, 15.0, GOLD))
+                .selected(is_selected)
+                .sense(Sense::CLICK)
+                .truncate();
+            let size =
+                vec2(ui.available_width(), if device == Device::Touch { 38.0 } else { 27.0 });
+            let is_clicked = ui.add_enabled(row.is_possible, button.min_size(size)).clicked()
+                && !intent.holds_pointer;
+            let is_keyed = intent.takes_keys
+                && ui.input(|input| {
+                    input.events.iter().any(|it| pressed_place(it) == Some(row.key))
+                });
+            if is_clicked || is_keyed || (is_selected && intent.pressed.contains(Action::CHOOSE)) {
+                pressed = Some(index);
+            }
+        }
+        pressed
     }
 }
 
@@ -117,6 +159,7 @@ fn rows(view: &View) -> Option<(String, Vec<Row>)> {
             Some(Row {
                 key,
                 trade: Trade::Load(offer.to),
+                price: None,
                 label,
                 terms: format!("+{}", offer.pay(view.tick())),
                 is_possible: has_room,
@@ -134,10 +177,83 @@ fn rows(view: &View) -> Option<(String, Vec<Row>)> {
         Row {
             key,
             trade,
+            price,
             label,
             terms: price.map_or("the best".into(), |price| price.to_string()),
             is_possible: price.is_some_and(|price| price <= coins),
         }
     });
     Some((dock.name(), offers.chain(shop).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use eframe::egui::{Event, Modifiers};
+    use egui_kittest::{Harness, kittest::Queryable};
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Shop {
+        market: Market,
+        intent: Intent,
+        motors: u32,
+    }
+
+    /// A frame is a tenth of a second.
+    fn open(frames: usize) -> Harness<'static, Shop> {
+        let draw = |ui: &mut Ui, shop: &mut Shop| {
+            let price = Some(100 * (shop.motors + 1));
+            let row = Row {
+                key: Key::Num4,
+                trade: Trade::Motor,
+                price,
+                label: "Motor".into(),
+                terms: String::new(),
+                is_possible: true,
+            };
+            shop.motors += u32::from(
+                shop.market.show_rows(ui, "Dock", &[row], Device::Keyboard, &shop.intent).is_some(),
+            );
+        };
+        let shop =
+            Shop { intent: Intent { takes_keys: true, ..Intent::default() }, ..Shop::default() };
+        let mut harness = Harness::builder().with_step_dt(0.1).build_ui_state(draw, shop);
+        harness.run_steps(frames);
+        harness
+    }
+
+    #[test]
+    fn a_held_key_buys_once_and_a_shortcut_not_at_all() {
+        let mut harness = open(10);
+        harness.key_press_modifiers(Modifiers::CTRL, Key::Num4);
+        harness.run_steps(10);
+        assert_eq!(harness.state().motors, 0);
+        for _ in 0..4 {
+            // egui marks it as a repeat, because the key has not come up.
+            harness.event(Event::Key {
+                key: Key::Num4,
+                physical_key: None,
+                pressed: true,
+                repeat: false,
+                modifiers: Modifiers::NONE,
+            });
+            harness.run_steps(10);
+        }
+        assert_eq!(harness.state().motors, 1);
+    }
+
+    #[test]
+    fn a_click_buys_nothing_on_a_new_row_nor_again_in_a_flurry_nor_as_a_shot() {
+        let mut harness = open(1);
+        let mut click = |holds_pointer, frames| {
+            harness.state_mut().intent.holds_pointer = holds_pointer;
+            harness.get_by_label_contains("Motor").click();
+            harness.run_steps(frames);
+            harness.state().motors
+        };
+        assert_eq!(click(false, 10), 0);
+        assert_eq!([click(false, 1), click(false, 1), click(false, 1), click(false, 10)], [1; 4]);
+        assert_eq!([click(true, 10), click(false, 10)], [1, 2]);
+    }
 }

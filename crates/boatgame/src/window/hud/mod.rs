@@ -9,7 +9,7 @@ mod prompts;
 mod standings;
 
 use boatgame_rules::{
-    Boat, Cargo, Controls, Health, Island, Paid, Purse, Tag, Terrain, Walker, next_stop, own_boat,
+    Boat, Cargo, Controls, Health, Island, Paid, Purse, Tag, Terrain, next_stop, own_boat,
 };
 use chat::ChatBox;
 use eframe::egui::{self, Align2, Ui, Vec2, vec2};
@@ -25,6 +25,7 @@ use super::{
     devices::{Action, Device, Devices, Intent},
     mesh::Colour,
     palette::{CREAM, GOLD, GRASS, NAVY, ink},
+    sound::Sound,
     widgets::{hint, is_narrow, panel, shadowed, text},
 };
 use crate::{RECONNECTING, link_news::link_news, meter::Meter};
@@ -82,13 +83,22 @@ impl Hud {
         self.notice = Some((format!("Refused: {}", plain_text(reason, 100)), CREAM, time));
     }
 
+    pub fn tell(&mut self, news: &str, time: f64) {
+        self.notice = Some((news.into(), CREAM, time));
+    }
+
+    /// A menu has covered it.
+    pub fn hide(&mut self) {
+        self.market.hide();
+    }
+
     pub fn celebrate(&mut self, Paid { coins, contract }: &Paid, time: f64) {
         self.notice = Some((format!("{} delivered! +{coins} coins", contract.goods()), GOLD, time));
     }
 
     /// Whether Esc has something to close before it opens the menu.
     pub fn is_covering(&self) -> bool {
-        self.overlay.is_some() || self.chat.is_open()
+        self.overlay.is_some() || self.chat.is_open() || self.market.is_open
     }
 
     pub fn show(
@@ -108,7 +118,12 @@ impl Hud {
         }
         if pressed.contains(Action::PAUSE) {
             self.overlay = None;
+            self.market.is_open = false;
         }
+        if self.overlay.is_some() {
+            self.market.hide();
+        }
+        let is_touch = devices.last_used == Device::Touch;
         self.leaderboard.update(
             client,
             self.overlay == Some(Overlay::Standings),
@@ -124,11 +139,17 @@ impl Hud {
         let mut trade = None;
         match self.overlay {
             Some(Overlay::Map) => map::show(ui, &view, context.camera),
-            Some(Overlay::Standings) => self.leaderboard.show(ui, view.player()),
+            Some(Overlay::Standings) => {
+                if !self.leaderboard.show(ui, view.player(), is_touch) {
+                    self.overlay = None;
+                }
+            }
+            // A phone has no room for both.
+            None if is_touch && self.chat.is_open() => {}
             None => {
                 names::show(ui, &view, context.camera);
                 compass::show(ui, &view, context.camera);
-                trade = self.market.show(ui, &view, devices, context);
+                trade = self.market.show(ui, &view, devices.last_used, context.intent);
                 show_purse(ui, &view, &prompts.status);
                 self.show_prompts(ui, &prompts, is_reconnecting, devices.last_used);
                 if let Some(news) = &news {
@@ -148,23 +169,19 @@ impl Hud {
                 }
             }
         }
-        self.show_network(
-            ui,
-            stats,
-            view.iter::<Boat>().count() + view.iter::<Walker>().count(),
-            context,
-        );
-        devices.show(ui, &prompts.buttons);
+        self.show_network(ui, stats, context);
+        let buttons = match self.overlay {
+            Some(Overlay::Map) => &[(Action::MAP, "Close")][..],
+            _ if self.is_covering() => &[],
+            _ => &prompts.buttons,
+        };
+        devices.show(ui, buttons);
         if let Some(trade) = trade {
+            context.mixer.play(Some(Sound::Thud), 0.0);
             // If too many commands are waiting, the player chooses again.
             _ = client.command(&trade);
         }
-        self.chat.show(
-            ui,
-            client,
-            pressed.contains(Action::CHAT),
-            devices.last_used == Device::Touch,
-        );
+        self.chat.show(ui, client, pressed.contains(Action::CHAT), is_touch);
     }
 
     fn show_prompts(&self, ui: &Ui, prompts: &Prompts, is_reconnecting: bool, device: Device) {
@@ -183,7 +200,11 @@ impl Hud {
         if let Some((words, colour)) = headline {
             let shift = vec2(0.0, if is_narrow(ui) { 170.0 } else { 104.0 });
             panel(ui, "headline", Align2::CENTER_TOP, shift, |ui| {
-                ui.label(text(words, if is_narrow(ui) { 15.0 } else { 24.0 }, colour))
+                ui.set_max_width(rect.width() - 48.0);
+                ui.add(
+                    egui::Label::new(text(words, if is_narrow(ui) { 15.0 } else { 24.0 }, colour))
+                        .wrap(),
+                )
             });
         }
         if let Some(words) = &prompts.urgent {
@@ -193,7 +214,7 @@ impl Hud {
         }
     }
 
-    fn show_network(&self, ui: &Ui, stats: ClientStats, in_view: usize, context: &HudContext) {
+    fn show_network(&self, ui: &Ui, stats: ClientStats, context: &HudContext) {
         let route = match context.transport {
             Some(Transport::PlainWebSocket) => "WebSocket, not encrypted",
             Some(Transport::Memory) if IN_BROWSER => "Offline, against bots",
@@ -202,15 +223,7 @@ impl Hud {
         let figures = context.settings.show_network.then(|| {
             let rates = self.meter.rates;
             let round_trip = stats.round_trip.as_millis();
-            let traffic = format!(
-                "{round_trip} ms, {:.0} B/s down, {:.0} up",
-                rates.bytes_down, rates.bytes_up
-            );
-            let rest = format!(
-                ", {in_view} in view, {:.0} corrections/s, {} checksums good, {} bad",
-                rates.corrections, stats.checksums_verified, stats.desyncs
-            );
-            if is_narrow(ui) { traffic } else { traffic + &rest }
+            format!("{round_trip} ms, {:.0} B/s down, {:.0} up", rates.bytes_down, rates.bytes_up)
         });
         let parts: Vec<_> =
             [route].into_iter().filter(|it| !it.is_empty()).chain(figures.as_deref()).collect();

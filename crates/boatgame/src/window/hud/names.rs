@@ -1,7 +1,7 @@
 //! Writes names over the nearest boats, people and docks, leaving out any that would overlap.
 
 use boatgame_rules::{Boat, Captain, Spot, Tag, Terrain, Walker};
-use eframe::egui::{Rect, Ui, vec2};
+use eframe::egui::{Pos2, Rect, Ui, vec2};
 use glam::Vec3;
 use wakeline::{View, plain_text};
 
@@ -18,19 +18,29 @@ const NAME_DISTANCE: f32 = 60.0;
 const DOCK_DISTANCES: std::ops::Range<f32> = 60.0..420.0;
 const SIGHT_SAMPLES: u8 = 24;
 
+/// The room that the names written so far have taken.
+#[derive(Default)]
+pub struct Names(Vec<Rect>);
+
+impl Names {
+    pub fn write(&mut self, ui: &Ui, foot: Pos2, words: &str, size: f32, colour: Colour) {
+        // A letter is about half as wide as it is tall.
+        let room =
+            Rect::from_center_size(foot, vec2(0.55 * words.chars().count() as f32, 1.0) * size);
+        if !self.0.iter().any(|other| other.intersects(room)) {
+            self.0.push(room);
+            shadowed(ui, foot, words, size, colour);
+        }
+    }
+}
+
 pub fn show(ui: &Ui, view: &View, camera: &Camera) {
-    let mut taken = Vec::<Rect>::new();
+    let mut names = Names::default();
     let mut write = |at: Vec3, words: &str, size: f32, colour: Colour| {
         let on_screen = camera.clip_from_world.project_point3(at);
         let rect = ui.max_rect();
         let foot = rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0;
-        // A letter is about half as wide as it is tall.
-        let room =
-            Rect::from_center_size(foot, vec2(0.55 * words.chars().count() as f32, 1.0) * size);
-        if !taken.iter().any(|other| other.intersects(room)) {
-            taken.push(room);
-            shadowed(ui, foot, words, size, colour);
-        }
+        names.write(ui, foot, words, size, colour);
     };
     let terrain = Terrain::new(view.seed());
     for island in terrain.islands_near(camera.focus, DOCK_DISTANCES.end) {

@@ -16,7 +16,7 @@ pub struct Prompts {
     pub status: String,
     pub keys: String,
     pub urgent: Option<String>,
-    /// For fingers, from the corner outward.
+    /// For fingers.
     pub buttons: Vec<(Action, &'static str)>,
 }
 
@@ -25,8 +25,8 @@ struct Activity {
     status: String,
     movement: &'static str,
     actions: Vec<(Action, &'static str)>,
-    /// What can be done only here and now, with its word on a button and its words in a prompt.
-    context_action: Option<(Action, &'static str, &'static str)>,
+    /// What can be done only here and now, with its word on a button and its words in a prompt. The first is prompted.
+    context_actions: Vec<(Action, &'static str, &'static str)>,
     warning: Option<&'static str>,
 }
 
@@ -35,33 +35,30 @@ impl Prompts {
         let me = view.me();
         let chart = Chart::new(view.seed(), view.ground());
         let device = devices.last_used;
-        let Activity { status, movement, mut actions, context_action, warning } =
-            match me.map(|me| (me, view.get::<Boat>(me), view.get::<Walker>(me))) {
-                Some((me, Some(boat), _)) => sailing(view, &chart, me, boat, device),
-                Some((me, _, Some(walker))) => walking(view, &chart, me, walker),
-                _ => {
-                    let actions = vec![
-                        (Action::JUMP, "Up"),
-                        (Action::CROUCH, "Down"),
-                        (Action::BOARD, "Take a boat"),
-                    ];
-                    Activity {
-                        status: "Spectating".into(),
-                        movement: "Fly",
-                        actions,
-                        context_action: None,
-                        warning: None,
-                    }
+        let Activity { status, movement, mut actions, context_actions, warning } = match me
+            .map(|me| (me, view.get::<Boat>(me), view.get::<Walker>(me)))
+        {
+            Some((me, Some(boat), _)) => sailing(view, &chart, me, boat, device),
+            Some((me, _, Some(walker))) => walking(view, &chart, me, walker),
+            _ => {
+                let actions =
+                    vec![(Action::JUMP, "Up"), (Action::CROUCH, "Down"), (Action::BOARD, "Sail")];
+                Activity {
+                    status: "Spectating".into(),
+                    movement: "Fly",
+                    actions,
+                    context_actions: Vec::new(),
+                    warning: None,
                 }
-            };
+            }
+        };
         actions.extend([(Action::MAP, "Map"), (Action::PAUSE, "Menu")]);
         let name = |action| devices.name(action, context.settings);
         let stick =
             if device == Device::Pad { "Left stick".into() } else { MOVES.map(name).join(" ") };
-        let more = [(Action::PLAYERS, "Players"), (Action::CHAT, "Chat")];
+        actions.extend([(Action::PLAYERS, "Players"), (Action::CHAT, "Chat")]);
         let named = actions
             .iter()
-            .chain(&more)
             .map(|&(action, label)| (name(action), label))
             .filter(|(key, _)| !key.is_empty());
         let keys: Vec<_> = [(stick, movement)]
@@ -72,15 +69,14 @@ impl Prompts {
 
         let is_down = me.and_then(|me| view.get::<Health>(me)).is_some_and(|it| !it.is_alive());
         let warning = is_down.then_some("Back to the nearest dock...").or(warning);
-        let offer = context_action
+        let offer = context_actions
+            .first()
             .filter(|_| device != Device::Touch)
-            .map(|(action, _, words)| format!("[{}] {words}", name(action)));
+            .map(|&(action, _, words)| format!("[{}] {words}", name(action)));
         let lacks_mouse = device == Device::Keyboard
             && !context.intent.looks
             && me.is_none_or(|me| view.get::<Boat>(me).is_none());
-        if let Some((action, word, _)) = context_action {
-            actions.push((action, word));
-        }
+        actions.extend(context_actions.iter().map(|&(action, word, _)| (action, word)));
         Self {
             status: status
                 + if me.is_some_and(|me| is_safe(view, view.seed(), me)) {
@@ -99,19 +95,27 @@ impl Prompts {
 }
 
 fn sailing(view: &View, chart: &Chart, me: ActorId, boat: &Boat, device: Device) -> Activity {
-    let can_load = view.get::<Cargo>(me).is_some_and(|cargo| cargo.0.is_empty())
-        && moored_at(chart.terrain(), boat).is_some();
+    let is_moored = moored_at(chart.terrain(), boat).is_some();
+    let can_load = is_moored && view.get::<Cargo>(me).is_some_and(|cargo| cargo.0.is_empty());
     let ashore = landing(chart, boat).map(|_| (Action::BOARD, "Ashore", "Step ashore"));
     let load = can_load.then_some((Action::LOAD, "Load", "Load cargo"));
+    let dock = (is_moored && device == Device::Touch).then_some((Action::DOCK, "Dock", ""));
     Activity {
-        status: format!("{:.0} knots", boat.velocity.length() * KNOTS_PER_METRE_A_SECOND),
+        status: speed(boat.velocity.length()),
         movement: "Sail",
         actions: vec![
             (if device == Device::Keyboard { Action::JUMP } else { Action::USE }, "Fire"),
             (Action::HOME, "Home"),
         ],
-        context_action: if device == Device::Touch { ashore.or(load) } else { load.or(ashore) },
+        context_actions: [load, ashore, dock].into_iter().flatten().collect(),
         warning: None,
+    }
+}
+
+fn speed(metres_a_second: f32) -> String {
+    match (metres_a_second * KNOTS_PER_METRE_A_SECOND).round() as u32 {
+        1 => "1 knot".into(),
+        knots => format!("{knots} knots"),
     }
 }
 
@@ -120,15 +124,21 @@ fn walking(view: &View, chart: &Chart, me: ActorId, walker: &Walker) -> Activity
         Tool::Shovel => ("Shovel", vec![(Action::USE, "Dig"), (Action::BUILD, "Build")]),
         Tool::Sling => ("Sling", vec![(Action::USE, "Shoot")]),
     };
-    actions.extend([(Action::JUMP, "Jump"), (Action::SWAP, "Swap"), (Action::HOME, "Home")]);
+    actions.extend([
+        (Action::JUMP, "Jump"),
+        (Action::CROUCH, "Crouch"),
+        (Action::SWAP, "Swap"),
+        (Action::HOME, "Home"),
+    ]);
     let is_protected =
         walker.tool == Tool::Shovel && walker.rest_ticks > 0 && aims_at_a_dock(chart, walker);
     Activity {
         status: status.into(),
         movement: "Walk",
         actions,
-        context_action: boat_in_reach(view, me)
-            .map(|_| (Action::BOARD, "Board", "Board your boat")),
+        context_actions: Vec::from_iter(
+            boat_in_reach(view, me).map(|_| (Action::BOARD, "Board", "Board your boat")),
+        ),
         warning: is_protected.then_some("The land around a dock is protected"),
     }
 }
@@ -138,4 +148,9 @@ fn aims_at_a_dock(chart: &Chart, walker: &Walker) -> bool {
         let island = chart.terrain().island_at(target.point);
         island.is_some_and(|island| island.dock().protects(island.local(target.point)))
     })
+}
+
+#[test]
+fn one_knot_is_singular() {
+    assert_eq!([0.0, 0.6, 1.0].map(speed), ["0 knots", "1 knot", "2 knots"]);
 }

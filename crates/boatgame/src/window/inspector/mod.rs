@@ -61,11 +61,13 @@ impl Inspector {
         let mut is_open = self.is_open != ui.input(|input| input.key_pressed(Key::F3));
         let window = egui::Window::new("Inspector").open(&mut is_open).interactable(has_pointer);
         let corner = ui.max_rect().right_top() + egui::vec2(-12.0, 56.0);
+        let room = ui.max_rect().size() - egui::vec2(36.0, 110.0);
         window
             .pivot(egui::Align2::RIGHT_TOP)
             .default_pos(corner)
-            .default_size([380.0, 610.0])
-            .vscroll(true)
+            .default_size(egui::vec2(380.0, 610.0).min(room))
+            .max_size(room)
+            .scroll(true)
             .show(ui.ctx(), |ui| {
                 ui.horizontal(|ui| {
                     for (tab, name) in [

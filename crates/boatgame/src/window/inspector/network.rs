@@ -98,6 +98,11 @@ impl Network {
                         .suffix(" kB")
                         .text("Queue"),
                 );
+                let stats = client.stats();
+                ui.weak(format!(
+                    "{} checksums good, {} bad",
+                    stats.checksums_verified, stats.desyncs
+                ));
                 let link = client.link();
                 let limit = |limit: Option<u32>| {
                     limit.map_or("keeps up".into(), |bytes| format!("{bytes} B/s"))

@@ -1,12 +1,18 @@
 //! Tells the player why a game ended or failed to begin, and offers a way on.
 
 use boatgame_rules::Greeting;
-use eframe::egui::{Key, TextEdit, Ui};
+use eframe::egui::{Key, Ui};
 use wakeline::Disconnect;
 use wakeline_net::Error;
 
 use super::{Choice, button, chosen, first};
-use crate::window::{IN_BROWSER, Launch, widgets::hint};
+use crate::{
+    comeback::WAITING,
+    window::{
+        IN_BROWSER, Launch,
+        widgets::{hint, limited_field},
+    },
+};
 
 #[derive(Clone, PartialEq)]
 pub struct Ending {
@@ -23,9 +29,7 @@ impl Ending {
         let asks_password = matches!(error, Error::Disconnected(Disconnect::Refused(why)) if Greeting::PASSWORD_REFUSALS.contains(&&**why));
         let (title, advice) = match error {
             _ if asks_password => ("Password", ""),
-            Error::Disconnected(Disconnect::ShutDown) => {
-                ("The server has stopped", "It may be back soon.")
-            }
+            Error::Disconnected(Disconnect::ShutDown) => ("The server has stopped", ""),
             Error::Disconnected(Disconnect::TimedOut) => ("Connection lost", "Check your network."),
             Error::Disconnected(Disconnect::Overwhelmed) => {
                 ("Connection too slow", "Pause any downloads.")
@@ -65,25 +69,26 @@ impl Ending {
         ui: &mut Ui,
         mut launch: Launch,
         typed: &mut String,
+        is_waiting: bool,
     ) -> Option<Choice> {
         let title = ui.heading(self.title);
         ui.label(&self.reason);
         if !self.advice.is_empty() {
             hint(ui, self.advice);
         }
+        if is_waiting {
+            hint(ui, WAITING);
+        }
         let mut is_entered = false;
         if self.asks_password
             && let Launch::Join { password, .. } = &mut launch
         {
-            let field = ui.add(
-                TextEdit::singleline(typed).password(true).desired_width(f32::INFINITY).margin(8),
-            );
+            let field = limited_field(ui, typed, Greeting::MAX_KEY_BYTES, None);
             let field = field.labelled_by(title.id);
             is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if !field.lost_focus() {
                 first(field);
             }
-            typed.truncate(typed.floor_char_boundary(Greeting::MAX_KEY_BYTES));
             *password = Some(typed.clone());
         }
         let (again, choice) = if IN_BROWSER && self.is_outdated {

@@ -2,6 +2,7 @@
 //! gamepad all work them.
 
 mod ended;
+mod identity;
 mod invite;
 mod options;
 #[cfg(test)]
@@ -17,11 +18,11 @@ use super::{
     devices::Action,
     palette::{CORAL, CREAM, GOLD, MIST, NAVY, ink},
     settings::Quality,
-    widgets::{MARGIN, hint, is_narrow, text},
+    widgets::{MARGIN, SETTLING_SECONDS, hint, is_narrow, limited_field, text},
 };
 
 const WIDTH: f32 = 320.0;
-const MAX_NAME_CHARACTERS: usize = 32;
+const MAX_NAME_BYTES: usize = 32;
 const MAX_INVITE_CHARACTERS: usize = 400;
 
 #[derive(Clone, PartialEq)]
@@ -30,8 +31,20 @@ pub enum Menu {
     Join,
     Hosting,
     Pause,
-    Settings { is_from_start: bool },
-    Ended { launch: Launch, ending: Ending },
+    /// Asks before going back to a dock with so many contracts aboard.
+    Home {
+        cargo: usize,
+    },
+    Settings {
+        is_from_start: bool,
+    },
+    Identity {
+        is_from_start: bool,
+    },
+    Ended {
+        launch: Launch,
+        ending: Ending,
+    },
 }
 
 impl Menu {
@@ -52,6 +65,12 @@ pub enum Choice {
     Resume,
     Launch(Launch),
     StartScreen,
+    /// To go back to a dock, after a question if that costs cargo.
+    AskHome,
+    GoHome,
+    Inspect,
+    ExportIdentity,
+    ImportIdentity(String),
     Reload,
     Quit,
 }
@@ -61,6 +80,11 @@ pub struct MenuContext<'a> {
     pub is_joining: bool,
     pub usual_quality: Quality,
     pub trouble: Option<&'a str>,
+    pub is_offline: bool,
+    /// Whether the game is trying to join its server again.
+    pub is_waiting: bool,
+    /// Whether the key that moves ahead has just been pressed.
+    pub sets_off: bool,
 }
 
 #[derive(Default)]
@@ -70,6 +94,9 @@ pub struct Menus {
     password: String,
     /// The action whose key is being chosen.
     rebinding: Option<Action>,
+    identity: identity::Screen,
+    /// When the menu was first shown.
+    shown_at: Option<f64>,
 }
 
 impl Menus {
@@ -80,12 +107,24 @@ impl Menus {
     pub fn open(&mut self, menu: Option<Menu>) {
         self.current = menu;
         self.rebinding = None;
+        self.identity = identity::Screen::default();
+        self.shown_at = None;
+    }
+
+    /// What has come of exporting or importing an identity.
+    pub fn answer(&mut self, answer: String) {
+        self.identity.answer = Some(answer);
     }
 
     pub fn is_before_play(&self) -> bool {
         matches!(
             self.current,
-            Some(Menu::Start | Menu::Join | Menu::Settings { is_from_start: true })
+            Some(
+                Menu::Start
+                    | Menu::Join
+                    | Menu::Settings { is_from_start: true }
+                    | Menu::Identity { is_from_start: true }
+            )
         )
     }
 
@@ -137,6 +176,8 @@ impl Menus {
     ) -> Option<Choice> {
         let goes_back =
             self.rebinding.is_none() && ui.input(|input| input.key_pressed(Key::Escape));
+        let now = ui.input(|input| input.time);
+        let is_settled = now - *self.shown_at.get_or_insert(now) >= SETTLING_SECONDS;
         match self.current.clone() {
             _ if context.is_joining && !self.is_before_play() => {
                 ui.heading("Joining...");
@@ -147,7 +188,7 @@ impl Menus {
                 })
             }
             None => None,
-            Some(Menu::Start) => self.start(ui, settings, name),
+            Some(Menu::Start) => self.start(ui, context, name),
             Some(Menu::Join) => self.join(ui, goes_back),
             Some(Menu::Hosting) => {
                 ui.heading("You are hosting");
@@ -159,24 +200,52 @@ impl Menus {
             Some(Menu::Pause) => {
                 self.pause(ui, context, name).or(goes_back.then_some(Choice::Resume))
             }
+            Some(Menu::Home { cargo }) => {
+                ui.heading("Back to a dock?");
+                let what = if cargo == 1 {
+                    "Your cargo".into()
+                } else {
+                    format!("All {cargo} of your cargoes")
+                };
+                ui.label(format!("{what} will be left afloat by your boat, for anyone to take."));
+                let stays = first(button(ui, "Stay here")) || goes_back;
+                let leaves = ui
+                    .add_enabled_ui(is_settled, |ui| button(ui, "Leave the cargo, and go"))
+                    .inner
+                    .clicked();
+                chosen([(stays, Choice::Resume), (leaves, Choice::GoHome)])
+            }
+            Some(Menu::Identity { is_from_start }) => {
+                ui.heading("Your identity");
+                if first(button(ui, "Back")) || goes_back {
+                    self.open(Some(Menu::Settings { is_from_start }));
+                }
+                self.identity.show(ui)
+            }
             Some(Menu::Settings { is_from_start }) => {
                 ui.heading("Settings");
                 if first(button(ui, "Back")) || goes_back {
                     self.open(Some(if is_from_start { Menu::Start } else { Menu::Pause }));
                 }
-                options::show(ui, settings, context, &mut self.rebinding);
+                options::show(ui, settings, context);
+                if button(ui, "Move to another device").clicked() {
+                    self.open(Some(Menu::Identity { is_from_start }));
+                }
+                ui.separator();
+                options::show_keys(ui, settings, &mut self.rebinding);
                 None
             }
-            Some(Menu::Ended { launch, ending }) => ending.show(ui, launch, &mut self.password),
+            Some(Menu::Ended { launch, ending }) => {
+                ending.show(ui, launch, &mut self.password, context.is_waiting)
+            }
         }
     }
 
-    fn start(&mut self, ui: &mut Ui, settings: &Settings, name: &mut String) -> Option<Choice> {
+    fn start(&mut self, ui: &mut Ui, context: &MenuContext, name: &mut String) -> Option<Choice> {
         ui.label(text("Boat Game", 52.0, CREAM));
         ui.label(text("Load cargo. Find the island. Get paid.", 16.0, MIST));
         ui.add_space(6.0);
-        let ahead = settings.key(Action::AHEAD).filter(|_| !ui.ctx().text_edit_focused());
-        let sets_off = ahead.is_some_and(|key| ui.input(|input| input.key_pressed(key)));
+        let sets_off = context.sets_off && !ui.ctx().text_edit_focused();
         let play = Button::new(text("Play", 22.0, CREAM)).fill(ink(CORAL));
         let plays = first(ui.add_sized([ui.available_width(), 50.0], play)) || sets_off;
         let hosts = button(ui, "Host a game").clicked();
@@ -188,7 +257,8 @@ impl Menus {
             }
         }
         let quits = button(ui, "Quit").clicked();
-        name_field(ui, name);
+        name_field(ui, "Your name", name);
+        hint(ui, "On a server, each name has a boat of its own.");
         chosen([
             (plays, Choice::Resume),
             (hosts, Choice::Launch(Launch::Host)),
@@ -223,6 +293,10 @@ impl Menus {
         if button(ui, "Settings").clicked() {
             self.open(Some(Menu::Settings { is_from_start: false }));
         }
+        let [homes, inspects] = ui.columns_const(|[left, right]| {
+            [button(left, "Back to a dock").clicked(), button(right, "Inspector").clicked()]
+        });
+        let joins = IN_BROWSER && context.is_offline && button(ui, "Join the server").clicked();
         let is_hosting = context.game.is_some_and(invite::is_hosting);
         if is_hosting && button(ui, "Invite others").clicked() {
             self.open(Some(Menu::Hosting));
@@ -231,9 +305,16 @@ impl Menus {
             && button(ui, if is_hosting { "Stop hosting" } else { "Start screen" }).clicked();
         let quits = !IN_BROWSER && button(ui, "Quit").clicked();
         if !is_hosting {
-            name_field(ui, name);
+            name_field(ui, "Change your name, and keep your boat", name);
         }
-        chosen([(resumes, Choice::Resume), (leaves, Choice::StartScreen), (quits, Choice::Quit)])
+        chosen([
+            (resumes, Choice::Resume),
+            (homes, Choice::AskHome),
+            (inspects, Choice::Inspect),
+            (joins, Choice::Launch(Launch::join(""))),
+            (leaves, Choice::StartScreen),
+            (quits, Choice::Quit),
+        ])
     }
 }
 
@@ -262,10 +343,8 @@ fn chosen<const N: usize>(all: [(bool, Choice); N]) -> Option<Choice> {
     all.into_iter().find_map(|(is_chosen, choice)| is_chosen.then_some(choice))
 }
 
-fn name_field(ui: &mut Ui, name: &mut String) {
-    ui.horizontal(|ui| {
-        let label = ui.label(text("Your name", 15.0, GOLD));
-        let field = TextEdit::singleline(name).hint_text("Sailor").char_limit(MAX_NAME_CHARACTERS);
-        ui.add(field.desired_width(f32::INFINITY).margin(6)).labelled_by(label.id);
-    });
+fn name_field(ui: &mut Ui, label: &str, name: &mut String) {
+    let label = ui.label(text(label, 15.0, GOLD));
+    let field = limited_field(ui, name, MAX_NAME_BYTES, Some("Sailor"));
+    field.labelled_by(label.id);
 }

@@ -25,13 +25,8 @@ const RESERVED: [Key; 10] = [
     Key::Num6,
 ];
 
-pub(super) fn show(
-    ui: &mut Ui,
-    settings: &mut Settings,
-    context: &MenuContext,
-    rebinding: &mut Option<Action>,
-) {
-    if let Some(trouble) = context.trouble {
+pub(super) fn show(ui: &mut Ui, settings: &mut Settings, context: &MenuContext) {
+    for trouble in context.trouble.into_iter().chain(settings.clash().as_deref()) {
         ui.label(text(trouble, 14.0, CORAL));
     }
     ui.spacing_mut().slider_width = 150.0;
@@ -63,11 +58,9 @@ pub(super) fn show(
             }
         }
     });
-    ui.separator();
-    show_keys(ui, settings, rebinding);
 }
 
-fn show_keys(ui: &mut Ui, settings: &mut Settings, rebinding: &mut Option<Action>) {
+pub(super) fn show_keys(ui: &mut Ui, settings: &mut Settings, rebinding: &mut Option<Action>) {
     let pressed = ui.input(|input| {
         input.events.iter().find_map(|event| match event {
             Event::Key { key, pressed: true, repeat: false, .. } => Some(*key),

@@ -23,13 +23,17 @@ fn open(menu: Menu) -> Harness<'static, Desk> {
             is_joining: false,
             usual_quality: Quality::High,
             trouble: None,
+            is_offline: false,
+            is_waiting: false,
+            sets_off: false,
         };
         desk.choice = desk
             .menus
             .show(ui, &context, &mut desk.settings, &mut desk.name)
             .or(desk.choice.take());
     };
-    let mut harness = Harness::builder().with_size([900.0, 900.0]).build_ui_state(draw, desk);
+    let mut harness =
+        Harness::builder().with_size([900.0, 900.0]).with_step_dt(0.02).build_ui_state(draw, desk);
     harness.run_steps(4);
     harness
 }
@@ -100,4 +104,44 @@ fn a_server_that_needs_a_password_is_asked_again_with_one() {
     press(&mut harness, &[Key::Enter]);
     let again = Launch::Join { address: "example.org".into(), password: Some("sesame".into()) };
     assert!(harness.state().choice == Some(Choice::Launch(again)));
+}
+
+#[test]
+fn going_home_with_cargo_takes_a_second_and_different_press() {
+    let mut harness = open(Menu::Home { cargo: 2 });
+    harness.get_by_label("Leave the cargo, and go").click();
+    harness.run_steps(50);
+    assert!(harness.state().choice.is_none());
+    press(&mut harness, &[Key::Enter]);
+    assert!(harness.state().choice == Some(Choice::Resume));
+    harness.get_by_label("Leave the cargo, and go").click();
+    harness.run_steps(4);
+    assert!(harness.state().choice == Some(Choice::GoHome));
+}
+
+#[test]
+fn a_name_is_measured_in_bytes_and_the_player_is_told_when_it_is_full() {
+    let mut harness = open(Menu::Pause);
+    harness.get_by_role(egui::Role::TextInput).focus();
+    harness.run_steps(4);
+    harness.event(Event::Paste("\u{436}".repeat(24)));
+    harness.run_steps(4);
+    assert_eq!(harness.state().name, "\u{436}".repeat(16));
+    harness.get_by_label("No more fits.");
+}
+
+#[test]
+fn every_menu_fits_a_small_phone() {
+    let ended = Menu::ended(Launch::join(""), &Disconnect::Kicked("no ramming ".repeat(27)).into());
+    let (settings, identity) =
+        (Menu::Settings { is_from_start: false }, Menu::Identity { is_from_start: false });
+    for menu in
+        [Menu::Start, Menu::Join, Menu::Pause, Menu::Home { cargo: 3 }, settings, identity, ended]
+    {
+        let mut harness = open(menu);
+        harness.set_size(vec2(375.0, 553.0));
+        harness.run_steps(8);
+        let area = harness.ctx.memory(|memory| memory.area_rect(egui::Id::unique("menu"))).unwrap();
+        assert!(harness.ctx.content_rect().contains_rect(area), "{area}");
+    }
 }

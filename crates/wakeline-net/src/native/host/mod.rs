@@ -36,7 +36,8 @@ use crate::{
 
 /// A running server. Dropping it tells the players, and stops it.
 ///
-/// It logs who comes and goes through `tracing`.
+/// It logs who comes and goes through `tracing`, from the thread that ticks. So give it a subscriber that never
+/// blocks, such as one with `tracing-appender`'s lossy writer, or a log that nobody reads will stop the game.
 ///
 /// ```
 /// use wakeline::{Rules, Stick};
@@ -68,7 +69,7 @@ impl<I: Input> Host<I> {
             });
         }
         let server = Server::new(rules.clone(), config.server.clone())?;
-        let peers = Peers::new(Batcher::start(server.tick_duration())?);
+        let peers = Peers::new(Batcher::start(server.tick_duration())?, config.server.max_players);
         let (queue, peer_events) = PeerQueue::new();
         let admission = Admission::new(queue.clone(), config.server.max_players);
         let listener = match config.listen.clone() {

@@ -2,7 +2,7 @@
 
 use std::{
     cell::Cell,
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     sync::Arc,
     thread,
     time::{Duration, Instant},
@@ -15,10 +15,12 @@ use wakeline::{Carrier, Disconnect, Input, PeerId, Server};
 use super::batcher::Batcher;
 use crate::native::{
     peer::{
+        admission::comfortable_connections,
         queue::{MAX_PEER_EVENTS, PeerEvent},
         sender::PeerSender,
     },
     quic::config::{DATAGRAM_BYTES, SEND_QUEUE_BYTES},
+    throttle::Throttle,
 };
 
 /// While a connection is known to have this much room, it is not asked for the exact figure.
@@ -37,8 +39,10 @@ struct Peer {
 
 pub(super) struct Peers {
     all: HashMap<PeerId, Peer>,
-    /// When each peer connected, until it has joined.
-    waiting: HashMap<PeerId, Instant>,
+    /// When each peer connected, until it has joined. Ids rise, so the oldest comes first.
+    waiting: BTreeMap<u64, Instant>,
+    comfortable_count: usize,
+    evictions: Throttle,
     batcher: Batcher,
     ticks: u64,
 }
@@ -65,7 +69,7 @@ impl Carrier for Peers {
     }
 
     fn close(&mut self, peer: PeerId, farewell: &[u8]) {
-        self.waiting.remove(&peer);
+        self.waiting.remove(&peer.0);
         if let Some(peer) = self.all.remove(&peer) {
             peer.sender.close(farewell);
         }
@@ -100,8 +104,15 @@ impl Drop for Peers {
 }
 
 impl Peers {
-    pub(super) fn new(batcher: Batcher) -> Self {
-        Self { all: HashMap::new(), waiting: HashMap::new(), batcher, ticks: 0 }
+    pub(super) fn new(batcher: Batcher, max_players: usize) -> Self {
+        Self {
+            all: HashMap::new(),
+            waiting: BTreeMap::new(),
+            comfortable_count: comfortable_connections(max_players),
+            evictions: Throttle::default(),
+            batcher,
+            ticks: 0,
+        }
     }
 
     pub(super) fn end_tick(&mut self) {
@@ -125,7 +136,7 @@ impl Peers {
                     if self.is_local(peer) {
                         server.trust(peer);
                     } else {
-                        self.waiting.insert(peer, Instant::now());
+                        self.waiting.insert(peer.0, Instant::now());
                     }
                 }
                 PeerEvent::Datagram(peer, at, datagram) if self.all.contains_key(&peer) => {
@@ -142,12 +153,21 @@ impl Peers {
         }
     }
 
-    /// Closes the connections that have taken too long to join.
-    pub(super) fn close_overdue<I: Input>(&mut self, server: &Server<I>) {
-        self.waiting.retain(|&peer, _| server.player_at(peer).is_none());
-        let overdue = self.waiting.iter().filter(|(_, since)| since.elapsed() > JOIN_TIMEOUT);
-        for peer in overdue.map(|(&peer, _)| peer).collect::<Vec<_>>() {
-            self.close(peer, &[]);
+    /// Closes the connections that have taken too long to join, or whose places newcomers need.
+    pub(super) fn close_idle<I: Input>(&mut self, server: &Server<I>) {
+        self.waiting.retain(|&peer, _| server.player_at(PeerId(peer)).is_none());
+        while let Some(oldest) = self.waiting.first_entry() {
+            let is_crowded = self.all.len() > self.comfortable_count;
+            if !is_crowded && oldest.get().elapsed() <= JOIN_TIMEOUT {
+                break;
+            }
+            if is_crowded && self.evictions.is_due() {
+                tracing::warn!(
+                    "closing the oldest connections that have not joined, to keep room for players"
+                );
+            }
+            let peer = self.all.remove(&PeerId(oldest.remove_entry().0));
+            peer.expect("a waiting peer is connected").sender.evict();
         }
     }
 }

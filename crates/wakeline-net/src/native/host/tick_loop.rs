@@ -14,9 +14,10 @@ use tokio::sync::mpsc::Receiver;
 use wakeline::{Input, Server, ServerEvent};
 
 use super::{events, peers::Peers, stats::HostStats};
-use crate::{native::peer::queue::PeerEvent, offline::MAX_CATCH_UP};
-
-const WARNING_INTERVAL: Duration = Duration::from_secs(10);
+use crate::{
+    native::{peer::queue::PeerEvent, throttle::Throttle},
+    offline::MAX_CATCH_UP,
+};
 
 /// What the loop's thread and the `Host` both use.
 pub(super) struct Shared<I> {
@@ -71,14 +72,13 @@ pub(super) fn run<I: Input>(
     let start = Instant::now();
     let tick_duration = shared.server().tick_duration();
     let mut due = start;
-    let mut last_warning: Option<Instant> = None;
+    let warnings = Throttle::default();
     while !shared.should_stop.load(Ordering::Relaxed) {
         due += tick_duration;
         thread::sleep(due.saturating_duration_since(Instant::now()));
         let next_due = due + tick_duration;
         if due.elapsed() > MAX_CATCH_UP {
-            if last_warning.is_none_or(|warned| warned.elapsed() > WARNING_INTERVAL) {
-                last_warning = Some(Instant::now());
+            if warnings.is_due() {
                 tracing::warn!(
                     "the server fell {} ms behind, and skips that time",
                     due.elapsed().as_millis()
@@ -91,7 +91,7 @@ pub(super) fn run<I: Input>(
         peers.receive(&mut peer_events, &mut server, start);
         server.tick(start.elapsed(), &mut peers);
         events::collect(&mut server, &mut shared.events());
-        peers.close_overdue(&server);
+        peers.close_idle(&server);
         shared.stats().server = server.stats();
         drop(server);
         shared.stats().count_tick(began.elapsed(), Instant::now() > next_due);

@@ -13,6 +13,11 @@ pub(crate) trait PeerSender: Send + Sync {
     /// Closes it because the rules have panicked.
     fn abort(&self) {}
 
+    /// Closes it without waiting for an answer, so that its place is free at once.
+    fn evict(&self) {
+        self.close(&[]);
+    }
+
     /// How many bytes it can queue.
     fn room(&self) -> usize {
         usize::MAX

@@ -5,6 +5,7 @@ use std::{
     io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    thread,
     time::{Duration, SystemTime},
 };
 
@@ -47,9 +48,36 @@ pub(super) struct Certificates {
 }
 
 impl Certificates {
-    pub(super) fn new(files: Option<[PathBuf; 2]>) -> Result<Self, Error> {
-        let issued = issue(files.as_ref(), None, SystemTime::now())?.into();
-        Ok(Self { files, issued })
+    /// A thread reads the operator's files again, so that a slow disk holds up no connection.
+    pub(super) fn new(files: Option<[PathBuf; 2]>) -> Result<Arc<Self>, Error> {
+        let issued = match &files {
+            Some(files) => {
+                Issued { current: read(files)?.into(), next: None, since: SystemTime::now() }
+            }
+            None => issue(None, SystemTime::now())?,
+        };
+        let certificates = Arc::new(Self { files, issued: issued.into() });
+        if certificates.is_real() {
+            let weak = Arc::downgrade(&certificates);
+            let watch = move || loop {
+                thread::sleep(REREAD_INTERVAL);
+                let Some(certificates) = weak.upgrade() else { return };
+                certificates.read_again();
+            };
+            thread::Builder::new()
+                .name("wakeline-tls".into())
+                .spawn(watch)
+                .map_err(Error::system)?;
+        }
+        Ok(certificates)
+    }
+
+    fn read_again(&self) {
+        match self.files.as_ref().map(read) {
+            Some(Ok(renewed)) => self.at(SystemTime::now()).current = renewed.into(),
+            Some(Err(error)) => tracing::warn!("keeping the old certificate, because {error}"),
+            None => {}
+        }
     }
 
     pub(super) fn is_real(&self) -> bool {
@@ -69,9 +97,9 @@ impl Certificates {
         let age = now
             .duration_since(issued.since - REREAD_INTERVAL)
             .map_or(Duration::MAX, |age| age.saturating_sub(REREAD_INTERVAL));
-        if age >= if self.is_real() { REREAD_INTERVAL } else { ROTATION } {
+        if !self.is_real() && age >= ROTATION {
             let announced = issued.next.clone().filter(|_| age < LIFETIME - ROTATION - DAY);
-            match issue(self.files.as_ref(), announced, now) {
+            match issue(announced, now) {
                 Ok(renewed) => *issued = renewed,
                 Err(error) => {
                     tracing::warn!("keeping the old certificate, because {error}");
@@ -83,11 +111,7 @@ impl Certificates {
     }
 }
 
-fn issue(
-    files: Option<&[PathBuf; 2]>,
-    announced: Option<Arc<CertifiedKey>>,
-    now: SystemTime,
-) -> Result<Issued, Error> {
+fn issue(announced: Option<Arc<CertifiedKey>>, now: SystemTime) -> Result<Issued, Error> {
     let fresh = || {
         // Chromium cannot read a certificate that has no extension, so it gets a name.
         let mut params = CertificateParams::new(["wakeline".into()]).map_err(Error::system)?;
@@ -95,12 +119,7 @@ fn issue(
         params.not_after = (now + LIFETIME).into();
         self_signed(&KeyPair::generate().map_err(Error::system)?, &params).map(Arc::new)
     };
-    Ok(match files {
-        Some(files) => Issued { current: read(files)?.into(), next: None, since: now },
-        None => {
-            Issued { current: announced.map_or_else(fresh, Ok)?, next: Some(fresh()?), since: now }
-        }
-    })
+    Ok(Issued { current: announced.map_or_else(fresh, Ok)?, next: Some(fresh()?), since: now })
 }
 
 fn read([chain_path, key_path]: &[PathBuf; 2]) -> Result<CertifiedKey, Error> {
@@ -169,17 +188,14 @@ mod tests {
         let first = renew();
         let (certificates, start) =
             (Certificates::new(Some(files.clone())).unwrap(), SystemTime::now());
-        let after = |minutes: u32| {
-            certificates.at(start + REREAD_INTERVAL * minutes).current.cert[0].clone()
-        };
+        let current = || certificates.at(start + ROTATION).current.cert[0].clone();
         let second = renew();
-        assert!(
-            after(0) == first
-                && after(1) == second
-                && certificates.hashes(start + REREAD_INTERVAL).is_empty()
-        );
+        assert_eq!(current(), first);
+        certificates.read_again();
+        assert!(current() == second && certificates.hashes(start).is_empty());
         std::fs::write(&files[1], KeyPair::generate().unwrap().serialize_pem()).unwrap();
-        assert_eq!(after(3), second);
+        certificates.read_again();
+        assert_eq!(current(), second);
         assert!(
             Certificates::new(Some(files.clone()))
                 .unwrap_err()

@@ -19,17 +19,17 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
+use percent_encoding::percent_decode_str;
 use quinn::rustls;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpListener,
-    sync::Semaphore,
-    task::{JoinHandle, JoinSet},
+    task::JoinHandle,
     time::{sleep, timeout},
 };
 use tokio_rustls::TlsAcceptor;
 
-use super::{files::INDEX, site::Website, websocket};
+use super::{files::INDEX, site::Website, stalls::Connections, websocket};
 use crate::{
     error::Error,
     native::{
@@ -41,8 +41,6 @@ use crate::{
     },
 };
 
-/// Any more wait to be accepted. A WebSocket no longer counts here, but among the game's connections.
-const MAX_CONNECTIONS: usize = 256;
 const MAX_REQUEST_BYTES: usize = 16 * 1024;
 /// Enough for a few megabytes on a slow link.
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(300);
@@ -76,29 +74,25 @@ pub(super) fn start(
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router) {
-    // Dropping the set ends its connections.
-    let mut connections = JoinSet::new();
-    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(permit) = permits.clone().acquire_owned().await {
+    // Dropping them ends them.
+    let mut connections = Connections::default();
+    loop {
         let Ok((stream, _)) = listener.accept().await else {
             // As when the process has no descriptors left.
             sleep(Duration::from_millis(100)).await;
             continue;
         };
         _ = stream.set_nodelay(true);
-        while connections.try_join_next().is_some() {}
         let (tls, routes) = (tls.clone(), routes.clone());
-        connections.spawn(async move {
-            match tls {
-                None => serve(stream, routes).await,
-                Some(tls) => {
-                    if let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await {
-                        serve(stream, routes).await;
-                    }
+        let answer = async move |stream| match tls {
+            None => serve(stream, routes).await,
+            Some(tls) => {
+                if let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await {
+                    serve(stream, routes).await;
                 }
             }
-            drop(permit);
-        });
+        };
+        connections.add(stream, answer).await;
     }
 }
 
@@ -112,12 +106,9 @@ async fn serve(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, rou
 }
 
 async fn describe(State((site, _)): Shared, headers: HeaderMap) -> impl IntoResponse {
-    // A router or a container may show both ports under another number. A proxy shows only the page.
-    let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-    let port = host
-        .and_then(|host| host.port_u16())
-        .filter(|_| site.origins.is_empty())
-        .unwrap_or(site.port);
+    let port =
+        shown_port(&headers, site.certificates.is_real()).filter(|_| site.origins.is_empty());
+    let port = port.unwrap_or(site.port);
     let hashes = site.certificates.hashes(SystemTime::now());
     let hashes: Vec<_> =
         hashes.iter().map(|hash| format!("\"{}\"", HEXLOWER.encode(hash))).collect();
@@ -130,6 +121,15 @@ async fn describe(State((site, _)): Shared, headers: HeaderMap) -> impl IntoResp
             hashes.join(",")
         ),
     )
+}
+
+/// The port under which a router or a container shows both the page and WebTransport. A proxy shows only the page.
+fn shown_port(headers: &HeaderMap, is_https: bool) -> Option<u16> {
+    let host = Authority::try_from(headers.get(header::HOST)?.as_bytes()).ok()?;
+    let is_proxied =
+        ["forwarded", "x-forwarded-for"].iter().any(|&name| headers.contains_key(name));
+    // A browser leaves out the usual port.
+    host.port_u16().or((is_https && !is_proxied).then_some(443))
 }
 
 async fn upgrade(
@@ -156,7 +156,8 @@ async fn upgrade(
 
 /// Browsers must ask again for every file, so that no cache pairs an old client with a new server.
 async fn file(State((site, _)): Shared, uri: Uri, request: HeaderMap) -> Response {
-    let name = uri.path().strip_prefix('/').filter(|name| !name.is_empty()).unwrap_or(INDEX);
+    let path = percent_decode_str(uri.path()).decode_utf8_lossy();
+    let name = path.strip_prefix('/').filter(|name| !name.is_empty()).unwrap_or(INDEX);
     let Some(file) = site.files.get(name) else { return StatusCode::NOT_FOUND.into_response() };
     let headers = [
         (header::CONTENT_TYPE, file.media_type),
@@ -168,4 +169,18 @@ async fn file(State((site, _)): Shared, uri: Uri, request: HeaderMap) -> Respons
         return (StatusCode::NOT_MODIFIED, headers).into_response();
     }
     (headers, file.bytes.clone()).into_response()
+}
+
+#[test]
+fn a_page_on_the_usual_port_for_https_has_webtransport_there_too() {
+    let port = |headers: &[(&'static str, &str)], is_https| {
+        let pairs = headers
+            .iter()
+            .map(|&(name, value)| (header::HeaderName::from_static(name), value.parse().unwrap()));
+        shown_port(&pairs.collect(), is_https)
+    };
+    assert_eq!(port(&[("host", "example.org")], true), Some(443));
+    assert_eq!(port(&[("host", "example.org:99")], true), Some(99));
+    assert_eq!(port(&[("host", "example.org")], false), None);
+    assert_eq!(port(&[("host", "example.org"), ("x-forwarded-for", "192.0.2.1")], true), None);
 }

@@ -7,5 +7,6 @@ mod http;
 mod origin;
 pub(super) mod page;
 pub(super) mod site;
+mod stalls;
 mod websocket;
 pub(super) mod webtransport;

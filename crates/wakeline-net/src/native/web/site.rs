@@ -23,7 +23,7 @@ impl Website {
     pub(crate) fn load(config: WebConfig, key: ServerKey) -> Result<Self, Error> {
         Ok(Self {
             files: Files::read(&config.folder)?,
-            certificates: Arc::new(Certificates::new(config.certificate)?),
+            certificates: Certificates::new(config.certificate)?,
             origins: config.origins,
             key,
             port: 0,

@@ -11,7 +11,10 @@ use std::{
 use axum::extract::ws::{CloseFrame, Message, WebSocket};
 use bytes::Bytes;
 use tokio::{
-    sync::mpsc::{self, Sender},
+    sync::{
+        Notify,
+        mpsc::{self, Sender},
+    },
     time::{Instant, timeout_at},
 };
 
@@ -20,6 +23,7 @@ use crate::{
     native::{
         peer::{queue::PeerQueue, receiver::PeerReceiver, sender::PeerSender},
         quic::config::{IDLE_TIMEOUT_MS, SEND_QUEUE_BYTES},
+        wait::FAREWELL_TIMEOUT,
     },
 };
 
@@ -31,6 +35,7 @@ const IDLE_TIMEOUT: Duration = Duration::from_millis(IDLE_TIMEOUT_MS as u64);
 struct SendQueue {
     messages: Sender<Message>,
     bytes: AtomicUsize,
+    evicted: Notify,
 }
 
 impl SendQueue {
@@ -65,6 +70,10 @@ impl PeerSender for SendQueue {
         self.end(CRASHED);
     }
 
+    fn evict(&self) {
+        self.evicted.notify_one();
+    }
+
     fn room(&self) -> usize {
         SEND_QUEUE_BYTES.saturating_sub(self.bytes.load(Ordering::Relaxed))
     }
@@ -72,12 +81,13 @@ impl PeerSender for SendQueue {
 
 pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
     let (messages, mut outgoing) = mpsc::channel(MAX_QUEUED);
-    let unsent = Arc::new(SendQueue { messages, bytes: 0.into() });
+    let unsent = Arc::new(SendQueue { messages, bytes: 0.into(), evicted: Notify::new() });
     let Some(mut receiver) = PeerReceiver::open(queue, unsent.clone()).await else { return };
     let mut deadline = Instant::now() + IDLE_TIMEOUT;
     let mut is_closing = false;
     let has_left = loop {
         tokio::select! {
+            () = unsent.evicted.notified() => break false,
             Some(message) = outgoing.recv(), if !is_closing => {
                 match &message {
                     Message::Binary(bytes) => {
@@ -85,7 +95,7 @@ pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
                         debug_assert!(queued >= bytes.len(), "a datagram is counted before it is queued");
                     }
                     // It reads on until the answer, or the system would reset the connection and lose the farewell.
-                    _ => is_closing = true,
+                    _ => (is_closing, deadline) = (true, deadline.min(Instant::now() + FAREWELL_TIMEOUT)),
                 }
                 if !matches!(timeout_at(deadline, socket.send(message)).await, Ok(Ok(()))) {
                     break false;
@@ -97,8 +107,9 @@ pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
                     deadline = Instant::now() + IDLE_TIMEOUT;
                     receiver.receive(datagram);
                 }
+                // Browsers and proxies send pings, which the socket answers by itself.
+                Ok(Some(Ok(Message::Ping(_) | Message::Pong(_)))) => {}
                 Ok(Some(Ok(Message::Close(Some(close))))) => break close.code == WEBSOCKET_CODES + GOODBYE as u16,
-                // No browser sends anything else unasked.
                 _ => break false,
             }
         }

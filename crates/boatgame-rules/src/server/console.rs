@@ -217,7 +217,7 @@ fn expel(world: &mut Referee<Controls>, words: &str, penalty: Penalty) -> Result
         if !archive.is_saved() {
             caveat = " until the server stops, as it has no world folder";
         } else if archive.warning().is_some() {
-            caveat = ", but that cannot be saved yet";
+            caveat = ", but saving is in trouble; see `status`";
         }
     }
     let done = if penalty == Penalty::Ban { "banned" } else { "kicked" };

@@ -67,8 +67,6 @@ fn run(
         failure: None,
     };
     let (settings, trouble) = Settings::load(&desktop);
-    // The first release kept a name that was given during play in the settings alone.
-    desktop.rename("", &settings.name);
     let name = name.unwrap_or_else(|| settings.name.clone());
     let game = play::joined(desktop.launch(&launch, &name)?, stop)?;
     let greets = launch == Launch::Alone && !own.player.spectate;
@@ -197,12 +195,9 @@ impl Platform for Desktop<'_> {
             .unwrap_or_default())
     }
 
-    fn rename(&mut self, from: &str, to: &str) {
-        if let Err(error) =
-            Profiles::open(self.shared).and_then(|profiles| profiles.rename(from, to))
-        {
-            tracing::warn!("{to:?} is a new player, because {error:#}");
-        }
+    fn rename(&mut self, from: &str, to: &str) -> bool {
+        // Where no secret can be kept, each login is a new player anyway.
+        Profiles::open(self.shared).and_then(|profiles| profiles.rename(from, to)).unwrap_or(true)
     }
 
     fn read_settings(&self) -> Result<Option<String>> {

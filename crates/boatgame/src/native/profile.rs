@@ -13,6 +13,7 @@ use wakeline_net::PlayerSecret;
 use super::{cli::Shared, text_file};
 
 pub const MAX_NAME_BYTES: usize = 32;
+const LOCK: &str = "names.lock";
 const MAX_PROFILES: usize = 1000;
 
 /// The files `player-N.key` and `player-N.name`.
@@ -27,7 +28,7 @@ pub struct Profiles {
     /// In order of number.
     all: Vec<Profile>,
     /// Games that start at once take turns. A folder that cannot be written needs no lock.
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Profiles {
@@ -35,12 +36,41 @@ impl Profiles {
         let folder = shared
             .data_file("players")
             .context("there is no data folder; name one with --data-dir")?;
-        Self::read(folder.clone()).with_context(|| format!("cannot use {}", folder.display()))
+        let name_in_settings = || {
+            let settings: toml::Table =
+                text_file::read(&shared.data_file("settings.toml")?).ok()?.parse().ok()?;
+            Some(settings.get("name")?.as_str()?.into())
+        };
+        Self::upgraded(folder.clone(), name_in_settings)
+            .with_context(|| format!("cannot use {}", folder.display()))
+    }
+
+    /// The first release kept a name that was given during play in the settings alone, and gave that player the first
+    /// secret. So they keep it, and so does any other name that it had.
+    fn upgraded(
+        folder: PathBuf,
+        name_in_settings: impl FnOnce() -> Option<String>,
+    ) -> Result<Self> {
+        let is_old = !folder.join(LOCK).exists();
+        let mut profiles = Self::read(folder)?;
+        let name = is_old
+            .then(name_in_settings)
+            .flatten()
+            .filter(|name| !plain(name).is_empty() && profiles.find(name).is_none());
+        if let (Some(name), Some(first), Some(_)) = (name, profiles.all.first(), &profiles.lock) {
+            if profiles.is_orphan(first) || first.name.as_deref() == Some("") {
+                profiles.set_name(first.number, &name)?;
+            } else {
+                let secret = PlayerSecret::load_or_create(&profiles.path(first.number, "key"))?;
+                profiles.add(&name, &secret)?;
+            }
+        }
+        Ok(profiles)
     }
 
     fn read(folder: PathBuf) -> io::Result<Self> {
         fs::create_dir_all(&folder)?;
-        let lock = File::create(folder.join("names.lock")).ok().filter(|lock| lock.lock().is_ok());
+        let lock = File::create(folder.join(LOCK)).ok().filter(|lock| lock.lock().is_ok());
         let mut all = Vec::new();
         for entry in fs::read_dir(&folder)? {
             let path = entry?.path();
@@ -55,7 +85,7 @@ impl Profiles {
             all.push(Profile { number, name });
         }
         all.sort_by_key(|profile| profile.number);
-        Ok(Self { folder, all, _lock: lock })
+        Ok(Self { folder, all, lock })
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -82,16 +112,13 @@ impl Profiles {
         Ok(self.get(name)?.expect("the name has a profile now"))
     }
 
-    /// Lets a player keep their secret under a new name, unless that name has its own. From no name, it also takes
-    /// a secret that has no name of its own.
+    /// Lets a player keep their secret under a new name. It says whether they do, which they cannot if that name has its own.
     #[cfg(any(test, feature = "window"))]
-    pub fn rename(mut self, from: &str, to: &str) -> Result<()> {
-        let orphan = self.all.iter().find(|it| plain(from).is_empty() && self.is_orphan(it));
-        match self.find(from).or(orphan.map(|it| it.number)) {
-            Some(number) if self.find(to).is_none() && !plain(to).is_empty() => {
-                self.set_name(number, to)
-            }
-            _ => Ok(()),
+    pub fn rename(mut self, from: &str, to: &str) -> Result<bool> {
+        match (self.find(from), self.find(to)) {
+            (Some(own), Some(other)) if own != other => Ok(false),
+            (Some(own), _) => self.set_name(own, to).map(|()| true),
+            (None, other) => Ok(other.is_none()),
         }
     }
 
@@ -199,21 +226,22 @@ mod tests {
     }
 
     #[test]
-    fn a_secret_that_a_second_player_had_taken_goes_back_to_the_name_in_the_settings() {
-        let folder = folder(&["Bea", "Bea"]);
-        assert_ne!(secret(&folder, "Cy"), "01".repeat(32));
-        open(&folder).rename("", "Ada").unwrap();
-        assert_eq!(
-            ["Ada", "Bea"].map(|name| secret(&folder, name)),
-            ["01".repeat(32), "02".repeat(32)]
-        );
+    fn the_name_in_the_first_releases_settings_keeps_its_secret_and_a_later_one_gets_none() {
+        for (names, bea) in [(&["Bea", "Bea"][..], "02"), (&["", "Bea"], "02"), (&["Bea"], "01")] {
+            let folder = folder(names);
+            for name in ["Ada", "Cy"] {
+                Profiles::upgraded(folder.path().into(), || Some(name.into())).unwrap();
+            }
+            let [ada, beas, cy] = ["Ada", "Bea", "Cy"].map(|name| secret(&folder, name));
+            assert!(ada == "01".repeat(32) && beas == bea.repeat(32) && cy != ada, "{names:?}");
+        }
     }
 
     #[test]
     fn renaming_and_importing_lose_no_secret() {
         let folder = folder(&["", "Bea"]);
-        open(&folder).rename("", "Ada").unwrap();
-        open(&folder).rename("Ada", "Bea").unwrap();
+        assert!(open(&folder).rename("", "Ada").unwrap());
+        assert!(!open(&folder).rename("Ada", "Bea").unwrap());
         let new = PlayerSecret::generate().unwrap();
         let kept = open(&folder).import("Bea", &new).unwrap().unwrap();
         assert_eq!(open(&folder).import("Bea", &new).unwrap(), None);

@@ -39,6 +39,8 @@ pub struct App<'a> {
     name: String,
     settled_name: String,
     active: Option<ActiveGame>,
+    /// The last server that let the player in. Only that one is waited for.
+    last_joined: Option<Launch>,
     comeback: Option<Comeback>,
     /// What to tell the player once they are in the game.
     news: Option<String>,
@@ -74,6 +76,7 @@ impl<'a> App<'a> {
         Ok(Self {
             news: trouble.clone().or(settings.clash()),
             settled_name: name.clone(),
+            last_joined: None,
             comeback: None,
             platform,
             settings,
@@ -110,8 +113,13 @@ impl<'a> App<'a> {
     /// on the start screen over another is someone else's.
     fn settle_name(&mut self, is_renaming: bool) {
         if self.name != self.settled_name {
-            if is_renaming || self.settled_name.trim().is_empty() {
-                self.platform.rename(&self.settled_name, &self.name);
+            let is_same_player = is_renaming || self.settled_name.trim().is_empty();
+            if is_same_player
+                && !self.platform.rename(&self.settled_name, &self.name)
+                && is_renaming
+            {
+                self.news = Some("Another player on this machine has that name.".into());
+                self.name.clone_from(&self.settled_name);
             }
             self.settled_name.clone_from(&self.name);
             self.settings.name.clone_from(&self.name);
@@ -210,7 +218,12 @@ impl<'a> App<'a> {
             self.launch(Launch::Alone, false);
             self.news.get_or_insert("This page has no server, so you play offline.".into());
         } else if !matches!(self.menus.current(), Some(Menu::Ended { .. })) {
-            let had_joined = active.has_joined() && matches!(launch, Launch::Join { .. });
+            if active.has_joined() && matches!(launch, Launch::Join { .. }) {
+                self.last_joined = Some(launch.clone());
+            }
+            let had_joined = self.last_joined.as_ref() == Some(&launch);
+            // A name that was half typed is no player's.
+            self.name.clone_from(&self.settled_name);
             self.comeback = Comeback::after(error, PATIENCE).filter(|_| had_joined);
             self.menus.open(Some(Menu::ended(launch, error)));
         } else if let Some(comeback) = &mut self.comeback {
@@ -369,6 +382,11 @@ impl eframe::App for App<'_> {
             .map_or(0, |it| it.game.client().confirmed().iter::<Boat>().count());
         self.frame_timer.count(began.elapsed(), boats);
         ui.ctx().request_repaint();
+    }
+
+    fn on_exit(&mut self) {
+        self.settle_name(self.menus.current() == Some(&Menu::Pause));
+        self.save_settings();
     }
 
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {

@@ -64,8 +64,10 @@ pub trait Platform {
     /// Gives the name another secret, and keeps the old one somewhere. The text says where.
     fn import_identity(&mut self, name: &str, secret: &PlayerSecret) -> Result<String>;
 
-    /// The same player goes on under a new name.
-    fn rename(&mut self, _from: &str, _to: &str) {}
+    /// The same player goes on under a new name, unless that is another player's.
+    fn rename(&mut self, _from: &str, _to: &str) -> bool {
+        true
+    }
 
     /// Shows a text to copy, or takes one that is pasted, where the system does that better than the game's own fields.
     fn prompt(&mut self, _question: &str, _text: &str) -> Option<String> {

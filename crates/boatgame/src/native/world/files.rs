@@ -1,9 +1,10 @@
 //! Finds, opens and creates a world's SQLite file, and says in plain words why that failed.
 
 use std::{
+    fmt,
     fs::{self, File},
     io,
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -15,7 +16,26 @@ pub const DATABASE: &str = "world.db";
 /// The latest save may be in one of these: the log on a machine's own disk, and the journal on a shared volume.
 pub const LOG: &str = "world.db-wal";
 pub const JOURNAL: &str = "world.db-journal";
-pub const NOT_OURS: &str = "this user may not read and write its files; give them to the user that runs the server, as with `chown -R`";
+
+/// The files belong to another user.
+#[derive(Debug)]
+pub struct NotOurs;
+
+impl fmt::Display for NotOurs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("this user may not read and write its files; give them to the user that runs the server, as with `chown -R`")
+    }
+}
+
+/// Where a world is kept when its folder is changed under its server: beside that folder, or else inside it.
+pub fn rescue_folders(folder: &Path, number: u32) -> io::Result<[PathBuf; 2]> {
+    let folder = std::path::absolute(folder)?;
+    let name = folder.file_name().unwrap_or("world".as_ref()).display();
+    Ok([
+        folder.with_file_name(format!("{name}-rescued-{number}")),
+        folder.join(format!("rescued-{number}")),
+    ])
+}
 
 /// People also name a world by its file.
 pub fn folder_of(path: &Path) -> Result<&Path> {
@@ -81,9 +101,7 @@ pub fn explained(error: anyhow::Error) -> anyhow::Error {
             anyhow!("the disk is read-only; use another")
         }
         (Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied), _)
-        | (_, Some(io::ErrorKind::PermissionDenied)) => {
-            anyhow!(NOT_OURS)
-        }
+        | (_, Some(io::ErrorKind::PermissionDenied)) => anyhow::Error::msg(NotOurs),
         _ => error,
     }
 }

@@ -6,12 +6,15 @@ use std::{
     hash::{BuildHasher, RandomState},
     io::{self, Seek, Write},
     path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, bail};
 use file_id::{FileId, get_file_id};
 
 pub const LOCK: &str = "world.lock";
+const BACKUP_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub struct InUse;
@@ -36,7 +39,7 @@ pub struct Lock {
 impl Lock {
     pub fn take(folder: &Path) -> Result<Self> {
         let _folder = match File::open(folder) {
-            Ok(folder) if matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) => {
+            Ok(folder) if matches!(try_lock(&folder), Err(TryLockError::WouldBlock)) => {
                 bail!(InUse)
             }
             folder => folder.ok(),
@@ -81,9 +84,25 @@ pub fn keep_closed(folder: &Path) -> Result<Vec<File>> {
     Ok(files)
 }
 
+/// Only a backup shares the lock, and only for a moment, so that is waited for.
+fn try_lock(file: &File) -> Result<(), TryLockError> {
+    let deadline = Instant::now() + BACKUP_PATIENCE;
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock)
+                if Instant::now() < deadline && file.try_lock_shared().is_ok() =>
+            {
+                file.unlock().map_err(TryLockError::Error)?;
+                thread::sleep(Duration::from_millis(20));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
 fn lock_file(path: &Path) -> Result<File> {
     let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
-    match file.try_lock() {
+    match try_lock(&file) {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => bail!(InUse),
         Err(TryLockError::Error(cause)) => Err(cause.into()),

@@ -50,7 +50,9 @@ impl World {
             match Self::open_on(Volume::Shared, &folder, seed) {
                 Err(error) if error.is::<InUse>() => {}
                 // One bad world must not stop a fleet.
-                Err(error) if was_there => tracing::error!("{error:#}"),
+                Err(error) if was_there && is_one_worlds_trouble(&error) => {
+                    tracing::error!("{error:#}")
+                }
                 outcome => return outcome,
             }
         }
@@ -60,6 +62,15 @@ impl World {
     fn open_on(volume: Volume, path: &Path, seed: Option<u64>) -> Result<Self> {
         let open = || {
             let folder = files::folder_of(path)?;
+            for rescued in
+                files::rescue_folders(folder, 1)?.iter().filter(|it| it.join(DATABASE).exists())
+            {
+                tracing::error!(
+                    "the world in {} was rescued to {}, which has its later play; open that, or delete it",
+                    folder.display(),
+                    rescued.display()
+                );
+            }
             let had_lock = folder.join(LOCK).exists();
             fs::create_dir_all(folder)?;
             let world = Self::read(volume, folder, seed, Lock::take(folder)?);
@@ -105,6 +116,11 @@ pub fn loader(records: Records) -> WorldLoader {
         let records = records.lock().ok().and_then(|mut records| records.take());
         records.expect("only one server plays an open world")
     })
+}
+
+/// A full disk or a wrong seed would be the same for every world of a fleet.
+fn is_one_worlds_trouble(error: &anyhow::Error) -> bool {
+    is_unreadable(error) || error.is::<files::NotOurs>()
 }
 
 /// Whether a world was refused for what it holds, and not for being out of reach.

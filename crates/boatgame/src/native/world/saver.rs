@@ -107,7 +107,7 @@ impl Writer {
             _ => {}
         }
         self.queue
-            .warn(self.is_failing.then_some(WARNING).or(self.store.mishap().and(Some(MISHAP))));
+            .warn(self.is_failing.then_some(WARNING).or(self.store.has_moved.then_some(MISHAP)));
         outcome?;
         self.unsaved = Records::default();
         self.queue.confirm(batch);

@@ -1,7 +1,7 @@
 //! Writes an open world's changes, and keeps the world if its folder is removed or changed under the server.
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -23,6 +23,7 @@ pub struct Store {
     spare: Connection,
     /// What has happened to the folder since it was opened.
     mishap: Option<String>,
+    pub(super) has_moved: bool,
 }
 
 pub(super) struct Disk {
@@ -31,8 +32,11 @@ pub(super) struct Disk {
     pub(super) database: Connection,
     lock: Lock,
     /// The file as this server last left it.
-    stamp: Option<(FileId, Option<SystemTime>)>,
+    stamp: Stamp,
 }
+
+/// Which file has the name, if any does, and when it was written.
+type Stamp = Option<(FileId, Option<SystemTime>)>;
 
 impl Disk {
     pub(super) fn new(
@@ -41,34 +45,64 @@ impl Disk {
         database: Connection,
         mut lock: Lock,
     ) -> Result<Self> {
-        ensure!(!database.is_readonly(rusqlite::MAIN_DB)?, files::NOT_OURS);
+        ensure!(!database.is_readonly(rusqlite::MAIN_DB)?, files::NotOurs);
         lock.sign()?;
         tables::prepare_to_write(&database, volume)?;
         database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         let mut disk = Self { folder: folder.into(), volume, database, lock, stamp: None };
-        disk.stamp = disk.read_stamp();
+        disk.stamp = disk.read_stamp()?;
         Ok(disk)
     }
 
     /// The time shows a file that was copied over. Only a local Unix disk has it settled once a write returns.
-    fn read_stamp(&self) -> Option<(FileId, Option<SystemTime>)> {
+    fn read_stamp(&self) -> io::Result<Stamp> {
         let path = self.folder.join(DATABASE);
-        let modified = fs::metadata(&path).ok()?.modified().ok();
-        Some((
-            get_file_id(&path).ok()?,
-            modified.filter(|_| cfg!(unix) && self.volume == Volume::Local),
-        ))
+        let has_time = cfg!(unix) && self.volume == Volume::Local;
+        match fs::metadata(&path)
+            .and_then(|it| Ok((get_file_id(&path)?, it.modified().ok().filter(|_| has_time))))
+        {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound
+                        | io::ErrorKind::NotADirectory
+                        | io::ErrorKind::StaleNetworkFileHandle
+                ) =>
+            {
+                Ok(None)
+            }
+            stamp => stamp.map(Some),
+        }
+    }
+
+    fn has_same_id(&self, stamp: Stamp) -> bool {
+        stamp.map(|(id, _)| id) == self.stamp.map(|(id, _)| id)
     }
 
     fn write(&mut self, changes: &Records) -> Result<()> {
         let outcome = tables::write(&mut self.database, changes);
         // A file that took this one's place meanwhile must still be noticed.
-        let id = |stamp: &Option<(FileId, _)>| stamp.map(|(id, _)| id);
-        let stamp = self.read_stamp();
-        if id(&stamp) == id(&self.stamp) {
+        let stamp = self.read_stamp()?;
+        if self.has_same_id(stamp) {
             self.stamp = stamp;
         }
         outcome
+    }
+
+    /// A file that was only touched still holds what `spare` does.
+    fn has_own_file(&mut self, spare: &Connection) -> Result<bool> {
+        let stamp = self.read_stamp()?;
+        if stamp != self.stamp && self.has_same_id(stamp) {
+            let ((header, records), found) = (
+                tables::read(spare)?,
+                files::connect(&self.folder).and_then(|it| tables::read(&it)),
+            );
+            if found.is_ok_and(|it| it.0.identity.key() == header.identity.key() && it.1 == records)
+            {
+                self.stamp = stamp;
+            }
+        }
+        Ok(stamp == self.stamp)
     }
 }
 
@@ -77,7 +111,7 @@ impl Store {
         let mut spare = Connection::open_in_memory()?;
         tables::create(&spare, header)?;
         tables::write(&mut spare, records)?;
-        Ok(Self { disk, spare, mishap: None })
+        Ok(Self { disk, spare, mishap: None, has_moved: false })
     }
 
     pub fn folder(&self) -> &Path {
@@ -95,17 +129,18 @@ impl Store {
     }
 
     fn write(&mut self, changes: &Records) -> Result<()> {
+        self.keep_a_place()?;
         if *changes != Records::default() {
             tables::write(&mut self.spare, changes)?;
-            self.keep_a_place()?;
             self.disk.write(changes)?;
+            self.keep_a_place()?;
         }
-        self.keep_a_place()
+        Ok(())
     }
 
     fn keep_a_place(&mut self) -> Result<()> {
         let disk = &mut self.disk;
-        let has_file = disk.read_stamp() == disk.stamp;
+        let has_file = disk.has_own_file(&self.spare)?;
         if has_file && disk.lock.is_held() {
             return Ok(());
         }
@@ -120,8 +155,11 @@ impl Store {
             } else {
                 "its file was removed, moved or replaced"
             };
+            self.has_moved = true;
             self.move_aside().map_err(files::explained).map_err(|cause| {
-                anyhow::anyhow!("{what}, and it cannot be kept beside its folder: {cause}")
+                anyhow::anyhow!(
+                    "{what}, and it cannot be kept beside or inside its folder: {cause}"
+                )
             })?;
             format!(
                 "the world is no longer saved in {folder}, because {what} while it was open; all of it is now in {}, which opens with --world",
@@ -136,13 +174,12 @@ impl Store {
     /// What is in the old folder may be another server's by now, so nothing more is written there.
     fn move_aside(&mut self) -> Result<()> {
         self.disk.database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        let old = std::path::absolute(self.folder())?;
-        let name = old.file_name().unwrap_or("world".as_ref()).display();
-        let mut folders =
-            (1..).map(|number| old.with_file_name(format!("{name}-rescued-{number}")));
-        let folder =
-            folders.find(|it| !it.join(DATABASE).exists()).expect("the numbers do not end");
-        files::copy(&self.spare, &folder)?;
+        let mut all = (1..).map(|number| files::rescue_folders(self.folder(), number));
+        let is_taken = |pair: &[PathBuf; 2]| pair.iter().any(|it| it.join(DATABASE).exists());
+        let [beside, inside] =
+            all.find(|pair| !pair.as_ref().is_ok_and(is_taken)).expect("the numbers do not end")?;
+        let copy = |folder: PathBuf| files::copy(&self.spare, &folder).map(|()| folder);
+        let folder = copy(beside).or_else(|_| copy(inside))?;
         self.disk =
             Disk::new(&folder, self.disk.volume, files::connect(&folder)?, Lock::take(&folder)?)?;
         Ok(())

@@ -396,7 +396,10 @@ fn a_world_whose_folder_is_changed_under_it_is_kept_whole_and_does_not_end_well(
         }
         table.dig(9.0);
         table.settle().unwrap();
-        assert!(table.command("save").starts_with("Not done: The world's folder was changed"));
+        assert_eq!(
+            table.command("save").starts_with("Not done: The world's folder was changed"),
+            kept_in != folder
+        );
         table.dig(20.0);
         table.wait();
         let land = table.land();
@@ -405,6 +408,17 @@ fn a_world_whose_folder_is_changed_under_it_is_kept_whole_and_does_not_end_well(
         assert_eq!(table.land(), land);
         assert_has_that_play(&mut table);
     }
+}
+
+#[test]
+fn a_file_that_is_only_touched_is_still_the_worlds() {
+    let folder = tempdir().unwrap();
+    let mut table = play_a_while(folder.path());
+    let file = fs::File::options().write(true).open(folder.path().join(DATABASE)).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    table.dig(9.0);
+    table.settle().unwrap();
+    table.writer.close().unwrap();
 }
 
 #[test]
@@ -432,17 +446,22 @@ fn a_closed_world_is_backed_up_by_its_folder_or_its_file_without_a_write_beside_
 }
 
 #[test]
-fn a_fleet_skips_a_world_that_it_cannot_open_and_keeps_no_log_on_its_volume() {
+fn a_fleet_skips_only_for_one_worlds_own_trouble_and_keeps_no_log_on_its_volume() {
     let pool = tempdir().unwrap();
-    // Root may open any file, so this stands for one that is not the server's.
-    fs::create_dir_all(pool.path().join("world-1").join(LOCK)).unwrap();
-    drop(World::open(&pool.path().join("world-2"), None).unwrap());
+    // Root may open any file, so no test can make one that it may not.
+    assert!(is_one_worlds_trouble(&files::explained(
+        std::io::Error::from(std::io::ErrorKind::PermissionDenied).into()
+    )));
+    drop(World::open(&pool.path().join("world-1"), Some(1)).unwrap());
+    assert!(
+        format!("{:#}", World::open_any(pool.path(), Some(2)).err().unwrap())
+            .contains("its seed is 1")
+    );
     let World { store, .. } = World::open_any(pool.path(), None).unwrap();
     let pragma =
         |name| store.disk.database.pragma_query_value(None, name, |row| row.get(0)).unwrap();
     let [journal, fullfsync]: [rusqlite::types::Value; 2] =
         ["journal_mode", "fullfsync"].map(pragma);
-    assert!(store.folder().ends_with("world-2"));
     assert_eq!((journal, fullfsync), ("delete".to_owned().into(), 1.into()));
     back_up(store.folder(), &pool.path().join("copy")).unwrap();
 }

@@ -25,8 +25,8 @@ const UNDER_SHORTCUTS: Action = Action::AHEAD
 
 #[derive(Default)]
 pub(super) struct Keyboard {
-    /// What each key that is down does, by its place.
-    held: BTreeMap<Key, Action>,
+    /// The label of each key that is down and what it does, by its place.
+    held: BTreeMap<Key, (Key, Action)>,
     /// The label of each place that has been pressed. No system tells it sooner.
     labels: BTreeMap<Key, Key>,
 }
@@ -62,18 +62,18 @@ impl Keyboard {
                     if is_shortcut(modifiers) {
                         actions &= UNDER_SHORTCUTS;
                     }
-                    if self.held.insert(place, actions).is_none() && !repeat {
+                    if self.held.insert(place, (key, actions)).is_none() && !repeat {
                         presses |= actions;
                     }
                 }
-                Event::Key { key, physical_key, .. } => {
-                    _ = self.held.remove(&physical_key.unwrap_or(key))
-                }
+                Event::Key { physical_key: Some(place), .. } => _ = self.held.remove(&place),
+                // A browser hides the releases under a shortcut, and eframe makes them up with no place.
+                Event::Key { key, .. } => self.held.retain(|_, (label, _)| *label != key),
                 Event::WindowFocused(false) => self.held.clear(),
                 _ => {}
             }
         }
-        (self.held.values().copied().collect(), presses)
+        (self.held.values().map(|&(_, actions)| actions).collect(), presses)
     }
 
     /// The label of an action's key, as far as it is known.

@@ -21,6 +21,9 @@ const SLOW_AFTER: f64 = 0.3;
 const SURE_GROWTH: f64 = 0.2;
 /// On a slow link the rate is cut once the queue is this long.
 const HIGH_QUEUE: f64 = 0.025;
+/// What a link carries has surely fallen if it delivers less than this share of it, with this queue and no shorter than before.
+const REAL_FALL: f64 = 0.8;
+const BUSY_QUEUE: f64 = 0.1;
 /// The most and the least of what the link carries that a cut leaves.
 const CUT_SHARES: (f64, f64) = (0.9, 0.4);
 /// A delay that stays within this band, for this long and two round trips after a cut, is the route's and no queue.
@@ -39,6 +42,8 @@ const USUAL_BAND: (f64, f64) = (0.3, 2000.0);
 const DRIFT: f64 = 1.07;
 const CREEP: f64 = 1.14;
 const CLIMB: f64 = 9.0;
+/// Up to so many times what it carried, the rate climbs by less, because a mistake there would fill the queue.
+const FIRST_CLIMB: (f64, f64) = (1.3, 1.8);
 /// Below this rate a datagram's own time on the link leaves little room for a queue, so the rate creeps by less.
 const GENTLE_CREEP: (f64, f64) = (4500.0, 1.09);
 /// A lull in the game is no sign that the link has recovered. What it carried is remembered for as long as it had been
@@ -260,11 +265,13 @@ impl Estimator {
     fn cut(&mut self, now: f64, delivered: f64, conditions: Conditions) -> f64 {
         let (queue, patience) =
             (self.queue, if conditions.is_lossy { LOSSY_FLAT_AFTER } else { FLAT_AFTER });
+        let is_first = self.cut.is_none();
         let cut = self.cut.get_or_insert(Cut {
             flat_since: now,
             queue,
             before: (self.rate, self.capacity),
         });
+        let is_draining = queue < cut.queue;
         if (queue - cut.queue).abs() > conditions.flat_band() {
             (cut.flat_since, cut.queue) = (now, queue);
         } else if now > cut.flat_since + patience + 2.0 * conditions.round_trip {
@@ -274,7 +281,16 @@ impl Estimator {
         }
         let (most, least) = CUT_SHARES;
         self.cuts = (if self.capacity.is_some() { self.cuts.0 } else { now }, now);
-        self.capacity = Some(delivered.max(LEAST_RATE.into()));
+        // A link with a short queue has been idle part of the time, and one with a long queue also carries its
+        // transport's probes. If that were taken for all that it carries, the next creep would pass for a recovery.
+        let floor = match self.capacity {
+            Some(known) if queue > BUSY_QUEUE && !is_draining && delivered < known * REAL_FALL => {
+                0.0
+            }
+            Some(known) => known * if is_first { most } else { 1.0 },
+            None => 0.0,
+        };
+        self.capacity = Some(delivered.max(floor).max(LEAST_RATE.into()));
         self.rate = delivered * (most - queue).max(least);
         self.calm_since = None;
         0.0
@@ -288,7 +304,7 @@ impl Estimator {
         let is_used = HEADROOM * delivered > self.rate;
         let factor = if is_used && delivered > CLEARLY_MORE * capacity {
             self.cuts.0 = self.cuts.1;
-            CLIMB
+            if delivered > FIRST_CLIMB.0 * capacity { CLIMB } else { FIRST_CLIMB.1 }
         } else if delivered > USED_SHARE * self.rate {
             if self.rate < GENTLE_CREEP.0 { GENTLE_CREEP.1 } else { CREEP }
         } else if now < self.cuts.1 + (self.cuts.1 - self.cuts.0).min(LONGEST_MEMORY) {

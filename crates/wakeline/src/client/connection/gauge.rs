@@ -39,6 +39,8 @@ pub(super) struct Gauge {
     last: Option<f64>,
     /// The bytes that the handshake took on the link, if `best` is still its time.
     handshake_bytes: u64,
+    /// The bytes of the datagram that set `best`, if the link was slow then. Their time on it is part of `best` already.
+    best_bytes: usize,
     /// What a packet's time of arrival less its time of sending is with an empty queue. The two clocks drift, so it is set
     /// anew whenever the round trip shows that it must be wrong.
     up_offset: Option<f64>,
@@ -46,7 +48,6 @@ pub(super) struct Gauge {
     /// What that was before any sign of a queue. A slow link is held to have no more, because there the
     /// round trip also varies with the sizes of datagrams.
     clear_jitter: f64,
-    was_empty: bool,
     /// By how much the longest of the recent frames overran, and when that ended.
     long_frame: (f64, Duration),
     /// How many bytes have come, and the last datagram's.
@@ -61,10 +62,10 @@ impl Gauge {
             best: f64::INFINITY,
             last: None,
             handshake_bytes: 0,
+            best_bytes: 0,
             up_offset: None,
             jitter: FIRST_JITTER,
             clear_jitter: FIRST_JITTER,
-            was_empty: true,
             long_frame: (0.0, Duration::ZERO),
             received: (0, 0),
         }
@@ -111,6 +112,7 @@ impl Gauge {
         self.measure_jitter(fall);
         if round_trip < self.best {
             (self.best, self.handshake_bytes) = (round_trip, 0);
+            self.best_bytes = if self.down.pace().is_slow { self.received.1 } else { 0 };
         }
         // A slow link took a while over the handshake's own bytes.
         if let Some(limit) = self.down.limit() {
@@ -125,10 +127,10 @@ impl Gauge {
         let offset = answer.arrived - sent;
         let up_delay = (offset - self.up_offset.unwrap_or(offset)).clamp(0.0, delay);
         let conditions = Conditions { round_trip, jitter: self.jitter, is_lossy };
-        let down_route = self.down.take(
-            Sample { at: now.as_secs_f64(), bytes: self.received, delay: delay - up_delay },
-            conditions,
-        );
+        let bytes = (self.received.0, self.received.1.saturating_sub(self.best_bytes));
+        let down_route = self
+            .down
+            .take(Sample { at: now.as_secs_f64(), bytes, delay: delay - up_delay }, conditions);
         let up_route = self
             .up
             .take(Sample { at: sent + up_delay, bytes: answer.bytes, delay: up_delay }, conditions);
@@ -139,13 +141,8 @@ impl Gauge {
 
     fn measure_jitter(&mut self, fall: f64) {
         let is_slow = self.paces().iter().any(|pace| pace.is_slow);
-        // An estimator's queue is the shortest of the last few, so the fall that ends a queue must be left out too.
-        let is_empty = self.down.queue() + self.up.queue() < EMPTY_QUEUE;
-        let was_empty = mem::replace(&mut self.was_empty, is_empty);
-        if !is_slow || is_empty && was_empty {
-            // A slow link gives few such samples.
-            let weight = if is_slow { 0.25 } else { 0.125 };
-            self.jitter += (fall.clamp(0.0, LARGEST_FALL) - self.jitter) * weight;
+        if !is_slow || self.down.queue() + self.up.queue() < EMPTY_QUEUE {
+            self.jitter += (fall.clamp(0.0, LARGEST_FALL) - self.jitter) / 8.0;
         }
         if is_slow {
             self.jitter = self.jitter.min(self.clear_jitter);

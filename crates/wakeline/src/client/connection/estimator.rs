@@ -21,9 +21,8 @@ const SLOW_AFTER: f64 = 0.3;
 const SURE_GROWTH: f64 = 0.2;
 /// On a slow link the rate is cut once the queue is this long.
 const HIGH_QUEUE: f64 = 0.025;
-/// What a link carries has surely fallen if it delivers less than this share of it, with this queue and no shorter than before.
-const REAL_FALL: f64 = 0.8;
-const BUSY_QUEUE: f64 = 0.1;
+/// With this queue a link has surely been busy for all the time over which its deliveries are measured.
+const BUSY_QUEUE: f64 = 0.06;
 /// The most and the least of what the link carries that a cut leaves.
 const CUT_SHARES: (f64, f64) = (0.9, 0.4);
 /// A delay that stays within this band, for this long and two round trips after a cut, is the route's and no queue.
@@ -281,14 +280,12 @@ impl Estimator {
         }
         let (most, least) = CUT_SHARES;
         self.cuts = (if self.capacity.is_some() { self.cuts.0 } else { now }, now);
-        // A link with a short queue has been idle part of the time, and one with a long queue also carries its
+        // A link with a short queue has been idle part of the time, and one whose long queue drains also carries its
         // transport's probes. If that were taken for all that it carries, the next creep would pass for a recovery.
         let floor = match self.capacity {
-            Some(known) if queue > BUSY_QUEUE && !is_draining && delivered < known * REAL_FALL => {
-                0.0
-            }
-            Some(known) => known * if is_first { most } else { 1.0 },
-            None => 0.0,
+            Some(known) if is_draining => known,
+            Some(known) if queue < BUSY_QUEUE => known * if is_first { most } else { 1.0 },
+            _ => 0.0,
         };
         self.capacity = Some(delivered.max(floor).max(LEAST_RATE.into()));
         self.rate = delivered * (most - queue).max(least);

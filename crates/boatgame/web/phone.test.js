@@ -13,7 +13,7 @@ const AT = {
     stick: [84, 453], ashore: [331, 429], load: [263, 429], dock: [331, 361],
     menu: [343, 122], map: [293, 122], chat: [343, 171], players: [293, 171],
     motor: [187, 350], closeDock: [310, 125], send: [70, 85], closePlayers: [70, 470],
-    home: [110, 305], leaveCargo: [187, 340], settings: [187, 260], identity: [187, 300], export: [187, 290], import: [187, 340],
+    home: [110, 298], leaveCargo: [187, 340], settings: [187, 275], identity: [187, 276], export: [187, 322], import: [187, 368],
 };
 
 /** @param {import("playwright-core").Page} page */
@@ -72,12 +72,14 @@ test("a phone sails and lands by touch, and a page that was frozen plays on", as
 test("a phone delivers, buys once by a double tap, chats, and goes home only when asked twice", async (context) => {
     // A voyage that is nearly over.
     const player = {
-        name: "Ada", colour: 0, boat: BOAT, hull: 100, ashore: null, health: 100,
-        coins: 400, earned: 400, deliveries: 9, motor: 0, hold: 0, cargo: [{ to: REGION, goods: 0, fee: 20, age_ticks: 0 }],
+        name: "Ada", colour: 0, boat: { x: -300, y: 164, z: 0, facing: 0.8 }, hull: 100, ashore: null, health: 100,
+        coins: 400, earned: 400, deliveries: 9, motor: 0, hold: 0, cargo: [{ to: [-1, 0], goods: 0, fee: 20, age_ticks: 0 }],
     };
     const world = JSON.stringify({ version: 1, terrain: 1, seed: 1, flotsam: [], player });
     const page = await open(await serveFiles(context), PHONE, context, `localStorage["boatgame.world"] ??= '${world}'`);
     const hand = await fingers(page);
+    // By then the bots have left the dock, and push nobody out of its ring.
+    await eventually("a clear dock", async () => (await facts(page)).checksums > 25);
     await eventually("the delivery", async () => {
         const { turn, distance, coins } = await facts(page);
         await hand.steer(Math.max(-1, Math.min(1, -2 * turn)), distance < 12 ? 0 : 0.6);
@@ -112,10 +114,16 @@ test("a phone delivers, buys once by a double tap, chats, and goes home only whe
     await hand.tap("menu");
     await shoot(page, "phone-menu");
     await hand.tap("home", 2);
-    await shoot(page, "phone-home");
     assert.equal((await facts(page)).cargo, 1);
+    // The second tap has landed on the button that stays.
+    await hand.tap("menu");
+    await hand.tap("home");
+    await shoot(page, "phone-home");
     await hand.tap("leaveCargo");
-    await eventually("the way home", async () => (await facts(page)).distance > 20);
+    await eventually("the way home", async () => {
+        const { cargo, distance } = await facts(page);
+        return cargo === 0 && distance > 20;
+    });
 });
 
 test("a phone hands out its identity, and takes another", async (context) => {

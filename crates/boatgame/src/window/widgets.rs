@@ -114,9 +114,27 @@ pub fn panel<R>(
     shift: Vec2,
     contents: impl FnOnce(&mut Ui) -> R,
 ) -> R {
-    let area = egui::Area::new(egui::Id::unique(name))
+    framed(ui, area(name, anchor, shift), contents)
+}
+
+/// The same, for what is only read. A finger goes through it, to the controls beneath.
+pub fn sign<R>(
+    ui: &Ui,
+    name: &str,
+    anchor: Align2,
+    shift: Vec2,
+    contents: impl FnOnce(&mut Ui) -> R,
+) -> R {
+    framed(ui, area(name, anchor, shift).interactable(false), contents)
+}
+
+fn area(name: &str, anchor: Align2, shift: Vec2) -> egui::Area {
+    egui::Area::new(egui::Id::unique(name))
         .anchor(anchor, -anchor.to_sign() * (shift + Vec2::splat(MARGIN)))
-        .fade_in(false);
+        .fade_in(false)
+}
+
+fn framed<R>(ui: &Ui, area: egui::Area, contents: impl FnOnce(&mut Ui) -> R) -> R {
     let frame = egui::Frame::new()
         .fill(ink(NAVY).gamma_multiply(0.84))
         .corner_radius(10)

@@ -8,7 +8,7 @@ use wakeline::{Client, plain_text};
 
 use crate::window::{
     palette::{CREAM, GOLD},
-    widgets::{is_narrow, limited_field, panel, players_text},
+    widgets::{is_narrow, limited_field, panel, players_text, sign},
 };
 
 const MAX_LINES: usize = 8;
@@ -59,7 +59,7 @@ impl ChatBox {
                     (Align2::LEFT_BOTTOM, vec2(0.0, if is_narrow(ui) { 110.0 } else { 64.0 }))
                 }
             };
-            panel(ui, if is_open { "open chat" } else { "chat" }, anchor, shift, |ui| {
+            let contents = |ui: &mut Ui| {
                 ui.set_width(width);
                 let list = ScrollArea::vertical()
                     .max_height(tallest)
@@ -75,7 +75,12 @@ impl ChatBox {
                 {
                     self.draft = None;
                 }
-            });
+            };
+            if is_open {
+                panel(ui, "open chat", anchor, shift, contents)
+            } else {
+                sign(ui, "chat", anchor, shift, contents)
+            }
         }
         // After the field, so that it does not get the key that opened it.
         if opens {

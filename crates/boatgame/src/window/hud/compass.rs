@@ -9,7 +9,7 @@ use wakeline::{View, math};
 use crate::window::{
     camera::Camera,
     palette::{CREAM, GOLD, MIST, ink},
-    widgets::{panel, text},
+    widgets::{sign, text},
 };
 
 /// Anticlockwise from the x axis.
@@ -32,7 +32,7 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
     // On a phone that lies on its side, the purse and the buttons are beside it.
     let screen = ui.max_rect().size();
     let width = WIDTH.min(screen.x - if screen.x > screen.y { 260.0 } else { 48.0 });
-    panel(ui, "compass", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
+    sign(ui, "compass", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
         let (response, painter) = ui.allocate_painter(vec2(width, 32.0), Sense::hover());
         let place =
             |turn: f32| response.rect.center_top() - vec2(turn / SPAN * (width / 2.0 - 12.0), 0.0);

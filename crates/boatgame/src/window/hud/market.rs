@@ -15,6 +15,13 @@ const KEYS: [Key; 6] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, K
 const FIRST_SHOP_KEY: usize = 3;
 const WIDTH: f32 = 330.0;
 
+/// What a dock has for the player.
+struct Stall {
+    name: String,
+    coins: u32,
+    rows: Vec<Row>,
+}
+
 struct Row {
     key: Key,
     trade: Trade,
@@ -40,8 +47,8 @@ type Offer = (Trade, Option<u32>);
 impl Market {
     pub fn show(&mut self, ui: &Ui, view: &View, device: Device, intent: &Intent) -> Option<Trade> {
         self.is_open |= intent.pressed.contains(Action::DOCK);
-        match rows(view).filter(|_| self.is_open || device != Device::Touch) {
-            Some((name, rows)) => self.show_rows(ui, &name, &rows, device, intent),
+        match stall(view).filter(|_| self.is_open || device != Device::Touch) {
+            Some(stall) => self.show_stall(ui, &stall, device, intent),
             None => {
                 self.hide();
                 None
@@ -54,15 +61,14 @@ impl Market {
         *self = Self::default();
     }
 
-    fn show_rows(
+    fn show_stall(
         &mut self,
         ui: &Ui,
-        name: &str,
-        rows: &[Row],
+        stall: &Stall,
         device: Device,
         intent: &Intent,
     ) -> Option<Trade> {
-        let now = ui.input(|input| input.time);
+        let (Stall { name, rows, .. }, now) = (stall, ui.input(|input| input.time));
         let since = |(index, row): (usize, &Row)| {
             let offer = (row.trade, row.price);
             self.shown.get(index).copied().filter(|(it, _)| *it == offer).unwrap_or((offer, now))
@@ -90,7 +96,7 @@ impl Market {
                 }
             });
             let list = ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest);
-            list.show(ui, |ui| self.pressed_row(ui, rows, device, intent)).inner
+            list.show(ui, |ui| self.pressed_row(ui, stall, device, intent)).inner
         })?;
         // A press that comes too soon starts the wait again, so a flurry of them is one act.
         let is_settled =
@@ -101,14 +107,14 @@ impl Market {
     fn pressed_row(
         &self,
         ui: &mut Ui,
-        rows: &[Row],
+        Stall { rows, coins, .. }: &Stall,
         device: Device,
         intent: &Intent,
     ) -> Option<usize> {
         let mut pressed = None;
         for (index, row) in rows.iter().enumerate() {
             if row.key == KEYS[FIRST_SHOP_KEY] {
-                hint(ui, "Boatyard");
+                hint(ui, format!("Boatyard. You have {coins} coins."));
             } else if index == 0 {
                 hint(ui, "Cargo. It pays more the sooner it arrives.");
             }
@@ -140,7 +146,7 @@ impl Market {
     }
 }
 
-fn rows(view: &View) -> Option<(String, Vec<Row>)> {
+fn stall(view: &View) -> Option<Stall> {
     let me = view.me()?;
     let terrain = Terrain::new(view.seed());
     let dock = moored_at(&terrain, view.get::<Boat>(me)?)?;
@@ -183,7 +189,7 @@ fn rows(view: &View) -> Option<(String, Vec<Row>)> {
             is_possible: price.is_some_and(|price| price <= coins),
         }
     });
-    Some((dock.name(), offers.chain(shop).collect()))
+    Some(Stall { name: dock.name(), coins, rows: offers.chain(shop).collect() })
 }
 
 #[cfg(test)]
@@ -212,8 +218,9 @@ mod tests {
                 terms: String::new(),
                 is_possible: true,
             };
+            let stall = Stall { name: "Dock".into(), coins: 1000, rows: vec![row] };
             shop.motors += u32::from(
-                shop.market.show_rows(ui, "Dock", &[row], Device::Keyboard, &shop.intent).is_some(),
+                shop.market.show_stall(ui, &stall, Device::Keyboard, &shop.intent).is_some(),
             );
         };
         let shop =

@@ -26,7 +26,7 @@ use super::{
     mesh::Colour,
     palette::{CREAM, GOLD, GRASS, NAVY, ink},
     sound::Sound,
-    widgets::{hint, is_narrow, panel, shadowed, text},
+    widgets::{hint, is_narrow, shadowed, sign, text},
 };
 use crate::{RECONNECTING, link_news::link_news, meter::Meter};
 
@@ -150,11 +150,13 @@ impl Hud {
                 names::show(ui, &view, context.camera);
                 compass::show(ui, &view, context.camera);
                 trade = self.market.show(ui, &view, devices.last_used, context.intent);
-                show_purse(ui, &view, &prompts.status);
+                if !self.market.is_open {
+                    show_purse(ui, &view, &prompts.status);
+                }
                 self.show_prompts(ui, &prompts, is_reconnecting, devices.last_used);
                 if let Some(news) = &news {
-                    let shift = vec2(0.0, if is_narrow(ui) { 210.0 } else { 156.0 });
-                    panel(ui, "link", Align2::CENTER_TOP, shift, |ui| {
+                    let shift = vec2(0.0, if is_narrow(ui) { 240.0 } else { 156.0 });
+                    sign(ui, "link", Align2::CENTER_TOP, shift, |ui| {
                         ui.set_max_width(ui.ctx().content_rect().width() - 48.0);
                         ui.add(egui::Label::new(text(news, 14.0, CREAM)).wrap())
                     });
@@ -188,7 +190,7 @@ impl Hud {
         let rect = ui.max_rect();
         let now = ui.input(|input| input.time);
         if device != Device::Touch {
-            panel(ui, "keys", Align2::CENTER_BOTTOM, vec2(0.0, 12.0), |ui| {
+            sign(ui, "keys", Align2::CENTER_BOTTOM, vec2(0.0, 12.0), |ui| {
                 ui.set_max_width(rect.width() - 48.0);
                 ui.add(egui::Label::new(text(&prompts.keys, 14.0, CREAM)).wrap());
             });
@@ -198,8 +200,8 @@ impl Hud {
             .then_some((RECONNECTING, CREAM))
             .or(notice.map(|(words, colour, _)| (&**words, *colour)));
         if let Some((words, colour)) = headline {
-            let shift = vec2(0.0, if is_narrow(ui) { 170.0 } else { 104.0 });
-            panel(ui, "headline", Align2::CENTER_TOP, shift, |ui| {
+            let shift = vec2(0.0, if is_narrow(ui) { 190.0 } else { 104.0 });
+            sign(ui, "headline", Align2::CENTER_TOP, shift, |ui| {
                 ui.set_max_width(rect.width() - 48.0);
                 ui.add(
                     egui::Label::new(text(words, if is_narrow(ui) { 15.0 } else { 24.0 }, colour))
@@ -240,7 +242,11 @@ impl Hud {
 fn show_purse(ui: &Ui, view: &View, status: &str) {
     let boat = view.me().and_then(|me| own_boat(view, me));
     let shift = if is_narrow(ui) { vec2(0.0, 84.0) } else { Vec2::ZERO };
-    panel(ui, "purse", Align2::LEFT_TOP, shift, |ui| {
+    // It leaves room for the buttons beside it.
+    let widest = ui.max_rect().width() - 150.0;
+    sign(ui, "purse", Align2::LEFT_TOP, shift, |ui| {
+        ui.set_max_width(widest);
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
         if let Some(purse) = boat.and_then(|boat| view.get::<Purse>(boat)) {
             ui.label(text(format!("{} coins", purse.coins), 22.0, GOLD));
         }

@@ -14,7 +14,7 @@ const MAX_PASTED_CHARACTERS: usize = 400;
 #[derive(Default)]
 pub(super) struct Screen {
     pasted: String,
-    pub(super) answer: Option<String>,
+    pub(super) answer: String,
 }
 
 impl Screen {
@@ -34,8 +34,8 @@ impl Screen {
             );
         }
         let imports = button(ui, "Use another identity").clicked();
-        if let Some(answer) = &self.answer {
-            ui.label(text(answer, 14.0, GOLD));
+        if !self.answer.is_empty() {
+            ui.label(text(&self.answer, 14.0, GOLD));
         }
         chosen([
             (exports, Choice::ExportIdentity),

@@ -113,7 +113,7 @@ impl Menus {
 
     /// What has come of exporting or importing an identity.
     pub fn answer(&mut self, answer: String) {
-        self.identity.answer = Some(answer);
+        self.identity.answer = answer;
     }
 
     pub fn is_before_play(&self) -> bool {

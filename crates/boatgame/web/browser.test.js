@@ -37,12 +37,12 @@ for (const [transport, script] of [["WebTransport", ""], ["PlainWebSocket", "del
         await eventually("the server's end", () => server.child.exitCode === 0);
         const again = (await serve(invite.split("/")[0], "--world", world)).server;
         await eventually("the way back", async () => !(await facts(page)).failure && (await facts(page)).isOnFoot);
-        await page.goto("about:blank");
+        await page.close();
         assert.equal((await eventually("a free seat", () => again.output.match(/is gone: (.*)/)))[1], "the player left");
     });
 }
 
-test("at 5 frames a second, steering and chat do not lengthen the round trip", async (context) => {
+test("at 5 frames a second, steering and chat build no backlog", async (context) => {
     const { server, link } = await serve();
     // Each frame keeps the page's thread busy, as a slow graphics card does.
     const slowly = `{
@@ -53,7 +53,7 @@ test("at 5 frames a second, steering and chat do not lengthen the round trip", a
             while (performance.now() < end);
         });
     }`;
-    const page = await open(link, { viewport: { width: 480, height: 270 } }, context, slowly);
+    const page = await open(link, { width: 480, height: 270 }, context, slowly);
     const before = await facts(page);
     const trips = [];
     for (let line = 0; line < 10; line++) {
@@ -69,7 +69,11 @@ test("at 5 frames a second, steering and chat do not lengthen the round trip", a
     const { transport, desyncs, messageBits } = await facts(page);
     assert.deepEqual([transport, desyncs], ["WebTransport", 0]);
     assert.ok(messageBits - before.messageBits > 5 * 8 * "ahoy".length, "the lines of chat never came back");
-    assert.ok(Math.max(...trips) < 5 * SLOW_FRAME_MS && !server.output.includes("slow link"), `${trips}\n${server.output}`);
+    // While a key comes in every frame, the browser itself holds datagrams for a few frames, on any transport.
+    assert.ok(Math.max(...trips) < 8 * SLOW_FRAME_MS && !server.output.includes("slow link"), `${trips}\n${server.output}`);
+    await sleep(30 * SLOW_FRAME_MS);
+    const { roundTrip } = await facts(page);
+    assert.ok(roundTrip < 2 * SLOW_FRAME_MS, `${roundTrip} ms after the last key`);
 });
 
 test("as static files it plays offline against bots, by gamepad, and keeps its world and settings", async (context) => {
@@ -90,14 +94,14 @@ test("as static files it plays offline against bots, by gamepad, and keeps its w
     await eventually("a saved world", () => page.evaluate(() => /"ashore":{/.test(localStorage["boatgame.world-1"])));
     const isKept = await page.evaluate(() => !document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "F3", cancelable: true })));
     assert.ok(isKept, "F3 would open the Find bar");
-    await page.addInitScript("navigator.getGamepads = () => []");
+    await page.evaluateOnNewDocument("navigator.getGamepads = () => []");
     await page.waitForFunction(() => performance.now() > 15_000);
-    const reloaded = page.waitForEvent("load");
+    const reloaded = page.waitForNavigation();
     await page.evaluate(() => document.querySelector("canvas")?.getContext("webgl2")?.getExtension("WEBGL_lose_context")?.loseContext());
     await reloaded;
     await eventually("the same world, after its graphics were lost", async () => (await facts(page)).isOnFoot);
 
-    for (const key of ["Escape", "ArrowDown", "Enter", "ArrowDown", "ArrowRight"]) {
+    for (const key of /** @type {const} */ (["Escape", "ArrowDown", "Enter", "ArrowDown", "ArrowRight"])) {
         await page.keyboard.press(key);
         await sleep(2000);
     }

@@ -9,29 +9,31 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium, firefox } from "playwright-core";
+import puppeteer from "puppeteer-core";
 
-/** @typedef {import("playwright-core").Page} Page */
+/** @typedef {import("puppeteer-core").Page} Page */
 
 const { BOATGAME = "", CHROMIUM = "", FIREFOX = "", WEB_DIR = "", SCREENSHOTS = "" } = process.env;
-export const DESKTOP = { viewport: { width: 960, height: 540 } };
+export const DESKTOP = { width: 960, height: 540 };
 /** It only ends a test that has failed. */
 const PATIENCE_MS = Number(process.env.P ?? 120_000);
 
 const scratch = mkdtempSync(join(tmpdir(), "boatgame-"));
 /** @type {import("node:child_process").ChildProcess[]} */
 const children = [];
-/** @type {import("playwright-core").Browser} */
+/** @type {import("puppeteer-core").Browser} */
 let browser;
 
 before(async () => {
     mkdirSync(SCREENSHOTS, { recursive: true });
     const args = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--no-proxy-server"];
+    // Chromium does not start as root with its sandbox.
+    if (process.getuid?.() === 0) args.push("--no-sandbox");
     // Firefox has no WebGL when it is headless.
-    const firefoxUserPrefs = { "webgl.force-enabled": true, "network.proxy.type": 0 };
-    browser = await (FIREFOX
-        ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, headless: false, firefoxUserPrefs })
-        : chromium.launch({ executablePath: CHROMIUM, args }));
+    const extraPrefsFirefox = { "webgl.force-enabled": true, "network.proxy.type": 0 };
+    browser = await puppeteer.launch(
+        FIREFOX ? { browser: "firefox", executablePath: FIREFOX, headless: false, extraPrefsFirefox } : { executablePath: CHROMIUM, args },
+    );
 });
 
 after(async () => {
@@ -92,21 +94,22 @@ export async function serveFiles(context) {
 
 /**
  * @param {string} link
- * @param {import("playwright-core").BrowserContextOptions} device
+ * @param {import("puppeteer-core").Viewport} device
  * @param {import("node:test").TestContext} context
  * @param {string} script Runs before the page's own.
  */
 export async function open(link, device, context, script = "") {
-    const page = await (await browser.newContext(device)).newPage();
-    /** @type {Error[]} */
+    const page = await (await browser.createBrowserContext()).newPage();
+    await page.setViewport(device);
+    /** @type {unknown[]} */
     const errors = [];
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => errors.push(error));
     context.after(async () => {
-        await page.context().close();
+        await page.browserContext().close();
         assert.deepEqual(errors, []);
     });
-    await page.addInitScript(script);
+    await page.evaluateOnNewDocument(script);
     await page.goto(link);
     await eventually("the first checksum", async () => (await facts(page)).checksums > 0);
     return page;

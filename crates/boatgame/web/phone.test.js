@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually, facts, goAshore, open, sails, serve, serveFiles, shoot } from "./harness.js";
 
-const PHONE = { viewport: { width: 375, height: 553 }, hasTouch: true, isMobile: true };
+const PHONE = { width: 375, height: 553, hasTouch: true, isMobile: true };
 /** Long enough for a new screen to take presses. */
 const SETTLING_MS = 1500;
 /** Where things are on that screen. */
@@ -16,9 +16,9 @@ const AT = {
     home: [110, 298], leaveCargo: [187, 340], settings: [187, 275], identity: [187, 276], export: [187, 322], import: [187, 368],
 };
 
-/** @param {import("playwright-core").Page} page */
+/** @param {import("puppeteer-core").Page} page */
 async function fingers(page) {
-    const device = await page.context().newCDPSession(page);
+    const device = await page.createCDPSession();
     /** @type {(type: "touchStart" | "touchMove" | "touchEnd", touchPoints: { id: number, x: number, y: number }[]) => Promise<unknown>} */
     const send = (type, touchPoints) => device.send("Input.dispatchTouchEvent", { type, touchPoints });
     /** @type {{ id: number, x: number, y: number }[]} */
@@ -99,7 +99,7 @@ test("a phone delivers, buys once by a double tap, chats, and goes home only whe
 
     const { messageBits } = await facts(page);
     await hand.tap("chat");
-    await page.keyboard.insertText("\u05e9\u05dc\u05d5\u05dd 12, \u0645\u0631\u062d\u0628\u0627");
+    await page.keyboard.sendCharacter("\u05e9\u05dc\u05d5\u05dd 12, \u0645\u0631\u062d\u0628\u0627");
     await sleep(SETTLING_MS);
     await shoot(page, "phone-typing");
     await hand.tap("send");

@@ -6,7 +6,7 @@ use data_encoding::HEXLOWER;
 use js_sys::{Array, Function, Object, Promise, Reflect, Uint8Array};
 use tokio::sync::mpsc::Sender;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{
     ReadableStream, ReadableStreamDefaultReader, WritableStream, WritableStreamDefaultWriter,
 };
@@ -121,6 +121,14 @@ pub(super) async fn run(
         .send(ConnectionEvent::Connected(Box::new(Datagrams { session, writer }), server.key))
         .await;
 
+    // Firefox leaves a read pending when the session closes.
+    spawn_local({
+        let (closed, reader) = (closed.clone(), reader.clone());
+        async move {
+            _ = JsFuture::from(closed).await;
+            ignore(reader.cancel());
+        }
+    });
     while let Ok(Ok(bytes)) = JsFuture::from(reader.read())
         .await
         .map(|read| field(&read, "value").dyn_into::<Uint8Array>())

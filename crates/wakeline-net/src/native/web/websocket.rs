@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use axum::extract::ws::{CloseFrame, Message, WebSocket};
+use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
 use bytes::Bytes;
 use tokio::{
     sync::{
@@ -109,7 +109,10 @@ pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
                 }
                 // Browsers and proxies send pings, which the socket answers by itself.
                 Ok(Some(Ok(Message::Ping(_) | Message::Pong(_)))) => {}
-                Ok(Some(Ok(Message::Close(Some(close))))) => break close.code == WEBSOCKET_CODES + GOODBYE as u16,
+                // Firefox closes the socket of a page that is left before the page can.
+                Ok(Some(Ok(Message::Close(Some(close))))) => {
+                    break [WEBSOCKET_CODES + GOODBYE as u16, close_code::AWAY].contains(&close.code);
+                }
                 _ => break false,
             }
         }

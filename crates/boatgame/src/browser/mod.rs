@@ -102,7 +102,6 @@ struct Page {
 
 impl Platform for Page {
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
-        self.summary = None;
         self.world = None;
         Ok(match launch {
             Launch::Join { password, .. } => {
@@ -177,6 +176,10 @@ impl Platform for Page {
 
     fn play(&mut self, mixer: &Mixer) {
         self.speaker.play(mixer);
+    }
+
+    fn begin(&mut self) {
+        self.summary = None;
     }
 
     fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {

@@ -149,8 +149,6 @@ impl Desktop<'_> {
 
 impl Platform for Desktop<'_> {
     fn launch(&mut self, launch: &Launch, name: &str) -> Result<Game<Controls>> {
-        self.summary = None;
-        self.failure = None;
         let greeting =
             if *launch == self.first.0 { self.first.1.clone() } else { Greeting::default() };
         let Play { listen, bots, world, .. } = self.own;
@@ -241,6 +239,11 @@ impl Platform for Desktop<'_> {
         if self.speaker.is_none() {
             self.speaker = Some(Speaker::start(mixer.clone()));
         }
+    }
+
+    fn begin(&mut self) {
+        self.summary = None;
+        self.failure = None;
     }
 
     fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>) {

@@ -95,6 +95,7 @@ impl<'a> App<'a> {
 
     /// With `greets` the start screen comes first.
     pub fn begin(&mut self, launch: Launch, game: Game<Controls>, greets: bool) {
+        self.platform.begin();
         self.active = Some(ActiveGame::new(launch, game, self.name.clone()));
         self.menus.open(greets.then_some(Menu::Start));
     }

@@ -93,7 +93,10 @@ pub trait Platform {
     /// It is called at every frame.
     fn play(&mut self, mixer: &Mixer);
 
-    /// So is this, while there is a game.
+    /// The player is now in another game than the one that was last observed.
+    fn begin(&mut self);
+
+    /// It is called at every frame, while there is a game.
     fn observe(&mut self, game: &Game<Controls>, failure: Option<&wakeline_net::Error>);
 
     fn should_quit(&self) -> bool {

@@ -152,6 +152,10 @@ impl Estimator {
         self.queue
     }
 
+    pub(super) fn is_cutting(&self) -> bool {
+        self.cut.is_some()
+    }
+
     /// Whether it is not slow, and shows no sign of a queue.
     pub(super) fn is_clear(&self) -> bool {
         self.capacity.is_none() && self.suspicion.is_none()

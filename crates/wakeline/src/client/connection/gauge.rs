@@ -18,6 +18,8 @@ const LARGEST_FALL: f64 = 0.1;
 const FIRST_JITTER: f64 = 0.005;
 /// On a slow link jitter is measured only while the queues are shorter than this.
 const EMPTY_QUEUE: f64 = 0.01;
+/// A delay that stays within this band for this long after a cut has no queue in it.
+const FLAT_AFTER_CUT: (f64, Duration) = (0.015, Duration::from_secs(3));
 
 /// The server's answer to one packet.
 pub(super) struct Answer {
@@ -44,6 +46,8 @@ pub(super) struct Gauge {
     /// What a packet's time of arrival less its time of sending is with an empty queue. The two clocks drift, so it is set
     /// anew whenever the round trip shows that it must be wrong.
     up_offset: Option<f64>,
+    /// The time of a cut, and the least and the most delay since, while those are close.
+    flat: Option<(Duration, f64, f64)>,
     jitter: f64,
     /// What that was before any sign of a queue. A slow link is held to have no more, because there the
     /// round trip also varies with the sizes of datagrams.
@@ -64,6 +68,7 @@ impl Gauge {
             handshake_bytes: 0,
             best_bytes: 0,
             up_offset: None,
+            flat: None,
             jitter: FIRST_JITTER,
             clear_jitter: FIRST_JITTER,
             long_frame: (0.0, Duration::ZERO),
@@ -137,6 +142,28 @@ impl Gauge {
 
         self.best += down_route + up_route;
         self.up_offset = Some(offset - up_delay + up_route);
+        if down_route + up_route > 0.0 {
+            self.flat = None;
+        } else {
+            self.look_for_a_longer_route(now, delay);
+        }
+    }
+
+    /// At a low tick rate a delay cannot be split well between the directions, so neither sees that it stays flat.
+    fn look_for_a_longer_route(&mut self, now: Duration, delay: f64) {
+        let is_cutting = self.down.is_cutting() || self.up.is_cutting();
+        let widened =
+            self.flat.map(|(since, least, most)| (since, delay.min(least), delay.max(most)));
+        self.flat =
+            widened.filter(|(_, least, most)| most - least < FLAT_AFTER_CUT.0 + 4.0 * self.jitter);
+        match self.flat {
+            Some((since, least, _)) if now > since + FLAT_AFTER_CUT.1 => {
+                self.best += least;
+                self.flat = None;
+            }
+            None if is_cutting => self.flat = Some((now, delay, delay)),
+            _ => {}
+        }
     }
 
     fn measure_jitter(&mut self, fall: f64) {

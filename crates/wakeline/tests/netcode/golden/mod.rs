@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0x8b8ab9466252e942, 0xc53b6a53915f6e1c, 0xbf7c8da2bd079476],
+        &[0xf99225ff358566c2, 0xaaba7ecadf1a0c3c, 0x9bc39623ba1c487b],
     );
 }
 
@@ -67,7 +67,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
 fn a_storm_among_crowds_sends_the_pinned_bytes() {
     let (hash, traffic) = storm(game::crowded(game::rules().grid(16.0, 2), 400), 4, 6);
     assert!(traffic.iter().any(|it| it.snapshots > 0));
-    assert_pinned(&[hash], &[0x5426ff2841a49dbd]);
+    assert_pinned(&[hash], &[0x12dea21c85e234d8]);
 }
 
 /// A storm fails at its first desync, and never sets a small budget.

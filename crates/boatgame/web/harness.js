@@ -16,7 +16,7 @@ import puppeteer from "puppeteer-core";
 const { BOATGAME = "", CHROMIUM = "", FIREFOX = "", WEB_DIR = "", SCREENSHOTS = "" } = process.env;
 export const DESKTOP = { width: 960, height: 540 };
 /** It only ends a test that has failed. */
-const PATIENCE_MS = Number(process.env.P ?? 120_000);
+const PATIENCE_MS = 120_000;
 
 const scratch = mkdtempSync(join(tmpdir(), "boatgame-"));
 /** @type {import("node:child_process").ChildProcess[]} */

@@ -35,4 +35,8 @@ impl<I: Input> Client<I> {
         let is_recorded = |moment: Moment| self.replica.history().covers(actor, moment);
         self.presentation.is_purely_late(actor) && self.late_moment().is_some_and(is_recorded)
     }
+
+    pub(crate) fn whole_checksums(&self) -> u64 {
+        self.replica.whole_checksums()
+    }
 }

@@ -27,6 +27,11 @@ pub(crate) enum ClientNote {
     },
     /// The game had got a predicted effect that the server did not bear out.
     WrittenOff(Occurrence),
+    /// A predicted effect that the game has had is now expected otherwise, as in another tick.
+    Moved {
+        from: Occurrence,
+        to: Occurrence,
+    },
     /// Prediction or the server spawned an actor for the player. Those of one run or frame share a `batch`. The
     /// server's has no handle unless it took a guess's.
     Spawned {

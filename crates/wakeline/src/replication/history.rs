@@ -19,6 +19,8 @@ use crate::{
 pub(crate) struct Life {
     pub(crate) first: u64,
     last: u64,
+    /// Before this tick it may have been known only by snapshots.
+    exact_from: u64,
     /// For an actor that is kept although it has gone: the tick that it did not outlast, and its id.
     pub(crate) end: Option<(u64, NetId)>,
     /// The ticks in which it jumped.
@@ -84,12 +86,26 @@ impl History {
         self.end_lives(|life| life.end.map_or(life.last < tick, |(end, _)| end < oldest));
         for actor in new {
             let tags = Trail::new(tick, world.shared_tag_bits(actor));
-            let life = Life { first: tick, last: tick, end: None, teleports: Vec::new(), tags };
+            let life = Life {
+                first: tick,
+                last: tick,
+                exact_from: tick,
+                end: None,
+                teleports: Vec::new(),
+                tags,
+            };
             self.lives.insert(actor, life);
         }
         let mut recording = Recording { tick, oldest, world, locator, lives: &mut self.lives };
         for (_, trails) in &mut self.trails {
             trails.record(&mut recording);
+        }
+    }
+
+    /// What was last recorded of an actor is only its latest snapshot.
+    pub(crate) fn note_inexact(&mut self, actor: ActorId) {
+        if let Some(life) = self.lives.get_mut(actor) {
+            life.exact_from = life.last + 1;
         }
     }
 
@@ -110,10 +126,10 @@ impl History {
         self.lives.get(actor)
     }
 
-    /// Whether it knows an actor at a moment, so that it need not fall back on the nearest.
+    /// Whether it knows an actor exactly at a moment, so that it need not fall back on the nearest.
     pub(crate) fn covers(&self, actor: ActorId, moment: Moment) -> bool {
         self.life(actor).is_some_and(|life| {
-            (life.first.max(life.last.saturating_sub(self.depth))..life.last)
+            (life.exact_from.max(life.last.saturating_sub(self.depth))..life.last)
                 .contains(&moment.tick())
         })
     }

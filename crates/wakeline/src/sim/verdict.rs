@@ -21,10 +21,10 @@ pub(super) fn conclude<I: Input>(session: &mut Session<I>) -> Result<(), Problem
     judge_witness(session)
 }
 
-/// Lets go of everything until each client has its whole view and has had a checksum. Gives a client
+/// Lets go of everything until each client has its whole view and has had a checksum of it. Gives a client
 /// that has not.
 fn fall_quiet<I: Input>(session: &mut Session<I>) -> Option<usize> {
-    let checksums = |client: &Client<I>| client.stats().checksums_verified + client.stats().desyncs;
+    let checksums = Client::whole_checksums;
     let (before, deadline) =
         (Vec::from_iter(session.clients().map(checksums)), session.now() + LONGEST_BASELINE);
     let is_partial = |link: LinkStatus| link.coarse_actors > 0 || link.loading.is_some();

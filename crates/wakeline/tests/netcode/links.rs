@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use wakeline::{ActorId, Group, Point, Referee, Rules, ServerEvent, Wire, sim::Link};
+use wakeline::{ActorId, Client, Group, Point, Referee, Rules, ServerEvent, Wire, sim::Link};
 
 use crate::{exactness::meddle, game::*, range::*, secrets::with_secrets};
 
@@ -250,7 +250,9 @@ fn what_is_exact_stays_so_as_links_collapse_and_recover_amid_all_that_a_game_can
     let variable = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
     let first = variable("STORM_FIRST_SEED").unwrap_or(0);
     let mut seen = [0; 4];
-    for seed in first..first + variable("STORM_SEEDS").unwrap_or(6) {
+    // In the last, a view moves as fast as the budget fills it, and so is never whole.
+    let usual = vec![0, 1, 2, 3, 4, 5, 128];
+    for seed in variable("STORM_SEEDS").map_or(usual, |count| (first..first + count).collect()) {
         let rules = with_secrets(with_sand(shooting_rules(seed % 2 == 0, 30)))
             .global::<Banner>()
             .container::<Diary>()
@@ -308,6 +310,11 @@ fn what_is_exact_stays_so_as_links_collapse_and_recover_amid_all_that_a_game_can
             table.session.set_link(client, clean_link());
         }
         table.run(ms(20_000));
+        // In a quiet game a link stays slow for up to half a minute, and then its pace has to drift up.
+        let is_slow = |client: &Client<Controls>| client.link().down_limit.is_some();
+        if table.session.clients().any(is_slow) {
+            table.run(ms(30_000));
+        }
         let before: Vec<_> = table.session.clients().map(|client| client.stats()).collect();
         table.run(ms(5000));
         table.assert_exact();

@@ -31,6 +31,13 @@ struct Heard {
     is_confirmed: bool,
 }
 
+impl Heard {
+    fn occurrence(&self, actor: NetId) -> Occurrence {
+        let (message_type, cause) = (self.message_type, self.guess.cause);
+        Occurrence { actor, message_type, bytes: self.bytes.clone(), cause }
+    }
+}
+
 /// An effect's actor, and its place among that actor's.
 type Place = (NetId, usize);
 
@@ -102,7 +109,15 @@ impl PredictedEffects {
                 is_confirmed: index < undecided,
             };
             match pair {
-                Some(place) => *self.at(place) = heard(),
+                Some(place) => {
+                    let before = mem::replace(self.at(place), heard());
+                    if before.guess.cause != occurrence.cause || before.bytes != occurrence.bytes {
+                        inbox.probe.note(|| ClientNote::Moved {
+                            from: before.occurrence(occurrence.actor),
+                            to: occurrence.clone(),
+                        });
+                    }
+                }
                 None if index < undecided => {
                     hear_confirmed(occurrence, &occurrences, replica, inbox)
                 }
@@ -120,9 +135,14 @@ impl PredictedEffects {
     }
 
     /// A provisional actor is spawned so many ticks later than it last was.
-    pub(super) fn shift(&mut self, actor: NetId, ticks: i64) {
-        for heard in self.heard.get_mut(&actor).into_iter().flatten() {
+    pub(super) fn shift(&mut self, actor: NetId, ticks: i64, inbox: &mut Inbox) {
+        for heard in self.heard.get_mut(&actor).into_iter().flatten().filter(|_| ticks != 0) {
+            let cause = heard.guess.cause;
             heard.guess.shift(ticks);
+            inbox.probe.note(|| ClientNote::Moved {
+                from: Occurrence { cause, ..heard.occurrence(actor) },
+                to: heard.occurrence(actor),
+            });
         }
     }
 
@@ -141,19 +161,11 @@ impl PredictedEffects {
         is_pending: impl Fn(NetId) -> bool,
         inbox: &mut Inbox,
     ) {
-        self.retain(|actor, Heard { guess, message_type, bytes, .. }| {
-            let is_kept = guess.outlives(settled, slack_ticks)
+        self.retain(|actor, heard| {
+            let is_kept = heard.guess.outlives(settled, slack_ticks)
                 || (actor.is_provisional() && is_pending(actor));
             if !is_kept {
-                let (message_type, cause) = (*message_type, guess.cause);
-                inbox.probe.note(|| {
-                    ClientNote::WrittenOff(Occurrence {
-                        actor,
-                        message_type,
-                        bytes: mem::take(bytes),
-                        cause,
-                    })
-                });
+                inbox.probe.note(|| ClientNote::WrittenOff(heard.occurrence(actor)));
             }
             is_kept
         });

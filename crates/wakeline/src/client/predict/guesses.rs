@@ -54,7 +54,7 @@ impl Guesses {
         inbox: &mut Inbox,
     ) -> Option<ActorId> {
         let found = self.actors.predict(kind, cause, rules.timing.ticks_in(SLACK))?;
-        self.effects.shift(found.net_id, found.shift);
+        self.effects.shift(found.net_id, found.shift, inbox);
         inbox.probe.note(|| ClientNote::Spawned {
             kind,
             cause,
@@ -79,7 +79,7 @@ impl Guesses {
             let handle = found.map(|found| found.actor);
             inbox.probe.note(|| ClientNote::Spawned { kind, cause, handle, batch: (tick, true) });
             let Some(found) = found else { continue };
-            self.effects.shift(found.net_id, found.shift);
+            self.effects.shift(found.net_id, found.shift, inbox);
             self.effects.rename(found.net_id, real);
             inbox.probe.note(|| ClientNote::Renamed { provisional: found.net_id, real });
             confirmed.push(Confirmed { handle: found.actor, provisional: found.net_id, real });

@@ -161,6 +161,9 @@ impl<I: Input> Confirmed<I> {
         sink: &mut impl Sink,
     ) {
         self.history.record(self.tick, &self.world, &rules.kinds, &rules.locator);
+        if rules.kinds.has_shown_late() {
+            loose.frozen().for_each(|actor| self.history.note_inexact(actor));
+        }
         for actor in self.history.take_expired() {
             self.world.release(actor);
         }

@@ -76,6 +76,8 @@ pub(super) struct Replica<I> {
     /// A handle that finds nothing.
     nobody: ActorId,
     frames: u64,
+    /// How many checksums have said that no actor or chunk was still to come.
+    whole_checksums: u64,
 }
 
 impl<I: Input> Replica<I> {
@@ -93,6 +95,7 @@ impl<I: Input> Replica<I> {
             health: Health::default(),
             standing: Standing::default(),
             frames: 0,
+            whole_checksums: 0,
         }
     }
 
@@ -154,6 +157,10 @@ impl<I: Input> Replica<I> {
     /// How many frames have been applied, so that prediction knows when to start over.
     pub(super) fn frames(&self) -> u64 {
         self.frames
+    }
+
+    pub(super) fn whole_checksums(&self) -> u64 {
+        self.whole_checksums
     }
 
     pub(super) fn controlled(&self) -> Option<ActorId> {
@@ -219,6 +226,8 @@ impl<I: Input> Replica<I> {
             Some(Checksum::Part(part)) => part.has_named_all,
             None => false,
         };
+        let lacks_ground = matches!(&checksum, Some(Checksum::Part(part)) if !part.has_ground);
+        self.whole_checksums += u64::from(has_named_all && !lacks_ground);
         let steps = |actor| self.rules.kinds.steps(&self.confirmed.world, actor);
         let stale = self.stale.take_gone(
             has_named_all || is_reset,

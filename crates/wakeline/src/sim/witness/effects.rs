@@ -105,6 +105,8 @@ struct Tally {
     heard: usize,
     /// The most of it that one run of prediction or one frame raised.
     twins: usize,
+    /// How many guesses that were heard as something else have become this.
+    moved_here: usize,
     is_written_off: bool,
 }
 
@@ -195,6 +197,22 @@ impl EffectCheck {
             .is_written_off = true;
     }
 
+    /// A guess that moves leaves its place to a second, which is no repeat of it.
+    pub(super) fn move_guess(&mut self, from: Occurrence, to: Occurrence) {
+        let tallies = &mut self.actors.entry(from.actor).or_default().tallies;
+        let (from, to) = (identity(from), identity(to));
+        if from == to {
+            return;
+        }
+        let left = tallies.entry(from).or_default();
+        if left.moved_here > 0 {
+            left.moved_here -= 1;
+        } else {
+            left.heard = left.heard.saturating_sub(1);
+        }
+        tallies.entry(to).or_default().moved_here += 1;
+    }
+
     pub(super) fn rename(&mut self, provisional: NetId, real: NetId) {
         if let Some(of_actor) = self.actors.remove(&provisional) {
             self.actors.insert(real, of_actor);
@@ -228,7 +246,6 @@ impl EffectCheck {
                     });
                 }
             }
-            // A guess may move to another tick and leave its place to a second, but then it is not written off there.
             let is_repeated = |tally: &Tally| tally.is_written_off && tally.heard > tally.twins;
             if let Some(((message_type, ..), &Tally { tick, .. })) =
                 tallies.iter().find(|(_, it)| is_repeated(it))

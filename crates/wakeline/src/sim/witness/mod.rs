@@ -217,6 +217,7 @@ impl Account {
                 self.effects.hear(rules, (index, client), occurrence, twins)?
             }
             ClientNote::WrittenOff(occurrence) => self.effects.write_off(occurrence),
+            ClientNote::Moved { from, to } => self.effects.move_guess(from, to),
             ClientNote::Spawned { kind, cause, handle, batch } => {
                 self.handles
                     .spawn(kind, cause, handle, batch)

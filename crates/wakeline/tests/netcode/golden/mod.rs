@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0xf99225ff358566c2, 0xaaba7ecadf1a0c3c, 0x9bc39623ba1c487b],
+        &[0x3d6126a70cf2c9df, 0xaaba7ecadf1a0c3c, 0x9bc39623ba1c487b],
     );
 }
 
@@ -67,7 +67,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
 fn a_storm_among_crowds_sends_the_pinned_bytes() {
     let (hash, traffic) = storm(game::crowded(game::rules().grid(16.0, 2), 400), 4, 6);
     assert!(traffic.iter().any(|it| it.snapshots > 0));
-    assert_pinned(&[hash], &[0x12dea21c85e234d8]);
+    assert_pinned(&[hash], &[0xce4113c4b1772265]);
 }
 
 /// A storm fails at its first desync, and never sets a small budget.
@@ -88,5 +88,5 @@ fn healing_on_a_small_budget_sends_the_pinned_bytes() {
     });
     assert!(has_narrowed);
     assert!(session.server().stats().desyncs > 0);
-    assert_pinned(&[session.audit().datagram_hash], &[0x4cefe6e12e49d9dc]);
+    assert_pinned(&[session.audit().datagram_hash], &[0xab61602c44496c3a]);
 }

@@ -1,6 +1,8 @@
 //! Ends a frame with the hash of what the client should have exactly, so that it can notice a step that is not
 //! deterministic. A client whose view is not all exact gets one of the parts that are.
 
+use std::mem;
+
 use super::{Draft, Source};
 use crate::{
     input::Input,
@@ -27,11 +29,17 @@ impl<I: Input> Draft<'_, '_, I> {
             return;
         }
         if self.coarse.is_some() || !self.viewer.has_all() {
-            if *has_checksum && (self.coarse.is_some() || allowance.pace.is_slow) {
+            if !*has_checksum {
+                return;
+            }
+            // On a fast link a view is soon whole, unless it moves as fast as it is filled.
+            let has_missed = mem::replace(&mut self.told.has_missed_checksum, true);
+            if has_missed || self.coarse.is_some() || allowance.pace.is_slow {
                 self.write_part_checksum();
             }
             return;
         }
+        self.told.has_missed_checksum = false;
         self.told.is_owed_checksum = false;
         *self.kept = None;
         let mut sum = checksums.of_ground(self.viewer.ground.regions(), &interest.regions, world);

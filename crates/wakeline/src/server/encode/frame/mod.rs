@@ -69,6 +69,8 @@ struct Told {
     is_regrouped: bool,
     /// Whether the client keeps actors from before a restart, until a checksum says that its view is whole.
     is_owed_checksum: bool,
+    /// Whether the last checksum that was due waited for a view that was not whole.
+    has_missed_checksum: bool,
     wants_healing: bool,
     /// How many checksums have gone since a frame had anything else in it, with no actor in view that is shown late.
     quiet_checksums: u8,

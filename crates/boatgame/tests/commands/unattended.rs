@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use crate::user::{User, eventually};
+use crate::user::User;
 
 #[cfg(unix)]
 #[test]
@@ -30,7 +30,7 @@ fn a_log_that_nobody_reads_stops_no_tick_and_no_stop() {
     );
     let mut game =
         server.join(&PlayerSecret::generate().unwrap(), "Ada", &Greeting::default()).unwrap();
-    eventually(|| {
+    crate::user::eventually(|| {
         game.update(Controls::default()).unwrap();
         (game.client().stats().confirmed_ticks > 30).then_some(())
     });

@@ -7,7 +7,7 @@ import { eventually, facts, goAshore, open, sails, serve, serveFiles, shoot } fr
 
 const PHONE = { width: 375, height: 553, hasTouch: true, isMobile: true };
 /** Long enough for a new screen to take presses. */
-const SETTLING_MS = 1500;
+const SETTLING_MS = 1500, SETTLING_FRAMES = 8;
 /** Where things are on that screen. */
 const AT = {
     stick: [84, 453], ashore: [331, 429], load: [263, 429], dock: [331, 361],
@@ -38,12 +38,16 @@ async function fingers(page) {
         /** @type {(place: keyof typeof AT, times?: number) => Promise<void>} */
         async tap(place, times = 1) {
             const finger = { id: 1, x: AT[place][0], y: AT[place][1] };
+            // A finger does not wait for the page to answer.
+            const answers = [];
             for (let count = 0; count < times; count++) {
-                await send("touchStart", [...thumb, finger]);
+                answers.push(send("touchStart", [...thumb, finger]));
                 await sleep(40);
-                await send("touchEnd", [finger]);
+                answers.push(send("touchEnd", [finger]));
                 await sleep(80);
             }
+            await Promise.all(answers);
+            for (let frame = 0; frame < SETTLING_FRAMES; frame++) await page.evaluate(() => new Promise(requestAnimationFrame));
             await sleep(SETTLING_MS);
         },
     };

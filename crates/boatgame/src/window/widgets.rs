@@ -12,10 +12,29 @@ use super::{
 };
 
 pub const MARGIN: f32 = 12.0;
-/// What has just appeared or changed takes no press for this many seconds, so that a double tap is one act.
-pub const SETTLING_SECONDS: f64 = 0.7;
 /// Narrower screens, such as a phone's, get a compact layout.
 const NARROW: f32 = 720.0;
+
+/// What has just appeared or changed takes no press for a while, so that a double tap is one act.
+#[derive(Clone, Copy, Default)]
+pub struct Settling {
+    seconds: f32,
+}
+
+impl Settling {
+    const SECONDS: f32 = 0.7;
+    /// A tap that waits behind a stalled frame seems later than it was, so no frame counts for more than this.
+    const LONGEST_FRAME: f32 = 0.15;
+
+    pub fn after_frame(self, ui: &Ui) -> Self {
+        let frame = ui.input(|input| input.unstable_dt).min(Self::LONGEST_FRAME);
+        Self { seconds: self.seconds + frame }
+    }
+
+    pub fn is_over(self) -> bool {
+        self.seconds >= Self::SECONDS
+    }
+}
 
 pub fn install_style(context: &Context) {
     context.set_theme(egui::Theme::Dark);

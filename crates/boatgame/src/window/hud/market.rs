@@ -7,7 +7,7 @@ use wakeline::View;
 use crate::window::{
     devices::{Action, Device, Intent, pressed_place},
     palette::{CREAM, GOLD, PAINTS},
-    widgets::{SETTLING_SECONDS, hint, is_narrow, panel, text},
+    widgets::{Settling, hint, is_narrow, panel, text},
 };
 
 /// The first three are for the offers, and the rest for the shop.
@@ -37,8 +37,8 @@ pub struct Market {
     pub is_open: bool,
     /// The row that a gamepad is on.
     selected: usize,
-    /// What each row offered in the last frame, and when it appeared, changed or was last pressed.
-    shown: Vec<(Offer, f64)>,
+    /// What each row offered in the last frame, and the wait since it appeared, changed or was last pressed.
+    shown: Vec<(Offer, Settling)>,
 }
 
 /// A trade and its price.
@@ -68,10 +68,13 @@ impl Market {
         device: Device,
         intent: &Intent,
     ) -> Option<Trade> {
-        let (Stall { name, rows, .. }, now) = (stall, ui.input(|input| input.time));
+        let Stall { name, rows, .. } = stall;
         let since = |(index, row): (usize, &Row)| {
             let offer = (row.trade, row.price);
-            self.shown.get(index).copied().filter(|(it, _)| *it == offer).unwrap_or((offer, now))
+            match self.shown.get(index) {
+                Some(&(shown, settling)) if shown == offer => (offer, settling.after_frame(ui)),
+                _ => (offer, Settling::default()),
+            }
         };
         self.shown = rows.iter().enumerate().map(since).collect();
         let step = usize::from(intent.pressed.contains(Action::NEXT))
@@ -99,8 +102,7 @@ impl Market {
             list.show(ui, |ui| self.pressed_row(ui, stall, device, intent)).inner
         })?;
         // A press that comes too soon starts the wait again, so a flurry of them is one act.
-        let is_settled =
-            now - std::mem::replace(&mut self.shown[pressed].1, now) >= SETTLING_SECONDS;
+        let is_settled = std::mem::take(&mut self.shown[pressed].1).is_over();
         (is_settled && rows[pressed].is_possible).then_some(rows[pressed].trade)
     }
 
@@ -262,5 +264,20 @@ mod tests {
         assert_eq!(click(false, 10), 0);
         assert_eq!([click(false, 1), click(false, 1), click(false, 1), click(false, 10)], [1; 4]);
         assert_eq!([click(true, 10), click(false, 10)], [1, 2]);
+    }
+
+    #[test]
+    fn a_click_that_waited_behind_a_stalled_frame_buys_nothing() {
+        let mut harness = open(0);
+        harness.state_mut().market.hide();
+        harness.step();
+        harness.input_mut().time = Some(5.0);
+        harness.step();
+        harness.input_mut().time = None;
+        for motors in [0, 1] {
+            harness.get_by_label_contains("Motor").click();
+            harness.run_steps(10);
+            assert_eq!(harness.state().motors, motors);
+        }
     }
 }

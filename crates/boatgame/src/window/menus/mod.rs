@@ -18,7 +18,7 @@ use super::{
     devices::Action,
     palette::{CORAL, CREAM, GOLD, MIST, NAVY, ink},
     settings::Quality,
-    widgets::{MARGIN, SETTLING_SECONDS, hint, is_narrow, limited_field, text},
+    widgets::{MARGIN, Settling, hint, is_narrow, limited_field, text},
 };
 
 const WIDTH: f32 = 320.0;
@@ -95,8 +95,8 @@ pub struct Menus {
     /// The action whose key is being chosen.
     rebinding: Option<Action>,
     identity: identity::Screen,
-    /// When the menu was first shown.
-    shown_at: Option<f64>,
+    /// The wait since the menu was opened.
+    settling: Settling,
 }
 
 impl Menus {
@@ -108,7 +108,7 @@ impl Menus {
         self.current = menu;
         self.rebinding = None;
         self.identity = identity::Screen::default();
-        self.shown_at = None;
+        self.settling = Settling::default();
     }
 
     /// What has come of exporting or importing an identity.
@@ -176,8 +176,8 @@ impl Menus {
     ) -> Option<Choice> {
         let goes_back =
             self.rebinding.is_none() && ui.input(|input| input.key_pressed(Key::Escape));
-        let now = ui.input(|input| input.time);
-        let is_settled = now - *self.shown_at.get_or_insert(now) >= SETTLING_SECONDS;
+        self.settling = self.settling.after_frame(ui);
+        let is_settled = self.settling.is_over();
         match self.current.clone() {
             _ if context.is_joining && !self.is_before_play() => {
                 ui.heading("Joining...");

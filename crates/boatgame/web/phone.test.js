@@ -119,7 +119,8 @@ test("a phone delivers, buys once by a double tap, chats, and goes home only whe
     await shoot(page, "phone-menu");
     await hand.tap("home", 2);
     assert.equal((await facts(page)).cargo, 1);
-    // The second tap has landed on the button that stays.
+    // The button that stays is now under the finger. Two taps in one frame are one click, and leave it to be pressed.
+    await hand.tap("home");
     await hand.tap("menu");
     await hand.tap("home");
     await shoot(page, "phone-home");

@@ -1,12 +1,12 @@
 //! Carries a browser's datagrams over WebTransport, which shares the host's QUIC port with desktops.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
 use bytes::Bytes;
 use data_encoding::HEXLOWER;
-use quinn::{Connection, crypto::rustls::HandshakeData};
-use tokio::time::timeout;
+use quinn::{Connection, ConnectionError, VarInt, crypto::rustls::HandshakeData};
+use tokio::time::{sleep, timeout};
 use web_transport_quinn::{Request, Session, SessionError, WebTransportError};
 
 use super::{certificates::CertificateResolver, site::Website};
@@ -26,6 +26,9 @@ use crate::{
 const HTTP3: &[u8] = b"h3";
 /// HTTP/3 needs a few streams, for its settings and one request.
 const STREAMS: u32 = 4;
+const H3_NO_ERROR: VarInt = VarInt::from_u32(0x100);
+/// A page that reconnects closes its old connection too. This is time for it to take its seat over the new one.
+const HANDOVER: Duration = Duration::from_secs(5);
 const STREAM_WINDOW_BYTES: u32 = 32 * 1024;
 
 /// The settings of a QUIC port that takes both desktops and browsers.
@@ -94,6 +97,13 @@ pub(crate) async fn serve(connection: Connection, site: Arc<Website>, queue: Pee
     let goodbye = match cause {
         SessionError::WebTransportError(WebTransportError::Closed(GOODBYE, reason)) => {
             Some(HEXLOWER.decode(reason.as_bytes()).unwrap_or_default().into())
+        }
+        // Firefox often closes the whole connection of a page that is left, and the session's own code is then lost.
+        SessionError::ConnectionError(ConnectionError::ApplicationClosed(close))
+            if close.error_code == H3_NO_ERROR =>
+        {
+            sleep(HANDOVER).await;
+            Some(Bytes::new())
         }
         _ => None,
     };

@@ -5,6 +5,7 @@ use std::{cell::Cell, rc::Rc};
 
 use eframe::egui::{Vec2, vec2};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{HtmlCanvasElement, MouseEvent};
 
 pub struct Pointer {
@@ -30,12 +31,18 @@ impl Pointer {
     /// A browser grants the lock only just after a click or a key, and takes it back on Esc.
     pub fn hold(&self, holds: bool) {
         // Phones lack these functions altogether.
-        if js_sys::Reflect::has(&self.canvas, &"requestPointerLock".into()) != Ok(true) {
-            return;
-        }
+        let request = js_sys::Reflect::get(&self.canvas, &"requestPointerLock".into());
+        let Ok(request) = request.and_then(JsValue::dyn_into::<js_sys::Function>) else { return };
         match self.canvas.owner_document() {
             Some(document) if !holds => document.exit_pointer_lock(),
-            _ => self.canvas.request_pointer_lock(),
+            _ => {
+                // A refusal is no error. It rejects a promise, which `web-sys` does not hand over.
+                let answer = request.call0(&self.canvas);
+                if let Ok(answer) = answer.and_then(JsValue::dyn_into::<js_sys::Promise>) {
+                    let answer = JsFuture::from(answer);
+                    spawn_local(async { _ = answer.await });
+                }
+            }
         }
     }
 

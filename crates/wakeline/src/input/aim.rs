@@ -28,9 +28,19 @@ impl Aim {
 
     fn nearest(yaw: f64, pitch: f64) -> Self {
         let pitch = nearest(pitch.clamp(-FRAC_PI_2, FRAC_PI_2) * STEPS_PER_RADIAN) as i16;
-        let mut aim = Self { yaw: nearest(yaw * STEPS_PER_RADIAN) as i16, pitch };
+        Self::from_steps([nearest(yaw * STEPS_PER_RADIAN) as i16, pitch])
+    }
+
+    #[inline]
+    pub(super) fn from_steps([yaw, pitch]: [i16; 2]) -> Self {
+        let mut aim = Self { yaw, pitch };
         aim.quantize();
         aim
+    }
+
+    #[inline]
+    pub(super) fn steps(self) -> [i16; 2] {
+        [self.yaw, self.pitch]
     }
 
     /// The turn about the vertical, in radians from −π to π.

@@ -16,6 +16,7 @@
 
 mod aim;
 mod buttons;
+mod coarse_aim;
 mod private;
 mod queue;
 mod stick;
@@ -23,6 +24,7 @@ mod tick_queue;
 
 pub use aim::{Aim, AimTracker};
 pub use buttons::Buttons;
+pub use coarse_aim::CoarseAim;
 pub use private::Private;
 pub use queue::ActionQueue;
 pub use stick::{Stick, StickFilter};

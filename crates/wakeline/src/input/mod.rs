@@ -15,6 +15,7 @@
 //! ```
 
 mod aim;
+pub(crate) mod axes;
 mod buttons;
 mod coarse_aim;
 mod private;

@@ -5,9 +5,11 @@ pub(crate) mod channel;
 pub(crate) mod counter;
 pub(crate) mod disconnect;
 pub(crate) mod frame;
+pub(crate) mod loss;
 pub(crate) mod pacer;
 pub(crate) mod packet;
 pub(crate) mod parcel;
+pub(crate) mod prefix;
 pub(crate) mod stream;
 mod unary;
 

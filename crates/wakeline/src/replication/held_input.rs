@@ -2,14 +2,45 @@
 //! actor that comes into view brings its input with it.
 
 use crate::{
-    input::Input,
-    wire::Wire,
+    input::{Input, axes::Axes},
+    wire::{BitReader, BitWriter, DecodeError, Schema, Wire},
     world::{ActorId, World},
 };
 
 /// The input that an actor steps with, until another replaces it.
-#[derive(Wire, Clone)]
-pub(crate) struct Held<I>(pub(crate) I);
+#[derive(Clone, Default)]
+pub(crate) struct Held<I> {
+    pub(crate) input: I,
+    /// The one that it replaced, which shows how its numbers are moving. An input with no numbers has none.
+    pub(crate) before: Option<I>,
+}
+
+impl<I: Input> Wire for Held<I> {
+    fn encode(&self, writer: &mut BitWriter) {
+        self.input.encode(writer);
+        writer.write_bool(self.before.is_some());
+        if let Some(before) = &self.before {
+            before.encode_delta(&self.input, writer);
+        }
+    }
+
+    fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let input = I::decode(reader)?;
+        let mut before = reader.read_bool()?.then(|| input.clone());
+        if let Some(before) = &mut before {
+            before.decode_delta(reader)?;
+        }
+        Ok(Self { input, before })
+    }
+
+    fn schema() -> Schema {
+        Schema::Named("Held")
+    }
+
+    fn same(&self, other: &Self) -> bool {
+        self.input.same(&other.input) && self.before.same(&other.before)
+    }
+}
 
 /// The held input with its private parts, which only the server and the actor's own client have.
 #[derive(Clone)]
@@ -23,36 +54,43 @@ impl<I: Input> Held<I> {
         {
             return input.clone();
         }
-        Self::of(world, actor)
+        world.get::<Self>(actor).map_or_else(I::default, |held| held.input.clone())
     }
 
-    /// Takes an input as its player gave it. Gives what to relay, if that has changed.
-    pub(crate) fn set_in_full(world: &mut World, actor: ActorId, mut input: I) -> Option<I> {
+    /// Takes an input as its player gave it. If what is relayed of it has changed, it gives that and what was held.
+    pub(crate) fn set_in_full(
+        world: &mut World,
+        axes: &Axes,
+        actor: ActorId,
+        mut input: I,
+    ) -> Option<(I, Self)> {
         if I::HAS_PRIVATE {
             world.insert(actor, Unredacted(input.clone()));
             input.redact();
         }
-        let is_change = Self::set(world, actor, &input);
-        is_change.then_some(input)
+        let past = Self::set(world, axes, actor, &input)?;
+        Some((input, past))
     }
 
-    fn of(world: &World, actor: ActorId) -> I {
-        world.get::<Self>(actor).map_or_else(I::default, |held| held.0.clone())
+    pub(crate) fn of(world: &World, actor: ActorId) -> Self {
+        world.get::<Self>(actor).cloned().unwrap_or_default()
     }
 
-    /// Gives an actor a new input, which wakes it, and says whether that was a change.
-    pub(crate) fn set(world: &mut World, actor: ActorId, input: &I) -> bool {
-        let is_change = world.contains(actor) && !input.same(&Self::of(world, actor));
-        if is_change {
-            world.insert(actor, Self(input.clone()));
-            world.set_asleep(actor, false);
+    /// Gives an actor a new input, which wakes it. If that was a change, it gives what was held.
+    pub(crate) fn set(world: &mut World, axes: &Axes, actor: ActorId, input: &I) -> Option<Self> {
+        let past = Self::of(world, actor);
+        if !world.contains(actor) || input.same(&past.input) {
+            return None;
         }
-        is_change
+        let before = axes.has_numbers().then(|| past.input.clone());
+        world.insert(actor, Self { input: input.clone(), before });
+        world.set_asleep(actor, false);
+        Some(past)
     }
 
     /// Clears the one-shot fields of the actor's input.
     pub(crate) fn end_tick(world: &mut World, actor: ActorId) {
-        if let Some(Self(input)) = world.get_mut(actor) {
+        if let Some(Self { input, .. }) = world.get_mut(actor) {
             input.end_tick();
         }
         if I::HAS_PRIVATE

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     grid::{Cell, Space},
-    input::Input,
+    input::{Input, axes::Axes},
     replication::{fingerprint::Build, kinds::Kinds, locator::Locator},
     simulation::{interact::Interact, resources::ResourceType},
     warning::Warnings,
@@ -27,6 +27,7 @@ use crate::{
 pub(crate) struct Rulebook<I> {
     pub(crate) timing: Timing,
     pub(crate) kinds: Kinds,
+    pub(crate) axes: Axes,
     pub(crate) locator: Locator,
     /// How many cells a client sees on each side of its own.
     pub(crate) view_radius: u32,
@@ -61,6 +62,7 @@ impl<I: Input> Rulebook<I> {
             timing: Timing::new(rules.tick_rate, rules.ticks_per_frame, rules.max_rewind),
             locator: kinds.locator(space, rules.teleport_distance),
             kinds,
+            axes: Axes::new(&I::schema()),
             view_radius: rules.grid.map_or(0, |(_, radius)| radius),
             ground,
             local_tags: rules.tags.local,

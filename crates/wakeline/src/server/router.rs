@@ -50,7 +50,7 @@ impl<I: Input> Observer<I> for Router<'_, I> {
     fn observe(&mut self, output: Output<'_, I>) {
         let Self { interest, broadcast, requests, events, stats, probe } = self;
         match output {
-            Output::Input { actor, input } => broadcast.input(interest, actor, input),
+            Output::Input { actor, input, past } => broadcast.input(interest, actor, input, past),
             Output::Corrected { half, actor, kind, change } => {
                 stats.corrections +=
                     u64::from(broadcast.correct(interest, half, actor, kind, change));

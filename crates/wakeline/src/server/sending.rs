@@ -1,25 +1,31 @@
 //! What the server does as a frame ends: it writes and sends each client's frame.
 
+use std::time::Duration;
+
 use super::{
     Server,
     carrier::Carrier,
     connection::downlink::{Outlet, TickTime},
-    encode::frame::Source,
+    encode::frame::{Source, Urgency},
     notes::ServerNote,
     report::ServerEvent,
 };
 use crate::{input::Input, protocol::stream::sender::Made, warning::Trap};
 
-/// How often a client that sees nothing happen gets its frames.
-const IDLE_DATAGRAMS_PER_SECOND: usize = 4;
+/// How long a frame may wait to share a datagram, if nothing happens in view, and if nothing happens near the player.
+const LONGEST_IDLE_WAIT: Duration = Duration::from_millis(200);
+const LONGEST_FAR_WAIT: Duration = Duration::from_millis(100);
 
 impl<I: Input> Server<I> {
     pub(super) fn end_frame(&mut self, time: TickTime, carrier: &mut impl Carrier) {
         self.follow_players();
         self.address_messages_for(self.world().tick(), None);
         self.address_news();
-        self.stats.crossings +=
-            self.broadcast.seal_frame(&mut self.interest, self.simulation.world());
+        self.stats.crossings += self.broadcast.seal_frame(
+            &mut self.interest,
+            self.simulation.world(),
+            self.connections.len(),
+        );
         self.send_frames(time, carrier);
         if self.broadcast.end_frame(&mut self.interest.seating) {
             self.probe.note(|| ServerNote::EffectsDropped);
@@ -78,8 +84,9 @@ impl<I: Input> Server<I> {
         let (tick, timing) = (self.world().tick(), self.rules.timing);
         let rate = u64::from(timing.tick_rate());
         let has_checksum = tick % rate < timing.ticks_per_frame() as u64;
-        let most_deferred = (rate as usize / IDLE_DATAGRAMS_PER_SECOND / timing.ticks_per_frame())
-            .saturating_sub(1);
+        let [idle_frames, far_frames] = [LONGEST_IDLE_WAIT, LONGEST_FAR_WAIT].map(|wait| {
+            (wait.as_millis() as u64 * rate / 1000) as usize / timing.ticks_per_frame()
+        });
         let made = Made { tick, tick_rate: timing.tick_rate() };
         let mut outlet = Outlet { time, budget: self.budget, writer: &mut self.writer, carrier };
         self.has_backlog = false;
@@ -107,12 +114,17 @@ impl<I: Input> Server<I> {
                     parcels: &mut downlink.parcels,
                 };
                 outlet.writer.clear();
-                is_written = encoder.write(source, outlet.writer);
-                let frame = outlet.writer.finish();
-                let is_idle = encoder.is_idle() && messages.is_none() && !downlink.has_parcels();
-                let is_deferred =
-                    !is_written || is_idle && downlink.stream.defer(frame, most_deferred);
-                let is_queued = is_deferred || downlink.stream.push(frame, made, room);
+                let urgency = encoder.write(source, outlet.writer);
+                is_written = urgency.is_some();
+                let is_queued = urgency.is_none_or(|urgency| {
+                    let patience = match urgency {
+                        _ if messages.is_some() || downlink.has_parcels() => 0,
+                        Urgency::Idle => idle_frames,
+                        Urgency::Far if !uplink.needs_prompt_report() => far_frames,
+                        Urgency::Far | Urgency::Near => 0,
+                    };
+                    downlink.stream.push(outlet.writer.finish(), made, patience, room)
+                });
                 if is_queued && downlink.is_hopelessly_behind(self.budget) {
                     downlink.stream.restart();
                 }

@@ -6,7 +6,9 @@ use crate::{
     grid::Cell,
     ids::{KindId, NetId, PlayerId},
     math::Point,
-    replication::{audience::Clearances, cause::Origin, message::Effect, tracking::Half},
+    replication::{
+        audience::Clearances, cause::Origin, held_input::Held, message::Effect, tracking::Half,
+    },
     wire::BitWriter,
     world::{ActorId, World},
 };
@@ -16,6 +18,8 @@ pub(crate) enum Output<'a, I> {
     Input {
         actor: ActorId,
         input: I,
+        /// What the actor held until now.
+        past: Held<I>,
     },
     /// Something other than Step changed one kind of an actor's state.
     Corrected {

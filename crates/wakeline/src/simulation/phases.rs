@@ -59,7 +59,7 @@ impl Phases {
     ) {
         referee.round.begin_tick();
         self.flush(Half::BeforeStep, referee, observer);
-        referee.steering.begin_tick(&mut referee.world, observer);
+        referee.steering.begin_tick(&mut referee.world, &rules.axes, observer);
 
         let side_effects = RefCell::new(mem::take(&mut referee.side_effects));
         self.step(referee, &side_effects, observer);

@@ -2,7 +2,7 @@
 
 use super::output::{Observer, Output};
 use crate::{
-    input::Input,
+    input::{Input, axes::Axes},
     replication::held_input::Held,
     world::{ActorId, ActorMap, World},
 };
@@ -26,14 +26,19 @@ impl<I: Input> Steering<I> {
         self.next.actors()
     }
 
-    pub(super) fn begin_tick(&mut self, world: &mut World, observer: &mut impl Observer<I>) {
+    pub(super) fn begin_tick(
+        &mut self,
+        world: &mut World,
+        axes: &Axes,
+        observer: &mut impl Observer<I>,
+    ) {
         for (actor, input) in self.next.drain() {
-            let relayed = Held::set_in_full(world, actor, input);
+            let relayed = Held::set_in_full(world, axes, actor, input);
             if relayed.is_some() || I::HAS_PRIVATE {
                 self.steered.push(actor);
             }
-            if let Some(input) = relayed {
-                observer.observe(Output::Input { actor, input });
+            if let Some((input, past)) = relayed {
+                observer.observe(Output::Input { actor, input, past });
             }
         }
     }

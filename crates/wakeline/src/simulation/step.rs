@@ -190,7 +190,7 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
     let has_overreached = &Cell::new(false);
     let audience = tick.rules.kinds.audience_of(TypeId::of::<T>());
     let step = |actor: ActorId, element: &mut T| {
-        let input = inputs.get(actor).map_or(&idle, |held| &held.0);
+        let input = inputs.get(actor).map_or(&idle, |held| &held.input);
         update(
             element,
             &Step {

@@ -47,7 +47,7 @@ pub trait Format<T> {
 pub struct Native;
 
 /// Longer arrays go as slices do, which copies plain data in bulk but allocates to decode.
-pub(super) const LONGEST_SHORT_ARRAY: usize = 32;
+pub(crate) const LONGEST_SHORT_ARRAY: usize = 32;
 
 impl<T: Wire> Format<T> for Native {
     #[inline]

@@ -144,6 +144,17 @@ impl<'a> BitReader<'a> {
         if width <= 64 { Ok(width) } else { Err(DecodeError::Invalid) }
     }
 
+    /// Reads what `write_gamma` wrote.
+    #[inline]
+    pub(crate) fn read_gamma(&mut self) -> Result<u64, DecodeError> {
+        for bits in 0..64 {
+            if self.read_bool()? {
+                return Ok((self.read_bits(bits)? | 1 << bits) - 1);
+            }
+        }
+        Err(DecodeError::Invalid)
+    }
+
     /// Reads what `write_signed` wrote.
     #[inline]
     pub fn read_signed(&mut self) -> Result<i64, DecodeError> {

@@ -52,6 +52,11 @@ impl BitWriter {
             .then_some((self.tail as u32, self.tail_bits as u8))
     }
 
+    #[inline]
+    pub(crate) fn is_all_zeros(&self) -> bool {
+        self.tail == 0 && self.bytes.iter().all(|&byte| byte == 0)
+    }
+
     /// Forgets what was written, and keeps the memory.
     #[inline]
     pub fn clear(&mut self) {
@@ -135,6 +140,14 @@ impl BitWriter {
         let code_bits = code.ilog2();
         let zeros = code_bits - 2;
         self.write_bits((code << 1 | 1) << zeros, zeros + 1 + code_bits);
+    }
+
+    /// Writes a number that is mostly tiny, as an Exp-Golomb code of order 0: zero takes one bit.
+    #[inline]
+    pub(crate) fn write_gamma(&mut self, value: u64) {
+        let code = value + 1;
+        self.write_bits(1 << code.ilog2(), code.ilog2() + 1);
+        self.write_bits(code, code.ilog2());
     }
 
     /// Writes a number in fewer bits the nearer it is to zero.

@@ -6,6 +6,8 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use crate::protocol::loss::Loss;
+
 const WINDOW: Duration = Duration::from_secs(2);
 /// More than a window holds at the highest rate of frames.
 const MAX_SAMPLES: usize = 512;
@@ -17,8 +19,9 @@ const MAX_SLOW_DOWN: f64 = 0.03;
 /// Ticks in hand, for rounding. A whole number would put the frames of a display at the tick rate on the very edges
 /// of ticks.
 const MARGIN_TICKS: f64 = 1.25;
-/// What a lossy link adds to that: time for two repeats.
-const LOSSY_MARGIN_SECONDS: f64 = 0.025;
+/// What a lossy link adds to that: time for one repeat, and for two.
+const LIGHT_LOSS_MARGIN_SECONDS: f64 = 0.017;
+const HEAVY_LOSS_MARGIN_SECONDS: f64 = 0.025;
 
 pub(super) struct Clock {
     rate: f64,
@@ -28,6 +31,7 @@ pub(super) struct Clock {
     /// The client's tick, less local time in ticks.
     offset: Option<f64>,
     needed_offset: Option<f64>,
+    spare_ticks: f64,
     samples: VecDeque<(Duration, f64)>,
     last_read: Duration,
 }
@@ -40,6 +44,7 @@ impl Clock {
             since: Default::default(),
             offset: None,
             needed_offset: None,
+            spare_ticks: 0.0,
             samples: VecDeque::new(),
             last_read: Duration::ZERO,
         }
@@ -83,17 +88,26 @@ impl Clock {
         self.needed_offset = Some(if count >= 8 { second } else { worst });
     }
 
+    /// For how long an input can be held back, as the clock stands.
+    pub(super) fn spare_ticks(&self) -> f64 {
+        self.spare_ticks
+    }
+
     /// The tick that it is at `now`, with its fraction, once the server has been heard.
-    /// An input may be held back for as long as `held`.
-    pub(super) fn read(&mut self, now: Duration, is_lossy: bool, held: Duration) -> Option<f64> {
+    /// It makes for a lead that lets an input be held back for `held_ticks`.
+    pub(super) fn read(&mut self, now: Duration, loss: Loss, held_ticks: f64) -> Option<f64> {
         let elapsed_ticks =
             now.saturating_sub(self.last_read).as_secs_f64() * self.rate * self.speed;
         self.last_read = self.last_read.max(now);
-        let lossy_margin = MARGIN_TICKS + LOSSY_MARGIN_SECONDS * self.rate;
-        let wanted = self.needed_offset?
-            + held.as_secs_f64() * self.rate
-            + if is_lossy { lossy_margin } else { MARGIN_TICKS };
-        let jump_ticks = (JUMP_SECONDS * self.rate).max(2.0 * lossy_margin);
+        let margin = |seconds: f64| MARGIN_TICKS + seconds * self.rate;
+        let least = self.needed_offset?
+            + margin(match loss {
+                Loss::None => 0.0,
+                Loss::Light => LIGHT_LOSS_MARGIN_SECONDS,
+                Loss::Heavy => HEAVY_LOSS_MARGIN_SECONDS,
+            });
+        let wanted = least + held_ticks;
+        let jump_ticks = (JUMP_SECONDS * self.rate).max(2.0 * margin(HEAVY_LOSS_MARGIN_SECONDS));
         let offset = match self.offset.filter(|offset| (wanted - offset).abs() <= jump_ticks) {
             Some(offset) => {
                 offset
@@ -103,6 +117,7 @@ impl Clock {
             None => wanted,
         };
         self.offset = Some(offset);
+        self.spare_ticks = (offset - least).max(0.0);
         Some((self.local_ticks(self.last_read) + offset).clamp(0.0, (1_u64 << 48) as f64))
     }
 }

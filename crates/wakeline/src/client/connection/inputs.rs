@@ -91,6 +91,12 @@ impl<I: Input> Inputs<I> {
         self.unsettled.back().is_some_and(|&press| press >= number)
     }
 
+    /// The tick of a change that has been made, unless it is long past.
+    pub(super) fn due(&self, number: u64) -> Option<u64> {
+        let index = self.history.len().checked_sub((self.count - number) as usize)?;
+        Some(self.history.get(index)?.due)
+    }
+
     pub(super) fn first_unsettled(&self) -> Option<u64> {
         self.unsettled.front().copied()
     }

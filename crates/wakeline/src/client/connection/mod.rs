@@ -1,6 +1,7 @@
 //! The client's end of the connection: it logs in, sends inputs, and turns datagrams into whole frames and messages.
 //! It knows nothing of what a frame holds.
 
+mod batching;
 mod clock;
 pub(super) mod commands;
 mod estimator;
@@ -137,7 +138,7 @@ impl<I: Input> Connection<I> {
             self.end(Disconnect::TimedOut);
         }
         if self.is_playing() {
-            self.uplink.update(now, act, self.frames.is_lossy(now), probe);
+            self.uplink.update(now, act, self.frames.loss(now), probe);
         }
     }
 
@@ -303,7 +304,7 @@ impl<I: Input> Connection<I> {
             down_limit: gauge.down.limit(),
             up_limit: gauge.up.limit(),
             queue_delay: gauge.queue_delay(),
-            is_lossy: self.frames.is_lossy(self.now),
+            is_lossy: self.uplink.loss(self.now, self.frames.loss(self.now)).is_any(),
             coarse_actors: 0,
             loading: large.map(|(done, size)| Loading {
                 bytes_done: done as u64,
@@ -332,11 +333,8 @@ impl<I: Input> Connection<I> {
     }
 
     fn hear(&mut self, now: Duration, report: Option<Report>) {
-        if let Some(report) = report
-            && self.uplink.hear(now, report, self.frames.is_lossy(now))
-            && report.lossy
-        {
-            self.frames.note_loss(now);
+        if let Some(report) = report {
+            self.uplink.hear(now, report, self.frames.loss(now));
         }
     }
 }

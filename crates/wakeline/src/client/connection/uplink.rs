@@ -3,6 +3,7 @@
 use std::{collections::VecDeque, time::Duration};
 
 use super::{
+    batching::Batching,
     clock::Clock,
     commands::{CommandQueue, Draft},
     gauge::{Answer, Gauge},
@@ -17,6 +18,7 @@ use crate::{
     protocol::{
         MIN_DATAGRAM_BYTES,
         counter::Low,
+        loss::{Loss, LossMeter},
         pacer::{OVERHEAD_BYTES, Pace, Pacer},
         packet::{
             Up,
@@ -38,8 +40,7 @@ const IDLE_HEARTBEAT: Duration = Duration::from_millis(250);
 const HEARTBEAT: Duration = Duration::from_millis(150);
 const LOSSY_HEARTBEAT: Duration = Duration::from_millis(80);
 const REPEAT: Duration = Duration::from_millis(33);
-/// How often a change is sent on a lossy link before anything is heard of it, and the pause between those.
-const EAGER_SENDS: u32 = 3;
+/// The pause between the repeats of a change on a lossy link, before anything is heard of it.
 const EAGER_PAUSE: Duration = Duration::from_millis(16);
 /// A pause ends this much sooner, so that a frame which comes a hair early does not miss it.
 const EARLY: Duration = Duration::from_millis(2);
@@ -82,11 +83,16 @@ pub(in crate::client) struct Uplink<I> {
     clock: Clock,
     /// What the clock showed at the last update.
     present: Option<f64>,
+    batching: Batching,
+    /// Whether the changes that have yet to go would still be in time at the next update.
+    can_changes_wait: bool,
+    /// It counts the packets that the server has missed.
+    meter: LossMeter,
     round_trip: Option<Duration>,
     unanswered: VecDeque<Sent>,
     last: Sent,
     /// How many packets have carried the newest change.
-    sends_of_change: u32,
+    sends_of_change: usize,
     pub(super) gauge: Gauge,
     pub(super) pacer: Pacer,
     sent_bytes: u64,
@@ -104,6 +110,9 @@ impl<I: Input> Uplink<I> {
             commands: CommandQueue::default(),
             clock: Clock::new(timing.tick_rate()),
             present: None,
+            batching: Batching::new(timing),
+            can_changes_wait: false,
+            meter: LossMeter::default(),
             round_trip: None,
             unanswered: VecDeque::new(),
             last: Sent {
@@ -194,15 +203,31 @@ impl<I: Input> Uplink<I> {
         &mut self,
         now: Duration,
         act: (I, Seen),
-        is_lossy: bool,
+        down_loss: Loss,
         probe: &mut Probe<ClientNote>,
     ) {
-        self.present = self.clock.read(now, is_lossy, self.time_for(USUAL_PACKET_BYTES));
+        let (loss, rate) = (self.loss(now, down_loss), f64::from(self.timing.tick_rate()));
+        let slow_ticks = self.time_for(USUAL_PACKET_BYTES).as_secs_f64() * rate;
+        let (last_present, count) = (self.present, self.inputs.count());
+        self.present = self.clock.read(now, loss, slow_ticks.max(self.batching.lead_ticks(loss)));
         let (before, tick) = (self.inputs.tick(), self.present.map(|present| present as u64));
         self.inputs.sample(now, tick, act, probe);
         if let Some(tick) = tick.filter(|_| tick != before) {
             self.commands.stamp(tick);
         }
+        let Some((present, last_present)) = self.present.zip(last_present) else { return };
+        let step = (present - last_present).abs();
+        self.batching.count(step, self.inputs.count() - count);
+        let wait = self.batching.wait_ticks(loss, self.clock.spare_ticks());
+        // Without waiting, a change goes at some time within its own tick.
+        let is_in_time = |due: u64| present + step < (due + 1) as f64 + wait;
+        self.can_changes_wait =
+            wait > 0.0 && self.inputs.due(self.last.changes).is_some_and(is_in_time);
+    }
+
+    /// A client sends too few packets to learn soon of a loss, so what the way down loses counts too.
+    pub(super) fn loss(&self, now: Duration, down_loss: Loss) -> Loss {
+        self.meter.loss(now).max(down_loss)
     }
 
     pub(super) fn resume(&self, key: Option<PlayerKey>, login: u64) -> Resume {
@@ -210,13 +235,13 @@ impl<I: Input> Uplink<I> {
         Resume { key, login, last_packet: self.last.number, first_change }
     }
 
-    /// Says whether the report was news.
-    pub(super) fn hear(&mut self, now: Duration, report: Report, is_lossy: bool) -> bool {
+    pub(super) fn hear(&mut self, now: Duration, report: Report, down_loss: Loss) {
         let number = report.number.near(self.last.number);
         let Some(index) = self.unanswered.iter().position(|sent| sent.number == number) else {
-            return false;
+            return;
         };
         let sent = self.unanswered[index];
+        self.meter.count(now, (index + 1 - usize::from(report.lossy)) as u64, report.lossy.into());
         self.unanswered.drain(..=index);
         self.inputs.acknowledge(sent.changes);
         self.commands.acknowledge(sent.commands);
@@ -242,11 +267,10 @@ impl<I: Input> Uplink<I> {
                 bytes: sent.bytes,
                 is_overloaded: report.speed.is_some(),
             },
-            is_lossy || report.lossy,
+            self.loss(now, down_loss).is_any(),
         );
         let pace = self.gauge.up.pace();
         self.pacer.set_pace(Pace { rate: pace.rate.min(TOP_RATE), ..pace });
-        true
     }
 
     /// Counts a datagram of any sort, which `has_packet` if [`write_packet`](Self::write_packet) wrote a part of it.
@@ -267,11 +291,12 @@ impl<I: Input> Uplink<I> {
         has_messages: bool,
         writer: &mut BitWriter,
     ) -> bool {
-        if !self.is_due(now, ack) {
+        let loss = self.loss(now, ack.loss);
+        if !self.is_due(now, loss, ack.later.is_some()) {
             return false;
         }
         let (number, tick) = (self.last.number + 1, self.inputs.tick());
-        let mut count = self.changes_to_send(now);
+        let mut count = self.changes_to_send(now, loss);
         let (pace, is_measuring) = (self.gauge.down.pace(), self.gauge.is_measuring());
         self.told_pace.take_if(|told| *told != pace);
         loop {
@@ -318,17 +343,17 @@ impl<I: Input> Uplink<I> {
         true
     }
 
-    fn is_due(&self, now: Duration, ack: Ack) -> bool {
-        let (is_lossy, has_gap) = (ack.lossy, ack.later.is_some());
+    fn is_due(&self, now: Duration, loss: Loss, has_gap: bool) -> bool {
+        let has_change = self.inputs.count() != self.last.changes;
         let is_unacknowledged =
             self.inputs.unacknowledged(self.timing) > 0 || self.commands.has_unacknowledged();
-
-        let is_eager = is_lossy && is_unacknowledged && self.sends_of_change < EAGER_SENDS;
+        // A change that waits brings the repeat with it.
+        let is_eager = is_unacknowledged && !has_change && self.sends_of_change <= loss.repeats();
         let pause = if is_eager {
             EAGER_PAUSE
         } else if has_gap || self.present.is_none() {
             REPEAT
-        } else if is_lossy {
+        } else if loss.is_any() {
             LOSSY_HEARTBEAT
         } else if is_unacknowledged || self.inputs.holds_anything() {
             HEARTBEAT
@@ -340,7 +365,6 @@ impl<I: Input> Uplink<I> {
         let pause = if is_measuring { pause.min(MEASURING_HEARTBEAT) } else { pause };
         // On a slow link only a press or a command goes at once.
         let has_waited = |pause| now.saturating_sub(self.last.at) + EARLY >= pause;
-        let has_change = self.inputs.count() != self.last.changes;
         self.last.number == 0
             || self.commands.reach() > self.last.commands
             || has_change
@@ -348,7 +372,7 @@ impl<I: Input> Uplink<I> {
                 && self.pacer.credit() > 0
             || now >= self.busy_until
                 && (has_waited(JAM_PAUSE) || !self.is_jammed(now))
-                && (has_change || has_waited(pause))
+                && (has_change && !self.can_changes_wait || has_waited(pause))
     }
 
     pub(super) fn is_jammed(&self, now: Duration) -> bool {
@@ -366,17 +390,14 @@ impl<I: Input> Uplink<I> {
             .map_or(Duration::ZERO, |rate| Duration::from_secs(bytes as u64) / rate)
     }
 
-    /// A packet that repeated all that is unacknowledged would grow with a slow link's queue, and so lengthen it. A later
-    /// change makes up for one that is lost, unless that had a press.
-    fn changes_to_send(&self, now: Duration) -> usize {
+    /// A packet repeats the changes of as many before it as the link's loss calls for. Older ones would come too late
+    /// for their ticks, and a later change makes up for one that is lost, unless that had a press.
+    fn changes_to_send(&self, now: Duration, loss: Loss) -> usize {
         let (count, unacknowledged) =
             (self.inputs.count(), self.inputs.unacknowledged(self.timing));
-        let earlier = self
-            .unanswered
-            .iter()
-            .rev()
-            .nth(SLOW_REPEATS)
-            .filter(|_| self.pacer.pace().is_slow || self.is_jammed(now));
+        let is_slow = self.pacer.pace().is_slow || self.is_jammed(now);
+        let repeats = if is_slow { SLOW_REPEATS } else { loss.repeats() };
+        let earlier = self.unanswered.iter().rev().nth(repeats);
         let Some(earlier) = earlier else { return unacknowledged };
         let first = earlier.changes.min(self.inputs.first_unacknowledged_press().unwrap_or(count));
         ((count - first) as usize).max(1).min(unacknowledged)

@@ -246,7 +246,7 @@ impl<I: Input> Prediction<I> {
         let player = replica.standing().player;
         let Act { input, lag, press } = timeline.act_at(self.tick, basis.tick);
         if let Some(actor) = basis.controlled {
-            Held::set_in_full(&mut self.world, actor, input);
+            Held::set_in_full(&mut self.world, &self.rules.axes, actor, input);
         }
         let tick = Tick::new(&self.rules, self.tick, basis.seed, &self.side_effects);
         tick.step(&mut self.world, |actor| self.finder.note(actor));

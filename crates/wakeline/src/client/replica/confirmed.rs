@@ -15,6 +15,7 @@ use crate::{
     },
     ids::NetId,
     input::Input,
+    protocol::frame::{block::Relayed, change::Differ},
     replication::{held_input::Held, history::History},
     rules::rulebook::Rulebook,
     simulation::{side_effects::SideEffects, tick::Tick},
@@ -35,6 +36,7 @@ pub(super) struct Confirmed<I> {
     side_effects: RefCell<SideEffects<I>>,
     /// The actors whose input changed in this tick: only those can hold a one-shot.
     steered: Vec<ActorId>,
+    differ: Differ,
 }
 
 impl<I: Input> Confirmed<I> {
@@ -50,6 +52,7 @@ impl<I: Input> Confirmed<I> {
             own: BTreeSet::new(),
             side_effects: RefCell::default(),
             steered: Vec::new(),
+            differ: Differ::default(),
         }
     }
 
@@ -188,8 +191,17 @@ impl<I: Input> Confirmed<I> {
     ) {
         match change {
             Change::Input(input) => {
-                Held::set(&mut self.world, actor, &input);
-                self.steered.push(actor);
+                let input = match input {
+                    Relayed::Whole(input) => Ok(input),
+                    Relayed::Changed(change) => {
+                        self.differ.apply(&rules.axes, &Held::of(&self.world, actor), &change)
+                    }
+                };
+                // It fails only against a past that is already wrong, which the checksum heals.
+                if let Ok(input) = input {
+                    Held::set(&mut self.world, &rules.axes, actor, &input);
+                    self.steered.push(actor);
+                }
             }
             Change::Correction { kind, mut bits } => {
                 stats.corrections += 1;

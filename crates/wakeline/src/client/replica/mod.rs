@@ -32,7 +32,8 @@ use crate::{
     protocol::{
         channel::Message,
         frame::{
-            self, Fresh,
+            self, Fresh, Header,
+            codebook::Codebook,
             ops::{PartChecksum, Watched, read_ops},
         },
     },
@@ -45,7 +46,7 @@ use crate::{
         mismatch::Mismatch,
     },
     rules::rulebook::Rulebook,
-    wire::{BitReader, BitWriter, DecodeError},
+    wire::{BitReader, BitWriter, DecodeError, Wire},
     world::{ActorId, World},
 };
 
@@ -65,6 +66,8 @@ pub(super) struct Standing {
 pub(super) struct Replica<I> {
     rules: Arc<Rulebook<I>>,
     confirmed: Confirmed<I>,
+    /// Each fresh frame brings its own.
+    book: Option<Codebook>,
     seats: Seats,
     loose: LooseActors,
     bulk: Bulk,
@@ -87,6 +90,7 @@ impl<I: Input> Replica<I> {
             rules,
             nobody: confirmed.world.reserve(),
             confirmed,
+            book: None,
             seats: Seats::default(),
             loose: LooseActors::default(),
             stale: Stale::default(),
@@ -198,7 +202,8 @@ impl<I: Input> Replica<I> {
         let reader = &mut BitReader::new(frame);
         let (resets_before, earlier_tick) = (self.standing.resets, self.tick());
         self.frames += 1;
-        let fresh = frame::read_header(reader)?;
+        let header = Header::decode(reader)?;
+        let is_fresh = matches!(header, Header::Fresh(_));
 
         let followed = self.seats.followed().iter().filter_map(|&actor| self.world().net_id(actor));
         let own = self
@@ -206,19 +211,20 @@ impl<I: Input> Replica<I> {
             .controlled
             .filter(|_| self.controlled().is_none_or(|actor| !self.loose.is_coarse(actor)));
         let stepped = followed.chain(own).collect();
-        match &fresh {
-            Some(fresh) => {
+        match &header {
+            Header::Fresh(fresh) => {
                 stats.restarts += u64::from(fresh.is_restart);
                 self.start_afresh(fresh);
             }
-            None => self.replay(reader, stats, sink)?,
+            Header::Plain => self.replay(false, reader, stats, sink)?,
+            Header::Ungrouped => self.replay(true, reader, stats, sink)?,
         }
         let checksum = self.apply_ops((earlier_tick, stepped), reader, stats, sink)?;
         self.bulk.earlier_ground = None;
         frame::read_padding(reader)?;
         check_ground_size(self.world())?;
         let is_reset = self.standing.resets != resets_before;
-        if fresh.is_some() && !is_reset {
+        if is_fresh && !is_reset {
             self.keep_unseated(sink);
         }
         let has_named_all = match &checksum {
@@ -257,7 +263,7 @@ impl<I: Input> Replica<I> {
             ),
             None => {}
         }
-        Ok(fresh.is_none())
+        Ok(!is_fresh)
     }
 
     fn start_afresh(&mut self, fresh: &Fresh) {
@@ -270,6 +276,7 @@ impl<I: Input> Replica<I> {
             self.seats.unseat(actor);
         }
         self.confirmed.start_afresh(fresh.tick, fresh.seed);
+        self.book = Some(Codebook::new(self.rules.axes.all()));
         self.seats.unwatch_all();
         self.health.start_afresh();
         self.standing = Standing {
@@ -282,21 +289,23 @@ impl<I: Input> Replica<I> {
 
     fn replay(
         &mut self,
+        is_ungrouped: bool,
         reader: &mut BitReader<'_>,
         stats: &mut ClientStats,
         sink: &mut impl Sink,
     ) -> Result<(), DecodeError> {
-        let Self { rules, confirmed, seats, loose, bulk, .. } = self;
+        let Self { rules, confirmed, book, seats, loose, bulk, .. } = self;
+        let book = book.as_ref().ok_or(DecodeError::Invalid)?;
         let tick = confirmed.tick();
         let loosened = |actor| loose.note(&mut confirmed.world, actor, tick, true, sink);
-        let events = Events::read(rules, seats, reader, &mut stats.traffic, loosened)?;
+        let events = Events::read(rules, book, seats, reader, &mut stats.traffic, loosened)?;
         for &actor in &events.withheld {
             loose.note_coarse(&mut confirmed.world, actor, tick, sink);
         }
         self.has_withheld = !events.withheld.is_empty();
         bulk.keep_edits(events.edits())?;
         loose.freeze(&mut confirmed.world);
-        if events.is_ungrouped {
+        if is_ungrouped {
             for kind in rules.kinds.of(Audience::Group) {
                 for actor in kind.codec.actors(&confirmed.world).to_vec() {
                     remove_secrets(&rules.kinds, &mut confirmed.world, actor, Audience::Group);
@@ -325,6 +334,7 @@ impl<I: Input> Replica<I> {
             tick: self.confirmed.tick(),
             confirmed: &mut self.confirmed,
             stale: &mut self.stale,
+            book: self.book.as_mut().expect("a frame is fresh, or follows one that was"),
             seats: &mut self.seats,
             loose: &mut self.loose,
             health: &mut self.health,

@@ -23,6 +23,7 @@ use crate::{
     protocol::frame::{
         actor::{ReadActor, read_id, read_state},
         coarse::{Place, read_values},
+        codebook::Codebook,
         ops::{Op, PartChecksum, Raised, Target, Watched, read_more},
         snapshots::Snapshot,
     },
@@ -53,6 +54,7 @@ pub(super) struct Operations<'a, I, S> {
     pub(super) stepped: Vec<NetId>,
     pub(super) confirmed: &'a mut Confirmed<I>,
     pub(super) stale: &'a mut Stale,
+    pub(super) book: &'a mut Codebook,
     pub(super) seats: &'a mut Seats,
     pub(super) loose: &'a mut LooseActors,
     pub(super) health: &'a mut Health,
@@ -127,6 +129,7 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
             }
             Op::GroundLags(lags) => self.loose.ground_lags = lags,
             Op::Probe(_) => {}
+            Op::Revise => self.book.revise(&self.book.read_revision(reader)?),
             Op::Expect { cell } => self.bulk.expect(cell)?,
             Op::Install { cell, parcel } => {
                 let seed = self.confirmed.seed();

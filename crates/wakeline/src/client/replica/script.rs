@@ -8,7 +8,8 @@ use crate::{
     ids::KindId,
     input::Input,
     protocol::frame::{
-        block::{Event, ReadEvent, Shape, read_block},
+        block::{Event, ReadEvent, Relayed, Shape, read_block, read_followed},
+        codebook::Codebook,
         edits::{ChunkEdit, read_edits},
         ops::Watched,
         traffic::Traffic,
@@ -20,7 +21,7 @@ use crate::{
 };
 
 pub(super) enum Change<'a, I> {
-    Input(I),
+    Input(Relayed<I>),
     Correction { kind: KindId, bits: BitReader<'a> },
     Destruction,
 }
@@ -52,8 +53,6 @@ struct Cue<'a, I> {
 pub(super) struct Events<'a, I> {
     cues: Vec<Cue<'a, I>>,
     edits: Vec<ChunkEdit>,
-    /// Whether the player has left their group.
-    pub(super) is_ungrouped: bool,
     /// The actors that are coarse from the frame's start.
     pub(super) withheld: Vec<ActorId>,
 }
@@ -62,21 +61,22 @@ impl<'a, I: Input> Events<'a, I> {
     /// It also closes up the seats that the frame vacates. `loosened` hears of each actor that has become loose.
     pub(super) fn read(
         rules: &Rulebook<I>,
+        book: &Codebook,
         seats: &mut Seats,
         reader: &mut BitReader<'a>,
         traffic: &mut Traffic,
         mut loosened: impl FnMut(ActorId),
     ) -> Result<Self, DecodeError> {
-        let mut events =
-            Self { cues: Vec::new(), edits: Vec::new(), is_ungrouped: false, withheld: Vec::new() };
+        let mut events = Self { cues: Vec::new(), edits: Vec::new(), withheld: Vec::new() };
         let one = Shape::of_one(rules.timing.ticks_per_frame(), rules.kinds.len());
         for scope in 0..seats.scopes() {
             seats.begin_block(scope);
             if seats.is_coarse(scope) {
                 continue;
             }
-            events.is_ungrouped |= read_block(
+            read_block(
                 Shape { seats: seats.seats(scope), ..one },
+                book,
                 reader,
                 traffic,
                 |seat, event| {
@@ -95,7 +95,7 @@ impl<'a, I: Input> Events<'a, I> {
             seats.end_block(scope);
         }
         for actor in seats.followed().to_vec() {
-            events.is_ungrouped |= read_block(one, reader, traffic, |_, event| {
+            read_followed(one, reader, traffic, |event| {
                 if matches!(event, Event::Destroyed { .. } | Event::Withheld) {
                     seats.unfollow(actor);
                 }

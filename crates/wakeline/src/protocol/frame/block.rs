@@ -1,24 +1,31 @@
 //! A block: what happened to the actors of one scope during a frame. The server writes it once, and copies it into
 //! the frame of every client that watches the scope.
+//!
+//! Its events come first, each after a mark. Then come the [spans](super::span) that have changes of input, each after
+//! the gap since the last, and then its end.
 
 use super::{
-    table::{Relayed, read_table, write_table},
+    change::Change,
+    codebook::{CodeId, Codebook, SPAN_TICKS, SymbolWriter, class_of, class_range},
+    span::{read_span, write_span},
     traffic::Traffic,
 };
 use crate::{
     ids::KindId,
     input::Input,
-    protocol::unary::unary,
+    protocol::{prefix::Word, unary::unary},
     replication::tracking::Half,
     wire::{BitReader, BitWriter, DecodeError, Wire},
 };
 
-/// About how long an event's code, time and seat are.
+/// About how long an event's mark, code, time and seat are.
 const EVENT_HEADER_BITS: usize = 14;
+/// The symbol that ends a block. Those of the classes of gap follow it.
+pub(crate) const END: usize = 0;
 
 unary! {
     /// The commoner it is, the shorter its code.
-    Code { End, Input, Corrected, Departed, Table, Destroyed, Loosened, Ungrouped, Withheld }
+    Code { Corrected, Departed, Input, Destroyed, Loosened, Withheld }
 }
 
 /// The counts that a block's indices are chosen from. Both ends know them.
@@ -33,6 +40,21 @@ impl Shape {
     /// The block of an actor that a client follows has that actor alone.
     pub(crate) fn of_one(ticks: usize, kinds: usize) -> Self {
         Self { ticks, seats: 1, kinds }
+    }
+
+    #[inline]
+    pub(crate) fn opening(self) -> CodeId {
+        CodeId::opening(self.spans())
+    }
+
+    #[inline]
+    fn spans_per_seat(self) -> usize {
+        self.ticks.div_ceil(SPAN_TICKS)
+    }
+
+    #[inline]
+    fn spans(self) -> usize {
+        self.seats * self.spans_per_seat()
     }
 }
 
@@ -62,12 +84,26 @@ pub(crate) enum Event<I, Bits> {
     Withheld,
 }
 
+/// An input as a client gets it.
+pub(crate) enum Relayed<I> {
+    Whole(I),
+    Changed(Change),
+}
+
+/// A change of input, with its place in a block.
+pub(crate) struct SeatedChange {
+    pub(crate) seat: usize,
+    pub(crate) tick: usize,
+    pub(crate) change: Change,
+}
+
 pub(crate) type EventToWrite<'a, I> = Event<&'a I, &'a BitWriter>;
-pub(crate) type ReadEvent<'a, I> = Event<I, BitReader<'a>>;
+pub(crate) type ReadEvent<'a, I> = Event<Relayed<I>, BitReader<'a>>;
 
 impl<I: Input> EventToWrite<'_, I> {
+    /// `mark` is the [codebook's](Codebook::event_mark) for the block.
     #[inline]
-    pub(crate) fn write(self, shape: Shape, seat: usize, writer: &mut BitWriter) {
+    pub(crate) fn write(self, mark: Word, shape: Shape, seat: usize, writer: &mut BitWriter) {
         let when = |tick: usize, half| 2 * tick + usize::from(half == Half::AfterStep);
         let (code, time, times) = match self {
             Self::Input { tick, .. } => (Code::Input, tick, shape.ticks),
@@ -79,10 +115,16 @@ impl<I: Input> EventToWrite<'_, I> {
             Self::Loosened => (Code::Loosened, 0, 1),
             Self::Withheld => (Code::Withheld, 0, 1),
         };
+        mark.write(writer);
         code.write(writer);
         writer.write_choice(time, times);
         writer.write_choice(seat, shape.seats);
         self.write_payload(shape.kinds, writer);
+    }
+
+    /// Writes it for the block of a followed actor, which has only events and needs no codebook.
+    pub(crate) fn write_followed(self, shape: Shape, writer: &mut BitWriter) {
+        self.write(Word::ONE, shape, 0, writer);
     }
 
     /// About how long the event would be, for one that is not written.
@@ -107,135 +149,136 @@ impl<I: Input> EventToWrite<'_, I> {
     }
 }
 
-/// Writes a scope's inputs of a whole frame as events or as a table, whichever is shorter.
-#[derive(Default)]
-pub(crate) struct InputWriter {
-    events: BitWriter,
-    table: BitWriter,
-}
-
-impl InputWriter {
-    /// `inputs` go by seat, and then by tick.
-    #[inline]
-    pub(crate) fn write<'a, I: Input>(
-        &mut self,
-        shape: Shape,
-        inputs: impl ExactSizeIterator<Item = &'a Relayed<I>> + Clone,
-        block: &mut BitWriter,
-    ) {
-        self.events.clear();
-        for &Relayed { seat, tick, ref input } in inputs.clone() {
-            Event::Input { tick, input }.write(shape, seat, &mut self.events);
-        }
-        if inputs.len() > 1 && shape.ticks * shape.seats < self.events.bit_len() {
-            self.table.clear();
-            Code::Table.write(&mut self.table);
-            write_table(shape.ticks, shape.seats, inputs, &mut self.table);
-            if self.table.bit_len() < self.events.bit_len() {
-                block.append(&self.table);
-                return;
-            }
-        }
-        block.append(&self.events);
-    }
-}
-
-/// Tells one client that its player has left their group, so that it drops the group's secrets as the frame begins.
-/// It goes in front of the frame's first block.
-pub(crate) fn write_ungrouped(writer: &mut BitWriter) {
-    Code::Ungrouped.write(writer);
-}
-
+/// Whether a change goes on from the seat's one before. `last` is the tick of that, if the block has it.
 #[inline]
-pub(crate) fn write_end(writer: &mut BitWriter) {
-    Code::End.write(writer);
+pub(crate) fn is_continued(tick: usize, last: Option<usize>) -> bool {
+    tick == last.map_or(0, |last| last + 1)
 }
 
-/// A copy of a block that has only a few bits, as most have. It needs no memory of its own.
-#[derive(Clone, Copy, Default)]
-#[repr(Rust, packed)]
-pub(crate) struct ShortBlock {
-    bits: u32,
-    len: u8,
-}
-
-impl ShortBlock {
-    #[inline]
-    pub(crate) fn of(block: &BitWriter) -> Option<Self> {
-        block.as_short().map(|(bits, len)| Self { bits, len })
+/// Writes all that follows a block's events. `changes` go by seat, and then by tick.
+#[inline]
+pub(crate) fn write_changes(shape: Shape, changes: &[SeatedChange], writer: &mut SymbolWriter<'_>) {
+    let span_of = |it: &SeatedChange| it.seat * shape.spans_per_seat() + it.tick / SPAN_TICKS;
+    let (mut code, mut next) = (shape.opening(), 0);
+    for of_span in changes.chunk_by(|a, b| span_of(a) == span_of(b)) {
+        let (gap, mut ticks) = (span_of(&of_span[0]) - next, [None; SPAN_TICKS]);
+        let class = class_of(gap as u64);
+        let (lowest, choices) = gaps_of(class, shape.spans() - next);
+        writer.write(code, END + 1 + class);
+        writer.bits.write_choice(gap - lowest, choices);
+        for SeatedChange { tick, change, .. } in of_span {
+            ticks[tick % SPAN_TICKS] = Some(change);
+        }
+        write_span(ticks, writer);
+        next += gap + 1;
+        code = CodeId::gap(shape.spans() - next);
     }
-
-    /// It also does what [`write_end`] does, whose code is one zero bit.
-    #[inline]
-    pub(crate) fn write(self, writer: &mut BitWriter) {
-        writer.write_bits(self.bits.into(), u32::from(self.len) + 1);
-    }
+    writer.write(code, END);
 }
 
-/// Reads a block to its end, and gives each event to `take` with its seat. Says whether the client has been
-/// [ungrouped](write_ungrouped).
+/// The shortest gap of a class, and how many of the class stay among the spans that are left.
+#[inline]
+fn gaps_of(class: usize, spans_left: usize) -> (usize, usize) {
+    let (lowest, bits) = class_range(class);
+    (lowest as usize, (spans_left - lowest as usize).min(1 << bits))
+}
+
+pub(crate) fn write_followed_end(writer: &mut BitWriter) {
+    writer.write_bool(false);
+}
+
+/// Reads a block to its end, and gives each event and change of input to `take` with its seat.
 #[inline]
 pub(crate) fn read_block<'a, I: Input>(
     shape: Shape,
+    book: &Codebook,
     reader: &mut BitReader<'a>,
     traffic: &mut Traffic,
     mut take: impl FnMut(usize, ReadEvent<'a, I>),
-) -> Result<bool, DecodeError> {
-    let mut is_ungrouped = false;
-    loop {
-        let before = reader.remaining();
-        let counter = match Code::read(reader)? {
-            Code::End => return Ok(is_ungrouped),
-            Code::Ungrouped => {
-                is_ungrouped = true;
-                &mut traffic.actors
-            }
-            Code::Input => {
-                let tick = reader.read_choice(shape.ticks)?;
-                let seat = reader.read_choice(shape.seats)?;
-                take(seat, Event::Input { tick, input: I::decode(reader)? });
-                &mut traffic.inputs
-            }
-            Code::Table => {
-                read_table(shape.ticks, shape.seats, reader, |Relayed { seat, tick, input }| {
-                    take(seat, Event::Input { tick, input });
-                })?;
-                &mut traffic.inputs
-            }
-            Code::Corrected => {
-                let (tick, half) = read_time(shape, reader)?;
-                let seat = reader.read_choice(shape.seats)?;
-                let kind = KindId(reader.read_choice(shape.kinds)?);
-                let len = reader.read_len()?;
-                take(seat, Event::Corrected { tick, half, kind, change: reader.split(len)? });
-                &mut traffic.corrections
-            }
-            Code::Departed => {
-                take(reader.read_choice(shape.seats)?, Event::Departed);
-                &mut traffic.actors
-            }
-            Code::Destroyed => {
-                let (tick, half) = read_time(shape, reader)?;
-                take(reader.read_choice(shape.seats)?, Event::Destroyed { tick, half });
-                &mut traffic.actors
-            }
-            Code::Withheld => {
-                take(reader.read_choice(shape.seats)?, Event::Withheld);
-                &mut traffic.snapshots
-            }
-            Code::Loosened => {
-                take(reader.read_choice(shape.seats)?, Event::Loosened);
-                &mut traffic.snapshots
-            }
-        };
-        *counter += (before - reader.remaining()) as u64;
+) -> Result<(), DecodeError> {
+    let (opening, mut before) = (book.code(shape.opening()), reader.remaining());
+    let mut symbol = opening.read(reader)?;
+    while symbol != END && symbol == book.event_mark(shape.opening()).0 {
+        let (seat, event) = read_event(shape, reader)?;
+        *counter(&event, traffic) += (before - reader.remaining()) as u64;
+        take(seat, event);
+        before = reader.remaining();
+        symbol = opening.read(reader)?;
     }
+    let (mut next, mut last) = (0, None);
+    while symbol != END {
+        let (lowest, choices) = gaps_of(symbol - END - 1, shape.spans() - next);
+        let span = next + lowest + reader.read_choice(choices)?;
+        let (seat, first) = (span / shape.spans_per_seat(), span % shape.spans_per_seat());
+        let ticks = (first * SPAN_TICKS..).zip(read_span(book, reader)?);
+        for (tick, differences) in ticks.filter(|(_, differences)| !differences.is_empty()) {
+            if tick >= shape.ticks {
+                return Err(DecodeError::Invalid);
+            }
+            let last_tick = last.replace((seat, tick)).filter(|it| it.0 == seat).map(|it| it.1);
+            let change = Change { differences, is_continued: is_continued(tick, last_tick) };
+            take(seat, Event::Input { tick, input: Relayed::Changed(change) });
+        }
+        next = span + 1;
+        symbol = book.code(CodeId::gap(shape.spans() - next)).read(reader)?;
+    }
+    if next > 0 {
+        traffic.inputs += (before - reader.remaining()) as u64;
+    }
+    Ok(())
+}
+
+pub(crate) fn read_followed<'a, I: Input>(
+    shape: Shape,
+    reader: &mut BitReader<'a>,
+    traffic: &mut Traffic,
+    mut take: impl FnMut(ReadEvent<'a, I>),
+) -> Result<(), DecodeError> {
+    let mut before = reader.remaining();
+    while reader.read_bool()? {
+        let (_, event) = read_event(shape, reader)?;
+        *counter(&event, traffic) += (before - reader.remaining()) as u64;
+        take(event);
+        before = reader.remaining();
+    }
+    Ok(())
 }
 
 #[inline]
-fn read_time(shape: Shape, reader: &mut BitReader<'_>) -> Result<(usize, Half), DecodeError> {
-    let time = reader.read_choice(2 * shape.ticks)?;
-    Ok((time / 2, if time % 2 == 1 { Half::AfterStep } else { Half::BeforeStep }))
+fn read_event<'a, I: Input>(
+    shape: Shape,
+    reader: &mut BitReader<'a>,
+) -> Result<(usize, ReadEvent<'a, I>), DecodeError> {
+    let code = Code::read(reader)?;
+    let time = reader.read_choice(match code {
+        Code::Input => shape.ticks,
+        Code::Corrected | Code::Destroyed => 2 * shape.ticks,
+        Code::Departed | Code::Loosened | Code::Withheld => 1,
+    })?;
+    let (tick, half) = (time / 2, if time % 2 == 1 { Half::AfterStep } else { Half::BeforeStep });
+    let seat = reader.read_choice(shape.seats)?;
+    let event = match code {
+        Code::Input => Event::Input { tick: time, input: Relayed::Whole(I::decode(reader)?) },
+        Code::Corrected => {
+            let kind = KindId(reader.read_choice(shape.kinds)?);
+            let len = reader.read_len()?;
+            Event::Corrected { tick, half, kind, change: reader.split(len)? }
+        }
+        Code::Departed => Event::Departed,
+        Code::Destroyed => Event::Destroyed { tick, half },
+        Code::Loosened => Event::Loosened,
+        Code::Withheld => Event::Withheld,
+    };
+    Ok((seat, event))
+}
+
+fn counter<'a, I>(event: &ReadEvent<'_, I>, traffic: &'a mut Traffic) -> &'a mut u64 {
+    match event {
+        Event::Input { .. } => &mut traffic.inputs,
+        Event::Corrected { .. } => &mut traffic.corrections,
+        Event::Departed | Event::Destroyed { .. } => &mut traffic.actors,
+        Event::Loosened | Event::Withheld => &mut traffic.snapshots,
+    }
 }
 
 #[cfg(test)]
@@ -243,27 +286,81 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::{
+        input::axes::{Axis, Sort},
+        protocol::{
+            frame::codebook::{Revision, Tally},
+            prefix::best_lengths,
+        },
+    };
+
+    const AXES: [Axis; 6] = [
+        Axis { sort: Sort::Level, bits: 4 },
+        Axis { sort: Sort::Number, bits: 10 },
+        Axis { sort: Sort::Number, bits: 64 },
+        Axis { sort: Sort::Switches, bits: 1 },
+        Axis { sort: Sort::Switches, bits: 5 },
+        Axis { sort: Sort::Presses, bits: 5 },
+    ];
+
+    /// A codebook whose every code is lopsided, each in its own way.
+    fn revised_book(seed: u64) -> Codebook {
+        let (mut book, mut random) = (Codebook::new(&AXES), crate::math::Random::new(seed));
+        for (id, code) in Codebook::new(&AXES).codes() {
+            let weights: Vec<_> = (0..code.symbols()).map(|_| 1 << random.below(9)).collect();
+            book.revise(&Revision { id, lengths: best_lengths(&weights) });
+        }
+        book
+    }
 
     proptest! {
         #[test]
-        fn inputs_read_back_whether_they_went_as_events_or_as_a_table(
-            slots in prop::collection::vec(prop::option::of(any::<u8>()), 3..60),
+        fn events_and_changes_read_back_under_any_codebook(
+            seed: u64,
+            ticks in 1_usize..8,
+            departures in 0_usize..3,
+            slots in prop::collection::vec(prop::option::weighted(0.3, any::<[Option<u64>; 6]>()), 8..120),
         ) {
-            let shape = Shape { ticks: 3, seats: slots.len().div_ceil(3), kinds: 3 };
-            let filled = slots.iter().enumerate().filter_map(|(slot, input)| Some((slot / 3, slot % 3, (*input)?)));
-            let inputs: Vec<_> = filled.clone().map(|(seat, tick, input)| Relayed { seat, tick, input }).collect();
-            let mut block = BitWriter::new();
-            InputWriter::default().write(shape, inputs.iter(), &mut block);
-            let bits = block.bit_len() as u64;
-            write_end(&mut block);
+            let (shape, book) = (Shape { ticks, seats: slots.len().div_ceil(ticks), kinds: 3 }, revised_book(seed));
+            let mut changes = Vec::<SeatedChange>::new();
+            for (slot, values) in slots.iter().enumerate() {
+                let (seat, tick) = (slot / ticks, slot % ticks);
+                let fitted = |(index, value): (usize, &Option<u64>)| Some((index, ((*value)? >> (64 - AXES[index].bits)).max(1)));
+                let differences = values.iter().flatten().enumerate().filter_map(fitted).collect();
+                let last = changes.last().filter(|it| it.seat == seat).map(|it| it.tick);
+                let change = Change { differences, is_continued: is_continued(tick, last) };
+                if !change.differences.is_empty() {
+                    changes.push(SeatedChange { seat, tick, change });
+                }
+            }
+            let mut bits = BitWriter::new();
+            for _ in 0..departures {
+                EventToWrite::<u8>::Departed.write(book.event_mark(shape.opening()).1, shape, 1, &mut bits);
+            }
+            let tally = &mut Tally::new(&book);
+            write_changes(shape, &changes, &mut SymbolWriter { book: &book, tally, copies: 1, bits: &mut bits });
 
-            let (mut read, mut traffic) = (Vec::new(), Traffic::default());
-            read_block::<u8>(shape, &mut BitReader::new(block.finish()), &mut traffic, |seat, event| {
-                let Event::Input { tick, input } = event else { panic!("only inputs were written") };
-                read.push((seat, tick, input));
+            let (mut read, mut departed, mut reader) = (Vec::new(), 0, BitReader::new(bits.finish()));
+            read_block::<u8>(shape, &book, &mut reader, &mut Traffic::default(), |seat, event| match event {
+                Event::Input { tick, input: Relayed::Changed(change) } => read.push((seat, tick, change)),
+                Event::Departed if seat == 1 => departed += 1,
+                _ => panic!("no such event was written"),
             }).unwrap();
-            prop_assert!(filled.eq(read));
-            prop_assert_eq!(traffic.inputs, bits);
+            prop_assert!(reader.finish().is_ok() && departed == departures);
+            prop_assert!(changes.into_iter().map(|it| (it.seat, it.tick, it.change)).eq(read));
+        }
+
+        #[test]
+        fn no_bits_name_a_seat_a_tick_or_an_axis_that_is_not_there(
+            seed: u64, ticks in 1_usize..8, seats in 0_usize..40, bytes: Vec<u8>,
+        ) {
+            let (shape, reader) = (Shape { ticks, seats, kinds: 3 }, &mut BitReader::new(&bytes));
+            _ = read_block::<u8>(shape, &revised_book(seed), reader, &mut Traffic::default(), |seat, event| {
+                assert!(seat < seats);
+                if let Event::Input { tick, input: Relayed::Changed(change) } = event {
+                    assert!(tick < ticks && change.differences.iter().all(|&(axis, _)| axis < AXES.len()));
+                }
+            });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The format of a frame, which is all that one client learns of a few ticks. It has four parts, in this order:
 //!
-//! 1. a [header](write_header);
+//! 1. a [`Header`];
 //! 2. a [`block`] of events for each scope that the client watches exactly, and for each actor that it follows;
 //! 3. the [`edits`] to the ground that it has;
 //! 4. [operations](ops), which change what it watches and has.
@@ -10,11 +10,13 @@
 
 pub(crate) mod actor;
 pub(crate) mod block;
+pub(crate) mod change;
 pub(crate) mod coarse;
+pub(crate) mod codebook;
 pub(crate) mod edits;
 pub(crate) mod ops;
 pub(crate) mod snapshots;
-pub(crate) mod table;
+mod span;
 pub(crate) mod traffic;
 
 use std::time::Duration;
@@ -42,21 +44,13 @@ pub(crate) struct Fresh {
     pub(crate) is_restart: bool,
 }
 
-/// A fresh frame has no blocks and no edits.
-#[inline]
-pub(crate) fn write_header(fresh: Option<Fresh>, frame: &mut BitWriter) {
-    fresh.encode(frame);
-}
-
-pub(crate) fn read_header(frame: &mut BitReader<'_>) -> Result<Option<Fresh>, DecodeError> {
-    Wire::decode(frame)
-}
-
-/// How long a frame in which nothing happened is, before its operations: a bit for the header, and one to end each
-/// block and the edits.
-#[inline]
-pub(crate) fn empty_bits(scopes: usize, has_ground: bool) -> usize {
-    1 + scopes + usize::from(has_ground)
+#[derive(Wire)]
+pub(crate) enum Header {
+    Plain,
+    /// The player has left their group, so the client drops the group's secrets as the frame begins.
+    Ungrouped,
+    /// Such a frame has no blocks and no edits.
+    Fresh(Fresh),
 }
 
 /// Checks that only the stream's padding of zeros follows the operations.

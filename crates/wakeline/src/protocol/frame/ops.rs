@@ -143,6 +143,8 @@ pub(crate) enum Op<'a> {
     Loading(u32),
     /// A checksum for a client that does not have all its view exactly.
     PartChecksum(PartChecksum),
+    /// A [revision](super::codebook::Revision) of the codebook follows.
+    Revise,
 }
 
 /// It covers the actors that the client follows, and what else it says.
@@ -216,6 +218,7 @@ enum Rare {
     Keep,
     GroundLags,
     Probe,
+    Revise,
 }
 
 impl Code {
@@ -240,7 +243,7 @@ impl Code {
             | Self::Rare(Rare::Install)
             | Self::Rare(Rare::Keep)
             | Self::Rare(Rare::GroundLags) => Some(&mut traffic.ground),
-            Self::Pressed => Some(&mut traffic.inputs),
+            Self::Pressed | Self::Rare(Rare::Revise) => Some(&mut traffic.inputs),
             Self::Commanded | Self::Gave | Self::Effect | Self::LooseEffect => {
                 Some(&mut traffic.messages)
             }
@@ -306,6 +309,7 @@ impl Op<'_> {
                 (actor, is_admin).encode(writer);
             }
             Self::Heal => begin(Code::Rare(Rare::Heal), &[]),
+            Self::Revise => begin(Code::Rare(Rare::Revise), &[]),
             Self::Commanded(count) => {
                 begin(Code::Commanded, &[]);
                 count.encode(writer);
@@ -426,6 +430,7 @@ impl Op<'_> {
                 Self::Control { actor: Wire::decode(reader)?, is_admin: Wire::decode(reader)? }
             }
             Code::Rare(Rare::Heal) => Self::Heal,
+            Code::Rare(Rare::Revise) => Self::Revise,
             Code::Commanded => Self::Commanded(Wire::decode(reader)?),
             Code::Extend => Self::Extend { scope: scope(reader)?, seats: Wire::decode(reader)? },
             Code::Spawned => Self::Spawned { scope: scope(reader)? },

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Rises whenever the bits change.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// Either end gives up on a login that takes longer.
 pub(crate) const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
 

@@ -8,12 +8,9 @@ use smallvec::SmallVec;
 use super::Up;
 use crate::{
     input::{Input, has_press},
-    protocol::{
-        counter::Low,
-        frame::table::{decode_after, encode_after},
-    },
+    protocol::{counter::Low, loss::Loss},
     replication::{message::Command, moment::Lag},
-    wire::{BitReader, BitWriter, DecodeError, Wire},
+    wire::{BitReader, BitWriter, DecodeError, Wire, unzigzag, zigzag},
 };
 
 pub(crate) type PacketNumber = Low<12>;
@@ -113,10 +110,19 @@ pub(crate) struct Changes<I> {
 impl<I: Input> Changes<I> {
     fn write(&self, writer: &mut BitWriter) {
         (self.first, self.list.len() - 1).encode(writer);
-        let mut base = None;
+        let mut last: Option<(u32, &I)> = None;
         for Aged { age, lag, act } in &self.list {
-            age.encode(writer);
-            encode_after(act, base.replace(act), writer);
+            match last.replace((*age, act)) {
+                Some((last_age, base)) => {
+                    // Mostly it is in the next tick.
+                    writer.write_gamma(zigzag(i64::from(last_age) - i64::from(*age) - 1));
+                    act.encode_delta(base, writer);
+                }
+                None => {
+                    age.encode(writer);
+                    act.encode(writer);
+                }
+            }
             // The reader knows from the input whether there is one.
             if let Some(lag) = lag {
                 lag.encode(writer);
@@ -131,8 +137,16 @@ impl<I: Input> Changes<I> {
         }
         let mut list = SmallVec::<[Aged<I>; 8]>::new();
         for _ in 0..=last {
-            let age = u32::decode(reader)?;
-            let act: I = decode_after(list.last().map(|last| &last.act), reader)?;
+            let (age, act) = match list.last() {
+                Some(last) => {
+                    let age =
+                        (i64::from(last.age) - 1).saturating_sub(unzigzag(reader.read_gamma()?));
+                    let mut act = last.act.clone();
+                    act.decode_delta(reader)?;
+                    (u32::try_from(age).or(Err(DecodeError::Invalid))?, act)
+                }
+                None => <(u32, I)>::decode(reader)?,
+            };
             let lag = if has_lags && has_press(&act) { Some(i16::decode(reader)?) } else { None };
             list.push(Aged { age, lag, act });
         }
@@ -147,8 +161,8 @@ pub(crate) struct Ack {
     /// A bit for each of the 32 segments after it that has.
     #[wire(bits = 32)]
     pub(crate) later: Option<u32>,
-    /// Whether the client has lately missed a datagram.
-    pub(crate) lossy: bool,
+    /// How many of the server's datagrams the client has lately missed.
+    pub(crate) loss: Loss,
 }
 
 /// Answers the newest [`Play`].

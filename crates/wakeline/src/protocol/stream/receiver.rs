@@ -8,12 +8,13 @@ use super::{
 };
 use crate::{
     limits::push_bounded,
-    protocol::packet::play::{Ack, SegmentNumber},
+    protocol::{
+        loss::{Loss, LossMeter},
+        packet::play::{Ack, SegmentNumber},
+    },
     wire::DecodeError,
 };
 
-/// A link counts as lossy for this long after a datagram goes missing.
-const LOSS_MEMORY: Duration = Duration::from_secs(10);
 /// How many parities are kept, and how many segments that have been read.
 const MAX_KEPT: usize = 4;
 
@@ -28,7 +29,7 @@ pub(crate) struct FrameReceiver {
     parities: VecDeque<(u64, Vec<u8>)>,
     frame: Vec<u8>,
     buffered_bytes: usize,
-    lossy_until: Duration,
+    meter: LossMeter,
 }
 
 impl FrameReceiver {
@@ -40,20 +41,17 @@ impl FrameReceiver {
         !self.waiting.is_empty()
     }
 
-    pub(crate) fn is_lossy(&self, now: Duration) -> bool {
-        now < self.lossy_until
-    }
-
-    pub(crate) fn note_loss(&mut self, now: Duration) {
-        self.lossy_until = now + LOSS_MEMORY;
+    pub(crate) fn loss(&self, now: Duration) -> Loss {
+        self.meter.loss(now)
     }
 
     /// Takes the segments of one datagram.
     pub(crate) fn receive(&mut self, now: Duration, segments: Segments) -> Result<(), DecodeError> {
         let Segments { lead, quiet, earlier, parity, others } = segments;
         let quiet = lead.number.saturating_sub(quiet as u64)..lead.number;
-        if quiet.start.saturating_sub(earlier as u64) > self.next + self.waiting.len() as u64 {
-            self.note_loss(now);
+        let first_new = quiet.start.saturating_sub(earlier as u64);
+        if let Some(missed) = first_new.checked_sub(self.next + self.waiting.len() as u64) {
+            self.meter.count(now, 1, missed);
         }
         if let Some(parity) = parity.filter(|_| lead.number >= 2) {
             push_bounded(&mut self.parities, MAX_KEPT, (lead.number - 1, parity));
@@ -108,7 +106,7 @@ impl FrameReceiver {
     pub(crate) fn restart(&mut self, next: SegmentNumber) {
         let next = next.near(self.next);
         if next > self.next {
-            *self = Self { next, lossy_until: self.lossy_until, ..Self::default() };
+            *self = Self { next, meter: self.meter, ..Self::default() };
         }
     }
 
@@ -133,7 +131,7 @@ impl FrameReceiver {
         Ack {
             next: SegmentNumber::of(self.next),
             later: self.has_gap().then_some(later),
-            lossy: self.is_lossy(now),
+            loss: self.loss(now),
         }
     }
 }

@@ -19,6 +19,8 @@ unary! {
     Part {
         /// The rest of the datagram is the lead, and it ends a frame.
         Frame,
+        /// A new segment just before the lead, or before the last of these: whether it ends a frame, and its bytes.
+        Earlier,
         /// The XOR of the two segments before the lead.
         Parity,
         /// So many segments before the lead are empty frames.
@@ -26,9 +28,7 @@ unary! {
         /// Another segment: by how much its number is lower, whether it ends a frame, and its bytes.
         Other,
         /// The rest of the datagram is the lead, and its frame goes on.
-        Piece,
-        /// A new segment just before the lead, or before the last of these: whether it ends a frame, and its bytes.
-        Earlier
+        Piece
     }
 }
 
@@ -66,10 +66,16 @@ pub(crate) fn xor<'a>(a: &'a [u8], b: &'a [u8]) -> impl Iterator<Item = u8> {
 pub(crate) fn write_run(run: &[Segment<&[u8]>], writer: &mut BitWriter) {
     let (lead, earlier) = run.split_last().expect("a datagram has a segment");
     SegmentNumber::of(lead.number).encode(writer);
-    for Segment { ends_frame, bytes, .. } in earlier.iter().rev() {
-        Part::Earlier.write(writer);
-        (*ends_frame, bytes.len()).encode(writer);
-        writer.write_bytes(bytes);
+    let is_quiet = |segment: &Segment<&[u8]>| segment.ends_frame && segment.bytes.is_empty();
+    if (2..=MAX_QUIET_FRAMES).contains(&earlier.len()) && earlier.iter().all(is_quiet) {
+        Part::Quiet.write(writer);
+        earlier.len().encode(writer);
+    } else {
+        for Segment { ends_frame, bytes, .. } in earlier.iter().rev() {
+            Part::Earlier.write(writer);
+            (*ends_frame, bytes.len()).encode(writer);
+            writer.write_bytes(bytes);
+        }
     }
     write_lead(lead, writer);
 }
@@ -77,7 +83,6 @@ pub(crate) fn write_run(run: &[Segment<&[u8]>], writer: &mut BitWriter) {
 #[inline]
 pub(crate) fn write_segments<'a>(
     lead: Segment<&[u8]>,
-    quiet: usize,
     parity_of: Option<[&[u8]; 2]>,
     others: impl Iterator<Item = Segment<&'a [u8]>>,
     writer: &mut BitWriter,
@@ -89,10 +94,6 @@ pub(crate) fn write_segments<'a>(
         for byte in xor(a, b) {
             byte.encode(writer);
         }
-    }
-    if quiet > 0 {
-        Part::Quiet.write(writer);
-        quiet.encode(writer);
     }
     for Segment { number, ends_frame, bytes } in others {
         Part::Other.write(writer);

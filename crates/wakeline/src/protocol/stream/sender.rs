@@ -1,9 +1,10 @@
 //! The server's end of the stream: it keeps each segment until the client acknowledges it, and resends what was lost.
 //!
-//! Frames are tiny beside a packet's headers. So on a link that loses packets each datagram also
-//! carries the XOR of the two frames before, which makes up for two losses in a row without a round trip.
+//! Frames are tiny beside a packet's headers. So those that can wait share a datagram, and on a link that loses packets
+//! a datagram also carries the XOR of the two frames before, which makes up for a loss without a round trip. Under light
+//! loss every second datagram does. Under heavy loss all do, which makes up for two losses in a row.
 
-use std::{mem, ops::Range, time::Duration};
+use std::{ops::Range, time::Duration};
 
 use smallvec::SmallVec;
 
@@ -15,6 +16,7 @@ use super::{
 };
 use crate::{
     protocol::{
+        loss::Loss,
         pacer::PACKET_HEADER_BYTES,
         packet::{
             Down,
@@ -35,6 +37,8 @@ const ACK_ALLOWANCE: Duration = Duration::from_millis(350);
 const ACKED_SPAN: usize = 33;
 /// Larger segments do not ride along with others.
 const SMALL_BYTES: usize = 400;
+/// Frames wait only while they are this small together. Beside more, a packet's headers matter little.
+pub(crate) const MAX_HELD_BYTES: usize = 128;
 /// After so many resends of a segment, each waits twice as long as the last, up to four times the first.
 const EAGER_RESENDS: u8 = 3;
 /// About what each further segment in a datagram adds to its bytes.
@@ -115,15 +119,16 @@ pub(crate) struct FrameSender {
     /// The bytes of every segment in the queue, in one buffer.
     bytes: SmallVec<[u8; 192]>,
     dropped_bytes: u32,
-    /// How many empty frames wait to go with the next.
-    deferred: u8,
+    /// Whether the unsent frames wait to go with the next, and how many did so the last time that any could go.
+    is_holding: bool,
+    last_held: u8,
     /// The tick of the newest frame, and its low bits at the last acknowledgement that was news.
     newest_tick: u64,
     last_progress: u32,
     /// The client is known to have every frame up to this tick, or to have had a fresh one since.
     confirmed_tick: u64,
     round_trip: Duration,
-    is_lossy: bool,
+    loss: Loss,
     has_gap: bool,
     is_restarting: bool,
     is_recovering: bool,
@@ -137,12 +142,13 @@ impl FrameSender {
             sent: 0,
             bytes: SmallVec::new(),
             dropped_bytes: 0,
-            deferred: 0,
+            is_holding: false,
+            last_held: 0,
             newest_tick: 0,
             last_progress: 0,
             confirmed_tick: 0,
             round_trip: Duration::from_millis(200),
-            is_lossy: false,
+            loss: Loss::None,
             has_gap: false,
             is_restarting: false,
             is_recovering: false,
@@ -225,40 +231,30 @@ impl FrameSender {
         self.has_unsent() || self.bytes.len() > IN_FLIGHT_BUDGET_BYTES
     }
 
-    /// Keeps an empty frame back, unless `most` already wait, and says whether it did. A datagram costs far more than
-    /// the empty frames in it.
-    pub(crate) fn defer(&mut self, frame: &[u8], most: usize) -> bool {
-        let can_wait = !self.is_lossy
-            && usize::from(self.deferred) < most.min(MAX_QUIET_FRAMES)
-            && trimmed(frame).is_empty();
-        if can_wait {
-            self.deferred += 1;
-        }
-        can_wait
-    }
-
-    /// Queues a frame. If the client is too far behind, it drops the backlog instead, and says so.
+    /// Queues a frame, which may wait until `patience` later ones can go with it. If the client is too far behind, it
+    /// drops the backlog instead, and says so.
     #[must_use]
-    pub(crate) fn push(&mut self, frame: &[u8], made: Made, room: Room) -> bool {
+    pub(crate) fn push(&mut self, frame: &[u8], made: Made, patience: usize, room: Room) -> bool {
         let (mut frame, most) = (trimmed(frame), room.datagram_bytes - HEADER_BYTES);
         let tick = made.tick as u32;
         if self.queue.is_empty() {
             self.last_progress = tick;
         }
-        let tick_before = mem::replace(&mut self.newest_tick, made.tick) as u32;
+        self.newest_tick = made.tick;
         let is_too_far_behind = made.is_later_by(MAX_SILENCE, self.last_progress)
             || self.queue.first().is_some_and(|oldest| made.is_later_by(MAX_LAG, oldest.tick))
-            || self.queue.len() + usize::from(self.deferred) + frame.len() / most
-                >= WINDOW_SEGMENTS
+            || self.queue.len() + frame.len() / most >= WINDOW_SEGMENTS
             || self.bytes.len() + frame.len() > WINDOW_BYTES;
         if is_too_far_behind {
             self.restart();
             return false;
         }
-        // An ack of these must not seem to confirm any tick of this frame.
-        for _ in 0..mem::take(&mut self.deferred) {
-            self.enqueue(&[], true, tick_before);
-        }
+        let (unsent, could_wait) = (self.queue.len() - self.sent, !self.has_unsent());
+        self.last_held = if self.is_holding { unsent as u8 } else { 0 };
+        self.is_holding = could_wait
+            && unsent < patience.min(MAX_QUIET_FRAMES)
+            && !self.loss.is_any()
+            && self.unsent_bytes() + frame.len() <= MAX_HELD_BYTES;
         while let Some((part, rest)) =
             frame.split_at_checked(most).filter(|(_, rest)| !rest.is_empty())
         {
@@ -295,7 +291,7 @@ impl FrameSender {
         };
         let (had_gap, is_first) = (self.has_gap, self.first == 0);
         self.is_restarting = false;
-        self.is_lossy = ack.lossy;
+        self.loss = ack.loss;
         self.has_gap = ack.later.is_some();
         if let Some(newest) = arrived.checked_sub(1).map(|index| &self.queue[index]) {
             self.last_progress = self.newest_tick as u32;
@@ -334,7 +330,17 @@ impl FrameSender {
 
     /// Whether a tick that ends no frame has anything to send.
     pub(crate) fn has_unsent(&self) -> bool {
-        self.sent < self.queue.len()
+        !self.is_holding && self.sent < self.queue.len()
+    }
+
+    #[inline]
+    fn unsent_bytes(&self) -> usize {
+        self.queue[self.sent..].iter().map(Queued::len).sum()
+    }
+
+    /// How many frames the newest has had waiting for it.
+    pub(crate) fn last_held(&self) -> u32 {
+        self.last_held.into()
     }
 
     /// Writes the next datagram that is due and fits, and says whether there was one.
@@ -349,15 +355,18 @@ impl FrameSender {
         if overdue == 0 && !self.has_unsent() {
             return false;
         }
+        if overdue == 0
+            && let Some(plan) = self.plan_run(room)
+        {
+            self.write_plan(now, plan, report, writer);
+            return true;
+        }
         let oldest = (overdue != 0).then(|| overdue.trailing_zeros() as usize);
         let is_small = |index: usize| self.queue[index].len() <= SMALL_BYTES;
         // A new segment leads its datagram, which is how the client notices a loss.
         let is_new = self.has_unsent()
             && oldest.is_none_or(|oldest| is_small(oldest) && is_small(self.sent));
-        let unsent = &self.queue[self.sent..self.queue.len().saturating_sub(1).max(self.sent)];
-        let quiet =
-            unsent.iter().take(MAX_QUIET_FRAMES).take_while(|it| is_new && it.len == 0).count();
-        let Some(lead) = is_new.then_some(self.sent + quiet).or(oldest) else { return false };
+        let Some(lead) = is_new.then_some(self.sent).or(oldest) else { return false };
         let capacity = room.datagram_bytes.min(room.total_bytes);
         let Some(mut left) = capacity.checked_sub(HEADER_BYTES + self.queue[lead].len()) else {
             return false;
@@ -368,9 +377,14 @@ impl FrameSender {
             true
         };
 
+        let has_parity = match self.loss {
+            Loss::None => false,
+            Loss::Light => (self.first + lead as u64).is_multiple_of(2),
+            Loss::Heavy => true,
+        };
         let earlier = |back| {
             lead.checked_sub(back).filter(|&index| {
-                is_new && self.is_lossy && is_small(index) && self.queue[index].ends_frame
+                is_new && has_parity && is_small(index) && self.queue[index].ends_frame
             })
         };
         let (mut parity, mut others) = (None, SmallVec::<[usize; 4]>::new());
@@ -393,7 +407,7 @@ impl FrameSender {
             }
         }
         if is_new {
-            self.note_sent(quiet + 1, now);
+            self.note_sent(1, now);
         } else {
             self.note_resent(lead, now);
         }
@@ -401,8 +415,19 @@ impl FrameSender {
         report.encode(writer);
         let segment = |index| self.segment(index);
         let parity_of = parity.map(|both| both.map(|index| segment(index).bytes));
-        write_segments(segment(lead), quiet, parity_of, others.into_iter().map(segment), writer);
+        write_segments(segment(lead), parity_of, others.into_iter().map(segment), writer);
         true
+    }
+
+    /// The unsent frames, if there are several that have waited for each other and that fit one datagram.
+    #[inline]
+    fn plan_run(&self, room: Room) -> Option<Plan> {
+        let segments = self.sent..self.queue.len();
+        if segments.len() < 2 || segments.len() > usize::from(self.last_held) + 1 {
+            return None;
+        }
+        let bytes = HEADER_BYTES + self.unsent_bytes() + segments.len() * EARLIER_BYTES;
+        (bytes <= room.datagram_bytes.min(room.total_bytes)).then_some(Plan { segments, bytes })
     }
 
     /// Chooses the next datagram for a link that is short of room: a resend if it `may_resend`, or else as much of the new
@@ -422,7 +447,7 @@ impl FrameSender {
             });
         }
         let most = bytes.saturating_sub(PACKET_HEADER_BYTES).max(1);
-        let first = self.queue.get_mut(self.sent)?;
+        let first = self.queue.get_mut(self.sent).filter(|_| !self.is_holding)?;
         if first.len() > most {
             let rest = Queued {
                 start: first.start.wrapping_add(most as u32),

@@ -31,9 +31,11 @@ pub(super) const HOLD: Duration = Duration::from_millis(500);
 /// An input for further ahead than this takes effect then.
 const MAX_LEAD: Duration = Duration::from_secs(2);
 
-/// A packet that brings nothing new, and comes no more than this early, gets a report only so often.
+/// A packet that comes no more than this early gets a report only so often: if it brings nothing new, and if it brings
+/// only changes to what is held.
 const TIMELY: Duration = Duration::from_millis(150);
 const REPORT_INTERVAL: Duration = Duration::from_millis(200);
+const CHANGE_REPORT_INTERVAL: Duration = Duration::from_millis(125);
 
 pub(in crate::server) struct Packet<I> {
     pub(in crate::server) play: Play,
@@ -94,6 +96,8 @@ pub(in crate::server) struct Uplink<I> {
     last_heard: Duration,
     /// By how many ticks the newest packet was early, until that has been reported.
     unreported: Option<i64>,
+    /// Whether the client is waiting for that report, to set its clock or to measure its link.
+    needs_prompt_report: bool,
     last_reported: Duration,
     has_missed_a_packet: bool,
     /// The newest ack, which waits until there is something to send.
@@ -119,9 +123,9 @@ impl<I: Input> Uplink<I> {
             desyncs: Low::of(0),
             last_heard: now,
             unreported: None,
+            needs_prompt_report: false,
             last_reported: now,
             has_missed_a_packet: false,
-
             ack: None,
         }
     }
@@ -183,7 +187,7 @@ impl<I: Input> Uplink<I> {
         if let (Some(limit), Some(ack)) = (&mut self.lag_limit, self.ack)
             && let Some(trip) = stream.staleness(self.last_heard, ack)
         {
-            limit.measure(self.last_heard, trip + held(), ack.lossy);
+            limit.measure(self.last_heard, trip + held(), ack.loss.is_any());
         }
     }
 
@@ -203,12 +207,19 @@ impl<I: Input> Uplink<I> {
         let tick = packet.tick.map_or(0, |tick| tick.near(next_tick));
         let early_ticks = tick as i64 - next_tick as i64;
         self.has_missed_a_packet |= number > self.newest_packet + 1;
-        let needs_report = wants_report
+        self.needs_prompt_report |=
+            wants_report || !(0..timing.ticks_in(TIMELY).max(4) as i64).contains(&early_ticks);
+        // The client repeats a press until it is answered, and on a lossy link any change.
+        let interval = match &changes {
+            None => REPORT_INTERVAL,
+            Some(_) if packet.ack.loss.is_any() || self.has_missed_a_packet => Duration::ZERO,
+            Some(changes) if changes.list.iter().any(|it| has_press(&it.act)) => Duration::ZERO,
+            Some(_) => CHANGE_REPORT_INTERVAL,
+        };
+        let needs_report = self.needs_prompt_report
             || self.unreported.is_some()
-            || changes.is_some()
             || packet.commands.is_some()
-            || !(0..timing.ticks_in(TIMELY).max(4) as i64).contains(&early_ticks)
-            || now >= self.last_reported + REPORT_INTERVAL;
+            || now >= self.last_reported + interval;
         self.newest_packet = number;
         self.last_heard = now;
         self.unreported = needs_report.then_some(early_ticks);
@@ -303,7 +314,13 @@ impl<I: Input> Uplink<I> {
         })
     }
 
+    #[inline]
+    pub(in crate::server) fn needs_prompt_report(&self) -> bool {
+        self.needs_prompt_report
+    }
+
     pub(super) fn mark_reported(&mut self) {
+        self.needs_prompt_report = false;
         if self.unreported.take().is_some() {
             self.last_reported = self.last_heard;
             self.has_missed_a_packet = false;
@@ -317,7 +334,7 @@ fn a_client_that_leaves_its_usual_lag_out_gets_none_for_an_old_press() {
     let timing = crate::rules::rulebook::Rulebook::new(crate::rules::Rules::<()>::new("any", 1))
         .unwrap()
         .timing;
-    let ack = Ack { next: Low::of(0), later: None, lossy: false };
+    let ack = Ack { next: Low::of(0), later: None, loss: Default::default() };
     let play = Play {
         number: Low::of(1),
         ack,

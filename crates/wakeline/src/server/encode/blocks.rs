@@ -3,16 +3,23 @@
 
 use rustc_hash::FxHashMap;
 
-use super::per_scope::PerScope;
+use super::{per_scope::PerScope, tuner::Tuner};
 use crate::{
-    input::Input,
+    input::{Input, axes::Axes},
     protocol::frame::{
-        block::{self, EventToWrite, InputWriter, Shape, ShortBlock},
-        table::Relayed,
+        block::{self, Event, EventToWrite, SeatedChange, Shape},
+        change::Differ,
+        codebook::{CodeId, SymbolWriter},
     },
-    replication::audience::{Clearance, Clearances},
+    replication::{
+        audience::{Clearance, Clearances},
+        held_input::Held,
+    },
     rules::rulebook::Rulebook,
-    server::interest::seating::{Scope, Seat, Seating},
+    server::{
+        budget::Budget,
+        interest::seating::{Scope, Seat, Seating},
+    },
     stable_vec::Id,
     wire::BitWriter,
 };
@@ -20,44 +27,70 @@ use crate::{
 #[derive(Default)]
 struct Block {
     events: BitWriter,
+    /// Its changes of input and its end, if it has any changes.
+    ending: BitWriter,
     has_private_events: bool,
     /// About how long this frame's events were that the block leaves out.
     unsent_bits: usize,
-    /// How many seats its scope had, if it has events kept beside it.
+    /// How many seats its scope had as the frame began.
     seats: usize,
 }
 
 /// All that most frames need of a scope. These lie together, so that joining a frame stays in the cache.
 #[derive(Clone, Copy, Default)]
 struct Summary {
-    short: ShortBlock,
-    is_long: bool,
-    has_private_events: bool,
+    /// A copy of the whole block, if it is [short](Length::Short).
+    bits: u32,
+    length: Length,
+    opening: CodeId,
     has_ops: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Length {
+    #[default]
+    Empty,
+    /// It has changes of input, no private events, and only so many bits.
+    Short(u8),
+    Other,
+}
+
+/// An input that took effect in one tick of the frame.
+struct Steered<I> {
+    scope: Id,
+    seat: usize,
+    tick: usize,
+    input: I,
+    past: Held<I>,
 }
 
 pub(super) struct Blocks<I> {
     ticks: usize,
     kinds: usize,
+    pub(super) tuner: Tuner,
     blocks: PerScope<Block>,
     summaries: PerScope<Summary>,
     private_events: FxHashMap<(Id, Clearance), BitWriter>,
-    /// This frame's inputs with their scopes. They are written as it ends, when their number is known.
-    inputs: Vec<(Id, Relayed<I>)>,
-    input_writer: InputWriter,
+    /// This frame's inputs. They are written as it ends, in the order of their seats.
+    inputs: Vec<Steered<I>>,
+    differ: Differ,
+    /// These two are empty between uses, and kept for their memory.
+    changes: Vec<SeatedChange>,
     scratch: BitWriter,
 }
 
 impl<I: Input> Blocks<I> {
-    pub(super) fn new(rules: &Rulebook<I>) -> Self {
+    pub(super) fn new(rules: &Rulebook<I>, budget: Budget) -> Self {
         Self {
             ticks: rules.timing.ticks_per_frame(),
             kinds: rules.kinds.len(),
+            tuner: Tuner::new(rules.axes.all(), budget),
             blocks: PerScope::default(),
             summaries: PerScope::default(),
             private_events: FxHashMap::default(),
             inputs: Vec::new(),
-            input_writer: InputWriter::default(),
+            differ: Differ::default(),
+            changes: Vec::new(),
             scratch: BitWriter::new(),
         }
     }
@@ -73,7 +106,9 @@ impl<I: Input> Blocks<I> {
     ) -> bool {
         let scope = seating.touch(id);
         if scope.is_watched() {
-            event.write(self.shape(scope), seat, &mut self.blocks[id].events);
+            let shape = self.shape(scope);
+            let mark = self.tuner.mark_event(shape, scope.watchers());
+            event.write(mark, shape, seat, &mut self.blocks[id].events);
         }
         scope.is_watched()
     }
@@ -91,12 +126,11 @@ impl<I: Input> Blocks<I> {
         if let Some(clearance) = clearance
             && scope.is_watched()
         {
+            let shape = self.shape(scope);
+            let events = self.private_events.entry((id, clearance)).or_default();
+            // It is not counted, or the codes that everyone gets would tell of secrets.
+            event.write(self.tuner.book.event_mark(shape.opening()).1, shape, seat, events);
             self.blocks[id].has_private_events = true;
-            event.write(
-                self.shape(scope),
-                seat,
-                self.private_events.entry((id, clearance)).or_default(),
-            );
         }
     }
 
@@ -109,15 +143,21 @@ impl<I: Input> Blocks<I> {
         apart: &mut BitWriter,
     ) {
         let before = apart.bit_len();
-        event.write(self.shape(seating.touch(id)), index, apart);
-        let block = &mut self.blocks[id];
-        block.unsent_bits += apart.bit_len() - before;
-        block.seats = seating[id].seats().len();
+        seating.touch(id);
+        self.write_beside(id, index, event, apart);
+        self.blocks[id].unsent_bits += apart.bit_len() - before;
     }
 
-    /// The shape of a block that has events kept beside it. It is as it was before the frame's seats changed.
-    pub(super) fn shape_apart(&self, id: Id) -> Shape {
-        Shape { ticks: self.ticks, seats: self.blocks[id].seats, kinds: self.kinds }
+    /// Writes an event as the block would have it, even after the frame's seats have changed.
+    pub(super) fn write_beside(
+        &self,
+        id: Id,
+        seat: usize,
+        event: EventToWrite<'_, I>,
+        writer: &mut BitWriter,
+    ) {
+        let shape = Shape { ticks: self.ticks, seats: self.blocks[id].seats, kinds: self.kinds };
+        event.write(self.tuner.book.event_mark(shape.opening()).1, shape, seat, writer);
     }
 
     /// Counts an event that is not in the block, so that it is known what the scope would cost.
@@ -126,61 +166,89 @@ impl<I: Input> Blocks<I> {
     }
 
     #[inline]
-    pub(super) fn queue_input(&mut self, id: Id, input: Relayed<I>) {
-        self.inputs.push((id, input));
+    pub(super) fn queue_input(&mut self, seat: Seat, tick: usize, input: I, past: Held<I>) {
+        self.inputs.push(Steered { scope: seat.scope, seat: seat.index, tick, input, past });
     }
 
     /// It must run before the frame's seats change.
-    pub(super) fn write_inputs(&mut self, seating: &mut Seating) {
-        self.inputs.sort_unstable_by_key(|(id, it)| (id.slot(), it.seat, it.tick));
-        for of_scope in self.inputs.chunk_by(|a, b| a.0 == b.0) {
-            let id = of_scope[0].0;
-            let scope = seating.touch(id);
-            if scope.is_watched() {
-                let (shape, inputs) = (self.shape(scope), of_scope.iter().map(|(_, input)| input));
-                self.input_writer.write(shape, inputs, &mut self.blocks[id].events);
+    pub(super) fn write_inputs(&mut self, axes: &Axes, seating: &mut Seating) {
+        let mut inputs = std::mem::take(&mut self.inputs);
+        inputs.sort_unstable_by_key(|it| (it.scope.slot(), it.seat, it.tick));
+        for of_scope in inputs.chunk_by(|a, b| a.scope == b.scope) {
+            let id = of_scope[0].scope;
+            if !seating.touch(id).is_watched() {
+                continue;
+            }
+            for &Steered { seat, tick, ref input, ref past, .. } in of_scope {
+                let last = self.changes.last().filter(|it| it.seat == seat).map(|it| it.tick);
+                match self.differ.find(axes, past, input, block::is_continued(tick, last)) {
+                    Some(change) => self.changes.push(SeatedChange { seat, tick, change }),
+                    None => _ = self.write(seating, id, seat, Event::Input { tick, input }),
+                }
+            }
+            if !self.changes.is_empty() {
+                let (shape, copies) = (self.shape(&seating[id]), seating[id].watchers());
+                let (Tuner { book, tally, .. }, bits) =
+                    (&mut self.tuner, &mut self.blocks[id].ending);
+                let mut writer = SymbolWriter { book, tally, copies, bits };
+                block::write_changes(shape, &self.changes, &mut writer);
+                self.changes.clear();
             }
         }
-        self.inputs.clear();
+        inputs.clear();
+        self.inputs = inputs;
     }
 
     /// Readies a block to be copied, and gives the bits that all its events would take. `has_ops` says whether the
     /// scope has arrivals, effects or snapshots.
     #[inline]
     pub(super) fn seal(&mut self, id: Id, has_ops: bool) -> usize {
-        let Block { ref events, has_private_events, unsent_bits, .. } = self.blocks[id];
-        let short = ShortBlock::of(events);
-        self.summaries[id] = Summary {
-            short: short.unwrap_or_default(),
-            is_long: short.is_none(),
-            has_private_events,
-            has_ops,
+        let Block { events, ending, has_private_events, unsent_bits, .. } = &self.blocks[id];
+        let summary = &mut self.summaries[id];
+        summary.has_ops = has_ops;
+        summary.length = match ending.as_short() {
+            _ if *has_private_events || events.bit_len() > 0 => Length::Other,
+            Some((_, 0)) => Length::Empty,
+            Some((bits, len)) => {
+                summary.bits = bits;
+                Length::Short(len)
+            }
+            None => Length::Other,
         };
-        events.bit_len() + unsent_bits
+        events.bit_len() + ending.bit_len() + unsent_bits
     }
 
     /// Copies a block into the frame of a client with these clearances, and says whether the scope [has ops](Self::has_ops).
     #[inline]
-    pub(super) fn copy(&self, id: Id, clearances: Clearances, frame: &mut BitWriter) -> bool {
+    pub(super) fn copy(&mut self, id: Id, clearances: Clearances, frame: &mut BitWriter) -> bool {
         let summary = self.summaries[id];
-        if summary.is_long || summary.has_private_events {
-            self.copy_events(id, clearances, frame);
-            block::write_end(frame);
-        } else {
-            summary.short.write(frame);
+        match summary.length {
+            Length::Empty => self.tuner.end_block(summary.opening, frame),
+            Length::Short(len) => frame.write_bits(summary.bits.into(), len.into()),
+            Length::Other => {
+                self.copy_events(id, clearances, frame);
+                self.copy_ending(id, frame);
+            }
         }
         summary.has_ops
     }
 
-    /// The same, without the block's end.
+    /// Copies the first part of a block, to which more events may be added.
     pub(super) fn copy_events(&self, id: Id, clearances: Clearances, frame: &mut BitWriter) {
         frame.append(&self.blocks[id].events);
-        if self.summaries[id].has_private_events {
+        if self.blocks[id].has_private_events {
             for events in
                 clearances.each().filter_map(|clearance| self.private_events.get(&(id, clearance)))
             {
                 frame.append(events);
             }
+        }
+    }
+
+    pub(super) fn copy_ending(&mut self, id: Id, frame: &mut BitWriter) {
+        match &self.blocks[id].ending {
+            ending if ending.bit_len() > 0 => frame.append(ending),
+            _ => self.tuner.end_block(self.summaries[id].opening, frame),
         }
     }
 
@@ -190,16 +258,33 @@ impl<I: Input> Blocks<I> {
     }
 
     #[inline]
-    pub(super) fn clear_scope(&mut self, id: Id) {
-        self.summaries[id] = Summary::default();
+    pub(super) fn is_eventful(&self, id: Id) -> bool {
+        let summary = self.summaries[id];
+        summary.has_ops || !matches!(summary.length, Length::Empty)
+    }
+
+    #[inline]
+    pub(super) fn has_private_events(&self, id: Id, clearances: Clearances) -> bool {
+        !self.private_events.is_empty()
+            && clearances.each().any(|it| self.private_events.contains_key(&(id, it)))
+    }
+
+    /// Empties the block of a scope that will have so many seats in the next frame.
+    #[inline]
+    pub(super) fn clear_scope(&mut self, id: Id, seats: usize) {
+        let opening = Shape { ticks: self.ticks, seats, kinds: self.kinds }.opening();
+        self.summaries[id] = Summary { opening, ..Summary::default() };
         let block = &mut self.blocks[id];
         block.events.clear();
+        block.ending.clear();
         block.has_private_events = false;
         block.unsent_bits = 0;
+        block.seats = seats;
     }
 
     pub(super) fn end_frame(&mut self) {
         self.private_events.clear();
+        self.tuner.end_frame();
     }
 
     #[inline]

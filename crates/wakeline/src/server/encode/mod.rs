@@ -11,7 +11,9 @@ mod effects;
 pub(super) mod frame;
 mod large;
 mod per_scope;
+mod stirs;
 mod tracked;
+mod tuner;
 
 use std::{mem, sync::Arc};
 
@@ -22,6 +24,7 @@ use crowds::{Crowds, Looseness};
 use edits::Edits;
 use effects::Effects;
 use large::LargeChanges;
+use stirs::Stirs;
 use tracked::Tracked;
 
 use super::{
@@ -41,12 +44,12 @@ use crate::{
         block::{Event, EventToWrite, Shape},
         edits::ChunkEdit,
         ops::{Op, Raised},
-        table::Relayed,
     },
     replication::{
         audience::{Audience, Clearance, Clearances},
         cause::Origin,
         codec::write_removal,
+        held_input::Held,
         kinds::Kind,
         message::Effect,
         tracking::Half,
@@ -67,6 +70,7 @@ pub(super) struct Broadcast<I> {
     /// The number of that tick.
     now: u64,
     blocks: Blocks<I>,
+    stirs: Stirs,
     large: LargeChanges,
     tracked: Tracked,
     arrivals: Arrivals,
@@ -86,7 +90,8 @@ impl<I: Input> Broadcast<I> {
             budget,
             tick: 0,
             now: 0,
-            blocks: Blocks::new(&rules),
+            blocks: Blocks::new(&rules, budget),
+            stirs: Stirs::new(rules.locator.space(), rules.view_radius),
             large: LargeChanges::default(),
             tracked: Tracked::new(
                 Shape::of_one(rules.timing.ticks_per_frame(), rules.kinds.len()),
@@ -115,8 +120,15 @@ impl<I: Input> Broadcast<I> {
 
     /// An actor with no seat yet needs no events, here and below: it arrives whole when the frame ends.
     #[inline]
-    pub(super) fn input(&mut self, interest: &mut Interest, actor: ActorId, input: I) {
+    pub(super) fn input(
+        &mut self,
+        interest: &mut Interest,
+        actor: ActorId,
+        input: I,
+        past: Held<I>,
+    ) {
         let Some(seat) = interest.seating.seat(actor) else { return };
+        self.stirs.note(seat.scope, actor, true);
         if !self.tracked.is_empty() {
             self.tracked.note(
                 actor,
@@ -133,8 +145,7 @@ impl<I: Input> Broadcast<I> {
                 Event::Input { tick: self.tick, input: &input },
             );
         } else {
-            self.blocks
-                .queue_input(seat.scope, Relayed { seat: seat.index, tick: self.tick, input });
+            self.blocks.queue_input(seat, self.tick, input, past);
         }
     }
 
@@ -153,6 +164,7 @@ impl<I: Input> Broadcast<I> {
         let audience = self.rules.kinds[kind].audience;
         // What a client needs in order to get it. A secret with no clearance is for nobody.
         let mut needs = if audience == Audience::All {
+            self.stirs.note(seat.scope, actor, false);
             Some(None)
         } else {
             interest.audiences.of(actor).of(audience).map(Some)
@@ -199,6 +211,7 @@ impl<I: Input> Broadcast<I> {
         if let Some(seat) = interest.seating.unseat(actor) {
             let event = Event::Destroyed { tick: self.tick, half };
             self.blocks.write(&mut interest.seating, seat.scope, seat.index, event);
+            self.stirs.note_everywhere(seat.scope);
             if !self.tracked.is_empty() {
                 self.tracked.note::<I>(actor, None, Some(None), event);
             }
@@ -293,8 +306,13 @@ impl<I: Input> Broadcast<I> {
 
     /// Moves each actor to the scope where it now belongs, and finishes what is encoded once. It runs after a frame's
     /// last tick. Gives how many actors crossed from one scope to another.
-    pub(super) fn seal_frame(&mut self, interest: &mut Interest, world: &World) -> u64 {
-        self.blocks.write_inputs(&mut interest.seating);
+    pub(super) fn seal_frame(
+        &mut self,
+        interest: &mut Interest,
+        world: &World,
+        clients: usize,
+    ) -> u64 {
+        self.blocks.write_inputs(&self.rules.axes, &mut interest.seating);
         self.effects.decide(&mut interest.seating, |actor| self.crowds.is_loose(actor));
         interest.audiences.end_frame();
         let mut moves = mem::take(&mut self.moves);
@@ -316,12 +334,18 @@ impl<I: Input> Broadcast<I> {
         seating.move_overflow_to_front();
         self.crowds.take_snapshots(&self.rules, seating, world);
         for &id in seating.touched() {
-            let other_bits = self.arrivals.bits(id) + self.effects.of(id).bit_len();
-            let event_bits =
-                self.blocks.seal(id, other_bits > 0 || self.crowds.snapshots(id).is_some());
+            let effect_bits = self.effects.of(id).bit_len();
+            let has_snapshots = self.crowds.snapshots(id).is_some();
+            if effect_bits > 0 || has_snapshots {
+                self.stirs.note_everywhere(id);
+            }
+            self.stirs.seal(id, seating[id].cell(), &self.rules.locator, world);
+            let other_bits = self.arrivals.bits(id) + effect_bits;
+            let event_bits = self.blocks.seal(id, other_bits > 0 || has_snapshots);
             self.crowds.weigh(id, event_bits, other_bits, seating[id].is_watched());
             self.checksums.forget_scope(id);
         }
+        self.blocks.tuner.review(clients);
         crossings
     }
 
@@ -333,11 +357,12 @@ impl<I: Input> Broadcast<I> {
         self.edits.end_frame();
         self.crowds.end_frame();
         self.checksums.end_frame();
-        seating.end_frame(|id, is_freed| {
-            self.blocks.clear_scope(id);
+        seating.end_frame(|id, seats| {
+            self.blocks.clear_scope(id, seats.unwrap_or(0));
+            self.stirs.clear_scope(id);
             self.arrivals.clear_scope(id);
             self.effects.clear_scope(id);
-            if is_freed {
+            if seats.is_none() {
                 self.crowds.free_scope(id);
                 self.checksums.forget_scope(id);
             }
@@ -417,6 +442,7 @@ impl<I: Input> Broadcast<I> {
                 write_public(&self.rules.kinds, world, actor, area, is_loose, state)
             });
         }
+        self.stirs.note_arrival(id, actor, [from.and_then(|it| seating[it.scope].cell()), to]);
         seating.take_seat(actor, id, overflows);
         self.crowds.enter(actor, id);
     }

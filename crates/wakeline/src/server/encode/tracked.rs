@@ -94,7 +94,7 @@ impl Tracked {
             if found.is_none() {
                 of_actor.events.push((needs, BitWriter::new()));
             }
-            event.write(self.shape, 0, &mut of_actor.events[index].1);
+            event.write_followed(self.shape, &mut of_actor.events[index].1);
         }
     }
 

@@ -41,6 +41,11 @@ impl Scope {
         self.watchers > 0
     }
 
+    #[inline]
+    pub(in crate::server) fn watchers(&self) -> u32 {
+        self.watchers
+    }
+
     /// How many actors have gone to other scopes in this frame.
     #[inline]
     pub(in crate::server) fn departures(&self) -> usize {
@@ -111,7 +116,6 @@ impl Seating {
         let mut seating = Self::default();
         let everyone = seating.find_or_add(None);
         seating.take_seat(globals, everyone, false);
-        seating.end_frame(|_, _| {});
         seating
     }
 
@@ -248,20 +252,21 @@ impl Seating {
         }
     }
 
-    /// Frees the scopes that nobody is in or looks at. `ended` hears of each touched scope, and whether it was freed.
+    /// Frees the scopes that nobody is in or looks at. `ended` hears of each touched scope, with its number of seats
+    /// unless it was freed.
     #[inline]
-    pub(in crate::server) fn end_frame(&mut self, mut ended: impl FnMut(Id, bool)) {
+    pub(in crate::server) fn end_frame(&mut self, mut ended: impl FnMut(Id, Option<usize>)) {
         for id in self.touched.drain(..) {
             let scope = &mut self.scopes[id];
             scope.overflow = 0;
             scope.departures = 0;
             scope.is_touched = false;
             let is_unused = scope.seats.is_empty() && scope.watchers == 0;
+            ended(id, (!is_unused).then_some(scope.seats.len()));
             if is_unused {
                 self.scope_of.remove(&scope.cell);
                 self.scopes.remove(id);
             }
-            ended(id, is_unused);
         }
     }
 

@@ -6,10 +6,7 @@ use std::mem;
 use super::{Draft, Source};
 use crate::{
     input::Input,
-    protocol::frame::{
-        self,
-        ops::{Op, PartChecksum},
-    },
+    protocol::frame::ops::{Op, PartChecksum},
     replication::{actor, audience::Audience},
     server::{encode::Broadcast, interest::coarse_view::Knowledge},
     wire::BitWriter,
@@ -20,9 +17,7 @@ impl<I: Input> Draft<'_, '_, I> {
     pub(super) fn write_checksum(&mut self) {
         let Source { world, interest, broadcast, has_checksum, allowance, .. } = &mut self.source;
         let Broadcast { rules, checksums, crowds, .. } = &mut **broadcast;
-        if self.frame.bit_len()
-            > frame::empty_bits(self.viewer.watch_count(), rules.ground.is_some())
-        {
+        if !self.frame.is_all_zeros() {
             self.told.quiet_checksums = 0;
         }
         if !(*has_checksum || self.told.is_owed_checksum) {
@@ -56,6 +51,7 @@ impl<I: Input> Draft<'_, '_, I> {
             sees_shown_late |= checksums.has_shown_late(id);
         }
         Op::Checksum(sum as u32).write(self.frame);
+        self.told.sees_shown_late = sees_shown_late;
         self.told.quiet_checksums =
             if sees_shown_late { 0 } else { self.told.quiet_checksums.saturating_add(1) };
     }

@@ -18,7 +18,6 @@ impl<I: Input> Draft<'_, '_, I> {
         let (mut has_ops, mut clearances) = (false, self.viewer.clearances());
         // The player was in neither group for the whole frame, so gets the events of neither.
         if self.is_regrouped {
-            block::write_ungrouped(self.frame);
             clearances.group = None;
         }
         if self.coarse.is_none() && self.source.broadcast.large.is_empty() {
@@ -29,7 +28,10 @@ impl<I: Input> Draft<'_, '_, I> {
             has_ops = self.copy_within_room(clearances);
         }
         if self.source.broadcast.rules.ground.is_some() {
+            let before = self.frame.bit_len();
             self.copy_edits();
+            // One bit ends the edits.
+            self.is_personal |= self.frame.bit_len() > before + 1;
         }
         has_ops
     }
@@ -47,7 +49,7 @@ impl<I: Input> Draft<'_, '_, I> {
             for (actor, knowledge) in self.copy_large_changes(watch, clearances, &mut room_bits) {
                 self.set_apart(actor, knowledge).doubt();
             }
-            block::write_end(self.frame);
+            self.source.broadcast.blocks.copy_ending(scope, self.frame);
         }
         self.copy_followed(clearances);
         has_ops
@@ -70,11 +72,7 @@ impl<I: Input> Draft<'_, '_, I> {
                 *room_bits = room_bits.saturating_sub(bits);
                 continue;
             }
-            Event::<&I, &BitWriter>::Withheld.write(
-                blocks.shape_apart(scope),
-                run.seat.index,
-                self.frame,
-            );
+            blocks.write_beside(scope, run.seat.index, Event::Withheld, self.frame);
             if self.source.world.contains(run.actor) && !self.is_apart(run.actor) {
                 let has = self.viewer.has_passed(watch, run.seat.index);
                 withheld.push((run.actor, if has { Knowledge::Has } else { Knowledge::Maybe }));
@@ -98,10 +96,11 @@ impl<I: Input> Draft<'_, '_, I> {
                 }
                 destroyed.extend(Some(actor).filter(|&actor| !world.contains(actor)));
             } else {
-                Event::<&I, &BitWriter>::Withheld.write(broadcast.tracked.shape(), 0, self.frame);
+                Event::<&I, &BitWriter>::Withheld
+                    .write_followed(broadcast.tracked.shape(), self.frame);
                 coarse.entries.get_mut(&actor).expect("a followed actor has an entry").doubt();
             }
-            block::write_end(self.frame);
+            block::write_followed_end(self.frame);
             fits
         });
         for actor in destroyed {

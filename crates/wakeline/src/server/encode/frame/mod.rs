@@ -6,9 +6,12 @@ mod events;
 mod ground;
 mod seats;
 mod snapshots;
+mod urgency;
 mod values;
 
 use std::{collections::BTreeSet, mem};
+
+pub(in crate::server) use urgency::Urgency;
 
 use super::{Broadcast, acts::Acts};
 use crate::{
@@ -17,7 +20,7 @@ use crate::{
     input::Input,
     protocol::{
         frame::{
-            self, Choice, Fresh,
+            self, Choice, Fresh, Header,
             ops::{self, Op},
         },
         parcel::sender::{ParcelSender, Subject},
@@ -36,7 +39,7 @@ use crate::{
     },
     simulation::{players::Perspective, referee::Referee},
     stable_vec::Id,
-    wire::BitWriter,
+    wire::{BitWriter, Wire},
     world::ActorId,
 };
 
@@ -74,6 +77,8 @@ struct Told {
     wants_healing: bool,
     /// How many checksums have gone since a frame had anything else in it, with no actor in view that is shown late.
     quiet_checksums: u8,
+    /// Whether it has had an actor that is shown late, at the last checksum or since.
+    sees_shown_late: bool,
     /// For how many frames something has been still to come, and whether the client has heard so.
     loading_frames: u32,
     is_loading: bool,
@@ -181,19 +186,13 @@ impl FrameEncoder {
         !mem::replace(&mut self.told.wants_healing, true)
     }
 
-    /// Whether nothing has happened in view for a second or two, and nobody would notice a frame that came late.
-    #[inline]
-    pub(in crate::server) fn is_idle(&self) -> bool {
-        self.told.quiet_checksums >= 2
-    }
-
-    /// Says whether it wrote one. It does not while the globals, which every step may read, are on their way in a parcel.
+    /// It writes none while the globals, which every step may read, are on their way in a parcel.
     #[inline]
     pub(in crate::server) fn write<I: Input>(
         &mut self,
         mut source: Source<'_, I>,
         frame: &mut BitWriter,
-    ) -> bool {
+    ) -> Option<Urgency> {
         let large_bytes = source.allowance.large_bytes(source.broadcast.budget);
         if !source.broadcast.large.is_empty() && self.viewer.watch_count() > 0 {
             let globals = source.world.globals().expect("the world came from rules");
@@ -206,7 +205,7 @@ impl FrameEncoder {
         let is_fresh = self.viewer.watch_count() == 0;
         if is_fresh && !values::can_write_globals(&mut source) {
             self.skip_frame();
-            return false;
+            return None;
         }
         self.viewer.confirm(source.confirmed_tick);
         if let Some(kept) = &mut self.kept {
@@ -224,8 +223,9 @@ impl FrameEncoder {
             resets: source.resets,
             is_restart: mem::take(&mut self.has_lost_backlog),
         });
-        frame::write_header(fresh, frame);
         let is_regrouped = mem::take(&mut self.told.is_regrouped) && !is_fresh;
+        let usual = if is_regrouped { Header::Ungrouped } else { Header::Plain };
+        fresh.map_or(usual, Header::Fresh).encode(frame);
         let mut draft = Draft {
             viewer: &mut self.viewer,
             coarse: &mut self.coarse,
@@ -237,9 +237,10 @@ impl FrameEncoder {
             groundless: Vec::new(),
             were_coarse: Vec::new(),
             is_regrouped,
+            is_personal: is_fresh || is_regrouped,
         };
         draft.write(is_fresh, self.commands, self.acts.as_deref_mut());
-        true
+        Some(draft.urgency())
     }
 
     fn skip_frame(&mut self) {
@@ -264,13 +265,17 @@ struct Draft<'a, 's, I> {
     /// The scopes with effects that were coarse as the frame began, so that those have yet to be written.
     were_coarse: Vec<Id>,
     is_regrouped: bool,
+    /// Whether it tells of anything that this player must hear at once, wherever it happened.
+    is_personal: bool,
 }
 
 impl<I: Input> Draft<'_, '_, I> {
     #[inline]
     fn write(&mut self, is_fresh: bool, commands: u64, acts: Option<&mut Acts>) {
         let has_ops = !is_fresh && self.copy_events();
+        let events_bits = self.frame.bit_len();
         let caused = acts.map(|acts| acts.write(self.source.world.tick(), is_fresh, self.frame));
+        self.is_personal |= self.frame.bit_len() > events_bits;
         let was_skipped = has_ops && self.write_arrivals();
         self.follow_seats(has_ops);
         let needs_fitting = self.viewer.weigh(self.frame.bit_len(), self.source.broadcast.budget);
@@ -295,7 +300,9 @@ impl<I: Input> Draft<'_, '_, I> {
             }
         }
         let control_changed = self.write_control();
+        self.is_personal |= control_changed;
         if mem::replace(&mut self.told.commands, commands) != commands {
+            self.is_personal = true;
             Op::Commanded(commands).write(self.frame);
         }
         self.heal_if_asked();
@@ -310,6 +317,7 @@ impl<I: Input> Draft<'_, '_, I> {
         self.fill();
         self.write_loading();
         self.write_checksum();
+        self.source.broadcast.blocks.tuner.write_news(is_fresh, self.frame);
         ops::write_end(self.frame);
     }
 

@@ -313,6 +313,9 @@ impl<I: Input> Draft<'_, '_, I> {
 
     #[inline]
     fn note_seated(&mut self, actor: ActorId) {
+        let kinds = &self.source.broadcast.rules.kinds;
+        self.told.sees_shown_late |= kinds.has_shown_late()
+            && kinds.iter().any(|it| it.is_shown_late && it.codec.is_on(self.source.world, actor));
         if let Some(coarse) = self.coarse {
             coarse.remove(actor);
         }

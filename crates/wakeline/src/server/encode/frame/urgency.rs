@@ -1,0 +1,39 @@
+//! Judges whether the player would notice if a frame came a little late.
+
+use super::{Draft, Source};
+use crate::{input::Input, protocol::stream::sender::MAX_HELD_BYTES, server::encode::Broadcast};
+
+#[derive(Clone, Copy)]
+pub(in crate::server) enum Urgency {
+    /// Nothing has happened in view for a second or two.
+    Idle,
+    /// All that it tells of is far from the player.
+    Far,
+    Near,
+}
+
+impl<I: Input> Draft<'_, '_, I> {
+    #[inline]
+    pub(super) fn urgency(&self) -> Urgency {
+        if self.told.quiet_checksums >= 2 {
+            return if self.frame.is_all_zeros() { Urgency::Idle } else { Urgency::Near };
+        }
+        let Source { broadcast, perspective, allowance, .. } = &self.source;
+        let Broadcast { blocks, stirs, .. } = &**broadcast;
+        let is_near = |scope| {
+            blocks.is_eventful(scope)
+                && (stirs.is_near(scope, perspective.viewpoint, perspective.actor)
+                    || blocks.has_private_events(scope, self.viewer.clearances()))
+        };
+        // Actors that are shown late or by snapshots move only as frames come. A slow link has a pace of its own.
+        let must_go = self.is_personal
+            || self.told.sees_shown_late
+            || self.coarse.is_some()
+            || allowance.pace.is_slow
+            || !self.viewer.has_all()
+            || !broadcast.large.is_empty()
+            || self.frame.bit_len() > MAX_HELD_BYTES * 8
+            || self.viewer.scopes().any(is_near);
+        if must_go { Urgency::Near } else { Urgency::Far }
+    }
+}

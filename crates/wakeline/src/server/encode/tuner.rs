@@ -1,0 +1,150 @@
+//! Fits the codebook to what this server's players do. Telling every client of a new code costs bytes, so a code is
+//! replaced only once a better one would already have saved more than that.
+
+use smallvec::SmallVec;
+
+use crate::{
+    input::axes::Axis,
+    protocol::{
+        frame::{
+            block::{END, Shape},
+            codebook::{CodeId, Codebook, Counts, Revision, Tally},
+            ops::Op,
+        },
+        prefix::{PrefixCode, Word, best_lengths},
+    },
+    server::budget::Budget,
+    wire::BitWriter,
+};
+
+const REVIEW_SECONDS: f32 = 0.25;
+/// What was counted this long ago weighs half.
+const HALF_LIFE_SECONDS: f32 = 30.0;
+/// A code is looked at again once its symbols have grown by this share.
+const GROWTH: u64 = 8;
+/// No further revision joins a frame that has this many bits of them.
+const MAX_NEWS_BITS: usize = 256;
+/// A symbol that has never come is taken to be half as common as one that came once, in at most so many.
+const MAX_TRUSTED_WRITINGS: u64 = 1024;
+
+pub(super) struct Tuner {
+    pub(super) book: Codebook,
+    pub(super) tally: Tally,
+    /// For each code: how often it had been written when it was last looked at, and whether it was ever replaced.
+    records: Vec<(u64, bool)>,
+    /// What changes as this frame ends, and the operations that say so.
+    revisions: Vec<Revision>,
+    news: BitWriter,
+    scratch: BitWriter,
+    frames: u32,
+    review_frames: u32,
+    half_life_frames: u32,
+}
+
+impl Tuner {
+    pub(super) fn new(axes: &[Axis], budget: Budget) -> Self {
+        let book = Codebook::new(axes);
+        Self {
+            tally: Tally::new(&book),
+            records: vec![(0, false); book.codes().count()],
+            book,
+            revisions: Vec::new(),
+            news: BitWriter::new(),
+            scratch: BitWriter::new(),
+            frames: 0,
+            review_frames: budget.frames_in(REVIEW_SECONDS),
+            half_life_frames: budget.frames_in(HALF_LIFE_SECONDS),
+        }
+    }
+
+    /// Gives the mark of an event that so many clients get, and counts it.
+    #[inline]
+    pub(super) fn mark_event(&mut self, shape: Shape, copies: u32) -> Word {
+        let (symbol, mark) = self.book.event_mark(shape.opening());
+        self.tally.count(shape.opening(), symbol, copies);
+        mark
+    }
+
+    /// Ends a block that has no changes of input, in one client's frame.
+    #[inline]
+    pub(super) fn end_block(&mut self, opening: CodeId, frame: &mut BitWriter) {
+        self.book.code(opening).word(END).write(frame);
+        self.tally.count(opening, END, 1);
+    }
+
+    /// Chooses the codes that change after this frame, which so many clients get.
+    pub(super) fn review(&mut self, clients: usize) {
+        self.frames = self.frames.wrapping_add(1);
+        if self.frames.is_multiple_of(self.half_life_frames) {
+            self.forget_half();
+        }
+        if !self.frames.is_multiple_of(self.review_frames) {
+            return;
+        }
+        for ((id, code), (reviewed, _)) in self.book.codes().zip(&mut self.records) {
+            let counts = self.tally.of(id);
+            if counts.writings <= *reviewed + *reviewed / GROWTH || code.symbols() <= 2 {
+                continue;
+            }
+            *reviewed = counts.writings;
+            let revision = Revision { id, lengths: best_lengths(&weights(counts)) };
+            self.scratch.clear();
+            write(&self.book, &revision, &mut self.scratch);
+            if saving(counts, code, &revision.lengths) > (self.scratch.bit_len() * clients) as i64 {
+                self.news.append(&self.scratch);
+                self.revisions.push(revision);
+            }
+            if self.news.bit_len() >= MAX_NEWS_BITS {
+                return;
+            }
+        }
+    }
+
+    /// Writes this frame's revisions, and in a fresh frame all the earlier ones.
+    #[inline]
+    pub(super) fn write_news(&self, is_fresh: bool, frame: &mut BitWriter) {
+        if is_fresh {
+            let codes = self.book.codes().zip(&self.records);
+            for ((id, code), _) in codes.filter(|(_, (_, is_revised))| *is_revised) {
+                write(&self.book, &Revision { id, lengths: code.lengths() }, frame);
+            }
+        }
+        frame.append(&self.news);
+    }
+
+    pub(super) fn end_frame(&mut self) {
+        for revision in self.revisions.drain(..) {
+            self.book.revise(&revision);
+            self.records[revision.id.index()].1 = true;
+        }
+        self.news.clear();
+    }
+
+    fn forget_half(&mut self) {
+        for ((id, _), (reviewed, _)) in self.book.codes().zip(&mut self.records) {
+            let Counts { copies, writings } = self.tally.of(id);
+            for count in copies.iter_mut().chain([writings, reviewed]) {
+                *count /= 2;
+            }
+        }
+    }
+}
+
+fn write(book: &Codebook, revision: &Revision, writer: &mut BitWriter) {
+    Op::Revise.write(writer);
+    book.write_revision(revision, writer);
+}
+
+fn weights(counts: &Counts) -> SmallVec<[u64; 40]> {
+    let total: u64 = counts.copies.iter().sum();
+    let unseen = total / counts.writings.min(MAX_TRUSTED_WRITINGS) + 1;
+    counts.copies.iter().map(|copies| 2 * copies + unseen).collect()
+}
+
+/// How many fewer bits all the clients would have got, had the code had these lengths.
+fn saving(counts: &Counts, code: &PrefixCode, lengths: &[u8]) -> i64 {
+    let each = counts.copies.iter().zip(lengths).enumerate().map(|(symbol, (&copies, &length))| {
+        copies as i64 * (i64::from(code.word(symbol).len()) - i64::from(length))
+    });
+    each.sum()
+}

@@ -1,9 +1,9 @@
 //! The boat that most workloads steer: a few fields, a cheap step and a bounce, so that a run measures the netcode and
 //! little else.
 
-use wakeline::{Point, Random, Stick, Wire, math};
+use wakeline::{Point, Random, Stick, Wire, input::StickFilter, math};
 
-use crate::{CELL_SIZE, Pawn, Workload};
+use crate::{CELL_SIZE, Pawn, Person, Workload, people::Pads};
 
 const TURN_RATE: f32 = 1.2;
 /// How much of the way to the wanted velocity a boat goes in a second.
@@ -30,23 +30,45 @@ impl Boat {
     pub const TOP_SPEED: f32 = 12.0;
 }
 
+/// Who steers a boat.
+pub enum Helm {
+    /// Someone who holds the stick still between random moves.
+    Random(Stick),
+    /// Someone with an analogue stick.
+    Racer(Pads, StickFilter),
+}
+
 impl Pawn for Boat {
     type Controls = Stick;
-    type Mind = Stick;
+    type Mind = Helm;
     const BOUNCE_DISTANCE: Option<f32> = Some(4.0);
 
     fn new(at: Point, random: &mut Random) -> Self {
         Self { at, velocity: [0.0; 2], heading: random.between(0.0..std::f32::consts::TAU) }
     }
 
-    /// Any of the 15 rudder values, and one of the top 4 throttle values.
+    fn mind(workload: Workload, person: Person<'_>) -> Helm {
+        match workload {
+            Workload::Racers => Helm::Racer(person.pads(), StickFilter::default()),
+            _ => Helm::Random(Stick::NEUTRAL),
+        }
+    }
+
+    /// A random move is to any of the 15 rudder values, and one of the top 4 throttle values.
     fn decide(
         &self,
-        held: &mut Stick,
+        helm: &mut Helm,
         workload: Workload,
         is_due: bool,
         random: &mut Random,
     ) -> Stick {
+        let held = match helm {
+            Helm::Random(held) => held,
+            Helm::Racer(pads, filter) => {
+                let pad = pads.next_tick();
+                return filter.read(pad.steer, pad.throttle);
+            }
+        };
         if is_due {
             let [x, y] = PILE - self.at;
             let rudder = match workload {

@@ -1,11 +1,16 @@
 //! Workloads that measure Wakeline's bytes and CPU, through its public API and default settings.
 //!
-//! `docs/performance.md` defines the workloads and gives the figures. A [`Pawn`] and a [`Workload`] name
-//! no library, so that others can be given the same work.
+//! `docs/workloads.md` defines the workloads, and `docs/performance.md` gives the figures. A [`Pawn`] and a
+//! [`Workload`] name no library, so that others can be given the same work.
 
 mod boat;
+mod drawn_error;
 mod pawn;
+mod people;
 mod run;
+mod scenario;
+mod shooter;
+mod shots;
 mod walker;
 mod workload;
 
@@ -19,7 +24,12 @@ struct Guides;
 struct Links;
 
 pub use boat::Boat;
+pub use drawn_error::{Drawn, DrawnError};
 pub use pawn::{Pawn, Players, rules};
+pub use people::{Hands, Pad, Person, Source, TraceError, Traces};
 pub use run::{Game, Report, run, start, start_timed};
+pub use scenario::{Scenario, parse_loss};
+pub use shooter::{Actions, Combat, Shooter, Sight};
+pub use shots::Shots;
 pub use walker::{Stride, Walker};
 pub use workload::{CELL_SIZE, PACKET_OVERHEAD_BYTES, SETTLING_TIME, TICK_RATE, Workload};

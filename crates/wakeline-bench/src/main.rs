@@ -2,12 +2,13 @@
 
 use std::{
     error::Error,
+    path::PathBuf,
     process::ExitCode,
     sync::atomic::{AtomicBool, Ordering},
 };
 
 use clap::{Parser, value_parser};
-use wakeline_bench::{Report, Workload};
+use wakeline_bench::{Report, Scenario, Traces, Workload, parse_loss};
 
 /// Measures Wakeline's bytes and CPU on a simulated network, in virtual time.
 #[derive(Parser)]
@@ -25,17 +26,31 @@ struct Arguments {
     /// The seed of the boats' places and the players' moves
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Play the recordings in DIR/aim/*.csv (shooter, shooter16) or DIR/stick/*.csv (racers) [default: generated play]
+    #[arg(long, value_name = "DIR")]
+    traces: Option<PathBuf>,
+    /// The share of packets that are lost each way, such as 0.02 [default: the workload's]
+    #[arg(long, value_name = "FRACTION", value_parser = parse_loss, allow_negative_numbers = true)]
+    loss: Option<f32>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-fn main() -> Result<ExitCode, Box<dyn Error>> {
+fn main() -> ExitCode {
+    measure(Arguments::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn measure(arguments: Arguments) -> Result<ExitCode, Box<dyn Error>> {
     static STOP: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed))?;
-    let Arguments { workload, players, seconds, seed, json } = Arguments::parse();
+    let Arguments { workload, players, seconds, seed, traces, loss, json } = arguments;
     let players = players.map_or(workload.usual_players(), |players| players as usize);
-    let report = wakeline_bench::run(workload, players, seconds, seed, &STOP);
+    let traces = traces.map(|folder| Traces::read(&folder, workload)).transpose()?;
+    let report = Scenario { workload, players, seconds, seed, loss, traces }.run(&STOP);
     if json {
         println!("{}", serde_json::to_string(&report)?);
     } else {
@@ -58,6 +73,17 @@ fn print_table(report: &Report) {
         report.payload_up, report.wire_up
     );
     println!("join           {:.0} B", report.join_bytes);
+    let drawn = &report.drawn;
+    match drawn.error_m {
+        Some(error) => println!("drawn error    {error:.3} m, over {} samples", drawn.samples),
+        None => println!("drawn error    unknown: nobody came near a complete client"),
+    }
+    if let (Some(error), Some(ahead)) = (drawn.tick_error_m, drawn.ahead_ms) {
+        println!("  at its tick  {error:.3} m, and that tick is {ahead:.0} ms ahead of the server");
+    }
+    if let Some(shots) = &report.shots {
+        println!("exact shots    {} of {}", shots.exact_shots, shots.shots);
+    }
     println!("server CPU     {:.1} ms a second", report.server_ms);
     println!("mismatches     {} of {} states", report.mismatches, report.states_compared);
 }

@@ -6,14 +6,16 @@ use std::{
 };
 
 use cpu_time::ThreadTime;
-use wakeline::{Client, ClientStats, Server, ServerConfig, sim::Session};
-
-use crate::{
-    Boat, PACKET_OVERHEAD_BYTES, Pawn, Players, SETTLING_TIME, TICK_RATE, Walker, Workload, rules,
+use wakeline::{
+    Client, ClientStats, Server, ServerConfig,
+    input::{Aim, CoarseAim},
+    sim::Session,
 };
 
-/// These clients simulate all that they see, and are compared with the server at every tick.
-const COMPLETE_CLIENTS: usize = 8;
+use crate::{
+    Boat, Drawn, DrawnError, PACKET_OVERHEAD_BYTES, Pawn, Players, SETTLING_TIME, Scenario,
+    Shooter, Shots, TICK_RATE, Walker, Workload, rules, shots::ShotCheck,
+};
 
 /// What a run cost. Bytes are per client and per second, but for the join's.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -38,10 +40,15 @@ pub struct Report {
     pub states_compared: u64,
     /// How many of those differed.
     pub mismatches: u64,
+    /// How well the complete clients drew the actors near them.
+    #[serde(flatten)]
+    pub drawn: Drawn,
+    /// How the complete clients' shots reached the server, if there were any.
+    #[serde(flatten)]
+    pub shots: Option<Shots>,
 }
 
-/// Runs a workload for `seconds` of virtual time, or until `stop` is set.
-/// All but `server_ms` depends on the arguments alone.
+/// [Runs](Scenario::run) a workload on its own link, with no recordings.
 pub fn run(
     workload: Workload,
     players: usize,
@@ -49,9 +56,18 @@ pub fn run(
     seed: u64,
     stop: &AtomicBool,
 ) -> Report {
-    match workload {
-        Workload::Walkers => measure::<Walker>(workload, players, seconds, seed, stop),
-        _ => measure::<Boat>(workload, players, seconds, seed, stop),
+    Scenario { players, seconds, seed, ..Scenario::new(workload) }.run(stop)
+}
+
+impl Scenario {
+    /// Plays it on Wakeline, to its end or until `stop` is set. All but `server_ms` depends on the scenario alone.
+    pub fn run(&self, stop: &AtomicBool) -> Report {
+        match self.workload {
+            Workload::Walkers => measure::<Walker>(self, stop),
+            Workload::Shooter => measure::<Shooter<CoarseAim<10>>>(self, stop),
+            Workload::Shooter16 => measure::<Shooter<Aim>>(self, stop),
+            _ => measure::<Boat>(self, stop),
+        }
     }
 }
 
@@ -61,6 +77,7 @@ pub struct Game<P: Pawn> {
     pub session: Session<P::Controls>,
     players: Players<P>,
     controls: Vec<P::Controls>,
+    shots: ShotCheck,
 }
 
 impl<P: Pawn> Game<P> {
@@ -74,12 +91,37 @@ impl<P: Pawn> Game<P> {
         let world = self.session.server().world();
         for (player, (_, pawn)) in world.iter::<P>().enumerate() {
             self.controls[player] = self.players.controls(player, pawn);
+            if let Some(aim) = self.players.mind(player).and_then(P::aimed_shot) {
+                self.shots.note_aimed(player, world.tick(), aim);
+            }
         }
         let controls = |index, client: &mut _| {
             draw(index, client);
             Clone::clone(&self.controls[index])
         };
         self.session.tick_timed(controls, timer);
+    }
+
+    /// Checks the complete clients' shots in the server's last tick, and has them draw the frame that they ran before it.
+    fn inspect(&mut self, complete: usize, error: &mut DrawnError) {
+        let world = self.session.server().world();
+        error.record_server(world.tick(), world.iter::<P>().map(|(_, pawn)| pawn.at()));
+        let ids: Vec<_> = world.iter::<P>().map(|(actor, _)| world.net_id(actor)).collect();
+        for client in 0..complete {
+            // On a bad link the clients do not join in the order of their numbers.
+            let world = self.session.server().world();
+            let player = self.session.client(client).confirmed().player();
+            let Some(actor) = player.and_then(|player| world.actor_of(player)) else { continue };
+            if let Some(aim) = P::revealed_shot(&world.input(actor), world) {
+                self.shots.check(client, aim);
+            }
+            let own_id = world.net_id(actor);
+            let viewer = ids.iter().position(|&id| id == own_id).expect("a player has a pawn");
+            let view = self.session.client_mut(client).view();
+            error.record_frame(viewer, view.tick(), |other| {
+                view.get::<P>(view.resolve(ids[other]?)?).map(P::at)
+            });
+        }
     }
 }
 
@@ -93,20 +135,26 @@ pub fn start_timed<P: Pawn>(
     workload: Workload,
     players: usize,
     seed: u64,
-    mut timer: impl FnMut(&mut dyn FnMut()),
+    timer: impl FnMut(&mut dyn FnMut()),
 ) -> Game<P> {
+    settle(&Scenario { players, seed, ..Scenario::new(workload) }, timer)
+}
+
+fn settle<P: Pawn>(scenario: &Scenario, mut timer: impl FnMut(&mut dyn FnMut())) -> Game<P> {
+    let &Scenario { workload, players, seed, .. } = scenario;
     const VALID: &str = "the workloads' rules are valid";
     let rules = rules::<P>(workload.cells(players));
     let config = ServerConfig::default().with_seed(seed).with_max_players(players);
     let mut session =
-        Session::new(Server::new(rules.clone(), config).expect(VALID), workload.link());
+        Session::new(Server::new(rules.clone(), config).expect(VALID), scenario.link());
     for index in 0..players {
         let client = Client::new(rules.clone(), "").expect(VALID);
-        session.join(if index < COMPLETE_CLIENTS { client } else { client.light() });
+        session.join(if index < scenario.complete_clients() { client } else { client.light() });
     }
     let mut game = Game {
         session,
-        players: Players::new(workload, seed),
+        players: scenario.people(),
+        shots: ShotCheck::new(players),
         controls: vec![P::Controls::default(); players],
     };
     let mut settled = Duration::MAX;
@@ -119,15 +167,11 @@ pub fn start_timed<P: Pawn>(
     game
 }
 
-fn measure<P: Pawn>(
-    workload: Workload,
-    players: usize,
-    seconds: u32,
-    seed: u64,
-    stop: &AtomicBool,
-) -> Report {
-    let mut game = start::<P>(workload, players, seed);
-    let complete = players.min(COMPLETE_CLIENTS);
+fn measure<P: Pawn>(scenario: &Scenario, stop: &AtomicBool) -> Report {
+    let &Scenario { players, seconds, .. } = scenario;
+    let mut game = settle::<P>(scenario, |server_work| server_work());
+    let mut drawn_error = DrawnError::new(scenario.space());
+    let complete = scenario.complete_clients();
     let before: Vec<_> = game.session.clients().map(Client::stats).collect();
     let mut ticks = 0;
     let mut server_time = Duration::ZERO;
@@ -142,6 +186,7 @@ fn measure<P: Pawn>(
                 server_time += start.elapsed();
             },
         );
+        game.inspect(complete, &mut drawn_error);
         seen += game
             .session
             .clients()
@@ -184,5 +229,7 @@ fn measure<P: Pawn>(
         server_ms: server_time.as_secs_f64() * 1000.0 / seconds,
         states_compared: session.audit().states_compared,
         mismatches: session.audit().mismatches,
+        drawn: drawn_error.summary(),
+        shots: game.shots.summary(),
     }
 }

@@ -7,7 +7,7 @@ use wakeline::{
     math,
 };
 
-use crate::{Pawn, TICK_RATE, Workload};
+use crate::{Pawn, Person, TICK_RATE, Workload};
 
 const SPEED: f32 = 6.0;
 /// The fastest that a mouse turns the view, about the vertical and up or down, in radians a second.
@@ -48,6 +48,10 @@ impl Pawn for Walker {
 
     fn new(at: Point, _: &mut Random) -> Self {
         Self { at, aim: Aim::default() }
+    }
+
+    fn mind(_: Workload, _: Person<'_>) -> KeysAndMouse {
+        KeysAndMouse::default()
     }
 
     fn decide(

@@ -1,6 +1,6 @@
 //! Names the workloads, and fixes each one's players, world and link so that runs can be compared.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use wakeline::sim::Link;
 
@@ -34,6 +34,18 @@ pub enum Workload {
     Idle,
     /// 16 people in view of each other, who run and aim with a mouse at every tick
     Walkers,
+    /// 16 people in view of each other, who play a shooter. Aim is relayed in 10 bits, and is exact for shots
+    Shooter,
+    /// The same play, with all 16 bits of aim relayed
+    Shooter16,
+    /// Boats that people race with an analogue stick
+    Racers,
+}
+
+impl fmt::Display for Workload {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
 }
 
 impl Workload {
@@ -41,7 +53,7 @@ impl Workload {
     pub fn usual_players(self) -> usize {
         match self {
             Self::Harbour | Self::Pileup => 256,
-            Self::Walkers => 16,
+            Self::Walkers | Self::Shooter | Self::Shooter16 => 16,
             _ => 1024,
         }
     }
@@ -49,7 +61,7 @@ impl Workload {
     /// How many cells wide the world is. It is square, and wraps.
     pub fn cells(self, players: usize) -> u32 {
         match self {
-            Self::Harbour | Self::Pileup | Self::Walkers => 3,
+            Self::Harbour | Self::Pileup | Self::Walkers | Self::Shooter | Self::Shooter16 => 3,
             _ => (players as f32 / BOATS_PER_CELL).sqrt().round().max(1.0) as u32,
         }
     }
@@ -62,6 +74,11 @@ impl Workload {
                 .with_loss(0.05),
             _ => Link::new(Duration::from_millis(100)),
         }
+    }
+
+    /// Whether recordings of people can drive it.
+    pub fn takes_traces(self) -> bool {
+        matches!(self, Self::Shooter | Self::Shooter16 | Self::Racers)
     }
 
     /// How often a player takes a new stick position, on average.

@@ -98,8 +98,9 @@ fn forward() -> Controls {
     holding(0.0, 1.0, Button::empty())
 }
 
-fn aimed(way: Vec2, pitch: f32, controls: Controls) -> Controls {
-    Controls { aim: Some(Aim::new(math::atan2(way.y, way.x), pitch)), ..controls }
+fn aimed(way: Vec2, pitch: f32, mut controls: Controls) -> Controls {
+    controls.aim_at(Some(Aim::new(math::atan2(way.y, way.x), pitch)));
+    controls
 }
 
 fn shot(world: &Referee<Controls>, shooter: ActorId, ammo: Ammo, at: Spot, velocity: Vec3) -> Shot {

@@ -46,7 +46,7 @@ fn main() {
     }
 
     let mut random = Random::new(SEED);
-    let mut controls = [Controls::default(); PLAYERS];
+    let mut controls = [(Controls::default(), None); PLAYERS];
     let mut times = Vec::new();
     let mut census = [0; 3];
     for tick in 0..SETTLING_TICKS + COUNTED_TICKS {
@@ -88,9 +88,9 @@ fn main() {
 }
 
 /// They run and turn at every tick, and a quarter of them dig.
-fn play(controls: &mut Controls, random: &mut Random) -> Controls {
-    let yaw = controls.aim.map_or_else(|| random.between(0.0..TAU), Aim::yaw);
-    controls.aim = Some(Aim::new(yaw + random.between(0.0..0.05), -0.5));
+fn play((controls, aim): &mut (Controls, Option<Aim>), random: &mut Random) -> Controls {
+    let yaw = aim.map_or_else(|| random.between(0.0..TAU), Aim::yaw);
+    *aim = Some(Aim::new(yaw + random.between(0.0..0.05), -0.5));
     if random.chance(1.0 / 30.0) {
         controls.stick = Stick::new(random.between(-1.0..1.0), 1.0);
         controls.buttons.update(if random.chance(0.25) {
@@ -99,6 +99,7 @@ fn play(controls: &mut Controls, random: &mut Random) -> Controls {
             Button::empty()
         });
     }
+    controls.aim_at(*aim);
     *controls
 }
 

@@ -2,7 +2,7 @@
 
 use wakeline::{
     Input, Stick, Wire,
-    input::{Aim, Buttons},
+    input::{Aim, Buttons, CoarseAim},
 };
 
 bitflags::bitflags! {
@@ -35,12 +35,18 @@ pub struct Controls {
     pub stick: Stick,
     /// Without it a walker keeps looking the same way, and a cannon fires ahead.
     /// A boat needs it only to fire, so sailing costs no bytes for it.
-    pub aim: Option<Aim>,
+    pub aim: Option<CoarseAim<10>>,
     /// The buttons.
     pub buttons: Buttons<Button>,
 }
 
 impl Controls {
+    /// Sets the aim, once the buttons are set. Others get it coarsely, and the server exactly while a trigger is held.
+    pub fn aim_at(&mut self, aim: Option<Aim>) {
+        let fires = self.holds(Button::LEFT_TRIGGER | Button::RIGHT_TRIGGER);
+        self.aim = aim.map(if fires { CoarseAim::with_exact } else { CoarseAim::new });
+    }
+
     /// Whether a button is down, or was tapped within this tick.
     pub fn holds(&self, button: Button) -> bool {
         (self.buttons.down() | self.buttons.pressed()).intersects(button)

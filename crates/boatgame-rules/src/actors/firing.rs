@@ -24,14 +24,15 @@ pub(crate) fn reload(cannon: &mut Cannon, step: &Step<Controls>) {
         && let Some(boat) = step.get::<Boat>()
     {
         cannon.reload_ticks = TICKS_PER_BALL;
-        step.effect(&Puff { kind: PuffKind::Smoke, at: muzzle(boat, step.input()).0 });
+        let aim = step.input().aim.map(|aim| aim.get());
+        step.effect(&Puff { kind: PuffKind::Smoke, at: muzzle(boat, aim).0 });
     }
 }
 
 /// Where a ball leaves the cannon, and in which direction.
-pub(crate) fn muzzle(boat: &Boat, input: &Controls) -> (Spot, Vec3) {
+pub(crate) fn muzzle(boat: &Boat, aim: Option<Aim>) -> (Spot, Vec3) {
     let direction =
-        Vec3::from(input.aim.unwrap_or(Aim::new(boat.heading, Cannon::ELEVATION)).direction());
+        Vec3::from(aim.unwrap_or(Aim::new(boat.heading, Cannon::ELEVATION)).direction());
     (
         Spot::new(boat.at + direction.truncate().normalize_or(Vec2::X) * 1.5, MUZZLE_HEIGHT),
         direction,

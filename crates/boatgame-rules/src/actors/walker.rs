@@ -218,7 +218,7 @@ impl Walker {
 pub(crate) fn walk(walker: &mut Walker, step: &Step<Controls>) {
     let is_alive = step.get::<Health>().is_none_or(Health::is_alive);
     let input = if is_alive { *step.input() } else { Controls::default() };
-    if let Some(aim) = input.aim {
+    if let Some(aim) = input.aim.map(|aim| aim.get()) {
         walker.yaw = aim.yaw();
         walker.pitch = aim.pitch();
     }

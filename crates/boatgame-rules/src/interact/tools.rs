@@ -1,6 +1,6 @@
 //! What the shovel, the sling and the cannon do to the world, in the ticks in which a step has decided to use them.
 
-use wakeline::{ActorId, Interact};
+use wakeline::{ActorId, Interact, input::Aim};
 
 use crate::{
     actors::{
@@ -33,7 +33,7 @@ pub fn shovel_target(chart: &Chart, walker: &Walker) -> Option<Spot> {
 pub(crate) fn use_tools(world: &mut Interact<Controls>) {
     for actor in world.awake_where(Cannon::fires) {
         if let Some(boat) = world.get::<Boat>(actor) {
-            let (at, direction) = muzzle(boat, &world.input(actor));
+            let (at, direction) = muzzle(boat, exact_aim(world, actor));
             shots::fire(
                 world,
                 actor,
@@ -44,7 +44,7 @@ pub(crate) fn use_tools(world: &mut Interact<Controls>) {
         }
     }
     for actor in world.awake_where(|walker: &Walker| walker.acts) {
-        match world.get::<Walker>(actor).cloned() {
+        match aiming_walker(world, actor) {
             Some(walker) if walker.tool == Tool::Shovel => use_shovel(world, actor, &walker),
             Some(walker) => shots::fire(
                 world,
@@ -56,6 +56,20 @@ pub(crate) fn use_tools(world: &mut Interact<Controls>) {
             None => {}
         }
     }
+}
+
+fn exact_aim(world: &Interact<Controls>, actor: ActorId) -> Option<Aim> {
+    world.input(actor).aim.map(|aim| world.reveal(aim.exact()))
+}
+
+/// A walker faces the coarse way that everyone knows, and uses its tool the exact way that its player saw.
+fn aiming_walker(world: &Interact<Controls>, actor: ActorId) -> Option<Walker> {
+    let mut walker = world.get::<Walker>(actor)?.clone();
+    if let Some(aim) = exact_aim(world, actor) {
+        walker.yaw = aim.yaw();
+        walker.pitch = aim.pitch();
+    }
+    Some(walker)
 }
 
 fn use_shovel(world: &mut Interact<Controls>, actor: ActorId, walker: &Walker) {

@@ -85,10 +85,11 @@ impl PlayerInput {
         self.controls.stick = intent.stick;
         self.turn(intent, boat, input);
         self.press(intent, boat.is_some());
-        self.controls.aim = match boat {
+        let aim = match boat {
             Some(boat) => self.cannon_aim(boat, input.time),
             None => intent.looks.then(|| self.look.aim()),
         };
+        self.controls.aim_at(aim);
         if self.flying.is_none() {
             return self.controls;
         }

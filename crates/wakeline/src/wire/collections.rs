@@ -7,12 +7,15 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
+    convert::identity,
     hash::{BuildHasher, Hash},
+    mem,
 };
 
 use super::{
     BitReader, BitWriter, Blend, DecodeError, Schema, SchemaRef, Wire,
     formats::{Format, Native, decode_change, encode_change},
+    patch,
 };
 
 /// Every item takes at least one bit, so that a short input cannot claim a long list.
@@ -22,7 +25,7 @@ pub(super) fn encode_item<T: Wire>(value: &T, writer: &mut BitWriter) {
 }
 
 #[inline]
-fn at_least_one_bit(writer: &mut BitWriter, write: impl FnOnce(&mut BitWriter)) {
+pub(super) fn at_least_one_bit(writer: &mut BitWriter, write: impl FnOnce(&mut BitWriter)) {
     let before = writer.bit_len();
     write(writer);
     if writer.bit_len() == before {
@@ -62,6 +65,10 @@ impl<T: Wire> Wire for Vec<T> {
     }
 
     fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        if patch::is_next(reader) {
+            *self = patch::read(mem::take(self), reader, T::decode_delta)?;
+            return Ok(());
+        }
         let len = reader.read_len()?;
         self.truncate(len);
         reader.nested(|reader| {
@@ -115,62 +122,110 @@ impl Wire for String {
     }
 }
 
-/// `Wire` for a collection, as a count and then each item. `$order` lists the items in an
-/// order that every machine agrees on, and `$write` writes one.
+/// The methods of `Wire` for a collection that goes as a count and then each item.
 macro_rules! listed {
-    ([$($generics:tt)*] $type:ty, $item:ty, |$all:ident| $order:expr,
-     |$one:pat_param, $writer:ident| $write:expr, |$mine:ident| $quantize:expr) => {
+    ($item:ty) => {
+        fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+            let len = reader.read_len()?;
+            reader.nested(|reader| (0..len).map(|_| decode_item::<$item>(reader)).collect())
+        }
+
+        fn schema() -> Schema {
+            // Each item is boxed in the schema, because unlike a vector's they never go in bulk.
+            Schema::List(SchemaRef::of::<Box<$item>>())
+        }
+
+        fn quantize(&mut self) {
+            let quantized = |mut item: $item| {
+                item.quantize();
+                item
+            };
+            *self = mem::take(self).into_iter().map(quantized).collect();
+        }
+    };
+}
+
+impl<T: Wire> Wire for VecDeque<T> {
+    listed!(T);
+
+    fn encode(&self, writer: &mut BitWriter) {
+        self.len().encode(writer);
+        for item in self {
+            encode_item(item, writer);
+        }
+    }
+
+    fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
+        let (new, old) = ((|at| &self[at], self.len()), (|at| &base[at], base.len()));
+        if !patch::write_for_list(new, old, false, writer) {
+            self.encode(writer);
+        }
+    }
+
+    fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        *self = if patch::is_next(reader) {
+            patch::read(mem::take(self), reader, T::decode_delta)?.into()
+        } else {
+            Self::decode(reader)?
+        };
+        Ok(())
+    }
+}
+
+/// `Wire` for a map, or for a set as a map to nothing. Entries go in the order of their keys, which every machine
+/// agrees on. The closures turn a borrowed item into an entry, an item into an entry, and an entry into an item.
+macro_rules! keyed {
+    ([$($generics:tt)*] $type:ty, $item:ty, $borrow:expr, $split:expr, $join:expr) => {
         impl<$($generics)*> Wire for $type {
+            listed!($item);
+
             fn encode(&self, writer: &mut BitWriter) {
-                self.len().encode(writer);
-                let $all = self;
-                for $one in $order {
-                    at_least_one_bit(writer, |$writer| $write);
+                encode_entries(&sorted(self.iter().map($borrow)), writer);
+            }
+
+            fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
+                let [new, old] = [self, base].map(|all| sorted(all.iter().map($borrow)));
+                if !patch::write_for_map(&new, &old, writer) {
+                    encode_entries(&new, writer);
                 }
             }
 
-            fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-                let len = reader.read_len()?;
-                reader.nested(|reader| (0..len).map(|_| decode_item::<$item>(reader)).collect())
-            }
-
-            fn schema() -> Schema {
-                // Each item is boxed in the schema, because unlike a vector's they never go in bulk.
- Schema::List(SchemaRef::of::<Box<$item>>())
-            }
-
-            fn quantize(&mut self) {
-                let $mine = self;
-                *$mine = $quantize.map(|mut item: $item| { item.quantize(); item }).collect();
+            fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+                *self = if patch::is_next(reader) {
+                    let old = sorted(mem::take(self).into_iter().map($split));
+                    let new = patch::read(old, reader, |entry, reader| entry.1.decode_delta(reader))?;
+                    new.into_iter().map($join).collect()
+                } else {
+                    Self::decode(reader)?
+                };
+                Ok(())
             }
         }
     };
 }
 
-fn sorted<T, K: Ord>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
-    let mut items: Vec<T> = items.into_iter().collect();
-    items.sort_unstable_by_key(key);
-    items
+fn sorted<K: Ord, V>(entries: impl Iterator<Item = (K, V)>) -> Vec<(K, V)> {
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    entries
 }
 
-fn encode_entry(key: &impl Wire, value: &impl Wire, writer: &mut BitWriter) {
-    key.encode(writer);
-    value.encode(writer);
+fn encode_entries(entries: &[(&impl Wire, &impl Wire)], writer: &mut BitWriter) {
+    entries.len().encode(writer);
+    for (key, value) in entries {
+        at_least_one_bit(writer, |writer| {
+            key.encode(writer);
+            value.encode(writer);
+        });
+    }
 }
 
-listed!([T: Wire] VecDeque<T>, T, |all| all,
-    |item, writer| item.encode(writer), |all| all.drain(..));
-listed!([T: Wire + Ord] BTreeSet<T>, T, |all| all,
-    |item, writer| item.encode(writer), |all| std::mem::take(all).into_iter());
-listed!([K: Wire + Ord, V: Wire] BTreeMap<K, V>, (K, V), |all| all,
-    |(key, value), writer| encode_entry(key, value, writer), |all| std::mem::take(all).into_iter());
-listed!([T: Wire + Ord + Hash, S: BuildHasher + Default] HashSet<T, S>, T,
-    |all| sorted(all, |&item| item),
-    |item, writer| item.encode(writer), |all| std::mem::take(all).into_iter());
-listed!([K: Wire + Ord + Hash, V: Wire, S: BuildHasher + Default] HashMap<K, V, S>, (K, V),
-    |all| sorted(all, |&(key, _)| key),
-    |(key, value), writer| encode_entry(key, value, writer),
-    |all| std::mem::take(all).into_iter());
+keyed!([T: Wire + Ord] BTreeSet<T>, T, |key| (key, &()), |key| (key, ()), |(key, ())| key);
+keyed!([T: Wire + Ord + Hash, S: BuildHasher + Default] HashSet<T, S>, T,
+    |key| (key, &()), |key| (key, ()), |(key, ())| key);
+keyed!([K: Wire + Ord, V: Wire] BTreeMap<K, V>, (K, V), identity, identity, identity);
+keyed!([K: Wire + Ord + Hash, V: Wire, S: BuildHasher + Default] HashMap<K, V, S>, (K, V),
+    identity, identity, identity);
 
 /// `max_len` on a string or a vector. Longer values are cut, and longer input is refused.
 pub struct MaxLen(usize);
@@ -254,8 +309,16 @@ impl<T: Wire> Format<Vec<T>> for MaxLen {
         values: &mut Vec<T>,
         reader: &mut BitReader<'_>,
     ) -> Result<(), DecodeError> {
-        self.check(reader)?;
-        values.decode_delta(reader)
+        if !patch::is_next(reader) {
+            self.check(reader)?;
+        }
+        values.decode_delta(reader)?;
+        // A patch does not state the length that it leaves.
+        if values.len() > self.0 {
+            values.truncate(self.0);
+            return Err(DecodeError::Invalid);
+        }
+        Ok(())
     }
 
     #[inline]
@@ -285,6 +348,10 @@ impl<T: Wire> Format<Vec<T>> for MaxLen {
 }
 
 fn encode_list_delta<T: Wire>(values: &[T], bases: &[T], writer: &mut BitWriter) {
+    let (new, old) = ((|at| &values[at], values.len()), (|at| &bases[at], bases.len()));
+    if patch::write_for_list(new, old, true, writer) {
+        return;
+    }
     values.len().encode(writer);
     for (value, base) in values.iter().zip(bases) {
         encode_change(&Native, value, base, writer);

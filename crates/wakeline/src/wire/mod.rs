@@ -27,6 +27,7 @@ pub mod formats;
 #[cfg(feature = "glam")]
 mod glam;
 mod numbers;
+mod patch;
 #[doc(hidden)]
 pub mod plain;
 mod quantized;

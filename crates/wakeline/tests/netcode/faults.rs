@@ -216,6 +216,7 @@ fn a_clock_that_is_one_percent_off_for_an_hour_mispredicts_nothing() {
 fn a_link_keeps_to_its_bandwidth_bursts_and_duplicates() {
     let received = |link: Link| {
         let mut table = Table::new(rules(), clean_link(), 1, 1);
+        table.run_each(ms(500), |table| table.puck(0).shots += 1);
         let before = table.session.client(0).stats();
         table.session.set_link(0, link);
         table.run_each(ms(10_000), |table| table.puck(0).shots += 1);

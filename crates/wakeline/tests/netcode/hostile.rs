@@ -73,7 +73,7 @@ fn mangled_datagrams_panic_neither_end() {
 #[test]
 fn repeated_datagrams_change_nothing() {
     let thrice = |datagram: &[u8]| vec![datagram.to_vec(); 3];
-    let ((plain, _), (repeated, client)) = (play(300, intact, intact), play(300, thrice, thrice));
+    let ((plain, _), (repeated, client)) = (play(306, intact, intact), play(306, thrice, thrice));
     assert_eq!(plain.world().state_hash(), repeated.world().state_hash());
     assert_eq!((client.stats().checksums_verified, client.stats().desyncs), (5, 0));
 }
@@ -122,19 +122,23 @@ impl Cheat {
             (0, 1),
             (self.packets, 12),
             (acked, 14),
-            (0, 4),
             (1, 1),
             (tick, 16),
             (0, 2),
             (u64::from(changes > 0), 1),
         ];
         head.into_iter().for_each(|(value, bits)| packet.write_bits(value, bits));
-        for (index, age) in (0..changes).rev().enumerate() {
+        for index in 0..changes {
             if index == 0 {
                 packet.write_bits(self.changes, 12);
-                (changes - 1, age, 0xff_u8, [true; 3]).encode(&mut packet);
+                // Their count less one, which is also the first one's age, as a gamma.
+                for _ in 0..2 {
+                    packet.write_bits(1 << changes.ilog2(), changes.ilog2() + 1);
+                    packet.write_bits(changes, changes.ilog2());
+                }
+                (0xff_u8, [true; 3]).encode(&mut packet);
             } else {
-                (age, true, 0xff_u8, [true; 4]).encode(&mut packet);
+                (true, true, 0xff_u8, [true; 4]).encode(&mut packet);
             }
         }
         self.changes += changes;

@@ -28,6 +28,7 @@ mod range;
 mod rates;
 mod reconnect;
 mod recovery;
+mod relaying;
 mod reset;
 mod rig;
 mod secrets;

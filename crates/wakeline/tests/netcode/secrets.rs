@@ -139,9 +139,14 @@ fn private_input_reaches_the_referee_and_the_own_prediction_and_no_other_client(
     #[derive(Wire, Clone, Default, Debug, PartialEq)]
     struct Word([u8; 6]);
     impl Input for Word {}
+    /// A long one has the input go whole, so that its bytes can be looked for.
+    #[derive(Wire, Clone, Default)]
+    struct Breath(Vec<u8>);
+    impl Input for Breath {}
     #[derive(Wire, Input, Clone, Default)]
     struct Voice {
         stick: Stick,
+        breath: Breath,
         aloud: Word,
         whispered: Private<Word>,
     }
@@ -159,6 +164,7 @@ fn private_input_reaches_the_referee_and_the_own_prediction_and_no_other_client(
     let mut rig = Rig::new(rules, 2);
     rig.inputs[0] = Voice {
         stick: Stick::new(1.0, 0.0),
+        breath: Breath(vec![0; 40]),
         aloud: Word(word(1)),
         whispered: Private::new(Word(word(2))),
     };

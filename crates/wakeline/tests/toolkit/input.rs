@@ -155,3 +155,23 @@ fn a_queue_that_nobody_reads_stays_bounded_and_keeps_its_press() {
     assert_eq!(ticks.len(), 128);
     assert_eq!(ticks.iter().filter(|tick| tick.pressed() == Button::JUMP).count(), 1);
 }
+
+proptest::proptest! {
+    #[test]
+    fn a_coarse_aim_is_the_nearest_and_only_a_shot_carries_the_rest(yaw in -4.0_f32..4.0, pitch in -2.0_f32..2.0) {
+        use wakeline::{input::{Aim, CoarseAim}, math::wrap_angle, wire};
+
+        let aim = Aim::new(yaw, pitch);
+        let (coarse, mut shot) = (CoarseAim::<10>::new(aim), CoarseAim::<10>::with_exact(aim));
+        let half_step = std::f32::consts::PI / 1024.0 + 1e-6;
+        assert!(wrap_angle(coarse.get().yaw() - aim.yaw()).abs() <= half_step);
+        assert!((coarse.get().pitch() - aim.pitch()).abs() <= half_step);
+        for value in [coarse, shot] {
+            assert_eq!(wire::from_bytes(&wire::to_bytes(&value)), Ok(value));
+            assert!(wire::Value::of(&value).is_some());
+        }
+        assert_eq!((*shot.exact(), wire::to_bytes(&coarse).len()), (wakeline::input::Private::new(aim), 3));
+        wakeline::Input::redact(&mut shot);
+        assert_eq!(shot, coarse);
+    }
+}

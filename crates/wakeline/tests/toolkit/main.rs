@@ -3,6 +3,7 @@
 mod grid;
 mod input;
 mod math;
+mod patches;
 mod released_derives;
 mod resources;
 mod simulation;

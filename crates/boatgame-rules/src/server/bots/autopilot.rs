@@ -2,7 +2,10 @@
 
 use std::f32::consts::PI;
 
-use wakeline::{Random, Stick, View, input::Aim};
+use wakeline::{
+    Random, Stick, View,
+    input::{Aim, CoarseAim},
+};
 
 use crate::{
     actors::{
@@ -80,7 +83,7 @@ impl Autopilot {
             (Some(_), _, Some(_)) if boarding::boat_in_reach(view, me).is_some() => board,
             (Some(walker), _, Some(_)) => {
                 let boat = view.get::<Boat>(boarding::boat_of(view, me)?)?;
-                self.controls.aim = Some(Aim::new(bearing(walker.at.point, boat.at), 0.0));
+                self.controls.aim = Some(aim(bearing(walker.at.point, boat.at), 0.0));
                 self.controls.stick = Stick::new(0.0, 1.0);
                 Button::JUMP
             }
@@ -99,8 +102,8 @@ impl Autopilot {
                 let (stick, presses) = self.pilot.steer(view, view.seed(), tick, me, &others)?;
                 self.controls.stick = stick;
                 let fires = self.random.chance(0.03);
-                self.controls.aim = fires
-                    .then(|| Aim::new(self.random.between(-PI..PI), self.random.between(0.0..0.3)));
+                self.controls.aim =
+                    fires.then(|| aim(self.random.between(-PI..PI), self.random.between(0.0..0.3)));
                 if fires { Button::LEFT_TRIGGER } else { presses & load }
             }
         })
@@ -118,12 +121,15 @@ impl Autopilot {
             Button::JUMP,
             Button::CROUCH,
         ];
-        self.controls.aim = Some(Aim::new(
-            walker.yaw + self.random.between(-0.8..0.8),
-            self.random.between(-0.6..0.1),
-        ));
+        self.controls.aim =
+            Some(aim(walker.yaw + self.random.between(-0.8..0.8), self.random.between(-0.6..0.1)));
         self.controls.stick =
             Stick::new(self.random.between(-0.4..0.4), self.random.between(0.0..1.0));
         choices[self.random.below(choices.len() as u32) as usize]
     }
+}
+
+/// A bot has no crosshair, so the coarse aim is all that it needs.
+fn aim(yaw: f32, pitch: f32) -> CoarseAim<10> {
+    CoarseAim::new(Aim::new(yaw, pitch))
 }

@@ -217,7 +217,7 @@ impl<I: Input> Uplink<I> {
         }
         let Some((present, last_present)) = self.present.zip(last_present) else { return };
         let step = (present - last_present).abs();
-        self.batching.count(step, self.inputs.count() - count);
+        self.batching.count(step / rate, self.inputs.count() - count);
         let wait = self.batching.wait_ticks(loss, self.clock.spare_ticks());
         // Without waiting, a change goes at some time within its own tick.
         let is_in_time = |due: u64| present + step < (due + 1) as f64 + wait;

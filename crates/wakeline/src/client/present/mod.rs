@@ -70,12 +70,12 @@ impl<I: Input> Presentation<I> {
         let tick_rate = self.rules.timing.tick_rate();
         self.input_delay.update(present, round_trip, tick_rate);
         let Some(moment) = &mut self.moment else { return };
-        // With no such actor in view frames may be deferred, which says nothing of the link.
+        self.delay.update(present, replica.tick(), tick_rate);
+        *moment = Moment::at(present - 1.0 - self.delay.ticks());
+        // With no such actor in view frames may wait for each other, which says nothing of the link.
         if replica.history().lives().next().is_none() {
             self.delay = Delay::default();
         }
-        self.delay.update(present, replica.tick(), tick_rate);
-        *moment = Moment::at(present - 1.0 - self.delay.ticks());
     }
 
     /// The last view's world, and the prediction that it was drawn from.

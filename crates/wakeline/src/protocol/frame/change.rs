@@ -75,7 +75,7 @@ impl Differ {
                 (Some(&(_, difference)), Sort::Number) => {
                     let (direction, speed) = past.trend(axis, index);
                     let moved = speed.wrapping_add_signed(unzigzag(difference));
-                    expected.wrapping_add(moved.wrapping_mul(direction))
+                    expected.wrapping_add(moved.wrapping_mul(direction)) & u64::MAX >> (64 - axis.bits)
                 }
             };
         }
@@ -172,7 +172,7 @@ mod tests {
 
     fn mixed() -> impl Strategy<Value = Mixed> {
         let target = prop::option::of((-1e9..1e9, any::<i64>(), any::<u64>()));
-        let tail = prop::collection::vec(any::<u8>(), 0..4);
+        let tail = prop::collection::vec(any::<u8>(), 0..31);
         (prop::option::of(-4.0_f32..4.0), any::<[u8; 3]>(), target, tail).prop_map(
             |(yaw, [down, tapped, gear], target, tail)| {
                 let mut buttons = Buttons::default();
@@ -210,6 +210,15 @@ mod tests {
         let mut firing = Mixed::default();
         firing.buttons.update(Button::FIRE);
         assert_eq!(*differences(Mixed::default(), Mixed::default(), &firing).unwrap(), [(3, 2)]);
+    }
+
+    #[test]
+    fn a_number_that_misses_by_over_half_its_range_wraps_back_into_it() {
+        let (axes, mut differ) = (Axes::new(&Mixed::schema()), Differ::default());
+        let with_tail = |len| Mixed { tail: vec![0; len], ..Mixed::default() };
+        let past = Held { input: with_tail(30), before: Some(with_tail(0)) };
+        let change = differ.find(&axes, &past, &with_tail(1), true).unwrap();
+        assert_eq!(differ.apply(&axes, &past, &change), Ok(with_tail(1)));
     }
 
     #[test]

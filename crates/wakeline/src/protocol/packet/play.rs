@@ -1,5 +1,5 @@
 //! The packet that carries a player's inputs and commands up, and the report that answers it. Each packet repeats
-//! what the server has not confirmed, so a lost one costs no round trip.
+//! the presses and commands that the server has not confirmed, so a lost one costs no round trip.
 
 use std::num::NonZeroU8;
 
@@ -23,8 +23,7 @@ pub(crate) const MAX_LATE_PRESSES: usize = 16;
 /// The most commands that a client may have unacknowledged.
 pub(crate) const MAX_COMMANDS: usize = 8;
 
-/// Each packet is followed by the [`Changes`] that the server has not confirmed, up to a limit, so only the newest packet matters.
-#[derive(Wire)]
+/// Each packet is followed by the [`Changes`] that the client still repeats.
 pub(crate) struct Play {
     pub(crate) number: PacketNumber,
     pub(crate) ack: Ack,
@@ -40,7 +39,16 @@ pub(crate) struct Play {
 impl Play {
     pub(crate) fn write<I: Input>(&self, changes: Option<&Changes<I>>, writer: &mut BitWriter) {
         Up::Play.write(writer);
-        self.encode(writer);
+        let Self { number, ack: Ack { next, later, loss }, desyncs, tick, lag, ref commands } =
+            *self;
+        (number, next, tick, lag).encode(writer);
+        let has_more =
+            later.is_some() || loss.is_any() || desyncs != Low::of(0) || commands.is_some();
+        writer.write_bool(has_more);
+        if has_more {
+            (later.map(Later), loss, desyncs).encode(writer);
+            commands.encode(writer);
+        }
         writer.write_bool(changes.is_some());
         if let Some(changes) = changes {
             changes.write(writer);
@@ -51,7 +59,11 @@ impl Play {
     pub(crate) fn read<I: Input>(
         mut reader: BitReader<'_>,
     ) -> Result<(Self, Option<Changes<I>>), DecodeError> {
-        let play = Self::decode(&mut reader)?;
+        let (number, next, tick, lag) = Wire::decode(&mut reader)?;
+        let (later, loss, desyncs, commands) = Wire::decode(&mut reader)
+            .map(|more: Option<_>| more.unwrap_or((None::<Later>, Loss::None, Low::of(0), None)))?;
+        let ack = Ack { next, later: later.map(|later| later.0), loss };
+        let play = Self { number, ack, desyncs, tick, lag, commands };
         let changes = if reader.read_bool()? {
             Some(Changes::read(&mut reader, play.lag.is_some())?)
         } else {
@@ -109,7 +121,8 @@ pub(crate) struct Changes<I> {
 
 impl<I: Input> Changes<I> {
     fn write(&self, writer: &mut BitWriter) {
-        (self.first, self.list.len() - 1).encode(writer);
+        self.first.encode(writer);
+        writer.write_gamma(self.list.len() as u64 - 1);
         let mut last: Option<(u32, &I)> = None;
         for Aged { age, lag, act } in &self.list {
             match last.replace((*age, act)) {
@@ -119,7 +132,7 @@ impl<I: Input> Changes<I> {
                     act.encode_delta(base, writer);
                 }
                 None => {
-                    age.encode(writer);
+                    writer.write_gamma((*age).into());
                     act.encode(writer);
                 }
             }
@@ -131,8 +144,8 @@ impl<I: Input> Changes<I> {
     }
 
     fn read(reader: &mut BitReader<'_>, has_lags: bool) -> Result<Self, DecodeError> {
-        let (first, last): (_, usize) = Wire::decode(reader)?;
-        if last >= MAX_CHANGES {
+        let (first, last) = (Low::decode(reader)?, reader.read_gamma()?);
+        if last >= MAX_CHANGES as u64 {
             return Err(DecodeError::Invalid);
         }
         let mut list = SmallVec::<[Aged<I>; 8]>::new();
@@ -145,7 +158,10 @@ impl<I: Input> Changes<I> {
                     act.decode_delta(reader)?;
                     (u32::try_from(age).or(Err(DecodeError::Invalid))?, act)
                 }
-                None => <(u32, I)>::decode(reader)?,
+                None => (
+                    u32::try_from(reader.read_gamma()?).or(Err(DecodeError::Invalid))?,
+                    I::decode(reader)?,
+                ),
             };
             let lag = if has_lags && has_press(&act) { Some(i16::decode(reader)?) } else { None };
             list.push(Aged { age, lag, act });
@@ -154,12 +170,14 @@ impl<I: Input> Changes<I> {
     }
 }
 
-#[derive(Wire, Clone, Copy)]
+#[derive(Wire)]
+struct Later(#[wire(bits = 32)] u32);
+
+#[derive(Clone, Copy)]
 pub(crate) struct Ack {
     /// Every segment before this one has arrived.
     pub(crate) next: SegmentNumber,
     /// A bit for each of the 32 segments after it that has.
-    #[wire(bits = 32)]
     pub(crate) later: Option<u32>,
     /// How many of the server's datagrams the client has lately missed.
     pub(crate) loss: Loss,

@@ -37,6 +37,9 @@ const ACK_ALLOWANCE: Duration = Duration::from_millis(350);
 const ACKED_SPAN: usize = 33;
 /// Larger segments do not ride along with others.
 const SMALL_BYTES: usize = 400;
+/// A frame is unusually large at so many times the mean of about the last so many.
+const UNUSUAL_TIMES: f32 = 1.5;
+const USUAL_FRAMES: f32 = 16.0;
 /// Frames wait only while they are this small together. Beside more, a packet's headers matter little.
 pub(crate) const MAX_HELD_BYTES: usize = 128;
 /// After so many resends of a segment, each waits twice as long as the last, up to four times the first.
@@ -119,7 +122,7 @@ pub(crate) struct FrameSender {
     /// The bytes of every segment in the queue, in one buffer.
     bytes: SmallVec<[u8; 192]>,
     dropped_bytes: u32,
-    /// Whether the unsent frames wait to go with the next, and how many did so the last time that any could go.
+    /// Whether the unsent frames wait to go with the next, and how many were waiting for the newest.
     is_holding: bool,
     last_held: u8,
     /// The tick of the newest frame, and its low bits at the last acknowledgement that was news.
@@ -129,6 +132,8 @@ pub(crate) struct FrameSender {
     confirmed_tick: u64,
     round_trip: Duration,
     loss: Loss,
+    /// The mean size of a frame, lately.
+    usual_bytes: f32,
     has_gap: bool,
     is_restarting: bool,
     is_recovering: bool,
@@ -149,6 +154,7 @@ impl FrameSender {
             confirmed_tick: 0,
             round_trip: Duration::from_millis(200),
             loss: Loss::None,
+            usual_bytes: 0.0,
             has_gap: false,
             is_restarting: false,
             is_recovering: false,
@@ -249,6 +255,9 @@ impl FrameSender {
             self.restart();
             return false;
         }
+        // One more byte keeps it from dwindling to a subnormal, which is slow.
+        self.usual_bytes +=
+            ((frame.len().min(SMALL_BYTES) + 1) as f32 - self.usual_bytes) / USUAL_FRAMES;
         let (unsent, could_wait) = (self.queue.len() - self.sent, !self.has_unsent());
         self.last_held = if self.is_holding { unsent as u8 } else { 0 };
         self.is_holding = could_wait
@@ -338,11 +347,6 @@ impl FrameSender {
         self.queue[self.sent..].iter().map(Queued::len).sum()
     }
 
-    /// How many frames the newest has had waiting for it.
-    pub(crate) fn last_held(&self) -> u32 {
-        self.last_held.into()
-    }
-
     /// Writes the next datagram that is due and fits, and says whether there was one.
     pub(crate) fn write_datagram(
         &mut self,
@@ -383,9 +387,8 @@ impl FrameSender {
             Loss::Heavy => true,
         };
         let earlier = |back| {
-            lead.checked_sub(back).filter(|&index| {
-                is_new && has_parity && is_small(index) && self.queue[index].ends_frame
-            })
+            lead.checked_sub(back)
+                .filter(|&index| is_new && has_parity && self.is_worth_parity(&self.queue[index]))
         };
         let (mut parity, mut others) = (None, SmallVec::<[usize; 4]>::new());
         match (earlier(1), earlier(2)) {
@@ -395,6 +398,10 @@ impl FrameSender {
                 parity = Some([last, before])
             }
             (Some(last), _) if fits(self.queue[last].len()) => others.push(last),
+            // No other datagram's parity covers it.
+            (None, Some(before)) if self.loss == Loss::Light && fits(self.queue[before].len()) => {
+                others.push(before)
+            }
             _ => {}
         }
         overdue &= !1_u64.unbounded_shl(lead as u32);
@@ -417,6 +424,15 @@ impl FrameSender {
         let parity_of = parity.map(|both| both.map(|index| segment(index).bytes));
         write_segments(segment(lead), parity_of, others.into_iter().map(segment), writer);
         true
+    }
+
+    /// A parity is as long as its longer frame. Under light loss the few large ones are left to be resent.
+    fn is_worth_parity(&self, segment: &Queued) -> bool {
+        let most = match self.loss {
+            Loss::Light => (UNUSUAL_TIMES * self.usual_bytes) as usize + SEGMENT_OVERHEAD_BYTES,
+            Loss::None | Loss::Heavy => SMALL_BYTES,
+        };
+        segment.ends_frame && segment.len() <= most.min(SMALL_BYTES)
     }
 
     /// The unsent frames, if there are several that have waited for each other and that fit one datagram.

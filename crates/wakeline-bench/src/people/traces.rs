@@ -210,9 +210,10 @@ fn parse_row<const N: usize>(
     Ok(row)
 }
 
-/// The reader's position is where the record before ended, which is ahead of any blank lines, and of a CRLF's LF.
+/// The reader's own count misses blank lines and the endings of other systems, so this counts from the record's offset.
 fn line_of(record: &ByteRecord, text: &[u8]) -> usize {
-    let position = record.position().expect("a record that was read has a position");
-    let gap = text[position.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
-    position.line() as usize + gap.filter(|&&byte| byte == b'\n').count()
+    let offset = record.position().expect("a record that was read has a position").byte() as usize;
+    let gap = text[offset..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+    let count = |ending| text[..offset + gap].iter().filter(|&&byte| byte == ending).count();
+    1 + count(b'\n').max(count(b'\r'))
 }

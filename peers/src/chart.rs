@@ -4,7 +4,7 @@ use std::{error::Error, path::Path};
 
 use plotters::prelude::*;
 
-use crate::Cost;
+use crate::run::Cost;
 
 pub struct Series {
     pub name: &'static str,
@@ -17,8 +17,14 @@ struct Panel {
     figure: fn(&Cost) -> f64,
 }
 
-const COLOURS: [RGBColor; 3] =
-    [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(120, 120, 120)];
+const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(0, 158, 115),
+    RGBColor(230, 159, 0),
+    RGBColor(204, 121, 167),
+    RGBColor(213, 94, 0),
+    RGBColor(120, 120, 120),
+];
 const PANELS: [Panel; 2] = [
     Panel { title: "Server CPU, ms a second", range: 0.5..20_000.0, figure: |cost| cost.server_ms },
     Panel {

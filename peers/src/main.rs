@@ -1,32 +1,42 @@
-//! Runs the same workloads on Wakeline and on bevy_replicon, and prints them side by side.
+//! Runs the same workloads on Wakeline and on other netcode, and prints the costs side by side.
+//!
+//! `docs/workloads.md` says what each is given, and how its bytes are counted.
 
 mod chart;
-mod forms;
 mod game;
+mod library;
+mod naia;
+mod picture;
+mod pipe;
 mod replicon;
+mod run;
+mod snapshots;
+mod table;
 
-use std::{error::Error, path::PathBuf, sync::atomic::AtomicBool};
+use std::{
+    error::Error,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use chart::Series;
 use clap::{Parser, ValueEnum, value_parser};
-use replicon::Form;
-use wakeline_bench::Workload;
+use library::Library;
+use wakeline_bench::{Scenario, TraceError, Traces, Workload, parse_loss};
 
 const CHART_PLAYERS: [usize; 7] = [128, 256, 512, 1024, 2048, 5120, 10_240];
 /// Beyond it replicon takes minutes for each simulated second.
 const MOST_CHARTED_PEERS: usize = 1024;
-const LIBRARIES: [(&str, Option<Form>); 3] = [
-    ("Wakeline", None),
-    ("replicon, packed", Some(Form::Packed)),
-    ("replicon, plain", Some(Form::Plain)),
-];
 
-/// Measures Wakeline beside bevy_replicon, on a simulated network in virtual time.
+/// Measures Wakeline beside hand-written snapshots, naia and bevy_replicon, on a simulated network in virtual time.
 #[derive(Parser)]
 struct Arguments {
-    /// Which to run [default: all]
-    #[arg(long, value_enum)]
+    /// Which workloads to run, with commas between them [default: all]
+    #[arg(long, value_enum, value_delimiter = ',')]
     workload: Vec<Workload>,
+    /// Which libraries to run, with commas between them [default: all]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    library: Vec<Library>,
     /// How many clients play [default: 1024, or the number that the workload names]
     #[arg(long, value_parser = value_parser!(u32).range(1..=10_240))]
     players: Option<u32>,
@@ -36,88 +46,90 @@ struct Arguments {
     /// The seed of the pawns' places and the players' moves
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    /// Play the recordings in DIR/aim/*.csv (shooter, shooter16) and DIR/stick/*.csv (racers) [default: generated play]
+    #[arg(long, value_name = "DIR")]
+    traces: Option<PathBuf>,
+    /// The share of packets that are lost each way, such as 0.02 [default: the workload's]
+    #[arg(long, value_name = "FRACTION", value_parser = parse_loss, allow_negative_numbers = true)]
+    loss: Option<f32>,
     /// Run `cruise` at many sizes instead, and draw the costs in this SVG file
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["workload", "players"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["workload", "players", "traces"])]
     chart: Option<PathBuf>,
 }
 
-/// Bytes are payload and then wire bytes, for each client and second.
-pub struct Cost {
-    visible: f64,
-    down: [f64; 2],
-    up: [f64; 2],
-    server_ms: f64,
-}
-
 impl Arguments {
-    fn run(
-        &self,
-        workload: Workload,
-        players: usize,
-        (name, peer): (&str, Option<Form>),
-        ours: Option<&Cost>,
-    ) -> Cost {
-        let cost = match peer {
-            Some(form) => replicon::run(workload, form, players, self.seconds, self.seed),
-            None => {
-                let report = wakeline_bench::run(
-                    workload,
-                    players,
-                    self.seconds,
-                    self.seed,
-                    &AtomicBool::new(false),
-                );
-                assert_eq!(report.mismatches, 0, "a client differed from the server");
-                Cost {
-                    visible: report.visible,
-                    down: [report.payload_down, report.wire_down],
-                    up: [report.payload_up, report.wire_up],
-                    server_ms: report.server_ms,
-                }
-            }
-        };
-        let Cost { visible, down: [down, wire_down], up: [up, wire_up], server_ms } = cost;
-        let workload = format!("{workload:?}").to_lowercase();
-        print!(
-            "{workload:9}{players:8}  {name:17}{visible:8.1}{down:9.0}{wire_down:9.0}{up:7.0}{wire_up:7.0}{server_ms:9.1}"
-        );
-        ours.inspect(|ours| {
-            print!("{:9.2}{:8.1}", down / ours.down[0], server_ms / ours.server_ms)
-        });
-        println!();
-        cost
+    /// Wakeline comes first, since the others are compared with it.
+    fn libraries(&self) -> Vec<Library> {
+        let is_chosen =
+            |library: &Library| self.library.is_empty() || self.library.contains(library);
+        Library::value_variants().iter().copied().filter(is_chosen).collect()
+    }
+
+    fn scenario(&self, workload: Workload) -> Result<Scenario, TraceError> {
+        // It is only an error to give recordings to a workload that was asked for by name.
+        let is_named = !self.workload.is_empty();
+        let folder = self.traces.as_ref().filter(|_| is_named || workload.takes_traces());
+        Ok(Scenario {
+            workload,
+            players: self.players.map_or(workload.usual_players(), |players| players as usize),
+            seconds: self.seconds,
+            seed: self.seed,
+            loss: self.loss,
+            traces: folder.map(|folder| Traces::read(folder, workload)).transpose()?,
+        })
     }
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    println!("{:44}{:>18}{:>14}{:>9}{:>17}", "", "down, B/s", "up, B/s", "CPU", "times Wakeline");
-    println!(
-        "workload  players  library           in view  payload     wire payload  wire     ms/s    bytes     CPU"
-    );
-    if let Some(path) = &arguments.chart {
-        let series = LIBRARIES.map(|library| {
-            let sizes = CHART_PLAYERS
-                .into_iter()
-                .filter(|&players| library.1.is_none() || players <= MOST_CHARTED_PEERS);
-            let costs = sizes
-                .map(|players| (players, arguments.run(Workload::Cruise, players, library, None)));
-            Series { name: library.0, costs: costs.collect() }
-        });
-        return chart::draw(path, &series);
-    }
-    let all = if arguments.workload.is_empty() {
-        Workload::value_variants()
-    } else {
-        &arguments.workload
+    let result = match &arguments.chart {
+        Some(path) => draw_chart(&arguments, path),
+        None => compare(&arguments),
     };
-    for &workload in all {
-        let players =
-            arguments.players.map_or(workload.usual_players(), |players| players as usize);
-        let ours = arguments.run(workload, players, LIBRARIES[0], None);
-        for peer in &LIBRARIES[1..] {
-            arguments.run(workload, players, *peer, Some(&ours));
+    if let Err(error) = result {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn compare(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
+    let workloads = match arguments.workload.as_slice() {
+        [] => Workload::value_variants(),
+        named => named,
+    };
+    // A bad recording stops the run before it has taken minutes.
+    let scenarios: Vec<_> =
+        workloads.iter().map(|&workload| arguments.scenario(workload)).collect::<Result<_, _>>()?;
+    table::print_heading();
+    for scenario in scenarios {
+        let mut ours = None;
+        for library in arguments.libraries() {
+            let cost = library.run(&scenario);
+            table::print_row(&scenario, library, &cost, ours.as_ref());
+            if library == Library::Wakeline {
+                ours = Some(cost);
+            }
         }
     }
     Ok(())
+}
+
+fn draw_chart(arguments: &Arguments, path: &Path) -> Result<(), Box<dyn Error>> {
+    let cruise = arguments.scenario(Workload::Cruise)?;
+    table::print_heading();
+    let mut all = Vec::new();
+    for library in arguments.libraries() {
+        let mut costs = Vec::new();
+        for players in CHART_PLAYERS {
+            if library == Library::Wakeline || players <= MOST_CHARTED_PEERS {
+                let scenario = Scenario { players, ..cruise.clone() };
+                let cost = library.run(&scenario);
+                table::print_row(&scenario, library, &cost, None);
+                costs.push((players, cost));
+            }
+        }
+        all.push(Series { name: library.name(), costs });
+    }
+    chart::draw(path, &all)
 }

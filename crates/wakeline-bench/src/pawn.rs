@@ -13,6 +13,8 @@ pub trait Pawn: Wire + Clone + Send + Sync + 'static {
     type Mind;
     /// Two that are this close [bounce](Self::bounce), if they ever do.
     const BOUNCE_DISTANCE: Option<f32> = None;
+    /// Whether other players' are drawn as they were, and not predicted.
+    const IS_SHOWN_LATE: bool = false;
 
     /// A new one at a point.
     fn new(at: Point, random: &mut Random) -> Self;
@@ -96,7 +98,7 @@ impl<P: Pawn> Players<P> {
 
 /// The rules of a world that is `cells` wide.
 pub fn rules<P: Pawn>(cells: u32) -> Rules<P::Controls> {
-    Rules::new("workload", 1)
+    let rules = Rules::new("workload", 1)
         .grid(CELL_SIZE, 1)
         .wrap(cells, cells)
         .component(|pawn: &mut P, step: &Step<P::Controls>| pawn.step(step.input(), step.dt()))
@@ -104,7 +106,8 @@ pub fn rules<P: Pawn>(cells: u32) -> Rules<P::Controls> {
         .on_join(move |world, player| {
             let pawn = P::anywhere(cells, world.random());
             world.spawn_for(player, pawn)
-        })
+        });
+    if P::IS_SHOWN_LATE { rules.shown_late::<P>() } else { rules }
 }
 
 fn bounce<P: Pawn>(world: &mut Interact<P::Controls>) {

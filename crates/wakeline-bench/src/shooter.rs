@@ -22,6 +22,9 @@ bitflags::bitflags! {
 
 /// The type in which a game sends its aim.
 pub trait Sight: Input + Copy + Sync {
+    /// Whether the game shows others late, as one that judges shots by their exact aim would.
+    const IS_SHOWN_LATE: bool = false;
+
     /// What is sent of `aim`.
     fn send(aim: Aim, is_shot: bool) -> Self;
 
@@ -47,6 +50,8 @@ impl Sight for Aim {
 }
 
 impl<const BITS: u32> Sight for CoarseAim<BITS> {
+    const IS_SHOWN_LATE: bool = true;
+
     fn send(aim: Aim, is_shot: bool) -> Self {
         if is_shot { Self::with_exact(aim) } else { Self::new(aim) }
     }
@@ -99,6 +104,7 @@ fn shoots(buttons: Buttons<Actions>) -> bool {
 impl<S: Sight> Pawn for Shooter<S> {
     type Controls = Combat<S>;
     type Mind = Gunner;
+    const IS_SHOWN_LATE: bool = S::IS_SHOWN_LATE;
 
     fn new(at: Point, _: &mut Random) -> Self {
         Self { at, aim: S::default(), actions: 0 }

@@ -1,5 +1,5 @@
 //! Lets changes of input share a packet while they come faster than frames do, as a mouse's do. A packet's headers are
-//! many times the size of a change. The clock runs further ahead meanwhile, so a change that waits is still in time.
+//! many times the size of a change. A change waits only for as long as it would still reach the server in time.
 
 use std::time::Duration;
 
@@ -12,6 +12,8 @@ const START_RATE: f64 = 25.0;
 const STOP_RATE: f64 = 12.0;
 /// The rate of changes is over about this long.
 const AVERAGE_SECONDS: f64 = 1.5;
+/// A display at the tick rate draws just at the end of the slack, and rounding must not decide.
+const ROUNDING_TICKS: f64 = 0.02;
 
 pub(super) struct Batching {
     most_ticks: f64,
@@ -36,15 +38,28 @@ impl Batching {
         self.is_on = self.changes_per_second > if self.is_on { STOP_RATE } else { START_RATE };
     }
 
-    /// How many ticks further ahead the clock should run. Under heavy loss each packet is needed as a repeat.
-    pub(super) fn lead_ticks(&self, loss: Loss) -> f64 {
-        let is_on = self.is_on && loss != Loss::Heavy;
-        if is_on { self.most_ticks * (1 + loss.repeats()) as f64 } else { 0.0 }
+    /// How many ticks further ahead the clock should run. On a steady link a tick's wait fits in its usual margin.
+    pub(super) fn lead_ticks(&self, loss: Loss, jitter_ticks: f64) -> f64 {
+        if !self.is_active(loss) {
+            return 0.0;
+        }
+        self.most_ticks - 1.0 + jitter_ticks.min(1.0) + self.repeat_ticks(loss)
     }
 
-    /// How long a change may wait, when the clock has so many ticks to spare. On a lossy link the packet after its own
-    /// must be in time too.
-    pub(super) fn wait_ticks(&self, loss: Loss, spare_ticks: f64) -> f64 {
-        spare_ticks.min(self.lead_ticks(loss)) / (1 + loss.repeats()) as f64
+    /// Whether a change may go so many ticks after its own tick began, when it would be in time until `slack_ticks`.
+    pub(super) fn can_wait(&self, loss: Loss, age_ticks: f64, slack_ticks: f64) -> bool {
+        self.is_active(loss)
+            && age_ticks < self.most_ticks + 1.0
+            && age_ticks + self.repeat_ticks(loss) <= slack_ticks + ROUNDING_TICKS
+    }
+
+    /// Under heavy loss each packet is needed as a repeat.
+    fn is_active(&self, loss: Loss) -> bool {
+        self.is_on && self.most_ticks > 0.0 && loss != Loss::Heavy
+    }
+
+    /// How much later than otherwise a change is repeated.
+    fn repeat_ticks(&self, loss: Loss) -> f64 {
+        self.most_ticks * loss.repeats() as f64
     }
 }

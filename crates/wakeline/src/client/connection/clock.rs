@@ -31,7 +31,8 @@ pub(super) struct Clock {
     /// The client's tick, less local time in ticks.
     offset: Option<f64>,
     needed_offset: Option<f64>,
-    spare_ticks: f64,
+    slack_ticks: f64,
+    jitter_ticks: f64,
     samples: VecDeque<(Duration, f64)>,
     last_read: Duration,
 }
@@ -44,7 +45,8 @@ impl Clock {
             since: Default::default(),
             offset: None,
             needed_offset: None,
-            spare_ticks: 0.0,
+            slack_ticks: 0.0,
+            jitter_ticks: 0.0,
             samples: VecDeque::new(),
             last_read: Duration::ZERO,
         }
@@ -76,6 +78,7 @@ impl Clock {
             [0, 1, 2].map(|age| self.samples[self.samples.len().saturating_sub(age + 1)].1);
         latest.sort_by(f64::total_cmp);
         let (mut worst, mut second, mut count) = (f64::MIN, f64::MIN, 0);
+        let mut best = f64::MAX;
         for &(_, offset) in self
             .samples
             .iter()
@@ -83,14 +86,21 @@ impl Clock {
         {
             second = second.max(worst.min(offset));
             worst = worst.max(offset);
+            best = best.min(offset);
             count += 1;
         }
+        self.jitter_ticks = worst - best;
         self.needed_offset = Some(if count >= 8 { second } else { worst });
     }
 
-    /// For how long an input can be held back, as the clock stands.
-    pub(super) fn spare_ticks(&self) -> f64 {
-        self.spare_ticks
+    /// How long after its tick begins an input can go, and be in time on all but the slowest of recent trips.
+    pub(super) fn slack_ticks(&self) -> f64 {
+        self.slack_ticks
+    }
+
+    /// By how much recent trips have differed.
+    pub(super) fn jitter_ticks(&self) -> f64 {
+        self.jitter_ticks
     }
 
     /// The tick that it is at `now`, with its fraction, once the server has been heard.
@@ -117,7 +127,7 @@ impl Clock {
             None => wanted,
         };
         self.offset = Some(offset);
-        self.spare_ticks = (offset - least).max(0.0);
+        self.slack_ticks = offset - least + MARGIN_TICKS;
         Some((self.local_ticks(self.last_read) + offset).clamp(0.0, (1_u64 << 48) as f64))
     }
 }

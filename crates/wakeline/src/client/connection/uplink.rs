@@ -209,7 +209,8 @@ impl<I: Input> Uplink<I> {
         let (loss, rate) = (self.loss(now, down_loss), f64::from(self.timing.tick_rate()));
         let slow_ticks = self.time_for(USUAL_PACKET_BYTES).as_secs_f64() * rate;
         let (last_present, count) = (self.present, self.inputs.count());
-        self.present = self.clock.read(now, loss, slow_ticks.max(self.batching.lead_ticks(loss)));
+        let batch_ticks = self.batching.lead_ticks(loss, self.clock.jitter_ticks());
+        self.present = self.clock.read(now, loss, slow_ticks.max(batch_ticks));
         let (before, tick) = (self.inputs.tick(), self.present.map(|present| present as u64));
         self.inputs.sample(now, tick, act, probe);
         if let Some(tick) = tick.filter(|_| tick != before) {
@@ -218,11 +219,9 @@ impl<I: Input> Uplink<I> {
         let Some((present, last_present)) = self.present.zip(last_present) else { return };
         let step = (present - last_present).abs();
         self.batching.count(step / rate, self.inputs.count() - count);
-        let wait = self.batching.wait_ticks(loss, self.clock.spare_ticks());
-        // Without waiting, a change goes at some time within its own tick.
-        let is_in_time = |due: u64| present + step < (due + 1) as f64 + wait;
-        self.can_changes_wait =
-            wait > 0.0 && self.inputs.due(self.last.changes).is_some_and(is_in_time);
+        self.can_changes_wait = self.inputs.due(self.last.changes).is_some_and(|due| {
+            self.batching.can_wait(loss, present + step - due as f64, self.clock.slack_ticks())
+        });
     }
 
     /// A client sends too few packets to learn soon of a loss, so what the way down loses counts too.

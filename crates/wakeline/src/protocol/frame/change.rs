@@ -75,7 +75,8 @@ impl Differ {
                 (Some(&(_, difference)), Sort::Number) => {
                     let (direction, speed) = past.trend(axis, index);
                     let moved = speed.wrapping_add_signed(unzigzag(difference));
-                    expected.wrapping_add(moved.wrapping_mul(direction)) & u64::MAX >> (64 - axis.bits)
+                    expected.wrapping_add(moved.wrapping_mul(direction))
+                        & u64::MAX >> (64 - axis.bits)
                 }
             };
         }

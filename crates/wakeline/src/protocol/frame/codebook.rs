@@ -48,7 +48,9 @@ impl CodeId {
         Self(Self::opening(spans).0 + u16::from(spans > 0))
     }
 
-    pub(super) const FIRST_AXIS: Self = Self(1 + 2 * GAP_CONTEXTS as u16);
+    /// How many codes there are for openings and gaps, which come first.
+    pub(crate) const OF_BLOCKS: usize = 1 + 2 * GAP_CONTEXTS;
+    pub(super) const FIRST_AXIS: Self = Self(Self::OF_BLOCKS as u16);
 
     #[inline]
     pub(crate) fn index(self) -> usize {

@@ -117,7 +117,7 @@ pub(crate) struct Plan {
 pub(crate) struct FrameSender {
     /// The number of the first segment in the queue.
     first: u64,
-    queue: SmallVec<[Queued; 6]>,
+    queue: SmallVec<[Queued; 10]>,
     sent: usize,
     /// The bytes of every segment in the queue, in one buffer.
     bytes: SmallVec<[u8; 192]>,

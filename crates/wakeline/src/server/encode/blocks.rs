@@ -39,20 +39,14 @@ struct Block {
 /// All that most frames need of a scope. These lie together, so that joining a frame stays in the cache.
 #[derive(Clone, Copy, Default)]
 struct Summary {
-    /// A copy of the whole block, if it is [short](Length::Short).
+    /// A copy of the whole block, unless it is long or has private events.
     bits: u32,
-    length: Length,
-    opening: CodeId,
+    len: u8,
+    is_long: bool,
     has_ops: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-enum Length {
-    #[default]
-    Empty,
-    /// It has changes of input, no private events, and only so many bits.
-    Short(u8),
-    Other,
+    /// Whether the block's end is in its opening code, because it has no changes of input.
+    ends_at_once: bool,
+    opening: CodeId,
 }
 
 /// An input that took effect in one tick of the frame.
@@ -206,15 +200,17 @@ impl<I: Input> Blocks<I> {
         let Block { events, ending, has_private_events, unsent_bits, .. } = &self.blocks[id];
         let summary = &mut self.summaries[id];
         summary.has_ops = has_ops;
-        summary.length = match ending.as_short() {
-            _ if *has_private_events || events.bit_len() > 0 => Length::Other,
-            Some((_, 0)) => Length::Empty,
-            Some((bits, len)) => {
-                summary.bits = bits;
-                Length::Short(len)
+        summary.ends_at_once = ending.bit_len() == 0;
+        // The word of an end is all zeros.
+        let end = (0, self.tuner.end_bits(summary.opening));
+        let last = if summary.ends_at_once { Some(end) } else { ending.as_short() };
+        match events.as_short().zip(last) {
+            Some(((bits, len), (more, more_len))) if len + more_len < 32 && !has_private_events => {
+                summary.bits = bits | more << len;
+                summary.len = len + more_len;
             }
-            None => Length::Other,
-        };
+            _ => summary.is_long = true,
+        }
         events.bit_len() + ending.bit_len() + unsent_bits
     }
 
@@ -222,13 +218,12 @@ impl<I: Input> Blocks<I> {
     #[inline]
     pub(super) fn copy(&mut self, id: Id, clearances: Clearances, frame: &mut BitWriter) -> bool {
         let summary = self.summaries[id];
-        match summary.length {
-            Length::Empty => self.tuner.end_block(summary.opening, frame),
-            Length::Short(len) => frame.write_bits(summary.bits.into(), len.into()),
-            Length::Other => {
-                self.copy_events(id, clearances, frame);
-                self.copy_ending(id, frame);
-            }
+        if summary.is_long {
+            self.copy_events(id, clearances, frame);
+            self.copy_ending(id, frame);
+        } else {
+            frame.write_bits(summary.bits.into(), summary.len.into());
+            self.tuner.count_ends(summary.opening, summary.ends_at_once.into());
         }
         summary.has_ops
     }
@@ -246,9 +241,12 @@ impl<I: Input> Blocks<I> {
     }
 
     pub(super) fn copy_ending(&mut self, id: Id, frame: &mut BitWriter) {
-        match &self.blocks[id].ending {
-            ending if ending.bit_len() > 0 => frame.append(ending),
-            _ => self.tuner.end_block(self.summaries[id].opening, frame),
+        let Summary { opening, ends_at_once, .. } = self.summaries[id];
+        if ends_at_once {
+            frame.write_bits(0, self.tuner.end_bits(opening).into());
+            self.tuner.count_ends(opening, 1);
+        } else {
+            frame.append(&self.blocks[id].ending);
         }
     }
 
@@ -258,22 +256,24 @@ impl<I: Input> Blocks<I> {
     }
 
     #[inline]
-    pub(super) fn is_eventful(&self, id: Id) -> bool {
-        let summary = self.summaries[id];
-        summary.has_ops || !matches!(summary.length, Length::Empty)
-    }
-
-    #[inline]
-    pub(super) fn has_private_events(&self, id: Id, clearances: Clearances) -> bool {
-        !self.private_events.is_empty()
-            && clearances.each().any(|it| self.private_events.contains_key(&(id, it)))
+    pub(super) fn has_private_events(
+        &self,
+        mut scopes: impl Iterator<Item = Id>,
+        clearances: Clearances,
+    ) -> bool {
+        let has_any = |id| {
+            self.summaries[id].is_long
+                && clearances.each().any(|it| self.private_events.contains_key(&(id, it)))
+        };
+        !self.private_events.is_empty() && scopes.any(has_any)
     }
 
     /// Empties the block of a scope that will have so many seats in the next frame.
     #[inline]
     pub(super) fn clear_scope(&mut self, id: Id, seats: usize) {
         let opening = Shape { ticks: self.ticks, seats, kinds: self.kinds }.opening();
-        self.summaries[id] = Summary { opening, ..Summary::default() };
+        let len = self.tuner.end_bits(opening);
+        self.summaries[id] = Summary { len, ends_at_once: true, opening, ..Summary::default() };
         let block = &mut self.blocks[id];
         block.events.clear();
         block.ending.clear();
@@ -282,9 +282,14 @@ impl<I: Input> Blocks<I> {
         block.seats = seats;
     }
 
+    /// It comes after every scope has been [cleared](Self::clear_scope).
     pub(super) fn end_frame(&mut self) {
         self.private_events.clear();
-        self.tuner.end_frame();
+        if self.tuner.end_frame() {
+            for summary in self.summaries.values_mut() {
+                summary.len = self.tuner.end_bits(summary.opening);
+            }
+        }
     }
 
     #[inline]

@@ -351,7 +351,7 @@ impl<I: Input> Broadcast<I> {
 
     /// Forgets the frame's events, and says whether it had to drop an effect.
     pub(super) fn end_frame(&mut self, seating: &mut Seating) -> bool {
-        self.blocks.end_frame();
+        self.stirs.end_frame();
         self.large.end_frame();
         self.tracked.end_frame();
         self.edits.end_frame();
@@ -367,6 +367,7 @@ impl<I: Input> Broadcast<I> {
                 self.checksums.forget_scope(id);
             }
         });
+        self.blocks.end_frame();
         self.effects.take_has_dropped()
     }
 

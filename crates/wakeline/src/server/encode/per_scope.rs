@@ -12,6 +12,12 @@ pub(super) struct PerScope<T> {
     default: T,
 }
 
+impl<T> PerScope<T> {
+    pub(super) fn values_mut(&mut self) -> &mut [T] {
+        &mut self.by_slot
+    }
+}
+
 impl<T> Index<Id> for PerScope<T> {
     type Output = T;
 

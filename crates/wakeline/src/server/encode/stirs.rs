@@ -11,27 +11,32 @@ use crate::{
 };
 
 /// A scope with more is near everyone who watches it. Their frames are too large to gain by waiting anyway.
-const MAX_STIRS: usize = 24;
+const MAX_STIRS: u8 = 24;
 /// Near is within this share of the way from the middle of a view to its edge.
 const NEAR_SHARE: f32 = 1.0 / 3.0;
 
 struct Stir {
+    /// Where the actor is as the frame ends.
+    at: Point,
     actor: ActorId,
     /// The actor's controller has predicted an input, and loses nothing if that comes late.
     is_input: bool,
-    /// Where the actor is as the frame ends.
-    at: Point,
+    /// The index of the scope's stir before.
+    earlier: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct OfScope {
-    stirs: Vec<Stir>,
+    last: u32,
+    count: u8,
     is_near_all: bool,
 }
 
+/// All scopes' stirs lie in one list, which stays in the cache while every client's frame is judged.
 pub(super) struct Stirs {
     space: Option<Space>,
     near_metres: f32,
+    stirs: Vec<Stir>,
     scopes: PerScope<OfScope>,
 }
 
@@ -39,17 +44,19 @@ impl Stirs {
     pub(super) fn new(space: Option<Space>, view_radius: u32) -> Self {
         let cell_size = space.map_or(0.0, |space| space.cell_size());
         let near_metres = (view_radius as f32 + 0.5) * cell_size * NEAR_SHARE;
-        Self { space, near_metres, scopes: PerScope::default() }
+        Self { space, near_metres, stirs: Vec::new(), scopes: PerScope::default() }
     }
 
     #[inline]
     pub(super) fn note(&mut self, id: Id, actor: ActorId, is_input: bool) {
         let scope = &mut self.scopes[id];
-        if scope.stirs.len() < MAX_STIRS {
-            scope.stirs.push(Stir { actor, is_input, at: Point::ORIGIN });
-        } else {
+        if scope.count == MAX_STIRS {
             scope.is_near_all = true;
+            return;
         }
+        let earlier = std::mem::replace(&mut scope.last, self.stirs.len() as u32);
+        scope.count += 1;
+        self.stirs.push(Stir { at: Point::ORIGIN, actor, is_input, earlier });
     }
 
     /// Notes an actor that takes a seat, unless it has only crossed from the next cell.
@@ -71,34 +78,53 @@ impl Stirs {
     /// Finds the places. An actor that has gone, or has leapt far from its cell, may have been near anyone.
     #[inline]
     pub(super) fn seal(&mut self, id: Id, cell: Option<Cell>, locator: &Locator, world: &World) {
-        let OfScope { stirs, is_near_all } = &mut self.scopes[id];
-        for stir in stirs {
+        let scope = &mut self.scopes[id];
+        let mut index = scope.last;
+        for _ in 0..if scope.is_near_all { 0 } else { scope.count } {
+            let stir = &mut self.stirs[index as usize];
             match (self.space, cell, locator.position(world, stir.actor)) {
                 (Some(space), Some(cell), Some(at)) if is_beside(space, cell, at) => stir.at = at,
-                _ => *is_near_all = true,
+                _ => scope.is_near_all = true,
             }
+            index = stir.earlier;
         }
     }
 
-    /// Whether anything has happened in a scope near a player, other than the inputs of their `own` actor.
+    /// Whether anything has happened in these scopes near a player, other than the inputs of their `own` actor.
     #[inline]
-    pub(super) fn is_near(&self, id: Id, viewpoint: Option<Point>, own: Option<ActorId>) -> bool {
-        let OfScope { stirs, is_near_all } = &self.scopes[id];
-        let is_near = |stir: &Stir| {
-            self.space.zip(viewpoint).is_none_or(|(space, viewpoint)| {
-                let [x, y] = space.offset(viewpoint, stir.at);
-                x * x + y * y < self.near_metres * self.near_metres
-            })
-        };
-        *is_near_all
-            || stirs.iter().any(|it| !(it.is_input && Some(it.actor) == own) && is_near(it))
+    pub(super) fn is_any_near(
+        &self,
+        scopes: impl Iterator<Item = Id>,
+        viewpoint: Option<Point>,
+        own: Option<ActorId>,
+    ) -> bool {
+        let view = self.space.zip(viewpoint);
+        for id in scopes {
+            let OfScope { mut last, count, is_near_all } = self.scopes[id];
+            if is_near_all {
+                return true;
+            }
+            for _ in 0..count {
+                let stir = &self.stirs[last as usize];
+                let [x, y] = view.map_or([0.0; 2], |(space, eye)| space.offset(eye, stir.at));
+                if x * x + y * y <= self.near_metres * self.near_metres
+                    && !(stir.is_input && Some(stir.actor) == own)
+                {
+                    return true;
+                }
+                last = stir.earlier;
+            }
+        }
+        false
     }
 
     #[inline]
     pub(super) fn clear_scope(&mut self, id: Id) {
-        let scope = &mut self.scopes[id];
-        scope.stirs.clear();
-        scope.is_near_all = false;
+        self.scopes[id] = OfScope::default();
+    }
+
+    pub(super) fn end_frame(&mut self) {
+        self.stirs.clear();
     }
 }
 

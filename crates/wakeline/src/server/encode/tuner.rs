@@ -30,6 +30,8 @@ const MAX_TRUSTED_WRITINGS: u64 = 1024;
 pub(super) struct Tuner {
     pub(super) book: Codebook,
     pub(super) tally: Tally,
+    /// The ends of blocks that the tally has yet to get. They are counted for every scope of every frame.
+    ends: [u32; CodeId::OF_BLOCKS],
     /// For each code: how often it had been written when it was last looked at, and whether it was ever replaced.
     records: Vec<(u64, bool)>,
     /// What changes as this frame ends, and the operations that say so.
@@ -46,6 +48,7 @@ impl Tuner {
         let book = Codebook::new(axes);
         Self {
             tally: Tally::new(&book),
+            ends: [0; CodeId::OF_BLOCKS],
             records: vec![(0, false); book.codes().count()],
             book,
             revisions: Vec::new(),
@@ -65,11 +68,16 @@ impl Tuner {
         mark
     }
 
-    /// Ends a block that has no changes of input, in one client's frame.
+    /// The length of the end of a block that has no changes of input.
     #[inline]
-    pub(super) fn end_block(&mut self, opening: CodeId, frame: &mut BitWriter) {
-        self.book.code(opening).word(END).write(frame);
-        self.tally.count(opening, END, 1);
+    pub(super) fn end_bits(&self, opening: CodeId) -> u8 {
+        self.book.code(opening).word(END).len()
+    }
+
+    /// Counts copies of such an end.
+    #[inline]
+    pub(super) fn count_ends(&mut self, opening: CodeId, copies: u32) {
+        self.ends[opening.index()] += copies;
     }
 
     /// Chooses the codes that change after this frame, which so many clients get.
@@ -80,6 +88,11 @@ impl Tuner {
         }
         if !self.frames.is_multiple_of(self.review_frames) {
             return;
+        }
+        for ((id, _), ends) in self.book.codes().zip(&mut self.ends) {
+            let (counts, ends) = (self.tally.of(id), u64::from(std::mem::take(ends)));
+            counts.copies[END] += ends;
+            counts.writings += ends;
         }
         for ((id, code), (reviewed, _)) in self.book.codes().zip(&mut self.records) {
             let counts = self.tally.of(id);
@@ -112,12 +125,15 @@ impl Tuner {
         frame.append(&self.news);
     }
 
-    pub(super) fn end_frame(&mut self) {
+    /// Says whether any code has changed.
+    pub(super) fn end_frame(&mut self) -> bool {
+        let has_changed = !self.revisions.is_empty();
         for revision in self.revisions.drain(..) {
             self.book.revise(&revision);
             self.records[revision.id.index()].1 = true;
         }
         self.news.clear();
+        has_changed
     }
 
     fn forget_half(&mut self) {

@@ -20,11 +20,7 @@ impl<I: Input> Draft<'_, '_, I> {
         }
         let Source { broadcast, perspective, allowance, .. } = &self.source;
         let Broadcast { blocks, stirs, .. } = &**broadcast;
-        let is_near = |scope| {
-            blocks.is_eventful(scope)
-                && (stirs.is_near(scope, perspective.viewpoint, perspective.actor)
-                    || blocks.has_private_events(scope, self.viewer.clearances()))
-        };
+        let clearances = self.viewer.clearances();
         // Actors that are shown late or by snapshots move only as frames come. A slow link has a pace of its own.
         let must_go = self.is_personal
             || self.told.sees_shown_late
@@ -33,7 +29,8 @@ impl<I: Input> Draft<'_, '_, I> {
             || !self.viewer.has_all()
             || !broadcast.large.is_empty()
             || self.frame.bit_len() > MAX_HELD_BYTES * 8
-            || self.viewer.scopes().any(is_near);
+            || stirs.is_any_near(self.viewer.scopes(), perspective.viewpoint, perspective.actor)
+            || blocks.has_private_events(self.viewer.scopes(), clearances);
         if must_go { Urgency::Near } else { Urgency::Far }
     }
 }

@@ -8,7 +8,7 @@ mod values;
 
 use saboteur::Saboteur;
 pub use sampler::feed_frames;
-pub use values::check_values;
+pub use values::{check_patch, check_values};
 
 /// Whose datagrams a script damages, drops, repeats and replaces.
 pub enum Victim {

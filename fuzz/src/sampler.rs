@@ -1,10 +1,11 @@
 //! A tiny game that is quick to play, and has secrets, commands, messages, ground, a crowd and a reset.
 
+use boatgame_rules::Button;
 use wakeline::{
     Group, Input, Interact, PeerId, PlayerId, Point, Referee, Rules, ServerConfig, Step, Stick,
     Wire,
     ground::{Ground, Site},
-    input::{Aim, Private},
+    input::{Aim, Buttons, CoarseAim, Private},
     wire::{BitWriter, Value},
 };
 
@@ -18,7 +19,21 @@ struct Hands {
     stick: Stick,
     aim: Option<Aim>,
     card: Private<u8>,
+    look: CoarseAim<10>,
+    buttons: Buttons<Button>,
+    order: Order,
 }
+
+/// With it the input has every sort of axis.
+#[derive(Wire, Clone, Default)]
+enum Order {
+    #[default]
+    Wait,
+    Go(Point, i32, u64),
+    Say(String),
+}
+
+impl Input for Order {}
 
 #[derive(Wire, Clone, Default)]
 struct Body(#[wire(position)] Point, Option<Aim>);
@@ -129,10 +144,19 @@ fn tick(duel: &mut Duel<Hands>, number: u64) {
             )
         }
     }
+    let mut buttons = Buttons::default();
+    buttons.update(Button::from_bits_truncate(number as u8 & 0b1010));
     duel.tick(Hands {
         stick: Stick::new(1.0, 0.0),
         aim: Some(Aim::new(number as f32, 0.0)),
         card: Private::new(9),
+        look: CoarseAim::with_exact(Aim::new(number as f32 / 9.0, 0.1)),
+        buttons,
+        order: match number % 5 {
+            0 => Order::Wait,
+            1 => Order::Say("ho".repeat(number as usize)),
+            _ => Order::Go(Point::new(number as f64, 1.0), -3, number),
+        },
     });
 }
 

@@ -53,6 +53,20 @@ fn check<T: Wire>(bytes: &[u8]) {
     }
 }
 
+/// Any bytes as a patch to collections that have entries, which random values seldom do.
+pub fn check_patch(bytes: &[u8]) {
+    type Nested = BTreeMap<u8, (Vec<u16>, VecDeque<Option<u8>>, HashSet<i8>)>;
+    let entry = |key| (key, ((0..40).collect(), (0..9).map(Some).collect(), (-9..9).collect()));
+    let base: Nested = (0..20).map(entry).collect();
+    let mut changed = base.clone();
+    if changed.decode_delta(&mut BitReader::new(bytes)).is_ok() {
+        let (mut delta, mut again) = (BitWriter::new(), base.clone());
+        changed.encode_delta(&base, &mut delta);
+        again.decode_delta(&mut BitReader::new(delta.finish())).expect("it was encoded");
+        assert_eq!(again, changed);
+    }
+}
+
 /// The first byte picks the type.
 pub fn check_values(bytes: &[u8]) {
     let checks = [

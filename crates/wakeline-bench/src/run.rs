@@ -229,7 +229,11 @@ fn measure<P: Pawn>(scenario: &Scenario, stop: &AtomicBool) -> Report {
         server_ms: server_time.as_secs_f64() * 1000.0 / seconds,
         states_compared: session.audit().states_compared,
         mismatches: session.audit().mismatches,
-        drawn: drawn_error.summary(),
+        // A view's tick is not the one at which it draws the actors that are shown late.
+        drawn: match drawn_error.summary() {
+            drawn if P::IS_SHOWN_LATE => Drawn { tick_error_m: None, ahead_ms: None, ..drawn },
+            drawn => drawn,
+        },
         shots: game.shots.summary(),
     }
 }

@@ -1,13 +1,14 @@
-//! What a player sees and feels on the `lossy` workload's link. Run with `--nocapture` to see the figures.
+//! What a player sees and feels on links that lose packets. Run with `--nocapture` to see the figures.
 
 use std::collections::BTreeMap;
 
 use wakeline::{
     Client, Point, Random, Server, ServerConfig, Step, Stick, Wire,
+    input::CoarseAim,
     sim::{Link, Session},
     wire,
 };
-use wakeline_bench::{Boat, Pawn, Players, TICK_RATE, Workload, rules, start};
+use wakeline_bench::{Boat, Pawn, Players, Shooter, TICK_RATE, Workload, rules, start};
 
 const MINUTE: u32 = 60 * TICK_RATE;
 
@@ -64,14 +65,14 @@ fn the_own_boat_is_predicted_exactly_with_a_short_input_buffer() {
     assert!(clean.0 == 1.0 && clean.1 <= 4.0 && lossy.0 >= 0.99 && lossy.1 <= 4.0);
 }
 
-#[test]
-fn frames_are_seldom_over_100_ms_later_than_without_loss() {
+/// The share of frames that clients apply at most 100 ms later under a loss than they do without it.
+fn timely_share<P: Pawn>(workload: Workload, players: usize, loss: f32) -> f64 {
     // For each client and frame, the tick of the server at which the client had applied it.
     let applied = |loss| {
-        let mut game = start::<Boat>(Workload::Lossy, 128, 1);
+        let mut game = start::<P>(workload, players, 1);
         let mut applied = BTreeMap::new();
-        for client in 0..128 {
-            game.session.set_link(client, Workload::Lossy.link().with_loss(loss));
+        for client in 0..players {
+            game.session.set_link(client, workload.link().with_loss(loss));
         }
         let mut next = [game.session.server().world().tick().next_multiple_of(3); 8];
         for _ in 0..2 * MINUTE {
@@ -85,15 +86,27 @@ fn frames_are_seldom_over_100_ms_later_than_without_loss() {
         }
         applied
     };
-    let without = applied(0.0);
-    let with = applied(0.05);
+    let (without, with) = (applied(0.0), applied(loss));
     let delays: Vec<_> = without
         .iter()
         .filter_map(|(frame, then)| Some(with.get(frame)?.saturating_sub(*then)))
         .collect();
+    assert!(delays.len() > 19_000);
     let share = delays.iter().filter(|&&ticks| ticks <= 6).count() as f64 / delays.len() as f64;
-    println!("{share:.4} of {} frames were at most 100 ms later", delays.len());
-    assert!(share >= 0.99 && delays.len() > 19_000);
+    println!("{workload:?}, {loss} lost: {share:.4} of frames were at most 100 ms later");
+    share
+}
+
+#[test]
+fn frames_are_seldom_over_100_ms_later_than_without_loss() {
+    assert!(timely_share::<Boat>(Workload::Lossy, 128, 0.05) >= 0.99);
+}
+
+#[test]
+fn half_the_parity_is_enough_under_light_loss() {
+    assert!(timely_share::<Boat>(Workload::Cruise, 128, 0.02) >= 0.99);
+    assert!(timely_share::<Boat>(Workload::Racers, 128, 0.02) >= 0.99);
+    assert!(timely_share::<Shooter<CoarseAim<10>>>(Workload::Shooter, 16, 0.02) >= 0.99);
 }
 
 /// A jump is a move of over a metre, a quarter of a boat, from one drawn frame to the next at 60 a second.

@@ -2,7 +2,7 @@
 
 use std::{process::Command, sync::atomic::AtomicBool};
 
-use wakeline_bench::{Boat, Report, Workload, start};
+use wakeline_bench::{Boat, Report, Scenario, Workload, start};
 
 /// Each ceiling is a little over today's figure: payload and wire bytes down, then up.
 #[track_caller]
@@ -23,39 +23,73 @@ fn assert_costs(workload: Workload, ceilings: [f64; 4]) -> Report {
 
 #[test]
 fn cruise_and_lossy() {
-    let cruise = assert_costs(Workload::Cruise, [295.0, 1400.0, 63.0, 490.0]);
-    let lossy = assert_costs(Workload::Lossy, [640.0, 1700.0, 142.0, 1030.0]);
-    assert!(cruise.visible > 30.0 && lossy.payload_down <= 2.3 * cruise.payload_down);
+    let cruise = assert_costs(Workload::Cruise, [275.0, 770.0, 58.0, 485.0]);
+    let lossy = assert_costs(Workload::Lossy, [505.0, 1490.0, 140.0, 1025.0]);
+    // Frames that wait for each other must not make near boats look worse.
+    assert!(cruise.drawn.tick_error_m.unwrap() < 0.007);
+    assert!(cruise.visible > 30.0 && lossy.payload_down <= 2.0 * cruise.payload_down);
 }
 
 #[test]
 fn twitch() {
-    assert_costs(Workload::Twitch, [765.0, 1870.0, 140.0, 830.0]);
+    assert_costs(Workload::Twitch, [655.0, 1480.0, 112.0, 800.0]);
 }
 
 #[test]
 fn frantic() {
-    assert_costs(Workload::Frantic, [2420.0, 3520.0, 1310.0, 4600.0]);
+    assert_costs(Workload::Frantic, [2080.0, 3170.0, 340.0, 2020.0]);
 }
 
 #[test]
 fn harbour() {
-    assert_costs(Workload::Harbour, [3800.0, 4900.0, 63.0, 490.0]);
+    assert_costs(Workload::Harbour, [3550.0, 4650.0, 56.0, 485.0]);
 }
 
 #[test]
 fn pileup() {
-    assert_costs(Workload::Pileup, [12_000.0, 13_400.0, 63.0, 490.0]);
+    assert_costs(Workload::Pileup, [11_400.0, 12_700.0, 56.0, 485.0]);
 }
 
 #[test]
 fn idle() {
-    assert_costs(Workload::Idle, [36.0, 260.0, 30.0, 255.0]);
+    assert_costs(Workload::Idle, [36.0, 260.0, 26.0, 250.0]);
 }
 
 #[test]
 fn walkers() {
-    assert_costs(Workload::Walkers, [4100.0, 5200.0, 2600.0, 5950.0]);
+    assert_costs(Workload::Walkers, [1270.0, 2250.0, 525.0, 2220.0]);
+}
+
+#[test]
+fn shooter() {
+    let report = assert_costs(Workload::Shooter, [840.0, 1950.0, 425.0, 1700.0]);
+    assert!(report.drawn.error_m.unwrap() < 0.42);
+}
+
+#[test]
+fn shooter16() {
+    assert_costs(Workload::Shooter16, [1700.0, 2620.0, 440.0, 1760.0]);
+}
+
+#[test]
+fn racers() {
+    let report = assert_costs(Workload::Racers, [520.0, 1330.0, 110.0, 800.0]);
+    assert!(report.visible > 34.0 && report.drawn.error_m.unwrap() < 0.59);
+}
+
+#[test]
+fn light_loss_costs_little_more_than_half_again() {
+    for (workload, players) in
+        [(Workload::Cruise, 128), (Workload::Racers, 128), (Workload::Shooter, 16)]
+    {
+        let [clean, lossy] = [0.0, 0.02].map(|loss| {
+            let scenario =
+                Scenario { players, seconds: 30, loss: Some(loss), ..Scenario::new(workload) };
+            scenario.run(&AtomicBool::new(false)).payload_down
+        });
+        println!("{workload:?} takes {:.2} times the payload at 2% loss", lossy / clean);
+        assert!((1.2..=1.6).contains(&(lossy / clean)));
+    }
 }
 
 /// The one allocation is the list that `pairs` returns. The rest is buffers that still grow now and then.

@@ -82,7 +82,9 @@ impl<I: Input> Held<I> {
         if !world.contains(actor) || input.same(&past.input) {
             return None;
         }
-        let before = axes.has_numbers().then(|| past.input.clone());
+        let mut before = axes.has_numbers().then(|| past.input.clone());
+        // An actor starts with the default input, which the wire may round.
+        before.quantize();
         world.insert(actor, Self { input: input.clone(), before });
         world.set_asleep(actor, false);
         Some(past)

@@ -116,6 +116,9 @@ impl<I: Input> Server<I> {
                 outlet.writer.clear();
                 let urgency = encoder.write(source, outlet.writer);
                 is_written = urgency.is_some();
+                if !is_written {
+                    downlink.stream.release();
+                }
                 let is_queued = urgency.is_none_or(|urgency| {
                     let patience = match urgency {
                         _ if messages.is_some() || downlink.has_parcels() => 0,

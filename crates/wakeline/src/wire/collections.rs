@@ -9,7 +9,7 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
     convert::identity,
     hash::{BuildHasher, Hash},
-    mem,
+    mem, vec,
 };
 
 use super::{
@@ -66,8 +66,7 @@ impl<T: Wire> Wire for Vec<T> {
 
     fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
         if patch::is_next(reader) {
-            *self = patch::read(mem::take(self), reader, T::decode_delta)?;
-            return Ok(());
+            return patch::read(self, usize::MAX, reader, T::decode_delta);
         }
         let len = reader.read_len()?;
         self.truncate(len);
@@ -163,54 +162,61 @@ impl<T: Wire> Wire for VecDeque<T> {
     }
 
     fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-        *self = if patch::is_next(reader) {
-            patch::read(mem::take(self), reader, T::decode_delta)?.into()
-        } else {
-            Self::decode(reader)?
-        };
-        Ok(())
+        if !patch::is_next(reader) {
+            *self = Self::decode(reader)?;
+            return Ok(());
+        }
+        let mut items = mem::take(self).into();
+        let result = patch::read(&mut items, usize::MAX, reader, T::decode_delta);
+        *self = items.into();
+        result
     }
 }
 
 /// `Wire` for a map, or for a set as a map to nothing. Entries go in the order of their keys, which every machine
-/// agrees on. The closures turn a borrowed item into an entry, an item into an entry, and an entry into an item.
+/// agrees on. `$order` puts them in that order. The closures turn a borrowed item into an entry, an item into an entry, and an entry into an item.
 macro_rules! keyed {
-    ([$($generics:tt)*] $type:ty, $item:ty, $borrow:expr, $split:expr, $join:expr) => {
+    ([$($generics:tt)*] $type:ty, $item:ty, $order:expr, $borrow:expr, $split:expr, $join:expr) => {
         impl<$($generics)*> Wire for $type {
             listed!($item);
 
             fn encode(&self, writer: &mut BitWriter) {
-                encode_entries(&sorted(self.iter().map($borrow)), writer);
+                encode_entries($order(self.iter().map($borrow)), writer);
             }
 
             fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
-                let [new, old] = [self, base].map(|all| sorted(all.iter().map($borrow)));
+                let [new, old] = [self, base].map(|all| Vec::from_iter($order(all.iter().map($borrow))));
                 if !patch::write_for_map(&new, &old, writer) {
-                    encode_entries(&new, writer);
+                    encode_entries(new.into_iter(), writer);
                 }
             }
 
             fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
-                *self = if patch::is_next(reader) {
-                    let old = sorted(mem::take(self).into_iter().map($split));
-                    let new = patch::read(old, reader, |entry, reader| entry.1.decode_delta(reader))?;
-                    new.into_iter().map($join).collect()
-                } else {
-                    Self::decode(reader)?
-                };
-                Ok(())
+                if !patch::is_next(reader) {
+                    *self = Self::decode(reader)?;
+                    return Ok(());
+                }
+                let mut entries = $order(mem::take(self).into_iter().map($split)).collect();
+                let result = patch::read(&mut entries, usize::MAX, reader, |entry, reader| {
+                    entry.1.decode_delta(reader)
+                });
+                *self = entries.into_iter().map($join).collect();
+                result
             }
         }
     };
 }
 
-fn sorted<K: Ord, V>(entries: impl Iterator<Item = (K, V)>) -> Vec<(K, V)> {
+fn sorted<K: Ord, V>(entries: impl Iterator<Item = (K, V)>) -> vec::IntoIter<(K, V)> {
     let mut entries: Vec<_> = entries.collect();
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    entries
+    entries.into_iter()
 }
 
-fn encode_entries(entries: &[(&impl Wire, &impl Wire)], writer: &mut BitWriter) {
+fn encode_entries<'a, K: Wire + 'a, V: Wire + 'a>(
+    entries: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
+    writer: &mut BitWriter,
+) {
     entries.len().encode(writer);
     for (key, value) in entries {
         at_least_one_bit(writer, |writer| {
@@ -220,11 +226,13 @@ fn encode_entries(entries: &[(&impl Wire, &impl Wire)], writer: &mut BitWriter) 
     }
 }
 
-keyed!([T: Wire + Ord] BTreeSet<T>, T, |key| (key, &()), |key| (key, ()), |(key, ())| key);
-keyed!([T: Wire + Ord + Hash, S: BuildHasher + Default] HashSet<T, S>, T,
+keyed!([T: Wire + Ord] BTreeSet<T>, T, identity,
     |key| (key, &()), |key| (key, ()), |(key, ())| key);
-keyed!([K: Wire + Ord, V: Wire] BTreeMap<K, V>, (K, V), identity, identity, identity);
-keyed!([K: Wire + Ord + Hash, V: Wire, S: BuildHasher + Default] HashMap<K, V, S>, (K, V),
+keyed!([T: Wire + Ord + Hash, S: BuildHasher + Default] HashSet<T, S>, T, sorted,
+    |key| (key, &()), |key| (key, ()), |(key, ())| key);
+keyed!([K: Wire + Ord, V: Wire] BTreeMap<K, V>, (K, V), identity,
+    identity, identity, identity);
+keyed!([K: Wire + Ord + Hash, V: Wire, S: BuildHasher + Default] HashMap<K, V, S>, (K, V), sorted,
     identity, identity, identity);
 
 /// `max_len` on a string or a vector. Longer values are cut, and longer input is refused.
@@ -309,16 +317,11 @@ impl<T: Wire> Format<Vec<T>> for MaxLen {
         values: &mut Vec<T>,
         reader: &mut BitReader<'_>,
     ) -> Result<(), DecodeError> {
-        if !patch::is_next(reader) {
-            self.check(reader)?;
+        if patch::is_next(reader) {
+            return patch::read(values, self.0, reader, T::decode_delta);
         }
-        values.decode_delta(reader)?;
-        // A patch does not state the length that it leaves.
-        if values.len() > self.0 {
-            values.truncate(self.0);
-            return Err(DecodeError::Invalid);
-        }
-        Ok(())
+        self.check(reader)?;
+        values.decode_delta(reader)
     }
 
     #[inline]

@@ -174,34 +174,40 @@ pub(super) fn is_next(reader: &BitReader<'_>) -> bool {
     reader.clone().read_bits(MARK_BITS) == Ok(0)
 }
 
-/// Applies the patch that [is next](is_next) to entries in their order. `change` reads the delta of one.
+/// Applies the patch that [is next](is_next) to entries in their order, and refuses to leave more than `most`. `change`
+/// reads the delta of one. After an error the entries that the patch had not reached are as they were.
 pub(super) fn read<T: Wire>(
-    old: impl IntoIterator<Item = T>,
+    entries: &mut Vec<T>,
+    most: usize,
     reader: &mut BitReader<'_>,
     change: impl Fn(&mut T, &mut BitReader<'_>) -> Result<(), DecodeError>,
-) -> Result<Vec<T>, DecodeError> {
+) -> Result<(), DecodeError> {
     reader.read_bits(MARK_BITS)?;
-    let (mut old, mut new) = (old.into_iter(), Vec::new());
+    let mut old = std::mem::take(entries).into_iter();
     // Each turn of each loop uses up an old entry or a bit, so no count can make much work.
-    reader.nested(|reader| {
+    let result = reader.nested(|reader| {
         while let Some(edit) = Option::<Edit>::decode(reader)? {
             for _ in 0..reader.read_gamma()? {
-                new.push(old.next().ok_or(DecodeError::Invalid)?);
+                entries.push(old.next().ok_or(DecodeError::Invalid)?);
             }
             for _ in 0..=reader.read_gamma()? {
-                if edit == Edit::Add {
-                    new.push(decode_item(reader)?);
-                    continue;
-                }
-                let mut entry = old.next().ok_or(DecodeError::Invalid)?;
-                if edit == Edit::Change {
-                    change(&mut entry, reader)?;
-                    new.push(entry);
+                match edit {
+                    Edit::Add if entries.len() >= most => return Err(DecodeError::Invalid),
+                    Edit::Add => entries.push(decode_item(reader)?),
+                    Edit::Remove => _ = old.next().ok_or(DecodeError::Invalid)?,
+                    Edit::Change => {
+                        entries.push(old.next().ok_or(DecodeError::Invalid)?);
+                        change(entries.last_mut().expect("one was just pushed"), reader)?;
+                    }
                 }
             }
         }
         Ok(())
-    })?;
-    new.extend(old);
-    Ok(new)
+    });
+    entries.extend(old);
+    if entries.len() > most {
+        entries.truncate(most);
+        return Err(DecodeError::Invalid);
+    }
+    result
 }

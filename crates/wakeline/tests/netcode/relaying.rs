@@ -33,6 +33,9 @@ impl Wire for Dial {
 struct Extras {
     target: Option<Point>,
     lean: f32,
+    /// Its default is out of its range.
+    #[wire(range = 1..=9)]
+    slot: u8,
     dial: Dial,
     note: Vec<u8>,
 }
@@ -121,7 +124,7 @@ fn every_sort_of_input_stays_exact_through_storms() {
             hands.look =
                 if fires { CoarseAim::with_exact } else { CoarseAim::new }(Aim::new(*yaw, 0.0));
             hands.buttons.update(if fires { Button::FIRE } else { Button::empty() });
-            let Extras { target, lean, dial, note } = &mut hands.extras;
+            let Extras { target, lean, dial, note, .. } = &mut hands.extras;
             match random.below(60) {
                 0 => hands.stick = Stick::from_byte(random.bits() as u8),
                 1 => *target = random.chance(0.5).then(|| Point::new((*yaw).into(), -1e7)),
@@ -191,6 +194,34 @@ fn the_server_has_the_exact_aim_of_each_shot_and_others_have_the_coarse_one() {
     assert_eq!((fired.len(), &session.server().world().resource::<Shots>().0), (25, &fired));
     // The digest would differ if any step had seen more than the coarse aim.
     assert_eq!(session.audit().mismatches, 0);
+}
+
+#[test]
+fn an_actor_that_has_had_one_input_is_exact_for_a_newcomer() {
+    let mut session = start(rules(1.0), Link::new(ms(100)), 1);
+    session.run(ms(1000), |_, _| turning(1));
+    let late = session.join(Client::new(rules(1.0), "").unwrap());
+    session.run(ms(4000), |_, _| turning(1));
+    let stats = session.client(late).stats();
+    assert!(stats.checksums_verified >= 3 && stats.desyncs == 0, "{stats:?}");
+}
+
+#[test]
+fn the_first_loss_on_a_clean_link_does_not_swallow_a_tap_of_a_held_field() {
+    let mut session = start(rules(1.0), Link::new(ms(100)), 1);
+    session.run(ms(3000), |_, _| Hands::default());
+    let mut ticks_held = 0;
+    for tick in 0..60 {
+        session.set_link(0, Link::new(ms(100)).with_loss(if tick == 0 { 1.0 } else { 0.0 }));
+        let slot = if tick < 4 { 5 } else { 1 };
+        session.tick(|_, _| Hands {
+            extras: Extras { slot, ..Extras::default() },
+            ..Hands::default()
+        });
+        let world = session.server().world();
+        ticks_held += u32::from(world.input(world.actors_with::<Body>()[0]).extras.slot == 5);
+    }
+    assert!((1..4).contains(&ticks_held), "{ticks_held}");
 }
 
 #[test]

@@ -87,6 +87,16 @@ fn a_patch_cannot_grow_a_list_past_its_cap() {
     assert_eq!((result, capped.0.len()), (Err(DecodeError::Invalid), 100));
 }
 
+#[test]
+fn a_patch_that_does_not_fit_leaves_the_entries_that_it_did_not_reach() {
+    let (long, mut writer) = (Vec::from_iter(0..100_u8), BitWriter::new());
+    long[..99].to_vec().encode_delta(&long, &mut writer);
+    let (mut list, mut set) = (vec![1_u8, 2], BTreeSet::from([1_u8, 2]));
+    assert!(list.decode_delta(&mut BitReader::new(writer.finish())).is_err());
+    assert!(set.decode_delta(&mut BitReader::new(writer.finish())).is_err());
+    assert_eq!((list, set), (vec![1, 2], [1, 2].into()));
+}
+
 proptest! {
     #[test]
     fn any_few_edits_read_back(

@@ -1,20 +1,21 @@
-//! Turns what the player does in each drawn frame into one input for each tick. Changes are repeated until the server
-//! has them, and kept so that prediction can replay them.
+//! Turns what the player does in each drawn frame into one input for each tick. Changes are kept, so that packets can
+//! repeat them and prediction can replay them.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, ops::Range, time::Duration};
 
 use crate::{
     client::notes::ClientNote,
-    input::{Input, TickQueue, has_press},
+    input::{Input, TickQueue, axes::Axes, has_press},
     limits::push_bounded,
     probe::Probe,
     protocol::{
         counter::Low,
-        frame::ops::MAX_PRESSES_TOLD,
+        frame::{change::Differ, ops::MAX_PRESSES_TOLD},
         packet::play::{Aged, Changes, MAX_CHANGES, MAX_LATE_PRESSES},
     },
     replication::{
         cause::Press,
+        held_input::Held,
         message::Act,
         moment::{Lag, Moment},
     },
@@ -30,6 +31,8 @@ const MAX_WAITING_PRESSES: usize = 3;
 /// As many as a frame can tell of, and the one before them.
 const MAX_APPLIED: usize = MAX_PRESSES_TOLD + 1;
 
+const MAX_DISCRETE_BITS: u32 = 8;
+
 /// What a player saw as they acted: the moment of the actors that are shown late, if the game has any.
 pub(in crate::client) type Seen = Option<Moment>;
 
@@ -37,10 +40,13 @@ struct Change<I> {
     due: u64,
     input: I,
     press: Option<Seen>,
+    /// Whether it changes a small field, such as a `bool`, whose passing values may each mean something.
+    is_discrete: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Inputs<I> {
+    axes: Axes,
+    differ: Differ,
     /// Each press has the time of its update.
     queue: TickQueue<I, (Seen, Duration)>,
     /// The latest changes. Their ticks never fall.
@@ -59,6 +65,22 @@ pub(super) struct Inputs<I> {
 }
 
 impl<I: Input> Inputs<I> {
+    pub(super) fn new() -> Self {
+        Self {
+            axes: Axes::new(&I::schema()),
+            differ: Differ::default(),
+            queue: TickQueue::default(),
+            history: VecDeque::new(),
+            count: 0,
+            acknowledged: 0,
+            unsettled: VecDeque::new(),
+            applied: VecDeque::new(),
+            lag: None,
+            tick: None,
+            holds_anything: false,
+        }
+    }
+
     /// The last tick that has its input.
     pub(super) fn tick(&self) -> Option<u64> {
         self.tick
@@ -95,6 +117,13 @@ impl<I: Input> Inputs<I> {
     pub(super) fn due(&self, number: u64) -> Option<u64> {
         let index = self.history.len().checked_sub((self.count - number) as usize)?;
         Some(self.history.get(index)?.due)
+    }
+
+    /// Whether any of these changes is to a small field.
+    pub(super) fn has_discrete(&self, numbers: Range<u64>) -> bool {
+        let newest_first = (0..self.count).rev().zip(self.history.iter().rev());
+        let mut recent = newest_first.take_while(|(number, _)| *number >= numbers.start);
+        recent.any(|(number, change)| number < numbers.end && change.is_discrete)
     }
 
     pub(super) fn first_unsettled(&self) -> Option<u64> {
@@ -155,7 +184,11 @@ impl<I: Input> Inputs<I> {
             self.unsettled.push_back(self.count);
             probe.note(|| ClientNote::Pressed { number: self.count, at, seen });
         }
-        let change = Change { due: tick, input: input.clone(), press: press.map(|(seen, _)| seen) };
+        let is_small = |&(axis, _): &(usize, u64)| self.axes.all()[axis].bits <= MAX_DISCRETE_BITS;
+        let found = self.differ.find(&self.axes, &Held { input: held, before: None }, input, false);
+        let is_discrete = found.is_none_or(|change| change.differences.iter().any(is_small));
+        let press = press.map(|(seen, _)| seen);
+        let change = Change { due: tick, input: input.clone(), press, is_discrete };
         push_bounded(&mut self.history, MAX_HISTORY, change);
         self.count += 1;
         let forgotten = self.count - self.history.len() as u64;
@@ -193,7 +226,7 @@ impl<I: Input> Inputs<I> {
     /// The last `count` changes, for a packet.
     pub(super) fn changes(&self, count: usize) -> Option<Changes<I>> {
         let tick = self.tick.filter(|_| count > 0)?;
-        let aged = |Change { due, input, press }: &Change<I>| Aged {
+        let aged = |Change { due, input, press, .. }: &Change<I>| Aged {
             age: u32::try_from(tick - due).unwrap_or(u32::MAX),
             lag: press.and_then(|seen| claim_at(*due, seen)),
             act: input.clone(),

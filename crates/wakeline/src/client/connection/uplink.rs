@@ -106,7 +106,7 @@ impl<I: Input> Uplink<I> {
     pub(super) fn new(timing: Timing) -> Self {
         Self {
             timing,
-            inputs: Inputs::default(),
+            inputs: Inputs::new(),
             commands: CommandQueue::default(),
             clock: Clock::new(timing.tick_rate()),
             present: None,
@@ -390,12 +390,21 @@ impl<I: Input> Uplink<I> {
     }
 
     /// A packet repeats the changes of as many before it as the link's loss calls for. Older ones would come too late
-    /// for their ticks, and a later change makes up for one that is lost, unless that had a press.
+    /// for their ticks, so only presses go on being repeated.
     fn changes_to_send(&self, now: Duration, loss: Loss) -> usize {
         let (count, unacknowledged) =
             (self.inputs.count(), self.inputs.unacknowledged(self.timing));
         let is_slow = self.pacer.pace().is_slow || self.is_jammed(now);
-        let repeats = if is_slow { SLOW_REPEATS } else { loss.repeats() };
+        // Were the last packet lost, this one could undo a short tap of a held field before any tick had seen it.
+        let before_last = self
+            .unanswered
+            .iter()
+            .rev()
+            .nth(1)
+            .map_or(count - unacknowledged as u64, |it| it.changes);
+        let may_undo = self.inputs.has_discrete(before_last..self.last.changes)
+            && self.inputs.has_discrete(self.last.changes..count);
+        let repeats = if is_slow { SLOW_REPEATS } else { loss.repeats().max(may_undo.into()) };
         let earlier = self.unanswered.iter().rev().nth(repeats);
         let Some(earlier) = earlier else { return unacknowledged };
         let first = earlier.changes.min(self.inputs.first_unacknowledged_press().unwrap_or(count));

@@ -274,6 +274,11 @@ impl FrameSender {
         true
     }
 
+    /// Lets the frames that wait go, because no frame may follow for a while.
+    pub(crate) fn release(&mut self) {
+        self.is_holding = false;
+    }
+
     #[inline]
     fn enqueue(&mut self, bytes: &[u8], ends_frame: bool, tick: u32) {
         let start = self.dropped_bytes.wrapping_add(self.bytes.len() as u32);

@@ -209,7 +209,7 @@ impl<I: Input> Uplink<I> {
         self.has_missed_a_packet |= number > self.newest_packet + 1;
         self.needs_prompt_report |=
             wants_report || !(0..timing.ticks_in(TIMELY).max(4) as i64).contains(&early_ticks);
-        // The client repeats a press until it is answered, and on a lossy link any change.
+        // The client repeats a press until it is answered, and any change once either way has lost a datagram.
         let interval = match &changes {
             None => REPORT_INTERVAL,
             Some(_) if packet.ack.loss.is_any() || self.has_missed_a_packet => Duration::ZERO,

@@ -75,7 +75,7 @@ impl Stirs {
         self.scopes[id].is_near_all = true;
     }
 
-    /// Finds the places. An actor that has gone, or has leapt far from its cell, may have been near anyone.
+    /// Finds the places. An actor that has gone, or that something has put out of its cell, may have been near anyone.
     #[inline]
     pub(super) fn seal(&mut self, id: Id, cell: Option<Cell>, locator: &Locator, world: &World) {
         let scope = &mut self.scopes[id];
@@ -83,7 +83,11 @@ impl Stirs {
         for _ in 0..if scope.is_near_all { 0 } else { scope.count } {
             let stir = &mut self.stirs[index as usize];
             match (self.space, cell, locator.position(world, stir.actor)) {
-                (Some(space), Some(cell), Some(at)) if is_beside(space, cell, at) => stir.at = at,
+                (Some(space), Some(cell), Some(at))
+                    if space.holds(cell, at) || stir.is_input && is_beside(space, cell, at) =>
+                {
+                    stir.at = at
+                }
                 _ => scope.is_near_all = true,
             }
             index = stir.earlier;

@@ -24,16 +24,28 @@ const HALF_LIFE_SECONDS: f32 = 30.0;
 const GROWTH: u64 = 8;
 /// No further revision joins a frame that has this many bits of them.
 const MAX_NEWS_BITS: usize = 256;
+/// A fresh frame repeats every revision, even on a slow link, so past this size no further code gets its first.
+const MAX_REVISED_BITS: usize = 512 * 8;
 /// A symbol that has never come is taken to be half as common as one that came once, in at most so many.
 const MAX_TRUSTED_WRITINGS: u64 = 1024;
+
+/// What is known of one code.
+#[derive(Clone, Copy, Default)]
+struct Record {
+    /// How often it had been written when it was last looked at.
+    reviewed: u64,
+    /// The size of its last revision, or 0 if it has had none.
+    bits: usize,
+}
 
 pub(super) struct Tuner {
     pub(super) book: Codebook,
     pub(super) tally: Tally,
     /// The ends of blocks that the tally has yet to get. They are counted for every scope of every frame.
     ends: [u32; CodeId::OF_BLOCKS],
-    /// For each code: how often it had been written when it was last looked at, and whether it was ever replaced.
-    records: Vec<(u64, bool)>,
+    records: Vec<Record>,
+    /// What all the revisions that hold take in a fresh frame.
+    revised_bits: usize,
     /// What changes as this frame ends, and the operations that say so.
     revisions: Vec<Revision>,
     news: BitWriter,
@@ -49,7 +61,8 @@ impl Tuner {
         Self {
             tally: Tally::new(&book),
             ends: [0; CodeId::OF_BLOCKS],
-            records: vec![(0, false); book.codes().count()],
+            records: vec![Record::default(); book.codes().count()],
+            revised_bits: 0,
             book,
             revisions: Vec::new(),
             news: BitWriter::new(),
@@ -94,7 +107,7 @@ impl Tuner {
             counts.copies[END] += ends;
             counts.writings += ends;
         }
-        for ((id, code), (reviewed, _)) in self.book.codes().zip(&mut self.records) {
+        for ((id, code), Record { reviewed, bits }) in self.book.codes().zip(&mut self.records) {
             let counts = self.tally.of(id);
             if counts.writings <= *reviewed + *reviewed / GROWTH || code.symbols() <= 2 {
                 continue;
@@ -103,7 +116,11 @@ impl Tuner {
             let revision = Revision { id, lengths: best_lengths(&weights(counts)) };
             self.scratch.clear();
             write(&self.book, &revision, &mut self.scratch);
-            if saving(counts, code, &revision.lengths) > (self.scratch.bit_len() * clients) as i64 {
+            let cost = self.scratch.bit_len();
+            if saving(counts, code, &revision.lengths) > (cost * clients) as i64
+                && (*bits > 0 || self.revised_bits < MAX_REVISED_BITS)
+            {
+                self.revised_bits = self.revised_bits + cost - std::mem::replace(bits, cost);
                 self.news.append(&self.scratch);
                 self.revisions.push(revision);
             }
@@ -118,7 +135,7 @@ impl Tuner {
     pub(super) fn write_news(&self, is_fresh: bool, frame: &mut BitWriter) {
         if is_fresh {
             let codes = self.book.codes().zip(&self.records);
-            for ((id, code), _) in codes.filter(|(_, (_, is_revised))| *is_revised) {
+            for ((id, code), _) in codes.filter(|(_, record)| record.bits > 0) {
                 write(&self.book, &Revision { id, lengths: code.lengths() }, frame);
             }
         }
@@ -130,14 +147,13 @@ impl Tuner {
         let has_changed = !self.revisions.is_empty();
         for revision in self.revisions.drain(..) {
             self.book.revise(&revision);
-            self.records[revision.id.index()].1 = true;
         }
         self.news.clear();
         has_changed
     }
 
     fn forget_half(&mut self) {
-        for ((id, _), (reviewed, _)) in self.book.codes().zip(&mut self.records) {
+        for ((id, _), Record { reviewed, .. }) in self.book.codes().zip(&mut self.records) {
             let Counts { copies, writings } = self.tally.of(id);
             for count in copies.iter_mut().chain([writings, reviewed]) {
                 *count /= 2;

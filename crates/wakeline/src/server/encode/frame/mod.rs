@@ -314,10 +314,10 @@ impl<I: Input> Draft<'_, '_, I> {
         {
             self.write_at_once(actor);
         }
+        self.source.broadcast.blocks.tuner.write_news(is_fresh, self.frame);
         self.fill();
         self.write_loading();
         self.write_checksum();
-        self.source.broadcast.blocks.tuner.write_news(is_fresh, self.frame);
         ops::write_end(self.frame);
     }
 

@@ -32,12 +32,12 @@ fn cruise_and_lossy() {
 
 #[test]
 fn twitch() {
-    assert_costs(Workload::Twitch, [655.0, 1480.0, 112.0, 800.0]);
+    assert_costs(Workload::Twitch, [655.0, 1480.0, 130.0, 820.0]);
 }
 
 #[test]
 fn frantic() {
-    assert_costs(Workload::Frantic, [2080.0, 3170.0, 340.0, 2020.0]);
+    assert_costs(Workload::Frantic, [2080.0, 3170.0, 400.0, 2070.0]);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn shooter16() {
 
 #[test]
 fn racers() {
-    let report = assert_costs(Workload::Racers, [520.0, 1330.0, 110.0, 800.0]);
+    let report = assert_costs(Workload::Racers, [520.0, 1330.0, 124.0, 815.0]);
     assert!(report.visible > 34.0 && report.drawn.error_m.unwrap() < 0.59);
 }
 

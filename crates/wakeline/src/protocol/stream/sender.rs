@@ -352,6 +352,18 @@ impl FrameSender {
         self.queue[self.sent..].iter().map(Queued::len).sum()
     }
 
+    /// How many frames were waiting for the newest.
+    #[inline]
+    pub(crate) fn last_held(&self) -> u32 {
+        self.last_held.into()
+    }
+
+    /// Whether frames have lately been so large that a few bytes more do not matter.
+    #[inline]
+    pub(crate) fn has_large_frames(&self) -> bool {
+        self.usual_bytes > MAX_HELD_BYTES as f32
+    }
+
     /// Writes the next datagram that is due and fits, and says whether there was one.
     pub(crate) fn write_datagram(
         &mut self,

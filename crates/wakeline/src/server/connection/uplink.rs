@@ -98,6 +98,7 @@ pub(in crate::server) struct Uplink<I> {
     unreported: Option<i64>,
     /// Whether the client is waiting for that report, to set its clock or to measure its link.
     needs_prompt_report: bool,
+    reports_every_change: bool,
     last_reported: Duration,
     has_missed_a_packet: bool,
     /// The newest ack, which waits until there is something to send.
@@ -124,6 +125,7 @@ impl<I: Input> Uplink<I> {
             last_heard: now,
             unreported: None,
             needs_prompt_report: false,
+            reports_every_change: false,
             last_reported: now,
             has_missed_a_packet: false,
             ack: None,
@@ -212,6 +214,7 @@ impl<I: Input> Uplink<I> {
         // The client repeats a press until it is answered, and any change once either way has lost a datagram.
         let interval = match &changes {
             None => REPORT_INTERVAL,
+            Some(_) if self.reports_every_change => Duration::ZERO,
             Some(_) if packet.ack.loss.is_any() || self.has_missed_a_packet => Duration::ZERO,
             Some(changes) if changes.list.iter().any(|it| has_press(&it.act)) => Duration::ZERO,
             Some(_) => CHANGE_REPORT_INTERVAL,
@@ -317,6 +320,12 @@ impl<I: Input> Uplink<I> {
     #[inline]
     pub(in crate::server) fn needs_prompt_report(&self) -> bool {
         self.needs_prompt_report
+    }
+
+    /// The more reports a client gets, the sooner it finds that large frames are filling its link's queue.
+    #[inline]
+    pub(super) fn set_reports_every_change(&mut self, is_on: bool) {
+        self.reports_every_change = is_on;
     }
 
     pub(super) fn mark_reported(&mut self) {

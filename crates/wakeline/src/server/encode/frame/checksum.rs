@@ -3,7 +3,7 @@
 
 use std::mem;
 
-use super::{Draft, Source};
+use super::{Draft, LATE_CHECKSUMS, Source};
 use crate::{
     input::Input,
     protocol::frame::ops::{Op, PartChecksum},
@@ -51,7 +51,11 @@ impl<I: Input> Draft<'_, '_, I> {
             sees_shown_late |= checksums.has_shown_late(id);
         }
         Op::Checksum(sum as u32).write(self.frame);
-        self.told.sees_shown_late = sees_shown_late;
+        self.told.late_checksums = if sees_shown_late {
+            LATE_CHECKSUMS
+        } else {
+            self.told.late_checksums.saturating_sub(1)
+        };
         self.told.quiet_checksums =
             if sees_shown_late { 0 } else { self.told.quiet_checksums.saturating_add(1) };
     }

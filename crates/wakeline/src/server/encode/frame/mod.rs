@@ -46,6 +46,8 @@ use crate::{
 /// How often a client hears how much is still to come, and the least that is worth a word.
 const LOADING_SECONDS: f32 = 0.4;
 const LEAST_LOADING_BYTES: usize = 2000;
+/// A client goes on drawing an actor that is shown late for a while after it has gone.
+const LATE_CHECKSUMS: u8 = 3;
 const USUAL_ACTOR_BYTES: usize = 20;
 
 /// All that one frame is written from.
@@ -77,8 +79,8 @@ struct Told {
     wants_healing: bool,
     /// How many checksums have gone since a frame had anything else in it, with no actor in view that is shown late.
     quiet_checksums: u8,
-    /// Whether it has had an actor that is shown late, at the last checksum or since.
-    sees_shown_late: bool,
+    /// How many more checksums must find no actor that is shown late, before the client has ceased to draw any.
+    late_checksums: u8,
     /// For how many frames something has been still to come, and whether the client has heard so.
     loading_frames: u32,
     is_loading: bool,

@@ -3,7 +3,7 @@
 
 use std::mem;
 
-use super::{Draft, Source};
+use super::{Draft, LATE_CHECKSUMS, Source};
 use crate::{
     ids::{KindId, NetId},
     input::Input,
@@ -314,8 +314,11 @@ impl<I: Input> Draft<'_, '_, I> {
     #[inline]
     fn note_seated(&mut self, actor: ActorId) {
         let kinds = &self.source.broadcast.rules.kinds;
-        self.told.sees_shown_late |= kinds.has_shown_late()
-            && kinds.iter().any(|it| it.is_shown_late && it.codec.is_on(self.source.world, actor));
+        if kinds.has_shown_late()
+            && kinds.iter().any(|it| it.is_shown_late && it.codec.is_on(self.source.world, actor))
+        {
+            self.told.late_checksums = LATE_CHECKSUMS;
+        }
         if let Some(coarse) = self.coarse {
             coarse.remove(actor);
         }

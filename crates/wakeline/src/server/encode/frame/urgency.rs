@@ -23,7 +23,7 @@ impl<I: Input> Draft<'_, '_, I> {
         let clearances = self.viewer.clearances();
         // Actors that are shown late or by snapshots move only as frames come. A slow link has a pace of its own.
         let must_go = self.is_personal
-            || self.told.sees_shown_late
+            || self.told.late_checksums > 0
             || self.coarse.is_some()
             || allowance.pace.is_slow
             || !self.viewer.has_all()

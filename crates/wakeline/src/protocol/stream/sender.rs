@@ -125,6 +125,7 @@ pub(crate) struct FrameSender {
     /// Whether the unsent frames wait to go with the next, and how many were waiting for the newest.
     is_holding: bool,
     last_held: u8,
+    longest_wait: u8,
     /// The tick of the newest frame, and its low bits at the last acknowledgement that was news.
     newest_tick: u64,
     last_progress: u32,
@@ -149,6 +150,7 @@ impl FrameSender {
             dropped_bytes: 0,
             is_holding: false,
             last_held: 0,
+            longest_wait: 0,
             newest_tick: 0,
             last_progress: 0,
             confirmed_tick: 0,
@@ -259,6 +261,8 @@ impl FrameSender {
         self.usual_bytes +=
             ((frame.len().min(SMALL_BYTES) + 1) as f32 - self.usual_bytes) / USUAL_FRAMES;
         let (unsent, could_wait) = (self.queue.len() - self.sent, !self.has_unsent());
+        let waiting = self.queue[self.sent..].iter().filter(|segment| segment.ends_frame).count();
+        self.longest_wait = self.longest_wait.max(waiting.try_into().unwrap_or(u8::MAX));
         self.last_held = if self.is_holding { unsent as u8 } else { 0 };
         self.is_holding = could_wait
             && unsent < patience.min(MAX_QUIET_FRAMES)
@@ -352,10 +356,10 @@ impl FrameSender {
         self.queue[self.sent..].iter().map(Queued::len).sum()
     }
 
-    /// How many frames were waiting for the newest.
+    /// The most frames that have been unsent when a later one was made, since the last call.
     #[inline]
-    pub(crate) fn last_held(&self) -> u32 {
-        self.last_held.into()
+    pub(crate) fn take_longest_wait(&mut self) -> u32 {
+        std::mem::take(&mut self.longest_wait).into()
     }
 
     /// Whether frames have lately been so large that a few bytes more do not matter.

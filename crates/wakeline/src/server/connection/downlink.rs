@@ -101,11 +101,7 @@ impl Downlink {
         outlet: &Outlet<'_, impl Carrier>,
     ) -> Room {
         uplink.set_reports_every_change(self.stream.has_large_frames());
-        // A frame may wait for others to share its datagram.
-        let held_frames =
-            || self.stream.last_held().max(self.frames_per_datagram(outlet.budget) - 1);
-        let held_seconds = || held_frames() as f32 * outlet.budget.frame_seconds;
-        uplink.measure_trip(&self.stream, || Duration::from_secs_f32(held_seconds()));
+        uplink.measure_trip(&mut self.stream, outlet.budget.frame_seconds);
         if let Some((heard, ack)) = uplink.take_ack() {
             self.stream.acknowledge(heard, ack);
         }

@@ -185,11 +185,13 @@ impl<I: Input> Uplink<I> {
 
     /// Lets the acknowledgement that is waiting bound the client's lag, if it claims one.
     #[inline]
-    pub(super) fn measure_trip(&mut self, stream: &FrameSender, held: impl FnOnce() -> Duration) {
+    pub(super) fn measure_trip(&mut self, stream: &mut FrameSender, frame_seconds: f32) {
         if let (Some(limit), Some(ack)) = (&mut self.lag_limit, self.ack)
             && let Some(trip) = stream.staleness(self.last_heard, ack)
         {
-            limit.measure(self.last_heard, trip + held(), ack.loss.is_any());
+            // A frame may have waited to share a datagram, or for a slow link.
+            let wait = Duration::from_secs_f32(stream.take_longest_wait() as f32 * frame_seconds);
+            limit.measure(self.last_heard, trip + wait, ack.loss.is_any());
         }
     }
 

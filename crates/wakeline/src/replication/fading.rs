@@ -9,8 +9,14 @@ use crate::{
 
 /// The errors in one type of element.
 pub(crate) trait Errors: Send + Sync {
-    /// Notes how each actor that `includes` picks was drawn `wrong`.
-    fn note(&mut self, wrong: &World, right: &World, includes: &dyn Fn(ActorId) -> bool);
+    /// Notes how each actor that `includes` picks was drawn `wrong`, to fade in so many `seconds`.
+    fn note(
+        &mut self,
+        wrong: &World,
+        right: &World,
+        seconds: f32,
+        includes: &dyn Fn(ActorId) -> bool,
+    );
 
     fn forget(&mut self, includes: &dyn Fn(ActorId) -> bool);
 
@@ -27,10 +33,17 @@ pub(super) struct Error<T> {
     wrong: T,
     right: T,
     age: f32,
+    seconds: f32,
 }
 
 impl<T: Element + Wire> Errors for Vec<Error<T>> {
-    fn note(&mut self, wrong: &World, right: &World, includes: &dyn Fn(ActorId) -> bool) {
+    fn note(
+        &mut self,
+        wrong: &World,
+        right: &World,
+        seconds: f32,
+        includes: &dyn Fn(ActorId) -> bool,
+    ) {
         let wrong = &wrong.column::<T>().expect("the world came from rules").elements;
         for (actor, right) in right.iter::<T>() {
             let Some(wrong) = wrong.get(actor).filter(|it| !it.same(right) && includes(actor))
@@ -38,10 +51,16 @@ impl<T: Element + Wire> Errors for Vec<Error<T>> {
                 continue;
             };
             let mut shown = right.clone();
-            shown.blend(right, wrong, &Blend::of_error(0.0, None));
+            shown.blend(right, wrong, &Blend::of_error(0.0, seconds, None));
             // What is not continuous has nothing to fade.
             if !shown.same(right) {
-                self.push(Error { actor, wrong: wrong.clone(), right: right.clone(), age: 0.0 });
+                self.push(Error {
+                    actor,
+                    wrong: wrong.clone(),
+                    right: right.clone(),
+                    age: 0.0,
+                    seconds,
+                });
             }
         }
     }
@@ -62,9 +81,9 @@ impl<T: Element + Wire> Errors for Vec<Error<T>> {
     }
 
     fn add_to(&self, world: &mut World, space: Option<Space>) {
-        for Error { actor, wrong, right, age } in self {
+        for Error { actor, wrong, right, age, seconds } in self {
             if let Some(value) = world.get_mut::<T>(*actor) {
-                value.blend(right, wrong, &Blend::of_error(*age, space));
+                value.blend(right, wrong, &Blend::of_error(*age, *seconds, space));
             }
         }
     }

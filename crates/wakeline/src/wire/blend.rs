@@ -13,7 +13,7 @@ pub struct Blend {
 
 impl Blend {
     /// How long an error takes to fade, unless its field says otherwise.
-    const FADE_SECONDS: f32 = 0.35;
+    pub(crate) const FADE_SECONDS: f32 = 0.35;
     pub(crate) const LONGEST_FADE_SECONDS: f32 = 0.5;
 
     /// A blend by `part` of the way: 0 for none of it, 1 for all.
@@ -26,9 +26,9 @@ impl Blend {
         self.part
     }
 
-    /// What is left of an error that was found `age` seconds ago.
-    pub(crate) fn of_error(age: f32, space: Option<Space>) -> Self {
-        Self { part: 0.0, age: Some(age), space }.fading_in(Self::FADE_SECONDS)
+    /// What is left of an error that was found `age` seconds ago, and usually fades in so many `seconds`.
+    pub(crate) fn of_error(age: f32, seconds: f32, space: Option<Space>) -> Self {
+        Self { part: 0.0, age: Some(age), space }.fading_in(seconds)
     }
 
     /// The same blend, for a field whose errors fade in so many seconds.

@@ -9,8 +9,12 @@ use crate::{
     input::Input,
     replication::{drawing::Drawer, fading::Errors, moment::Moment},
     rules::rulebook::Rulebook,
+    wire::Blend,
     world::{ActorId, World},
 };
+
+/// A guess from further ahead, as after a stall, can be metres out, and at the usual speed would fade like a jump.
+const FAR_AHEAD: Duration = Duration::from_millis(500);
 
 /// The time on each of the clocks that actors are drawn by.
 #[derive(Clone, Copy)]
@@ -147,8 +151,10 @@ impl<I: Input> Picture<I> {
                 || context.replica.loose().is_frozen(actor)
                     && Some(actor) != context.replica.controlled()
         });
+        let is_far_ahead = target > context.replica.tick() + self.rules.timing.ticks_in(FAR_AHEAD);
+        let seconds = if is_far_ahead { Blend::LONGEST_FADE_SECONDS } else { Blend::FADE_SECONDS };
         for errors in &mut self.errors {
-            errors.note(wrong, right, &|actor| {
+            errors.note(wrong, right, seconds, &|actor| {
                 self.prediction.is_predicted(actor) && !has_jumped(actor)
             });
         }
@@ -196,7 +202,9 @@ impl<I: Input> Picture<I> {
             !glides.has(actor) && !self.rules.kinds.drawers().any(has_jumped)
         });
         for errors in &mut self.errors {
-            errors.note(&self.before, &self.shown, &|actor| changed.binary_search(&actor).is_ok());
+            errors.note(&self.before, &self.shown, Blend::FADE_SECONDS, &|actor| {
+                changed.binary_search(&actor).is_ok()
+            });
         }
     }
 

@@ -1,11 +1,11 @@
 //! An aim that is relayed in few bits, and that still reaches the server exactly when it matters.
 
 use super::{Aim, Input, Private};
-use crate::wire::{BitReader, BitWriter, DecodeError, Field, Schema, Wire};
+use crate::wire::{BitReader, BitWriter, DecodeError, Field, Schema, Wire, unzigzag, zigzag};
 
 /// Where a player looks, in `BITS` bits of a turn, from 4 to 15. Ten bits are within 0.18° on each axis.
 ///
-/// That is enough to walk by and to be drawn by, and costs a third of what an [`Aim`] does to relay. Send the exact aim
+/// That is enough to walk by and to be drawn by, and costs half of what an [`Aim`] does to relay. Send the exact aim
 /// with each shot: it goes to the server alone. Turn the player's own camera by the
 /// [`AimTracker`](super::AimTracker), and not by this.
 ///
@@ -49,7 +49,7 @@ impl<const BITS: u32> CoarseAim<BITS> {
 
     /// The coarse aim, which is the same on every machine.
     pub fn get(self) -> Aim {
-        Aim::from_steps(self.biased().map(|steps| steps >> Self::FINE_BITS << Self::FINE_BITS))
+        Aim::from_steps(self.coarse().map(|steps| steps << Self::FINE_BITS))
     }
 
     /// The exact aim, to be [revealed](crate::Interact::reveal). Where none was sent, and on other players' clients, it
@@ -62,6 +62,32 @@ impl<const BITS: u32> CoarseAim<BITS> {
     fn biased(self) -> [i16; 2] {
         self.0.revealed().steps().map(|steps| steps.wrapping_add(Self::HALF_STEP))
     }
+
+    /// Each angle in coarse steps.
+    fn coarse(self) -> [i16; 2] {
+        self.biased().map(|steps| steps >> Self::FINE_BITS)
+    }
+
+    fn write_exact(self, writer: &mut BitWriter) {
+        let has_exact = self.0.revealed() != self.get();
+        writer.write_bool(has_exact);
+        if has_exact {
+            for steps in self.biased() {
+                writer.write_bits(steps as u64, Self::FINE_BITS);
+            }
+        }
+    }
+
+    fn read_exact(coarse: [i16; 2], reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        let mut angles = coarse.map(|steps| steps << Self::FINE_BITS);
+        if reader.read_bool()? {
+            for steps in &mut angles {
+                let fine = reader.read_bits(Self::FINE_BITS)? as i16;
+                *steps = (*steps | fine).wrapping_sub(Self::HALF_STEP);
+            }
+        }
+        Ok(Self::with_exact(Aim::from_steps(angles)))
+    }
 }
 
 impl<const BITS: u32> Default for CoarseAim<BITS> {
@@ -72,30 +98,32 @@ impl<const BITS: u32> Default for CoarseAim<BITS> {
 
 impl<const BITS: u32> Wire for CoarseAim<BITS> {
     fn encode(&self, writer: &mut BitWriter) {
-        let (angles, has_exact) = (self.biased(), self.0.revealed() != self.get());
-        for steps in angles {
-            writer.write_bits((steps >> Self::FINE_BITS) as u64, BITS);
+        for steps in self.coarse() {
+            writer.write_bits(steps as u64, BITS);
         }
-        writer.write_bool(has_exact);
-        if has_exact {
-            for steps in angles {
-                writer.write_bits(steps as u64, Self::FINE_BITS);
-            }
-        }
+        self.write_exact(writer);
     }
 
     fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
-        let mut angles = [0; 2];
-        for steps in &mut angles {
-            *steps = (reader.read_bits(BITS)? << Self::FINE_BITS) as i16;
+        let coarse = [reader.read_bits(BITS)? as i16, reader.read_bits(BITS)? as i16];
+        Self::read_exact(coarse, reader)
+    }
+
+    fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
+        for (new, old) in self.coarse().into_iter().zip(base.coarse()) {
+            let short_way = new.wrapping_sub(old) << Self::FINE_BITS >> Self::FINE_BITS;
+            writer.write_gamma(zigzag(short_way.into()));
         }
-        if reader.read_bool()? {
-            for steps in &mut angles {
-                let fine = reader.read_bits(Self::FINE_BITS)? as i16;
-                *steps = (*steps | fine).wrapping_sub(Self::HALF_STEP);
-            }
+        self.write_exact(writer);
+    }
+
+    fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        let mut coarse = self.coarse();
+        for steps in &mut coarse {
+            *steps = steps.wrapping_add(unzigzag(reader.read_gamma()?) as i16);
         }
-        Ok(Self::with_exact(Aim::from_steps(angles)))
+        *self = Self::read_exact(coarse, reader)?;
+        Ok(())
     }
 
     fn schema() -> Schema {

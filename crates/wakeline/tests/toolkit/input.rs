@@ -169,6 +169,10 @@ proptest::proptest! {
         for value in [coarse, shot] {
             assert_eq!(wire::from_bytes(&wire::to_bytes(&value)), Ok(value));
             assert!(wire::Value::of(&value).is_some());
+            let (mut base, mut delta) = (CoarseAim::<10>::with_exact(Aim::new(pitch * 2.0, yaw)), wire::BitWriter::new());
+            wakeline::Wire::encode_delta(&value, &base, &mut delta);
+            wakeline::Wire::decode_delta(&mut base, &mut wire::BitReader::new(delta.finish())).unwrap();
+            assert_eq!(base, value);
         }
         assert_eq!((*shot.exact(), wire::to_bytes(&coarse).len()), (wakeline::input::Private::new(aim), 3));
         wakeline::Input::redact(&mut shot);

@@ -15,7 +15,7 @@ use wakeline::{
 };
 
 /// The version of the protocol that gave the hashes below.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 #[test]
 fn the_hashes_are_of_this_version_of_the_protocol() {
@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0x3d6126a70cf2c9df, 0xaaba7ecadf1a0c3c, 0x9bc39623ba1c487b],
+        &[0xf3a04c9211fd05ae, 0x854a379d895400d9, 0x1d3c5dc49fdfb324],
     );
 }
 
@@ -67,7 +67,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
 fn a_storm_among_crowds_sends_the_pinned_bytes() {
     let (hash, traffic) = storm(game::crowded(game::rules().grid(16.0, 2), 400), 4, 6);
     assert!(traffic.iter().any(|it| it.snapshots > 0));
-    assert_pinned(&[hash], &[0xce4113c4b1772265]);
+    assert_pinned(&[hash], &[0xc478f11b4d6a205c]);
 }
 
 /// A storm fails at its first desync, and never sets a small budget.
@@ -88,5 +88,5 @@ fn healing_on_a_small_budget_sends_the_pinned_bytes() {
     });
     assert!(has_narrowed);
     assert!(session.server().stats().desyncs > 0);
-    assert_pinned(&[session.audit().datagram_hash], &[0xab61602c44496c3a]);
+    assert_pinned(&[session.audit().datagram_hash], &[0x512a4dbda9df79a6]);
 }

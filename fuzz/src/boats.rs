@@ -4,7 +4,11 @@ use boatgame_rules::{
     Button, Controls, Land, Newcomer, Notice, Puff, Request, Roster, Setup, Spot, Stroke, Terrain,
     Walker, rules,
 };
-use wakeline::{Point, ServerConfig, Stick, input::Aim, wire::Value};
+use wakeline::{
+    Point, ServerConfig, Stick,
+    input::{Aim, CoarseAim},
+    wire::Value,
+};
 
 use crate::{Saboteur, duel::Duel};
 
@@ -32,7 +36,7 @@ pub(crate) fn play(saboteurs: [Saboteur; 2]) {
     }
     let mut controls = Controls {
         stick: Stick::new(0.0, 1.0),
-        aim: Some(Aim::new(0.0, -0.4)),
+        aim: Some(CoarseAim::with_exact(Aim::new(0.0, -0.4))),
         ..Controls::default()
     };
     for tick in 0..TICKS {

@@ -44,7 +44,7 @@ const CLIMB: f64 = 9.0;
 /// Up to so many times what it carried, the rate climbs by less, because a mistake there would fill the queue.
 const FIRST_CLIMB: (f64, f64) = (1.3, 1.8);
 /// Below this rate a datagram's own time on the link leaves little room for a queue, so the rate creeps by less.
-const GENTLE_CREEP: (f64, f64) = (4500.0, 1.12);
+const GENTLE_CREEP: (f64, f64) = (4500.0, 1.11);
 /// A lull in the game is no sign that the link has recovered. What it carried is remembered for as long as it had been
 /// slow, up to this.
 const LONGEST_MEMORY: f64 = 30.0;

@@ -59,7 +59,7 @@ fn storms_in_each_shape_of_world_send_the_pinned_bytes() {
     }
     assert_pinned(
         &storms.map(|(hash, _)| hash),
-        &[0xf3a04c9211fd05ae, 0x854a379d895400d9, 0x1d3c5dc49fdfb324],
+        &[0x40dfcaf31064b630, 0xaefd47da0e68922f, 0x801a94de4de14f3e],
     );
 }
 

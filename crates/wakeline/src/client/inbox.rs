@@ -4,7 +4,11 @@
 use std::{collections::VecDeque, mem, time::Duration};
 
 use super::notes::{ClientNote, Occurrence};
-use crate::{ids::MessageId, limits::push_bounded, probe::Probe};
+use crate::{
+    ids::{MessageId, NetId},
+    limits::push_bounded,
+    probe::Probe,
+};
 
 const MAX_WAITING: usize = 4096;
 const MAX_RELIABLE_BYTES: usize = 16 << 20;
@@ -12,6 +16,9 @@ const MAX_RELIABLE_BYTES: usize = 16 << 20;
 const PATIENCE: Duration = Duration::from_secs(10);
 /// A game that was paused has not been ignoring anything.
 const LONGEST_FRAME: Duration = Duration::from_millis(100);
+
+/// In place of the tick at which an effect is due: it depends on how its actor is next drawn.
+const UNDECIDED: u64 = 0;
 
 /// What a game asks for: the messages of one type, or the refusals of one type of command.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,10 +101,20 @@ impl Inbox {
         );
     }
 
-    /// The picture of the actors that are shown late has reached the end of `tick`.
-    pub(super) fn reach(&mut self, tick: u64) {
-        while let Some((_, occurrence, twins)) = self.early.pop_front_if(|(due, ..)| *due <= tick) {
-            self.hear(occurrence, twins);
+    /// For an actor that is not shown late now, but may be again before it is next drawn.
+    pub(super) fn hear_when_drawn(&mut self, occurrence: Occurrence, twins: usize) {
+        self.hear_at(UNDECIDED, occurrence, twins);
+    }
+
+    /// The picture of the actors that are shown late has reached the end of `tick`. For each of those, `late_since`
+    /// gives the first tick that has it.
+    pub(super) fn reach(&mut self, tick: u64, late_since: impl Fn(NetId) -> Option<u64>) {
+        while let Some((due, occurrence, twins)) = self.early.pop_front_if(|it| it.0 <= tick) {
+            let first = if due == UNDECIDED { late_since(occurrence.actor) } else { None };
+            match first.map(|first| first.max(occurrence.cause.tick)) {
+                Some(due) if due > tick => self.hear_at(due, occurrence, twins),
+                _ => self.hear(occurrence, twins),
+            }
         }
     }
 

@@ -167,7 +167,8 @@ impl<I: Input> Client<I> {
             self.presentation.update(present, round_trip, &self.replica);
         }
         if let Some(moment) = self.presentation.moment() {
-            self.inbox.reach(if self.ended().is_some() { u64::MAX } else { moment.tick() });
+            let tick = if self.ended().is_some() { u64::MAX } else { moment.tick() };
+            self.inbox.reach(tick, |actor| self.replica.late_since(actor));
         }
         self.fetch_messages();
     }

@@ -237,6 +237,9 @@ fn hear_confirmed<I: Input>(
     let twins = twins(occurrence, among, inbox);
     match replica.late_since(occurrence.actor) {
         Some(first) => inbox.hear_at(occurrence.cause.tick.max(first), occurrence.clone(), twins),
+        None if replica.can_be_late(occurrence.actor) => {
+            inbox.hear_when_drawn(occurrence.clone(), twins)
+        }
         None => inbox.hear(occurrence.clone(), twins),
     }
 }

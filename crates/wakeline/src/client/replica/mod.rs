@@ -128,6 +128,11 @@ impl<I: Input> Replica<I> {
         self.confirmed.is_late(actor, &self.loose)
     }
 
+    /// Whether an actor is of a sort that is drawn from the history, unless it is the player's own or is not exact.
+    pub(super) fn can_be_late(&self, net_id: NetId) -> bool {
+        self.world().resolve(net_id).is_some_and(|actor| self.history().life(actor).is_some())
+    }
+
     /// For an actor that is drawn from the history: the first tick that has it.
     pub(super) fn late_since(&self, net_id: NetId) -> Option<u64> {
         let gone = || {

@@ -15,6 +15,7 @@ struct Panel {
     title: &'static str,
     range: std::ops::Range<f64>,
     figure: fn(&Cost) -> f64,
+    has_legend: bool,
 }
 
 const COLOURS: [RGBColor; 6] = [
@@ -26,18 +27,25 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(120, 120, 120),
 ];
 const PANELS: [Panel; 2] = [
-    Panel { title: "Server CPU, ms a second", range: 0.5..20_000.0, figure: |cost| cost.server_ms },
+    Panel {
+        title: "Server CPU, ms a second",
+        range: 0.5..20_000.0,
+        figure: |cost| cost.server_ms,
+        has_legend: false,
+    },
     Panel {
         title: "Payload down, B/s for each client",
         range: 100.0..200_000.0,
         figure: |cost| cost.down[0],
+        has_legend: true,
     },
 ];
 
 pub fn draw(path: &Path, all: &[Series]) -> Result<(), Box<dyn Error>> {
     let page = SVGBackend::new(path, (960, 400)).into_drawing_area();
     page.fill(&WHITE)?;
-    for (area, Panel { title, range, figure }) in page.split_evenly((1, 2)).iter().zip(PANELS) {
+    for (area, panel) in page.split_evenly((1, 2)).iter().zip(PANELS) {
+        let Panel { title, range, figure, has_legend } = panel;
         let mut chart = ChartBuilder::on(area)
             .caption(title, ("sans-serif", 20))
             .margin(16)
@@ -64,12 +72,14 @@ pub fn draw(path: &Path, all: &[Series]) -> Result<(), Box<dyn Error>> {
                     PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(2))
                 });
         }
-        chart
-            .configure_series_labels()
-            .position(SeriesLabelPosition::UpperRight)
-            .label_font(font)
-            .background_style(WHITE)
-            .draw()?;
+        if has_legend {
+            chart
+                .configure_series_labels()
+                .position(SeriesLabelPosition::UpperRight)
+                .label_font(font)
+                .background_style(WHITE)
+                .draw()?;
+        }
     }
     Ok(page.present()?)
 }

@@ -2,7 +2,10 @@
 
 use boatgame_rules::{Boat, Chart, Controls, Setup, Terrain, rules};
 use glam::Vec2;
-use wakeline::{ActorId, Point, Random, Simulation, Stick, math};
+use wakeline::{
+    ActorId, Point, Random, Server, ServerConfig, Simulation, Stick, math,
+    sim::{Link, Session},
+};
 
 const FAR: Point = Point::new(1e6, -1e6);
 
@@ -55,6 +58,25 @@ fn boats_bounce_and_keep_their_momentum() {
     let rammer = boat(&game, rammer).velocity.x;
     let target = boat(&game, target).velocity.x;
     assert!(target > 8.0 && (rammer + target - 10.0).abs() < 0.2, "{rammer} {target}");
+}
+
+#[test]
+fn boats_that_lean_on_each_other_are_pushed_a_few_times_a_second_and_never_pass_through() {
+    let mut server = Server::new(rules(Setup::default()), ServerConfig::default()).unwrap();
+    let facing =
+        Boat { at: Point::new(4.5, 0.0), heading: std::f32::consts::PI, ..Boat::default() };
+    let boats = [Boat::default(), facing].map(|boat| server.world_mut().spawn(boat));
+    for boat in boats {
+        server.world_mut().set_input(boat, helm(Stick::new(0.0, 1.0)));
+    }
+    let mut session = Session::new(server, Link::default());
+    for _ in 0..5 * 60 {
+        session.tick(|_, _| Controls::default());
+        let [a, b] = boats.map(|boat| session.server().world().get::<Boat>(boat).unwrap().at);
+        assert!(a.distance(b) > 1.5 * Boat::RADIUS, "{a:?} {b:?}");
+    }
+    let corrections = session.server().stats().corrections;
+    assert!((10..=50).contains(&corrections), "{corrections}");
 }
 
 #[test]

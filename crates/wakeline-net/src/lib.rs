@@ -45,6 +45,6 @@ pub use native::{
     host::{Host, config::HostConfig, listener::listen_address, stats::HostStats},
     identity::Identity,
     invite::{DEFAULT_PORT, Invite},
-    quic::socket::Flow,
+    port::flow::Flow,
 };
 pub use secret::PlayerSecret;

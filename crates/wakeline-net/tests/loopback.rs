@@ -1,7 +1,12 @@
 //! Hosts and joins games over real QUIC, on loopback only.
 
 use std::{
-    fs, thread,
+    fs,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
     time::{Duration, Instant},
 };
 
@@ -110,6 +115,29 @@ fn refusals_and_shutdown_have_their_reasons() {
     drop(host);
     eventually(|| first.update(Stick::NEUTRAL).is_err());
     assert!(matches!(first.frame(Stick::NEUTRAL), Err(Error::Disconnected(Disconnect::ShutDown))));
+}
+
+#[test]
+fn an_overloaded_host_turns_newcomers_away_until_it_recovers_and_keeps_its_players() {
+    let is_slow = Arc::new(AtomicBool::new(false));
+    let in_rules = is_slow.clone();
+    let slow_rules = rules(1).referee(move |_| {
+        if in_rules.load(Ordering::Relaxed) {
+            thread::sleep(Duration::from_millis(40));
+        }
+    });
+    let host = Host::start(slow_rules, HostConfig::default().with_listen("127.0.0.1:0")).unwrap();
+    let mut first = join(&invite(&host), JoinConfig::default()).unwrap();
+    let mut knock = || {
+        first.update(Stick::NEUTRAL).unwrap();
+        join(&invite(&host), JoinConfig::default()).err().map(|error| error.to_string())
+    };
+    is_slow.store(true, Ordering::Relaxed);
+    eventually(|| {
+        knock().is_some_and(|why| why == "the server is overloaded; try again in a while")
+    });
+    is_slow.store(false, Ordering::Relaxed);
+    eventually(|| knock().is_none());
 }
 
 #[test]

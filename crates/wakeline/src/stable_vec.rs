@@ -177,9 +177,15 @@ impl<T> StableVec<T> {
     }
 
     #[inline]
-    fn row(&self, id: Id) -> Option<usize> {
+    pub(crate) fn row(&self, id: Id) -> Option<usize> {
         let slot = self.slots.get(id.slot())?;
         (slot.generation == id.generation.get()).then_some(slot.link as usize)
+    }
+
+    /// The id of the item that has a slot.
+    pub(crate) fn id_in(&self, slot: usize) -> Option<Id> {
+        let slot = self.slots.get(slot).filter(|slot| slot.generation % 2 == 1)?;
+        Some(self.ids[slot.link as usize])
     }
 
     /// An id that finds nothing until it is filled, and that no insertion takes.
@@ -223,6 +229,37 @@ impl<T> StableVec<T> {
             self.first_vacant = id.slot;
         }
     }
+}
+
+impl StableVec<()> {
+    /// Becomes a copy of one that differs only in these slots, if any are given. An item that has changed rows counts.
+    pub(crate) fn copy_slots(
+        &mut self,
+        source: &Self,
+        slots: Option<impl Iterator<Item = usize> + Clone>,
+    ) {
+        let row_of = |slot| source.row(source.id_in(slot)?);
+        copy_rows(&mut self.ids, &source.ids, slots.clone().map(|it| it.filter_map(row_of)));
+        copy_rows(&mut self.slots, &source.slots, slots);
+        self.values.resize(source.len(), ());
+        self.first_vacant = source.first_vacant;
+    }
+}
+
+/// Copies a vector that differs only in its length and in these rows, if any are given.
+pub(crate) fn copy_rows<T: Clone>(
+    to: &mut Vec<T>,
+    from: &Vec<T>,
+    rows: Option<impl Iterator<Item = usize>>,
+) {
+    let Some(rows) = rows else { return to.clone_from(from) };
+    to.truncate(from.len());
+    for row in rows {
+        if let Some(value) = to.get_mut(row) {
+            value.clone_from(&from[row]);
+        }
+    }
+    to.extend_from_slice(&from[to.len()..]);
 }
 
 impl<T> Default for StableVec<T> {

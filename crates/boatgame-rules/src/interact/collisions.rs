@@ -12,9 +12,21 @@ use crate::{
 const BOAT_BOUNCE: f32 = 0.7;
 /// How fast overlapping boats part, in metres a second for each metre of overlap.
 const PARTING_SPEED: f32 = 3.0;
+/// Boats that meet at this many metres a second bounce at once.
+const HARD_KNOCK: f32 = 3.0;
+/// Any other contact waits for a beat, which comes once in so many ticks. Each push is a correction for everyone who
+/// sees it, and boats that lean on each other would otherwise get one in every tick.
+const TICKS_PER_BEAT: u64 = 20;
+/// A push that changes a speed by less than this is not worth its bytes.
+const LEAST_PUSH: f32 = 0.25;
 
 /// Only velocities change, so one boat cannot shove another into land.
 pub(crate) fn bounce(world: &mut Interact<Controls>) {
+    // Every other tick is enough: in two, the fastest boats close by less than a radius.
+    if world.tick().is_multiple_of(2) {
+        return;
+    }
+    let is_beat = world.tick() % TICKS_PER_BEAT == 1;
     for pair in world.pairs::<Boat>(2.0 * Boat::RADIUS) {
         let Some([a, b]) = world.get_many_mut::<Boat, 2>([pair.a, pair.b]) else { continue };
         let offset = Vec2::from(pair.offset);
@@ -22,10 +34,10 @@ pub(crate) fn bounce(world: &mut Interact<Controls>) {
         let overlap = 2.0 * Boat::RADIUS - offset.length();
         let parting = (b.velocity - a.velocity).dot(across);
         let wanted = (-parting * BOAT_BOUNCE).max(overlap * PARTING_SPEED);
-        let impulse = across * (wanted - parting).max(0.0) / 2.0;
-        a.velocity -= impulse;
-        b.velocity += impulse;
-        if impulse != Vec2::ZERO {
+        let push = (wanted - parting) / 2.0;
+        if push >= LEAST_PUSH && (is_beat || -parting >= HARD_KNOCK) {
+            a.velocity -= across * push;
+            b.velocity += across * push;
             world.wake(pair.a);
             world.wake(pair.b);
         }

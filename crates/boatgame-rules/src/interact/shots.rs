@@ -19,8 +19,11 @@ use crate::{
 };
 
 const LIFE_TICKS: u16 = 6 * 60;
-/// How far a walker can be from where a shooter saw it, in metres: top speed for the longest rewind.
-const REWIND_MARGIN: f32 = Walker::TOP_SPEED * 0.4;
+/// No part of a walker is further from its feet, in metres.
+const WALKER_REACH: f32 = 2.0;
+/// A boat is hit as a capsule at this height, and of this radius.
+const HULL_HEIGHT: f32 = 0.6;
+const HULL_RADIUS: f32 = 1.3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
@@ -96,12 +99,16 @@ fn first_hit(
 ) -> Option<(f32, ActorId, Target)> {
     let at = shot.at.point;
     let length = way.length() + shot.ammo.radius();
-    let walkers =
-        world.near::<Walker>(at, length + 2.0 + if shot.lag > 0.0 { REWIND_MARGIN } else { 0.0 });
-    let boats = world.near::<Boat>(at, length + 3.0);
+    // How far a walker can have gone since the shooter saw it.
+    let rewind_margin = Walker::TOP_SPEED * shot.lag.ceil() * world.dt();
+    let walkers = world.near::<Walker>(at, length + WALKER_REACH + rewind_margin);
+    let is_low = shot.at.z < HULL_HEIGHT + HULL_RADIUS + length;
+    let boats = if is_low { world.near::<Boat>(at, length + 3.0) } else { Vec::new() };
     let props = world.near::<Prop>(at, length + Prop::RADIUS);
     let walkers = walkers.into_iter().filter_map(|actor| {
-        let walker = world.rewound_exact::<Walker>(actor, shot.lag)?;
+        let walker = world
+            .rewound_exact::<Walker>(actor, shot.lag)
+            .filter(|walker| (walker.at - shot.at).length() < length + WALKER_REACH)?;
         Some((
             actor,
             Target::Walker,
@@ -114,8 +121,8 @@ fn first_hit(
         Some((
             actor,
             Target::Boat,
-            [-1.0, 1.2].map(|along| Spot::new(boat.at + boat.forward() * along, 0.6)),
-            1.3,
+            [-1.0, 1.2].map(|along| Spot::new(boat.at + boat.forward() * along, HULL_HEIGHT)),
+            HULL_RADIUS,
         ))
     });
     let props = props.into_iter().filter_map(|actor| {

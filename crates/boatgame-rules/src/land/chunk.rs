@@ -55,7 +55,12 @@ impl Land {
 
     /// The density at a column and row of this chunk and a height, if it was touched.
     pub fn sample(&self, [x, y]: [usize; 2], z: i32) -> Option<f32> {
-        let layer = self.layers.binary_search_by_key(&z, |layer| layer.z.into()).ok()?;
+        // Layers mostly have no gaps between them, and a search would read a line of the cache for each that it tries.
+        let counted = usize::try_from(z.checked_sub(self.layers.first()?.z.into())?).ok()?;
+        let layer = match self.layers.get(counted) {
+            Some(layer) if i32::from(layer.z) == z => counted,
+            _ => self.layers.binary_search_by_key(&z, |layer| layer.z.into()).ok()?,
+        };
         let sample = self.layers[layer].samples[y * Self::WIDTH + x];
         (sample != 0).then(|| f32::from(sample) / STEPS_PER_METRE)
     }

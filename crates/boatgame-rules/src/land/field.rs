@@ -7,7 +7,7 @@ use crate::land::{
     chunk::Land,
     clearance::{DRAUGHT, HEADROOM},
     dock::Dock,
-    island::Island,
+    island::{Island, TILE_WIDTH},
     spot::Spot,
     terrain::Terrain,
 };
@@ -18,6 +18,8 @@ const RANGE: f32 = 10.0;
 const RAY_STEP: f32 = 0.03;
 /// A body can stand where the cosine of the slope is at least this: about 53 degrees.
 const STEEPEST_FLOOR: f32 = 0.6;
+
+const CHUNK_WIDTH: IVec2 = IVec2::splat(Land::WIDTH as i32);
 
 /// The solid things around one point. It remembers the samples that it has worked out.
 pub struct Field<'a> {
@@ -51,8 +53,32 @@ impl<'a> Field<'a> {
 
     /// How far along a way the first solid thing is, as a share of it. The way may be up to 10 m long.
     pub fn cast(&mut self, from: Spot, way: Vec3) -> Option<f32> {
-        self.island.as_ref()?;
         let start = from - self.origin;
+        if self.is_all_air(start, way) {
+            return None;
+        }
+        self.march(start, way)
+    }
+
+    /// A quick test, which most of a shot's flight passes: the way is above all the land near it, and far from the dock.
+    fn is_all_air(&self, start: Vec3, way: Vec3) -> bool {
+        /// For rounding, and for noise that may overshoot a little.
+        const MARGIN: f32 = 0.05;
+        let Some((island, _)) = &self.island else { return true };
+        let low = (start.min(start + way) - MARGIN).floor();
+        let high = (start.max(start + way) + MARGIN).floor() + 1.0;
+        let [first, last] =
+            [low, high].map(|it| self.place(it.as_ivec3()).div_euclid(IVec2::splat(TILE_WIDTH)));
+        let is_above = |tile: IVec2| {
+            let IVec2 { x, y } = (tile * TILE_WIDTH).div_euclid(CHUNK_WIDTH);
+            let built = self.ground.get(Cell { x, y }).and_then(Land::heights);
+            low.z > island.ceiling(tile.into()) + MARGIN && built.is_none_or(|[_, top]| low.z > top)
+        };
+        (first.y..=last.y).all(|y| (first.x..=last.x).all(|x| is_above(IVec2::new(x, y))))
+            && self.dock_distance(start).0 > way.length() + MARGIN
+    }
+
+    fn march(&mut self, start: Vec3, way: Vec3) -> Option<f32> {
         let length = way.length();
         let direction = way.normalize_or(Vec3::Z);
         let mut travelled = 0.0_f32;
@@ -144,14 +170,17 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Where a sample is, in metres from the world's origin.
+    fn place(&self, at: IVec3) -> IVec2 {
+        IVec2::new(self.origin.point.x() as i32, self.origin.point.y() as i32) + at.truncate()
+    }
+
     /// One sample, and the one above it.
     fn samples(&mut self, at: IVec3) -> [f32; 2] {
-        const WIDTH: IVec2 = IVec2::splat(Land::WIDTH as i32);
         let Some((island, _)) = &self.island else { return [-Land::DENSEST; 2] };
-        let place =
-            IVec2::new(self.origin.point.x() as i32, self.origin.point.y() as i32) + at.truncate();
-        let IVec2 { x, y } = place.div_euclid(WIDTH);
-        let index = place.rem_euclid(WIDTH).to_array().map(|it| it as usize);
+        let place = self.place(at);
+        let IVec2 { x, y } = place.div_euclid(CHUNK_WIDTH);
+        let index = place.rem_euclid(CHUNK_WIDTH).to_array().map(|it| it as usize);
         let cell = Cell { x, y };
         let column = island.lattice_column(place.into());
         let known = self.chunk.filter(|(known, _)| *known == cell);
@@ -166,4 +195,50 @@ impl<'a> Field<'a> {
 
 fn corner(index: usize) -> IVec3 {
     IVec3::from_array([0, 1, 2].map(|axis| (index >> axis & 1) as i32))
+}
+
+#[test]
+fn the_quick_test_passes_many_ways_and_none_that_meets_anything() {
+    use wakeline::{Random, Server, ServerConfig, math};
+
+    use crate::{Setup, Stroke, rules};
+
+    for seed in 0..4 {
+        let mut server =
+            Server::new(rules(Setup::default()), ServerConfig::default().with_seed(seed)).unwrap();
+        let (terrain, mut random) = (Terrain::new(seed), Random::new(seed));
+        let island = terrain.nearest_island(Point::ORIGIN);
+        let mut somewhere = |top: f32| {
+            let way = glam::Vec2::from(math::direction(random.between(0.0..7.0)));
+            Spot::new(
+                island.centre() + way * random.between(0.0..island.reach()),
+                random.between(-2.0..top),
+            )
+        };
+        for at in (0..200).map(|_| somewhere(40.0)).flat_map(|at| [at; 6]) {
+            server
+                .world_mut()
+                .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: true })
+                .unwrap();
+        }
+        server.tick(Default::default(), &mut Nobody);
+        let (mut passed, mut met) = (0, 0);
+        for _ in 0..30_000 {
+            let from = somewhere(40.0);
+            let way = (somewhere(200.0) - from - Vec3::Z * 80.0).normalize() * 2.0;
+            let mut field = Field::new(&terrain, server.world().ground(), from.point);
+            let start = from - field.origin;
+            let (is_all_air, meets) =
+                (field.is_all_air(start, way), field.march(start, way).is_some());
+            assert!(!(is_all_air && meets), "{from:?} {way}");
+            (passed, met) = (passed + u32::from(is_all_air), met + u32::from(meets));
+        }
+        assert!(passed > 5000 && met > 1000, "{passed} {met}");
+    }
+
+    struct Nobody;
+
+    impl wakeline::Carrier for Nobody {
+        fn send(&mut self, _: wakeline::PeerId, _: &[u8]) {}
+    }
 }

@@ -5,6 +5,7 @@ use std::{cell::RefCell, f32::consts::TAU};
 
 use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::{Vec2, Vec3};
+use rustc_hash::FxHashMap;
 use wakeline::{
     Point, Random,
     grid::{Cell, Space},
@@ -42,7 +43,13 @@ const MEMO_WIDTH: usize = 256;
 /// An island's identity and a place on it, with the height there.
 type Memo = (u64, [i32; 2], f32);
 
+/// The width of the squares for which the highest ground is remembered, in metres, and how many of them are.
+pub(crate) const TILE_WIDTH: i32 = 8;
+const MAX_TILES: usize = 1 << 14;
+
 thread_local! {
+    /// By an island's identity, and a tile of it.
+    static CEILINGS: RefCell<FxHashMap<(u64, [i32; 2]), f32>> = RefCell::default();
     /// Working columns out was two fifths of a tick. This changes no result, so worlds can share it.
     static HEIGHTS: RefCell<Vec<Option<Memo>>> = RefCell::new(vec![None; MEMO_WIDTH * MEMO_WIDTH]);
 }
@@ -184,6 +191,21 @@ impl Island {
         self.column_of(at, height)
     }
 
+    /// No untouched sample of a tile is solid above this. Tiles count from the world's origin.
+    pub(crate) fn ceiling(&self, tile: [i32; 2]) -> f32 {
+        let work_out = || {
+            let [xs, ys] = tile.map(|tile| tile * TILE_WIDTH..(tile + 1) * TILE_WIDTH);
+            let places = ys.flat_map(|y| xs.clone().map(move |x| [x, y]));
+            places.map(|place| self.lattice_column(place).heights()[1]).fold(f32::MIN, f32::max)
+        };
+        CEILINGS.with_borrow_mut(|ceilings| {
+            if ceilings.len() > MAX_TILES {
+                ceilings.clear();
+            }
+            *ceilings.entry((self.identity, tile)).or_insert_with(work_out)
+        })
+    }
+
     fn column_of(&self, at: Vec2, height: f32) -> Column {
         Column {
             at,
@@ -202,7 +224,8 @@ impl Island {
     /// Whether untouched ground or the dock is in a keel's way.
     pub(crate) fn blocks(&self, at: Vec2) -> bool {
         let is_arch = || self.by_arch(at, 0.0).is_some() && self.is_solid(at.extend(-DRAUGHT));
-        self.offshore(at) * SHELF_SLOPE < DRAUGHT || self.dock().covers(at) || is_arch()
+        let is_dock = || at.perp_dot(self.dock_way).abs() < Dock::WIDTH && self.dock().covers(at);
+        self.offshore(at) * SHELF_SLOPE < DRAUGHT || is_dock() || is_arch()
     }
 
     /// A quick test that is true wherever anything within `radius` of `at` may block a keel.

@@ -15,7 +15,7 @@ use super::{
     cli::{Bots, Shared},
     play,
     stop::Stop,
-    typed,
+    traffic, typed,
 };
 
 /// How many connect at once, so that handshakes do not crowd out those who already play.
@@ -138,7 +138,7 @@ impl Swarm {
 }
 
 pub fn run(
-    Bots { address, password, count, light, json }: &Bots,
+    Bots { address, password, count, light, traffic, json }: &Bots,
     shared: &Shared,
     stop: &Stop,
 ) -> Result<()> {
@@ -198,6 +198,11 @@ pub fn run(
             "{connected} of {count} connected: {checksums_verified} checksums verified, {desyncs} desyncs, \
              at least {confirmed_ticks} ticks confirmed by each."
         )?;
+    }
+    if *traffic {
+        let complete =
+            swarm.games.iter().filter(|(_, driver)| matches!(driver, Driver::Autopilot(_)));
+        write!(io::stdout(), "{}", traffic::table(complete.map(|(game, _)| game.client())))?;
     }
     if swarm.is_short_of_cpu && connected < *count as usize {
         let way_out = if *light { "ask for fewer" } else { "ask for fewer, or add --light" };

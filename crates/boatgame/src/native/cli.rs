@@ -228,6 +228,9 @@ pub struct Bots {
     /// For a load test: all but the first 8 simulate nothing, and move the stick at random twice a second
     #[arg(long)]
     pub light: bool,
+    /// Also print what the bytes down were for, by kind and by type
+    #[arg(long, conflicts_with = "json")]
+    pub traffic: bool,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,

@@ -20,6 +20,7 @@ mod speaker;
 mod stop;
 mod terminal;
 mod text_file;
+mod traffic;
 mod typed;
 mod world;
 

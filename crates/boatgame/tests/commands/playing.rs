@@ -145,6 +145,18 @@ fn a_server_logs_its_load_under_light_bots() {
 }
 
 #[test]
+fn bots_say_what_their_bytes_were_for() {
+    let user = User::new();
+    let server = user.serve("--seed 1");
+    let text = user.stdout(&format!("bots {} --count 2 --traffic --seconds 2", server.invite));
+    let total = |name: &str| -> f64 {
+        let row = text.lines().find(|line| line.starts_with(name)).expect(name);
+        row.rsplit(' ').next().unwrap().parse().unwrap()
+    };
+    assert!(total("Captain") > 0.0 && total("all, with headers") > total("Boat"), "{text}");
+}
+
+#[test]
 fn a_players_own_world_is_saved_unless_they_say_not_to() {
     let user = User::new();
     let seed = |options: &str| {

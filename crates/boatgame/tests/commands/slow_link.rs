@@ -40,9 +40,9 @@ fn metrics(user: &User) -> String {
 #[test]
 fn the_player_and_the_operator_are_told_of_a_slow_link() {
     let user = User::new();
-    let server = user.serve("--bots 150 --seed 1 --metrics 127.0.0.1:0");
+    let server = user.serve("--bots 150 --harbour-size 200 --seed 1 --metrics 127.0.0.1:0");
     let proxy =
-        Proxy::start(server.address.parse().unwrap(), fast().with_bandwidth(4000).with_queue(8000));
+        Proxy::start(server.address.parse().unwrap(), fast().with_bandwidth(3000).with_queue(8000));
     let mut join = user
         .command(&format!("join {} --no-window --seconds 60", proxy.address))
         .stdout(Stdio::piped())

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use quinn::rustls::{pki_types::PrivatePkcs8KeyDer, sign::CertifiedKey};
+use quinn_proto::rustls::{pki_types::PrivatePkcs8KeyDer, sign::CertifiedKey};
 use rcgen::{CertificateParams, KeyPair, PublicKeyData};
 
 use super::quic::config::provider;

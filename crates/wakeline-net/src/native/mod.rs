@@ -1,11 +1,14 @@
 //! Hosting and joining on a desktop or a server, where there are sockets, files and threads.
 
+mod batch;
+mod bind;
 pub(crate) mod host;
 pub(crate) mod identity;
 pub(crate) mod invite;
 pub(crate) mod join;
 mod peer;
-pub(crate) mod quic;
+pub(crate) mod port;
+mod quic;
 mod throttle;
 pub(crate) mod wait;
 #[cfg(feature = "web")]

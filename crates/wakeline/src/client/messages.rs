@@ -124,8 +124,9 @@ impl<I: Input> Client<I> {
 
     /// Moves the messages whose ticks are confirmed from the connection to the inbox, as far as that has room.
     pub(super) fn fetch_messages(&mut self) {
-        let Self { rules, connection, inbox, warnings, .. } = self;
+        let Self { rules, connection, inbox, warnings, replica, .. } = self;
         while let Some(message) = connection.take_unreliable() {
+            replica.ledger.count_message(message.message_type, &message.bytes);
             inbox.push_expendable(message.message_type, message.bytes);
         }
         let mut dropped = |topic| {
@@ -137,13 +138,14 @@ impl<I: Input> Client<I> {
                 });
             }
         };
-        let tick = if self.is_light { u64::MAX } else { self.replica.tick() };
+        let tick = if self.is_light { u64::MAX } else { replica.tick() };
         while inbox.make_room(&mut dropped) {
             let Message { message_type, bytes, .. } = match connection.take_reliable(tick) {
                 Ok(Some(message)) => message,
                 Ok(None) => return,
                 Err(_) => return connection.end(Disconnect::Unreadable),
             };
+            replica.ledger.count_message(message_type, &bytes);
             inbox.probe.note(|| ClientNote::Received(bytes.clone()));
             if message_type != rules.messages.library() {
                 inbox.push_reliable(Topic::Messages(message_type), bytes);

@@ -33,6 +33,7 @@ use crate::{
     ids::PlayerKey,
     input::Input,
     limits::{MAX_GREETING_BYTES, MAX_NAME_BYTES},
+    protocol::frame::traffic::Traffic,
     protocol::{disconnect::Disconnect, packet::handshake::Hello},
     replication::{
         inspect::{Inspected, inspect},
@@ -128,6 +129,22 @@ impl<I: Input> Client<I> {
             round_trip: self.connection.uplink.round_trip().unwrap_or_default(),
             ..self.stats
         }
+    }
+
+    /// The bits of [`ClientStats::traffic`] that each of the game's types has taken, with its name: the input, the
+    /// tags, each element, sleep and each message. What belongs to no one type is left out, such as actors' ids, the
+    /// framing of messages, the ground and parcels.
+    ///
+    /// ```
+    /// # use wakeline::{Client, Rules, Stick};
+    /// # let client = Client::new(Rules::<Stick>::new("empty", 1), "Ada")?;
+    /// for (name, bits) in client.traffic_by_type() {
+    ///     println!("{name}: {} bytes, {} of them in corrections", bits.total() / 8, bits.corrections / 8);
+    /// }
+    /// # Ok::<(), wakeline::RulesError>(())
+    /// ```
+    pub fn traffic_by_type(&self) -> Vec<(String, Traffic)> {
+        self.replica.ledger.by_type(&self.rules, self.stats.traffic.inputs)
     }
 
     /// How the link is doing. The client measures it both ways, and the server sends no more than it carries.

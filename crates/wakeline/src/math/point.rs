@@ -120,7 +120,7 @@ impl fmt::Debug for Point {
 }
 
 /// A square that writer and reader both know, such as the cell that an actor is in.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Area {
     corner: Point,
     bits: u32,

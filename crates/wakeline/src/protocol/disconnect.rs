@@ -29,7 +29,8 @@ pub enum Disconnect {
     /// The game's rules put the player out, for the reason given.
     #[error("{0}")]
     Kicked(#[wire(max_len = MAX_REASON_BYTES)] String),
-    /// The rules' [`admit`](crate::Rules::admit) hook did not let the player in, for the reason given.
+    /// The rules' [`admit`](crate::Rules::admit) hook did not let the player in, or the server
+    /// [takes no newcomers](crate::Server::refuse_newcomers), for the reason given.
     #[error("{0}")]
     Refused(#[wire(max_len = MAX_REASON_BYTES)] String),
     /// Another client logged in with the same [`PlayerKey`](crate::PlayerKey).

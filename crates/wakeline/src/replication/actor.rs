@@ -30,17 +30,18 @@ pub(crate) fn write(
     }
 }
 
-/// Overwrites the actor with what [`write`] wrote.
+/// Overwrites the actor with what [`write`] wrote, and counts the `bits` of each kind.
 pub(crate) fn read(
     kinds: &Kinds,
     world: &mut World,
     actor: ActorId,
     audience: Audience,
     reader: &mut BitReader<'_>,
+    bits: &mut [u64],
 ) -> Result<FirstChange, DecodeError> {
     let mut first = None;
     for kind in kinds.of(audience) {
-        let field = kind.codec.read(world, actor, reader)?;
+        let field = kind.read(world, actor, reader, bits)?;
         first = first.or(field.map(|field| (kind.id, field)));
     }
     Ok(first)
@@ -54,7 +55,7 @@ pub(crate) fn remove_secrets(
     audience: Audience,
 ) -> FirstChange {
     // A zero bit is an absent element, and a game has at most 128 kinds.
-    read(kinds, world, actor, audience, &mut BitReader::new(&[0; 16]))
+    read(kinds, world, actor, audience, &mut BitReader::new(&[0; 16]), &mut [0; 128])
         .expect("every secret is an element, which may be absent")
 }
 
@@ -111,12 +112,12 @@ pub(crate) fn hash(
     xxh3_64(scratch.finish())
 }
 
-/// The hash of the ground, and of the actors that `counts` picks.
-pub(crate) fn hash_world(kinds: &Kinds, world: &World, counts: impl Fn(ActorId) -> bool) -> u64 {
+/// The hash of the ground, and of all actors.
+pub(crate) fn hash_world(kinds: &Kinds, world: &World) -> u64 {
     let mut scratch = BitWriter::new();
     let mut sum = world.chunks.hash_all();
     for audience in kinds.secret_audiences().chain([Audience::All]) {
-        for actor in world.actors_and_globals().filter(|&actor| counts(actor)) {
+        for actor in world.actors_and_globals() {
             sum = sum.wrapping_add(hash(kinds, world, actor, audience, &mut scratch));
         }
     }

@@ -76,9 +76,8 @@ impl<T: Element + Wire> Drawer for DrawerOf<T> {
         if !T::HAS_POSITION && self.0.is_none() {
             return;
         }
-        let before = &before.column::<T>().expect("the world came from rules").elements;
-        for (actor, after) in after.iter::<T>() {
-            if before.get(actor).is_some_and(|before| self.is_jump(locator, before, after)) {
+        for (actor, after, before) in after.unlike::<T>(before) {
+            if self.is_jump(locator, before, after) {
                 jumped.push(actor);
             }
         }
@@ -91,10 +90,9 @@ impl<T: Element + Wire> Drawer for DrawerOf<T> {
     }
 
     fn blend(&self, world: &mut World, from: &World, to: &World, by: &Blend, except: &[ActorId]) {
-        let (Some(from), Some(to)) = (from.column::<T>(), to.column::<T>()) else { return };
-        for (actor, value) in world.iter_mut::<T>() {
-            if let (Some(from), Some(to)) = (from.elements.get(actor), to.elements.get(actor))
-                && except.binary_search(&actor).is_err()
+        for (actor, from, to) in from.unlike::<T>(to) {
+            if except.binary_search(&actor).is_err()
+                && let Some(value) = world.get_mut::<T>(actor)
             {
                 value.blend(from, to, by);
             }

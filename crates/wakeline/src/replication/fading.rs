@@ -44,12 +44,10 @@ impl<T: Element + Wire> Errors for Vec<Error<T>> {
         seconds: f32,
         includes: &dyn Fn(ActorId) -> bool,
     ) {
-        let wrong = &wrong.column::<T>().expect("the world came from rules").elements;
-        for (actor, right) in right.iter::<T>() {
-            let Some(wrong) = wrong.get(actor).filter(|it| !it.same(right) && includes(actor))
-            else {
+        for (actor, right, wrong) in right.unlike::<T>(wrong) {
+            if wrong.same(right) || !includes(actor) {
                 continue;
-            };
+            }
             let mut shown = right.clone();
             shown.blend(right, wrong, &Blend::of_error(0.0, seconds, None));
             // What is not continuous has nothing to fade.

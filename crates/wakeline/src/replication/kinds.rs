@@ -16,7 +16,7 @@ use crate::{
     grid::Space,
     ids::KindId,
     input::Input,
-    wire::{Schema, Wire, bit_width},
+    wire::{BitReader, DecodeError, Schema, Wire, bit_width},
     world::{ActorId, Element, World},
 };
 
@@ -72,6 +72,21 @@ impl Kind {
 
     pub(crate) fn has_position(&self) -> bool {
         self.positioned.is_some()
+    }
+
+    /// Overwrites the actor's value, as [`Codec::read`] does, and adds what that took to its row of `bits`.
+    #[inline]
+    pub(crate) fn read(
+        &self,
+        world: &mut World,
+        actor: ActorId,
+        reader: &mut BitReader<'_>,
+        bits: &mut [u64],
+    ) -> Result<Option<&'static str>, DecodeError> {
+        let before = reader.remaining();
+        let field = self.codec.read(world, actor, reader)?;
+        bits[self.id.0] += (before - reader.remaining()) as u64;
+        Ok(field)
     }
 
     /// Whether this is a component that the actor has.

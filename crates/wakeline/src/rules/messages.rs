@@ -24,7 +24,7 @@ type CommandHandler<I> = Arc<dyn Fn(&mut Interact<'_, I>, PlayerId, &[u8]) + Sen
 pub(crate) struct MessageType<I> {
     type_id: TypeId,
     pub(crate) rust_name: &'static str,
-    pub(super) schema: Schema,
+    pub(crate) schema: Schema,
     pub(crate) reliability: Reliability,
     /// What the game has lowered the largest to, in bytes.
     pub(super) limit: Option<usize>,
@@ -119,7 +119,7 @@ impl<I> MessageTypes<I> {
         &mut self.0[id.0]
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
 

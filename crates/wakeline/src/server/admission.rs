@@ -33,6 +33,14 @@ impl<I: Input> Server<I> {
         self.handshakes.trust(peer);
     }
 
+    /// Turns newcomers away with [`Disconnect::Refused`] and this reason, or with `None` lets them in again. Players
+    /// who are in the game can still come back to it, and a [trusted](Self::trust) peer can still join.
+    ///
+    /// `wakeline-net`'s host calls it as an overload begins and as it ends.
+    pub fn refuse_newcomers(&mut self, reason: Option<&str>) {
+        self.refusal = reason.map(|reason| plain_text(reason, MAX_REASON_BYTES));
+    }
+
     /// The player whose client is at a peer.
     pub fn player_at(&self, peer: PeerId) -> Option<PlayerId> {
         self.connections.at_peer(peer).map(|id| self.connections[id].player())
@@ -192,6 +200,10 @@ impl<I: Input> Server<I> {
             key,
             is_admin: self.handshakes.take_trust(peer),
         });
+        if let Some(reason) = self.refusal.as_ref().filter(|_| earlier.is_none() && !login.is_admin)
+        {
+            return Err(Disconnect::Refused(reason.clone()));
+        }
         self.simulation
             .admits(&login)
             .map_err(|why| Disconnect::Refused(plain_text(&why, MAX_REASON_BYTES)))?;

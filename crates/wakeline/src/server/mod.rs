@@ -102,6 +102,8 @@ pub struct Server<I> {
     /// When the last tick ran.
     now: Duration,
     is_stopping: bool,
+    /// What newcomers are told, while they are turned away.
+    refusal: Option<String>,
     probe: Probe<ServerNote>,
 }
 
@@ -130,6 +132,7 @@ impl<I: Input> Server<I> {
             stats: ServerStats::default(),
             now: Duration::ZERO,
             is_stopping: false,
+            refusal: None,
             probe: Probe::default(),
             rules,
             config,

@@ -2,14 +2,11 @@
 
 use std::any::TypeId;
 
-use rustc_hash::FxHashMap;
-
-use super::buckets::Buckets;
+use super::{buckets::Buckets, places::Places};
 use crate::{
-    grid::{Grid, Space},
+    grid::Space,
     ids::NetId,
     math::Point,
-    stable_vec::Id,
     wire::Wire,
     world::{ActorId, Element, World},
 };
@@ -34,8 +31,7 @@ pub struct Pair {
 /// Where every element of one type is.
 struct Index {
     of: TypeId,
-    grid: Grid<ActorId>,
-    filed: FxHashMap<ActorId, Id>,
+    places: Places,
     /// The actors that may have moved, beside the ones that are awake. One that was written to stays until the next
     /// phase, because the write may yet be rounded or undone.
     changed: Vec<ActorId>,
@@ -49,18 +45,12 @@ impl Index {
         let Some(column) = world.column_mut::<T>() else { return };
         let earlier = self.changed.len();
         if !column.take_written(&mut self.changed) {
-            self.changed.extend(self.filed.keys().chain(column.elements.actors()));
+            self.changed
+                .extend(self.places.actors().chain(column.elements.actors().iter().copied()));
         }
         let mut refile = |actor: ActorId| match column.elements.get(actor).and_then(T::position) {
-            Some(at) => {
-                let id = *self.filed.entry(actor).or_insert_with(|| self.grid.insert(at, actor).0);
-                self.grid.move_to(id, at);
-            }
-            None => {
-                if let Some(id) = self.filed.remove(&actor) {
-                    self.grid.remove(id);
-                }
-            }
+            Some(at) => self.places.file(actor, at),
+            None => self.places.remove(actor),
         };
         for &actor in &self.changed[self.seen..] {
             refile(actor);
@@ -88,7 +78,7 @@ impl Finder {
     pub(crate) fn note(&mut self, actor: ActorId) {
         self.indexes.retain_mut(|index| {
             index.changed.push(actor);
-            index.changed.len() <= index.filed.len() + MAX_CHANGES_BEHIND
+            index.changed.len() <= index.places.actors().len() + MAX_CHANGES_BEHIND
         });
     }
 
@@ -97,11 +87,6 @@ impl Finder {
             index.is_stale = true;
             index.seen = 0;
         }
-    }
-
-    /// For when the whole world has been replaced.
-    pub(crate) fn forget(&mut self) {
-        self.indexes.clear();
     }
 
     pub(super) fn near<T: Element + Wire>(
@@ -117,9 +102,11 @@ impl Finder {
                 "to be found by place, a type needs a `#[wire(position)]` field"
             )
         };
-        let grid = &self.index::<T>(world, space, distance).grid;
-        let found = grid.within(at, distance).map(|found| *found.value);
-        let mut actors: Vec<_> = found.filter(|&actor| world.get::<T>(actor).is_some()).collect();
+        let mut actors = Vec::new();
+        self.index::<T>(world, space, distance)
+            .places
+            .each_within(at, distance, |actor| actors.push(actor));
+        actors.retain(|&actor| world.get::<T>(actor).is_some());
         actors.sort_unstable_by_key(|&actor| world.net_id(actor));
         actors
     }
@@ -141,11 +128,11 @@ impl Finder {
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
         let cells = resized(space, distance * 6.0);
         let mut movers = std::mem::take(&mut self.movers);
-        let grid =
-            if has_resting { Some(&self.index::<T>(world, space, distance).grid) } else { None };
+        let places =
+            if has_resting { Some(&self.index::<T>(world, space, distance).places) } else { None };
         let column = world.column::<T>().expect("the world came from rules");
         let (all, awake) = (column.elements.actors(), column.fewer_awake());
-        let resting = awake.zip(grid);
+        let resting = awake.zip(places);
         let position = |actor: ActorId| column.elements.get(actor)?.position();
         let mut pairs = Vec::with_capacity(expected);
         let mut add = |one: (ActorId, Point), other: (ActorId, Point)| {
@@ -158,14 +145,14 @@ impl Finder {
         for &actor in moving {
             let Some(at) = position(actor) else { continue };
             movers.add(cells, actor, at, distance, |other, there| add((actor, at), (other, there)));
-            if let Some((awake, grid)) = resting {
-                for other in grid.within(at, distance).map(|other| *other.value) {
+            if let Some((awake, places)) = resting {
+                places.each_within(at, distance, |other| {
                     if !awake.contains(other)
                         && let Some(there) = position(other)
                     {
                         add((actor, at), (other, there));
                     }
-                }
+                });
             }
         }
         self.movers = movers;
@@ -188,8 +175,7 @@ impl Finder {
             let metres = distance.clamp(INDEX_CELL_SIZES.0, INDEX_CELL_SIZES.1) as u32;
             self.indexes.push(Index {
                 of: TypeId::of::<T>(),
-                grid: Grid::new(resized(space, metres.next_power_of_two() as f32)),
-                filed: FxHashMap::default(),
+                places: Places::new(resized(space, metres.next_power_of_two() as f32)),
                 changed: world.iter::<T>().map(|(actor, _)| actor).collect(),
                 is_stale: true,
                 seen: 0,

@@ -9,6 +9,7 @@ pub(crate) mod interact;
 pub(crate) mod outbox;
 pub(crate) mod output;
 mod phases;
+mod places;
 pub(crate) mod players;
 pub(crate) mod referee;
 pub(crate) mod resources;

@@ -1,6 +1,7 @@
 //! Finds a value by its actor in two loads and with no hashing, while the values stay contiguous.
 
-use super::ActorId;
+use super::{ActorId, Dirty, rows_below};
+use crate::stable_vec::copy_rows;
 
 const NO_ROW: u32 = u32::MAX;
 
@@ -9,6 +10,8 @@ pub(crate) struct ActorMap<T> {
     row_of_slot: Vec<u32>,
     actors: Vec<ActorId>,
     values: Vec<T>,
+    /// Only the maps of a client's worlds have a base.
+    dirty: Dirty,
 }
 
 impl<T> ActorMap<T> {
@@ -24,11 +27,25 @@ impl<T> ActorMap<T> {
 
     #[inline]
     pub(crate) fn rows_mut(&mut self) -> (&[ActorId], &mut [T]) {
+        self.dirty.mark_all();
         (&self.actors, &mut self.values)
     }
 
     #[inline]
+    pub(super) fn row_mut(&mut self, row: usize) -> Option<&mut T> {
+        self.dirty.mark(row);
+        self.values.get_mut(row)
+    }
+
+    #[inline]
+    pub(super) fn many_mut<const N: usize>(&mut self, rows: [usize; N]) -> Option<[&mut T; N]> {
+        rows.iter().for_each(|&row| self.dirty.mark(row));
+        self.values.get_disjoint_mut(rows).ok()
+    }
+
+    #[inline]
     pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (ActorId, &mut T)> {
+        self.dirty.mark_all();
         self.actors.iter().copied().zip(&mut self.values)
     }
 
@@ -49,6 +66,7 @@ impl<T> ActorMap<T> {
     }
 
     pub(crate) fn clear(&mut self) {
+        self.dirty.mark_all();
         self.actors.clear();
         self.values.clear();
     }
@@ -60,8 +78,7 @@ impl<T> ActorMap<T> {
 
     #[inline]
     pub(crate) fn get_mut(&mut self, actor: ActorId) -> Option<&mut T> {
-        let row = self.row(actor)?;
-        self.values.get_mut(row)
+        self.row_mut(self.row(actor)?)
     }
 
     /// An earlier actor in the same slot must have been removed.
@@ -81,6 +98,7 @@ impl<T> ActorMap<T> {
         if slot >= self.row_of_slot.len() {
             self.row_of_slot.resize((slot + 1).next_multiple_of(256), NO_ROW);
         }
+        self.dirty.mark(self.actors.len());
         self.row_of_slot[slot] = self.actors.len() as u32;
         self.actors.push(actor);
         self.values.push(value);
@@ -99,6 +117,7 @@ impl<T> ActorMap<T> {
         // With no branch, and no wait for the row: a map's last actor just gets a row that it no longer has.
         let last = self.actors[self.actors.len() - 1];
         self.row_of_slot[last.0.slot()] = row as u32;
+        self.dirty.mark(row);
         self.actors.swap_remove(row);
         self.values.swap_remove(row)
     }
@@ -115,6 +134,7 @@ impl<T> ActorMap<T> {
         self.actors.swap(a, b);
         self.values.swap(a, b);
         for row in [a, b] {
+            self.dirty.mark(row);
             self.row_of_slot[self.actors[row].0.slot()] = row as u32;
         }
     }
@@ -122,26 +142,73 @@ impl<T> ActorMap<T> {
     /// Empties the map. Old rows may stay behind, because a lookup checks the row's actor.
     #[inline]
     pub(crate) fn drain(&mut self) -> impl Iterator<Item = (ActorId, T)> {
+        self.dirty.mark_all();
         self.actors.drain(..).zip(self.values.drain(..))
+    }
+
+    pub(super) fn dirty(&self) -> &Dirty {
+        &self.dirty
+    }
+
+    /// Call it before `base` is [rebased](Self::rebase).
+    pub(super) fn follow(&mut self, base: &Self) {
+        self.dirty.mark_as(&base.dirty);
+    }
+
+    pub(super) fn rebase(&mut self) {
+        self.dirty.clean(self.actors.len());
+    }
+
+    /// Its rows that may not be the same in another map with the same base.
+    pub(super) fn rows_unlike(&self, other: &Self) -> impl Iterator<Item = usize> {
+        let both = self.actors.len().min(other.actors.len());
+        rows_below(both, self.dirty.rows_with(&other.dirty)).chain(both..self.actors.len())
+    }
+}
+
+impl<T: Clone> ActorMap<T> {
+    /// Becomes a copy of a map with the same base, or with none.
+    pub(super) fn copy_from(&mut self, source: &Self) {
+        self.copy_contents(source);
+        self.dirty.copy_from(&source.dirty);
+    }
+
+    fn copy_contents(&mut self, source: &Self) {
+        let (rows, len) = (self.dirty.rows_with(&source.dirty), source.actors.len());
+        let both = self.actors.len().min(len);
+        copy_rows(&mut self.actors, &source.actors, rows.clone());
+        copy_rows(&mut self.values, &source.values, rows.clone());
+        // A few actors among many slots are sooner filed one by one.
+        if rows.is_none() && len > source.row_of_slot.len() / 16 {
+            self.row_of_slot.clone_from(&source.row_of_slot);
+        } else {
+            self.row_of_slot.resize(source.row_of_slot.len(), NO_ROW);
+            for row in rows_below(both, rows).chain(both..len) {
+                self.row_of_slot[source.actors[row].slot()] = row as u32;
+            }
+        }
     }
 }
 
 impl<T> Default for ActorMap<T> {
     fn default() -> Self {
-        Self { row_of_slot: Vec::new(), actors: Vec::new(), values: Vec::new() }
+        Self {
+            row_of_slot: Vec::new(),
+            actors: Vec::new(),
+            values: Vec::new(),
+            dirty: Dirty::default(),
+        }
     }
 }
 
+/// The copy has no base.
 impl<T: Clone> Clone for ActorMap<T> {
     fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.clone_from(self);
-        copy
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        self.row_of_slot.clone_from(&source.row_of_slot);
-        self.actors.clone_from(&source.actors);
-        self.values.clone_from(&source.values);
+        Self {
+            row_of_slot: self.row_of_slot.clone(),
+            actors: self.actors.clone(),
+            values: self.values.clone(),
+            dirty: Dirty::default(),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{ActorId, ActorMap, Element};
+use super::{ActorId, ActorMap, Dirty, Element};
 
 /// The log of writes is dropped once it is this much longer than the column, because starting over is then cheaper.
 const MAX_WRITES_BEHIND: usize = 1024;
@@ -70,10 +70,14 @@ impl<T: Element> Column<T> {
         }
         if let Some(written) = &mut self.written {
             written.push(actor);
-            if written.len() > self.elements.actors().len() + MAX_WRITES_BEHIND {
-                self.written = None;
-            }
+            self.limit_written();
         }
+    }
+
+    #[inline]
+    fn limit_written(&mut self) {
+        let limit = self.elements.actors().len() + MAX_WRITES_BEHIND;
+        self.written.take_if(|written| written.len() > limit);
     }
 
     /// The first `rows` rows, all counted as written.
@@ -92,7 +96,7 @@ impl<T: Element> Column<T> {
     pub(super) fn get_mut(&mut self, actor: ActorId) -> Option<&mut T> {
         let row = self.elements.row(actor)?;
         self.touch(actor);
-        self.elements.rows_mut().1.get_mut(row)
+        self.elements.row_mut(row)
     }
 
     #[inline]
@@ -129,6 +133,10 @@ pub trait AnyColumn: Any + Send + Sync {
     fn duplicate(&self) -> Box<dyn AnyColumn>;
     /// Takes the elements of a column of the same type, and reuses this one's memory.
     fn copy_from(&mut self, source: &dyn AnyColumn);
+    fn dirty(&self) -> &Dirty;
+    /// Call it before `base` is rebased.
+    fn follow(&mut self, base: &dyn AnyColumn);
+    fn rebase(&mut self);
 }
 
 impl<T: Element> AnyColumn for Column<T> {
@@ -182,9 +190,36 @@ impl<T: Element> AnyColumn for Column<T> {
 
     fn copy_from(&mut self, source: &dyn AnyColumn) {
         let source = typed::<T>(source);
-        self.elements.clone_from(&source.elements);
-        self.awake.clone_from(&source.awake);
+        if let Some(written) = &mut self.written {
+            for (one, other) in
+                [(&self.elements, &source.elements), (&source.elements, &self.elements)]
+            {
+                written.extend(one.rows_unlike(other).map(|row| one.actors()[row]));
+            }
+            self.limit_written();
+        }
+        self.elements.copy_from(&source.elements);
+        if let (Some(awake), Some(source)) = (&mut self.awake, &source.awake) {
+            awake.copy_from(source);
+        }
         self.layout += 1;
+    }
+
+    fn dirty(&self) -> &Dirty {
+        self.elements.dirty()
+    }
+
+    fn follow(&mut self, base: &dyn AnyColumn) {
+        let base = typed::<T>(base);
+        self.elements.follow(&base.elements);
+        if let (Some(awake), Some(base)) = (&mut self.awake, &base.awake) {
+            awake.follow(base);
+        }
+    }
+
+    fn rebase(&mut self) {
+        self.elements.rebase();
+        self.awake.iter_mut().for_each(ActorMap::rebase);
     }
 }
 

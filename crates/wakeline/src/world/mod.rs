@@ -3,6 +3,8 @@
 mod actor_map;
 mod chunks;
 mod column;
+mod copy;
+mod dirty;
 pub mod ground;
 mod net_state;
 mod query;
@@ -18,6 +20,7 @@ pub(crate) use actor_map::ActorMap;
 pub(crate) use chunks::{Chunks, Edit, Layout};
 pub(crate) use column::Column;
 use column::{AnyColumn, typed, typed_mut};
+pub(crate) use dirty::{Dirty, rows_below};
 pub(crate) use net_state::Journal;
 use net_state::NetState;
 pub use query::{Query, QueryMut};
@@ -33,6 +36,13 @@ const FEW_COLUMNS: usize = 16;
 /// A handle to an actor in one [`World`]. Other machines know the actor by its [`NetId`](crate::NetId).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ActorId(Id);
+
+impl ActorId {
+    #[inline]
+    pub(crate) fn slot(self) -> usize {
+        self.0.slot()
+    }
+}
 
 impl fmt::Debug for ActorId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -100,6 +110,8 @@ pub struct World {
     /// The actors that have each tag bit.
     tagged: Vec<ActorMap<()>>,
     aligned: query::Alignments,
+    /// The slots that may differ from the base in anything but the values of their actors' elements.
+    dirty: Dirty,
     /// Only a world made from rules has one.
     net: Option<NetState>,
     pub(crate) chunks: Chunks,
@@ -164,6 +176,7 @@ impl World {
         if actor.0.slot() == self.records.len() {
             self.records.push(Record::default());
         }
+        self.dirty.mark(actor.slot());
         actor
     }
 
@@ -191,6 +204,11 @@ impl World {
             return false;
         }
         let record = mem::take(&mut self.records[actor.0.slot()]);
+        if self.net.is_some() {
+            self.dirty.mark(actor.slot());
+            // The last actor takes its row.
+            self.dirty.mark(self.actors.ids()[self.actors.len() - 1].slot());
+        }
         remove(&mut self.actors, actor.0);
         if self.columns.len() <= FEW_COLUMNS {
             // The branches here can be predicted, where finding the set bits waits for the record.
@@ -230,6 +248,7 @@ impl World {
             return column.get_mut(actor).map(|present| mem::replace(present, element));
         }
         record.toggle_column(index);
+        self.dirty.mark(actor.slot());
         column.push(actor, element);
         None
     }
@@ -240,6 +259,7 @@ impl World {
         let index = self.registered_index::<T>().filter(|_| !self.is_globals(actor))?;
         let element = typed_mut::<T>(&mut *self.columns[index]).remove(actor)?;
         self.records[actor.0.slot()].toggle_column(index);
+        self.dirty.mark(actor.slot());
         Some(element)
     }
 
@@ -266,7 +286,7 @@ impl World {
             *row = column.elements.row(actor)?;
             column.touch(actor);
         }
-        column.elements.rows_mut().1.get_disjoint_mut(rows).ok()
+        column.elements.many_mut(rows)
     }
 
     /// Every element of one type, in an order that differs between machines.
@@ -342,21 +362,6 @@ impl World {
     pub(crate) fn actors_and_globals(&self) -> impl Iterator<Item = ActorId> {
         self.actors.ids().iter().copied().map(ActorId)
     }
-
-    /// Becomes a copy of a world from the same rules, in the memory that it already has.
-    pub(crate) fn copy_from(&mut self, source: &Self) {
-        self.actors.clone_from(&source.actors);
-        self.records.clone_from(&source.records);
-        self.tags.clone_from(&source.tags);
-        self.tagged.clone_from(&source.tagged);
-        self.chunks.clone_from(&source.chunks);
-        for (column, source) in self.columns.iter_mut().zip(&source.columns) {
-            column.copy_from(&**source);
-        }
-        if let (Some(net), Some(source)) = (&mut self.net, &source.net) {
-            net.copy_from(source);
-        }
-    }
 }
 
 /// The copy has the same ids. It tracks no changes.
@@ -371,6 +376,7 @@ impl Clone for World {
             tagged: self.tagged.clone(),
             chunks: self.chunks.clone(),
             aligned: query::Alignments::default(),
+            dirty: Dirty::default(),
             net: self.net.as_ref().map(NetState::duplicate),
         }
     }

@@ -6,7 +6,10 @@ use std::any::type_name;
 use rustc_hash::FxHashMap;
 
 use super::{ActorId, ActorMap, Column, Element, World};
-use crate::ids::NetId;
+use crate::{
+    ids::NetId,
+    stable_vec::{StableVec, copy_rows},
+};
 
 const NETWORKED: &str = "only a world that came from rules is asked this";
 
@@ -51,10 +54,27 @@ impl NetState {
         }
     }
 
-    pub(super) fn copy_from(&mut self, source: &Self) {
-        self.actor_of.clone_from(&source.actor_of);
-        self.net_ids.clone_from(&source.net_ids);
-        self.asleep.clone_from(&source.asleep);
+    /// Each comes with its world's actors, which differ only in these slots, if any are given.
+    pub(super) fn copy_from(
+        &mut self,
+        actors: &StableVec<()>,
+        (source, source_actors): (&Self, &StableVec<()>),
+        slots: Option<impl Iterator<Item = usize> + Clone>,
+    ) {
+        if let Some(slots) = slots.clone() {
+            let here = |slot| Some((actors.id_in(slot)?, self.net_ids[slot]));
+            let there = |slot| Some((source_actors.id_in(slot)?, source.net_ids[slot]));
+            let replaced = slots.filter(|&slot| here(slot) != there(slot));
+            for (_, net_id) in replaced.clone().filter_map(here) {
+                self.actor_of.remove(&net_id);
+            }
+            self.actor_of
+                .extend(replaced.filter_map(there).map(|(id, net_id)| (net_id, ActorId(id))));
+        } else {
+            self.actor_of.clone_from(&source.actor_of);
+        }
+        copy_rows(&mut self.net_ids, &source.net_ids, slots);
+        self.asleep.copy_from(&source.asleep);
         self.last_issued = source.last_issued;
     }
 }
@@ -165,6 +185,7 @@ impl World {
     }
 
     pub(crate) fn release(&mut self, reserved: ActorId) {
+        self.dirty.mark(reserved.slot());
         self.actors.release(reserved.0);
     }
 
@@ -187,6 +208,7 @@ impl World {
     pub(crate) fn spawn_as(&mut self, net_id: NetId) -> ActorId {
         let actor = match self.take_promised(Some(net_id)) {
             Some(actor) => {
+                self.dirty.mark(actor.slot());
                 self.actors.fill(actor.0, ());
                 actor
             }

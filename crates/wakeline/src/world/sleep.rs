@@ -50,7 +50,9 @@ impl World {
         let Some(net) = self.net.as_mut().filter(|_| exists) else { return };
         if is_asleep {
             net.asleep.insert(actor, ());
+            self.dirty.mark(actor.slot());
         } else if net.asleep.remove(actor).is_some() {
+            self.dirty.mark(actor.slot());
             self.set_updating(actor, true);
         }
     }

@@ -78,6 +78,7 @@ impl World {
             return;
         }
         self.tags.resize(self.tags.len().max(actor.0.slot() + 1), 0);
+        self.dirty.mark(actor.slot());
         let changed = std::mem::replace(&mut self.tags[actor.0.slot()], tags) ^ tags;
         for bit in set_bits(changed) {
             if bit >= self.tagged.len() {

@@ -34,4 +34,5 @@ mod rig;
 mod secrets;
 mod shots;
 mod sleep;
+mod traffic;
 mod traps;

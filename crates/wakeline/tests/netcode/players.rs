@@ -101,3 +101,22 @@ fn only_an_admins_edits_are_made_and_they_touch_one_field() {
     }
     table.assert_exact();
 }
+
+#[test]
+fn a_server_that_refuses_newcomers_takes_back_its_own_players_and_a_trusted_peer() {
+    let mut table = Table::new(rules(), clean_link(), 1, 1);
+    table.session.server_mut().refuse_newcomers(Some("Closed for repairs."));
+    let [stranger, returning, trusted] = [(); 3].map(|()| table.join());
+    table.session.client_mut(returning).set_key(key_of(0));
+    table.session.server_mut().trust(wakeline::PeerId(trusted as u64));
+    table.run(ms(2000));
+    let refusal = wakeline::Disconnect::Refused("Closed for repairs.".into());
+    assert_eq!(table.session.client(stranger).ended(), Some(&refusal));
+    assert!(
+        table.session.client(returning).is_playing() && table.session.client(trusted).is_playing()
+    );
+
+    table.session.server_mut().refuse_newcomers(None);
+    let newcomer = table.join();
+    table.run_until(ms(2000), |table| table.session.client(newcomer).is_playing());
+}

@@ -1,9 +1,15 @@
 //! Actors that stop updating.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::{
+    cell::Cell,
+    sync::atomic::{AtomicU32, Ordering},
+};
 
 use proptest::prelude::*;
-use wakeline::{Point, Simulation, Step, Wire};
+use wakeline::{
+    Interact, Point, Simulation, Step, Wire,
+    wire::{BitReader, BitWriter, DecodeError, Schema},
+};
 
 use crate::game::*;
 
@@ -99,5 +105,83 @@ proptest! {
             let pairs: Vec<_> = each_two.filter(|(a, b)| a.1.distance(b.1) <= 4.0 && !(a.2 && b.2)).map(|(a, b)| (a.0, b.0)).collect();
             prop_assert_eq!(world.pairs::<Ball>(4.0).iter().map(|pair| (pair.a, pair.b)).collect::<Vec<_>>(), pairs);
         }
+    }
+}
+
+#[test]
+fn drawing_copies_no_sleeper_while_another_actor_moves_among_them() {
+    thread_local!(static COPIES: Cell<u32> = const { Cell::new(0) });
+
+    struct Watched(Ball);
+
+    impl Clone for Watched {
+        fn clone(&self) -> Self {
+            COPIES.set(COPIES.get() + 1);
+            Self(self.0.clone())
+        }
+    }
+
+    impl Wire for Watched {
+        fn encode(&self, writer: &mut BitWriter) {
+            self.0.encode(writer);
+        }
+
+        fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+            Ball::decode(reader).map(Self)
+        }
+
+        fn schema() -> Schema {
+            Schema::Named("Watched")
+        }
+
+        fn same(&self, other: &Self) -> bool {
+            self.0 == other.0
+        }
+    }
+
+    let rules = rules().component(|it: &mut Watched, step| roll(&mut it.0, step));
+    let mut table = Table::new(rules, clean_link(), 1, 1);
+    for _ in 0..500 {
+        table.world().spawn(Watched(Ball { at: Point::ORIGIN, rolls: 0 }));
+    }
+    table.run_each(ms(3000), |table| _ = table.drawn(0));
+    let (mut copies, verified) = (0, table.session.client(0).stats().checksums_verified);
+    table.run_each(ms(3000), |table| {
+        table.wander();
+        COPIES.set(0);
+        assert_eq!(table.session.client_mut(0).view().iter::<Watched>().count(), 500);
+        copies += COPIES.get();
+    });
+    assert_eq!(copies, 0);
+    assert!(table.session.client(0).stats().checksums_verified > verified);
+    table.assert_exact();
+}
+
+#[test]
+fn a_predicted_search_finds_sleepers_where_the_server_has_since_put_them() {
+    fn count_near(world: &mut Interact<Controls>) {
+        for actor in world.awake_where(|_: &Puck| true) {
+            let at = world.get::<Puck>(actor).unwrap().at;
+            let near = world.near::<Ball>(at, 10.0).len();
+            world.get_mut::<Puck>(actor).unwrap().shots = near as u32;
+        }
+    }
+    let mut table = Table::new(rules().component(roll).interact(count_near), clean_link(), 1, 1);
+    let (near, far) = (table.puck(0).at, Point::new(500.0, 0.0));
+    let balls = [(); 100].map(|()| table.world().spawn(Ball { at: far, rolls: 0 }));
+    for (index, to, count) in [
+        (3, Some(near), 1),
+        (4, Some(near), 2),
+        (3, Some(far), 1),
+        (99, Some(near), 2),
+        (4, None, 1),
+    ] {
+        match to {
+            Some(at) => table.world().get_mut::<Ball>(balls[index]).unwrap().at = at,
+            None => _ = table.world().destroy(balls[index]),
+        }
+        table.run_each(ms(1000), |table| _ = table.drawn(0));
+        let view = table.session.client_mut(0).view();
+        assert_eq!(view.get::<Puck>(view.me().unwrap()).unwrap().shots, count);
     }
 }

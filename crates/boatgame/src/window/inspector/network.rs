@@ -6,7 +6,7 @@ use std::{collections::VecDeque, time::Duration};
 use boatgame_rules::{Boat, Controls, Prop, Walker};
 use eframe::egui::{self, Color32, Rect, Sense, Slider, Stroke, StrokeKind, Ui, Vec2, vec2};
 use egui_plot::{Corner, Legend, Line, Plot};
-use wakeline::{Client, ClientStats, Point, Traffic, sim::Link};
+use wakeline::{Client, ClientStats, Point, sim::Link};
 
 use super::super::camera::Pose;
 
@@ -26,12 +26,7 @@ const BITS_BY_KIND: [(&str, Count); 6] = [
     ("actors", |it| it.traffic.actors),
     ("ground", |it| it.traffic.ground + it.traffic.parcels),
     ("messages", |it| it.traffic.messages),
-    ("headers", |it| {
-        let Traffic { inputs, corrections, snapshots, actors, ground, messages, parcels, .. } =
-            it.traffic;
-        (it.bytes_down * 8)
-            .saturating_sub(inputs + corrections + snapshots + actors + ground + messages + parcels)
-    }),
+    ("headers", |it| (it.bytes_down * 8).saturating_sub(it.traffic.total())),
 ];
 
 pub struct Network {
@@ -133,6 +128,7 @@ impl Network {
             60.0,
             [Line::new("", self.rates(|it| it.corrections, 1.0))],
         );
+        ui.collapsing("Bytes down by type", |ui| by_type(ui, client));
     }
 
     fn rates(&self, count: Count, unit: f64) -> Vec<[f64; 2]> {
@@ -143,6 +139,24 @@ impl Network {
             })
             .collect()
     }
+}
+
+fn by_type(ui: &mut Ui, client: &Client<Controls>) {
+    let mut types = client.traffic_by_type();
+    types.sort_by_key(|(_, bits)| std::cmp::Reverse(bits.total()));
+    egui::Grid::new("types").striped(true).show(ui, |ui| {
+        for heading in ["Since joining", "All", "Corrections", "Arrivals"] {
+            ui.weak(heading);
+        }
+        ui.end_row();
+        for (name, bits) in types.into_iter().filter(|(_, bits)| bits.total() > 0) {
+            ui.label(name);
+            for bits in [bits.total(), bits.corrections + bits.snapshots, bits.actors] {
+                ui.label((bits / 8).to_string());
+            }
+            ui.end_row();
+        }
+    });
 }
 
 fn plot<'a>(ui: &mut Ui, title: &str, height: f32, lines: impl IntoIterator<Item = Line<'a>>) {

@@ -1,60 +1,64 @@
-//! Holds a tick's datagrams back, and sends them together once the tick is over. Each send wakes the transport's
-//! threads, which would otherwise take the core from a tick that is still running.
+//! Holds a tick's datagrams back, and hands them over together once the tick is over. Each hand-over wakes one of the
+//! transport's threads, which would otherwise take the core from a tick that is still running.
 
-use std::{ops::Range, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use tokio::sync::mpsc::{self, Sender};
+use wakeline::PeerId;
 
-use crate::{
-    error::Error,
-    native::{peer::sender::PeerSender, quic::runtime::runtime},
+use crate::native::{
+    batch::Batch,
+    peer::sender::{Order, PeerSender, Route},
+    port::{mailbox::Mailbox, shard::Orders},
 };
 
 /// How long a tick's datagrams can wait for the transport. Beyond it the ticks wait, and so the game slows evenly.
 const LONGEST_WAIT: Duration = Duration::from_millis(133);
 
-#[derive(Default)]
-struct Batch {
-    bytes: Vec<u8>,
-    datagrams: Vec<(Arc<dyn PeerSender>, Range<usize>)>,
-}
-
 pub(super) struct Batcher {
-    batch: Batch,
-    batches: Sender<Batch>,
+    mailboxes: Arc<[Mailbox]>,
+    /// For each shard.
+    orders: Vec<Orders>,
+    direct: Batch<(Arc<dyn PeerSender>, Order)>,
+    max_ticks: usize,
 }
 
 impl Batcher {
-    pub(super) fn start(tick_duration: Duration) -> Result<Self, Error> {
-        let ticks = LONGEST_WAIT.div_duration_f32(tick_duration).ceil() as usize;
-        let (batches, mut receiver) = mpsc::channel(ticks);
-        runtime()?.spawn(async move {
-            while let Some(Batch { bytes, datagrams }) = receiver.recv().await {
-                for (sender, range) in datagrams {
-                    sender.send(Bytes::copy_from_slice(&bytes[range]));
-                    tokio::task::coop::consume_budget().await;
-                }
-            }
-        });
-        Ok(Self { batch: Batch::default(), batches })
-    }
-
-    pub(super) fn add(&mut self, sender: Arc<dyn PeerSender>, datagram: &[u8]) {
-        let Batch { bytes, datagrams } = &mut self.batch;
-        datagrams.push((sender, bytes.len()..bytes.len() + datagram.len()));
-        bytes.extend_from_slice(datagram);
-    }
-
-    pub(super) fn flush(&mut self) {
-        if !self.batch.datagrams.is_empty() {
-            // The next is much the same size, and growing would copy it over and over.
-            let Batch { bytes, datagrams } = &self.batch;
-            let next = Batch {
-                bytes: Vec::with_capacity(bytes.len() * 5 / 4),
-                datagrams: Vec::with_capacity(datagrams.len()),
-            };
-            _ = self.batches.blocking_send(std::mem::replace(&mut self.batch, next));
+    pub(super) fn new(mailboxes: Arc<[Mailbox]>, tick_duration: Duration) -> Self {
+        Self {
+            orders: mailboxes.iter().map(|_| Orders::default()).collect(),
+            mailboxes,
+            direct: Batch::default(),
+            max_ticks: LONGEST_WAIT.div_duration_f32(tick_duration).ceil() as usize,
         }
+    }
+
+    pub(super) fn add(&mut self, peer: PeerId, route: &Route, order: Order, bytes: &[u8]) {
+        match route {
+            &Route::Quic { shard, slot, .. } => self.orders[shard].push((slot, peer, order), bytes),
+            Route::Direct(sender) => self.direct.push((sender.clone(), order), bytes),
+        }
+    }
+
+    /// It is false if one of the transport's threads has failed.
+    pub(super) fn flush(&mut self) -> bool {
+        self.direct.drain(|(sender, order), bytes| match order {
+            Order::Send => sender.send(Bytes::copy_from_slice(bytes)),
+            Order::Close => sender.close(bytes),
+            Order::Abort => sender.abort(),
+            Order::Evict => sender.evict(),
+        });
+        let mut is_served = true;
+        for (mailbox, orders) in self.mailboxes.iter().zip(&mut self.orders) {
+            is_served &= orders.is_empty() || mailbox.leave_orders(orders, self.max_ticks);
+        }
+        is_served
+    }
+}
+
+/// The port takes no more clients once the tick loop has ended, even while the `Host` is kept.
+impl Drop for Batcher {
+    fn drop(&mut self) {
+        self.mailboxes.iter().for_each(Mailbox::stop);
     }
 }

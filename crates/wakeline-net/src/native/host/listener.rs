@@ -1,16 +1,13 @@
-//! Opens a host's ports, and closes them only once its last datagrams have gone out.
+//! Opens a host's ports.
 
 use std::{
     net::{SocketAddr, ToSocketAddrs},
-    sync::{Arc, Weak},
+    sync::Arc,
 };
 
-use quinn::{Endpoint, rustls::sign::SingleCertAndKey};
+use quinn_proto::rustls::sign::SingleCertAndKey;
 
-use super::{
-    accept::{Acceptor, accept},
-    config::HostConfig,
-};
+use super::config::HostConfig;
 #[cfg(feature = "web")]
 use crate::native::web::{
     config::WebConfig,
@@ -24,13 +21,8 @@ use crate::{
         identity::Identity,
         invite::{Invite, split_address},
         peer::admission::Admission,
-        quic::{
-            config::{ALPN, server_config, transport},
-            endpoint::server_endpoint,
-            runtime::runtime,
-            socket::CountingSocket,
-        },
-        wait::{FAREWELL_TIMEOUT, wait_while},
+        port::{Port, framing::Plain, shard::Settings},
+        quic::config::{ALPN, server_config, transport},
     },
 };
 
@@ -39,13 +31,10 @@ use crate::{
 const PORT_TRIES: usize = 16;
 
 pub(super) struct Listener {
-    /// It is there until the listener is dropped.
-    endpoint: Option<Endpoint>,
-    pub(super) socket: Weak<CountingSocket>,
-    pub(super) address: SocketAddr,
-    pub(super) invite: Invite,
     #[cfg(feature = "web")]
     pub(super) page: Option<Page>,
+    pub(super) port: Port,
+    pub(super) invite: Invite,
 }
 
 impl Listener {
@@ -61,13 +50,12 @@ impl Listener {
             return Self::open_with_page(address, web, &identity, admission);
         }
         let certificate = Arc::new(SingleCertAndKey::from(identity.certify()?));
-        let config = server_config(certificate, &[ALPN], transport())?;
-        let acceptor = Acceptor {
-            admission,
-            #[cfg(feature = "web")]
-            site: None,
-        };
-        Self::open(address, config, &identity, acceptor)
+        let quic = server_config(certificate, &[ALPN], transport())?;
+        Self::open(
+            address,
+            &identity,
+            &Settings { quic, framer: Arc::new(|_| Box::new(Plain)), admission },
+        )
     }
 
     /// Opens a TCP port and the UDP port of the same number.
@@ -85,9 +73,12 @@ impl Listener {
             let tcp = page::listen(address)?;
             let address = tcp.local_addr().map_err(Error::system)?;
             let site = Arc::new(site.on_port(address.port()));
-            let config = webtransport::quic_config(identity, &site)?;
-            let acceptor = Acceptor { admission: admission.clone(), site: Some(site.clone()) };
-            let mut listener = match Self::open(address, config, identity, acceptor) {
+            let settings = Settings {
+                quic: webtransport::quic_config(identity, &site)?,
+                framer: webtransport::framer(site.clone()),
+                admission: admission.clone(),
+            };
+            let mut listener = match Self::open(address, identity, &settings) {
                 Err(Error::PortInUse { .. }) if tries > 0 => continue,
                 listener => listener?,
             };
@@ -96,22 +87,13 @@ impl Listener {
         }
     }
 
-    fn open(
-        address: SocketAddr,
-        config: quinn::ServerConfig,
-        identity: &Identity,
-        acceptor: Acceptor,
-    ) -> Result<Self, Error> {
-        let (endpoint, socket) = server_endpoint(address, config)?;
-        let address = endpoint.local_addr().map_err(Error::system)?;
-        runtime()?.spawn(accept(endpoint.clone(), acceptor));
+    fn open(address: SocketAddr, identity: &Identity, settings: &Settings) -> Result<Self, Error> {
+        let port = Port::open(address, settings)?;
         Ok(Self {
-            endpoint: Some(endpoint),
-            socket,
-            address,
-            invite: Invite::to(address, identity.key()),
             #[cfg(feature = "web")]
             page: None,
+            invite: Invite::to(port.address, identity.key()),
+            port,
         })
     }
 }
@@ -128,16 +110,4 @@ pub fn listen_address(text: &str) -> Result<SocketAddr, Error> {
     let found =
         (&*host, port).to_socket_addrs().ok().and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
     found.ok_or(Error::UnknownHost { host })
-}
-
-impl Drop for Listener {
-    fn drop(&mut self) {
-        #[cfg(feature = "web")]
-        drop(self.page.take());
-        let endpoint = self.endpoint.take().expect("only dropping a listener takes its endpoint");
-        endpoint.close(0_u32.into(), &[]);
-        drop(endpoint);
-        // The socket lives until the farewells are out, and only then can its port be used again.
-        wait_while(FAREWELL_TIMEOUT, || self.socket.strong_count() > 0);
-    }
 }

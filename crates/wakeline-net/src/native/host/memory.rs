@@ -12,8 +12,8 @@ use crate::{
     },
     error::Error,
     native::peer::{
-        queue::{PeerEvent, PeerQueue},
-        sender::PeerSender,
+        queue::{Inbound, PeerEvent, PeerQueue},
+        sender::{PeerSender, Route},
     },
 };
 
@@ -22,11 +22,16 @@ pub(super) fn connect(
 ) -> Result<(BoxedConnection, Receiver<ConnectionEvent>), Error> {
     let peer = queue.new_peer();
     let (sender, events) = mpsc::channel(MAX_CONNECTION_EVENTS);
-    queue
-        .events
-        .try_send(PeerEvent::Opened(peer, Arc::new(sender)))
-        .or(Err(Disconnect::ShutDown))?;
+    if !tell(&queue, PeerEvent::Opened(peer, Route::Direct(Arc::new(sender))), &[]) {
+        return Err(Disconnect::ShutDown.into());
+    }
     Ok((Box::new(InMemory { queue, peer }), events))
+}
+
+fn tell(queue: &PeerQueue, event: PeerEvent, bytes: &[u8]) -> bool {
+    let mut inbound = Inbound::default();
+    inbound.push(event, bytes);
+    queue.append(&mut inbound)
 }
 
 /// From the player to the server.
@@ -37,7 +42,7 @@ struct InMemory {
 
 impl Connection for InMemory {
     fn send(&self, datagram: Bytes) {
-        _ = self.queue.events.try_send(PeerEvent::Datagram(self.peer, Instant::now(), datagram));
+        tell(&self.queue, PeerEvent::Datagram(self.peer, Instant::now()), &datagram);
     }
 
     fn leave(&self, goodbye: &[u8]) {

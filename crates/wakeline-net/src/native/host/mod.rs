@@ -1,11 +1,11 @@
 //! Runs a server in real time on a thread of its own, and opens the ports through which players reach it.
 
-mod accept;
 mod batcher;
 pub(crate) mod config;
 mod events;
 pub(crate) mod listener;
 mod memory;
+mod overload;
 mod peers;
 pub(crate) mod stats;
 mod tick_loop;
@@ -69,13 +69,15 @@ impl<I: Input> Host<I> {
             });
         }
         let server = Server::new(rules.clone(), config.server.clone())?;
-        let peers = Peers::new(Batcher::start(server.tick_duration())?, config.server.max_players);
+        let max_players = config.server.max_players;
         let (queue, peer_events) = PeerQueue::new();
-        let admission = Admission::new(queue.clone(), config.server.max_players);
+        let admission = Admission::new(queue.clone(), max_players);
         let listener = match config.listen.clone() {
             Some(address) => Some(Listener::start(&address, config, admission)?),
             None => None,
         };
+        let mailboxes = listener.as_ref().map(|it| it.port.mailboxes.clone()).unwrap_or_default();
+        let peers = Peers::new(Batcher::new(mailboxes, server.tick_duration()), max_players);
         let shared = Arc::new(Shared::new(server));
         let in_thread = shared.clone();
         let builder = thread::Builder::new().name("wakeline-tick".into());
@@ -97,7 +99,7 @@ impl<I: Input> Host<I> {
 
     /// The address that it listens on, with the real port.
     pub fn address(&self) -> Option<SocketAddr> {
-        self.listener.as_ref().map(|listener| listener.address)
+        self.listener.as_ref().map(|listener| listener.port.address)
     }
 
     /// What others join with, if it listens. Its address is this machine's on the local network.
@@ -127,10 +129,8 @@ impl<I: Input> Host<I> {
     pub fn stats(&self) -> HostStats {
         let mut stats = self.shared.stats().clone();
         stats.lost_packets = self.queue.lost_packets();
-        if let Some(socket) = self.listener.as_ref().and_then(|listener| listener.socket.upgrade())
-        {
-            stats.sent = socket.sent.read();
-            stats.received = socket.received.read();
+        if let Some(listener) = &self.listener {
+            (stats.sent, stats.received) = listener.port.flows();
         }
         stats
     }

@@ -1,44 +1,37 @@
 //! Keeps a host's open connections, and joins them to its server, which knows each only by a [`PeerId`].
 
 use std::{
-    cell::Cell,
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
+    collections::BTreeMap,
+    sync::atomic::Ordering,
     thread,
     time::{Duration, Instant},
 };
 
-use bytes::Bytes;
-use tokio::sync::mpsc::Receiver;
+use rustc_hash::FxHashMap;
 use wakeline::{Carrier, Disconnect, Input, PeerId, Server};
 
 use super::batcher::Batcher;
 use crate::native::{
     peer::{
         admission::comfortable_connections,
-        queue::{MAX_PEER_EVENTS, PeerEvent},
-        sender::PeerSender,
+        queue::{PeerEvent, PeerEvents},
+        sender::{Order, Route},
     },
-    quic::config::{DATAGRAM_BYTES, SEND_QUEUE_BYTES},
+    quic::config::DATAGRAM_BYTES,
     throttle::Throttle,
 };
 
-/// While a connection is known to have this much room, it is not asked for the exact figure.
-const AMPLE_ROOM_BYTES: usize = SEND_QUEUE_BYTES * 3 / 4;
 /// A connection that has not joined by then is closed.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
 
 struct Peer {
-    sender: Arc<dyn PeerSender>,
+    route: Route,
     /// The last tick in which this peer was sent anything, and how many bytes.
     batched: (u64, usize),
-    /// The least that the connection can queue: the room that it last reported, less all that was sent since.
-    /// It is kept here because asking takes the connection's lock.
-    room: Cell<usize>,
 }
 
 pub(super) struct Peers {
-    all: HashMap<PeerId, Peer>,
+    all: FxHashMap<PeerId, Peer>,
     /// When each peer connected, until it has joined. Ids rise, so the oldest comes first.
     waiting: BTreeMap<u64, Instant>,
     comfortable_count: usize,
@@ -54,37 +47,33 @@ impl Peer {
 }
 
 impl Carrier for Peers {
-    fn send(&mut self, peer: PeerId, datagram: &[u8]) {
-        match self.all.get_mut(&peer) {
-            Some(peer) if peer.sender.is_local() => {
-                peer.sender.send(Bytes::copy_from_slice(datagram))
-            }
-            Some(peer) => {
-                peer.batched = (self.ticks, peer.batched_in(self.ticks) + datagram.len());
-                peer.room.update(|room| room.saturating_sub(datagram.len()));
-                self.batcher.add(peer.sender.clone(), datagram);
-            }
-            None => {}
+    fn send(&mut self, id: PeerId, datagram: &[u8]) {
+        if let Some(peer) = self.all.get_mut(&id) {
+            peer.batched = (self.ticks, peer.batched_in(self.ticks) + datagram.len());
+            self.batcher.add(id, &peer.route, Order::Send, datagram);
         }
     }
 
-    fn close(&mut self, peer: PeerId, farewell: &[u8]) {
-        self.waiting.remove(&peer.0);
-        if let Some(peer) = self.all.remove(&peer) {
-            peer.sender.close(farewell);
+    fn close(&mut self, id: PeerId, farewell: &[u8]) {
+        self.waiting.remove(&id.0);
+        if let Some(peer) = self.all.remove(&id) {
+            self.batcher.add(id, &peer.route, Order::Close, farewell);
         }
     }
 
     fn room(&self, peer: PeerId) -> usize {
         let Some(peer) = self.all.get(&peer) else { return usize::MAX };
-        if peer.room.get() < AMPLE_ROOM_BYTES {
-            peer.room.set(peer.sender.room().saturating_sub(peer.batched_in(self.ticks)));
-        }
-        peer.room.get()
+        let room = match &peer.route {
+            Route::Quic { room, .. } => room.load(Ordering::Relaxed),
+            Route::Direct(sender) => sender.room(),
+        };
+        room.saturating_sub(peer.batched_in(self.ticks))
     }
 
     fn is_local(&self, peer: PeerId) -> bool {
-        self.all.get(&peer).is_some_and(|peer| peer.sender.is_local())
+        self.all
+            .get(&peer)
+            .is_some_and(|peer| matches!(&peer.route, Route::Direct(it) if it.is_local()))
     }
 
     fn max_datagram(&self) -> usize {
@@ -96,9 +85,10 @@ impl Carrier for Peers {
 impl Drop for Peers {
     fn drop(&mut self) {
         if thread::panicking() {
-            for peer in self.all.values() {
-                peer.sender.abort();
+            for (&id, peer) in &self.all {
+                self.batcher.add(id, &peer.route, Order::Abort, &[]);
             }
+            self.batcher.flush();
         }
     }
 }
@@ -106,7 +96,7 @@ impl Drop for Peers {
 impl Peers {
     pub(super) fn new(batcher: Batcher, max_players: usize) -> Self {
         Self {
-            all: HashMap::new(),
+            all: FxHashMap::default(),
             waiting: BTreeMap::new(),
             comfortable_count: comfortable_connections(max_players),
             evictions: Throttle::default(),
@@ -117,40 +107,39 @@ impl Peers {
 
     pub(super) fn end_tick(&mut self) {
         self.ticks += 1;
-        self.batcher.flush();
+        assert!(self.batcher.flush(), "a thread of the transport has failed");
     }
 
     pub(super) fn receive<I: Input>(
         &mut self,
-        events: &mut Receiver<PeerEvent>,
+        events: &mut PeerEvents,
         server: &mut Server<I>,
         start: Instant,
     ) {
-        for _ in 0..MAX_PEER_EVENTS {
-            let Ok(event) = events.try_recv() else { break };
-            match event {
-                PeerEvent::Opened(peer, sender) => {
-                    let opened = Peer { sender, batched: (0, 0), room: Cell::new(0) };
-                    let earlier = self.all.insert(peer, opened);
-                    assert!(earlier.is_none(), "each connection has an id of its own");
-                    if self.is_local(peer) {
-                        server.trust(peer);
-                    } else {
-                        self.waiting.insert(peer.0, Instant::now());
-                    }
-                }
-                PeerEvent::Datagram(peer, at, datagram) if self.all.contains_key(&peer) => {
-                    server.receive(at - start, peer, &datagram);
-                }
-                PeerEvent::Datagram(..) => {}
-                PeerEvent::Closed { peer, has_left } => {
-                    self.close(peer, &[]);
-                    if has_left {
-                        server.disconnect(peer, Disconnect::Left);
-                    }
+        events.drain(|event, bytes| match event {
+            PeerEvent::Opened(peer, route) => {
+                let earlier = self.all.insert(peer, Peer { route, batched: (0, 0) });
+                assert!(earlier.is_none(), "each connection has an id of its own");
+                if self.is_local(peer) {
+                    server.trust(peer);
+                } else {
+                    self.waiting.insert(peer.0, Instant::now());
                 }
             }
-        }
+            PeerEvent::Datagram(peer, at) if self.all.contains_key(&peer) => {
+                server.receive(at - start, peer, bytes);
+            }
+            PeerEvent::Datagram(..) => {}
+            PeerEvent::Closed { peer, at, has_left, .. } => {
+                if !bytes.is_empty() && self.all.contains_key(&peer) {
+                    server.receive(at - start, peer, bytes);
+                }
+                self.close(peer, &[]);
+                if has_left {
+                    server.disconnect(peer, Disconnect::Left);
+                }
+            }
+        });
     }
 
     /// Closes the connections that have taken too long to join, or whose places newcomers need.
@@ -166,8 +155,9 @@ impl Peers {
                     "closing the oldest connections that have not joined, to keep room for players"
                 );
             }
-            let peer = self.all.remove(&PeerId(oldest.remove_entry().0));
-            peer.expect("a waiting peer is connected").sender.evict();
+            let id = PeerId(oldest.remove_entry().0);
+            let peer = self.all.remove(&id).expect("a waiting peer is connected");
+            self.batcher.add(id, &peer.route, Order::Evict, &[]);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use wakeline::ServerStats;
 
-use crate::native::quic::socket::Flow;
+use crate::native::port::flow::Flow;
 
 /// Each bucket of tick times is a sixteenth of an octave wide, from a microsecond to a second.
 const BUCKETS_PER_OCTAVE: f64 = 16.0;

@@ -10,12 +10,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use tokio::sync::mpsc::Receiver;
 use wakeline::{Input, Server, ServerEvent};
 
-use super::{events, peers::Peers, stats::HostStats};
+use super::{events, overload::Overload, peers::Peers, stats::HostStats};
 use crate::{
-    native::{peer::queue::PeerEvent, throttle::Throttle},
+    native::{peer::queue::PeerEvents, throttle::Throttle},
     offline::MAX_CATCH_UP,
 };
 
@@ -64,15 +63,12 @@ impl<I> Shared<I> {
     }
 }
 
-pub(super) fn run<I: Input>(
-    shared: &Shared<I>,
-    mut peer_events: Receiver<PeerEvent>,
-    mut peers: Peers,
-) {
+pub(super) fn run<I: Input>(shared: &Shared<I>, mut peer_events: PeerEvents, mut peers: Peers) {
     let start = Instant::now();
     let tick_duration = shared.server().tick_duration();
     let mut due = start;
     let warnings = Throttle::default();
+    let mut overload = Overload::default();
     while !shared.should_stop.load(Ordering::Relaxed) {
         due += tick_duration;
         thread::sleep(due.saturating_duration_since(Instant::now()));
@@ -92,6 +88,7 @@ pub(super) fn run<I: Input>(
         server.tick(start.elapsed(), &mut peers);
         events::collect(&mut server, &mut shared.events());
         peers.close_idle(&server);
+        overload.watch(began, &mut server);
         shared.stats().server = server.stats();
         drop(server);
         shared.stats().count_tick(began.elapsed(), Instant::now() > next_due);
@@ -102,4 +99,5 @@ pub(super) fn run<I: Input>(
         }
     }
     shared.server().shut_down(&mut peers);
+    peers.end_tick();
 }

@@ -1,14 +1,8 @@
 //! Opens a client's QUIC connection in the background, and passes all that happens to it on to the game.
 
-use std::{
-    net::SocketAddr,
-    path::PathBuf,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
-use bytes::Bytes;
-use quinn::{ConnectionError, TransportErrorCode};
+use quinn_proto::{ConnectionError, TransportErrorCode};
 use tokio::{
     net::lookup_host,
     sync::mpsc::{self, Receiver, Sender},
@@ -17,20 +11,17 @@ use tokio::{
 };
 use wakeline::Disconnect;
 
-use super::known_servers;
+use super::{known_servers, socket::ClientSocket};
 use crate::{
-    connection::{Connection, ConnectionEvent, GOODBYE, MAX_CONNECTION_EVENTS, Transport},
+    connection::{ConnectionEvent, MAX_CONNECTION_EVENTS},
     error::Error,
     key::ServerKey,
     native::{
         invite::Invite,
-        quic::{endpoint::client_endpoint, runtime::runtime},
-        wait::{POLL_INTERVAL, wait_while},
+        quic::{config::client_config, runtime::runtime},
     },
 };
 
-/// How long a game that is dropped waits for its goodbye to go out.
-const GOODBYE_TIMEOUT: Duration = Duration::from_millis(100);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);
 /// How many of a host's addresses are tried, all at once.
 const MAX_ADDRESSES: usize = 8;
@@ -40,27 +31,6 @@ pub(crate) struct Connector {
     pub(crate) invite: Invite,
     pub(crate) expected: Option<ServerKey>,
     pub(crate) known_servers: Option<PathBuf>,
-}
-
-impl Connection for quinn::Connection {
-    fn send(&self, datagram: Bytes) {
-        _ = self.send_datagram(datagram);
-    }
-
-    fn leave(&self, goodbye: &[u8]) {
-        if self.close_reason().is_none() {
-            let before = self.stats().udp_tx.datagrams;
-            self.close(GOODBYE.into(), goodbye);
-            // The program may be about to exit, and the server would keep the player for its whole grace.
-            wait_while(GOODBYE_TIMEOUT, || self.stats().udp_tx.datagrams == before);
-            // The packet is counted just before it is sent.
-            thread::sleep(POLL_INTERVAL);
-        }
-    }
-
-    fn transport(&self) -> Transport {
-        Transport::Quic
-    }
 }
 
 impl Connector {
@@ -78,36 +48,39 @@ impl Connector {
     }
 
     async fn run_until_dropped(self, events: Sender<ConnectionEvent>) {
-        let last = tokio::select! {
-            last = self.run(&events) => last.unwrap_or_else(ConnectionEvent::Failed),
+        let unreachable = || Err(Error::Unreachable { address: self.invite.address() });
+        // A handshake needs far more state than play does, so it has a box of its own.
+        let outcome = tokio::select! {
+            outcome = Box::pin(timeout(CONNECT_TIMEOUT, self.connect())) => outcome,
             () = events.closed() => return,
+        };
+        let (socket, key) = match outcome.unwrap_or_else(|_| unreachable()) {
+            Ok(connected) => connected,
+            Err(error) => {
+                _ = events.send(ConnectionEvent::Failed(error)).await;
+                return;
+            }
+        };
+        self.remember_key(key);
+        _ = events.send(ConnectionEvent::Connected(Box::new(socket.clone()), key)).await;
+        // A game that has stopped drawing loses datagrams, as it would on any network.
+        let pass_on = |at, datagram| _ = events.try_send(ConnectionEvent::Datagram(at, datagram));
+        let cause = tokio::select! {
+            biased;
+            cause = socket.play(pass_on) => cause,
+            () = events.closed() => return socket.linger().await,
+        };
+        let last = match cause {
+            ConnectionError::ApplicationClosed(close) => {
+                ConnectionEvent::from_close(close.error_code.into(), close.reason)
+            }
+            _ => ConnectionEvent::Lost,
         };
         _ = events.send(last).await;
     }
 
-    /// Passes events on while the connection lasts, and gives the last one.
-    async fn run(&self, events: &Sender<ConnectionEvent>) -> Result<ConnectionEvent, Error> {
-        let unreachable = || Error::Unreachable { address: self.invite.address() };
-        let (connection, key) =
-            timeout(CONNECT_TIMEOUT, self.connect()).await.map_err(|_| unreachable())??;
-        self.remember_key(key);
-        _ = events.send(ConnectionEvent::Connected(Box::new(connection.clone()), key)).await;
-        loop {
-            match connection.read_datagram().await {
-                // A game that has stopped drawing loses datagrams, as it would on any network.
-                Ok(datagram) => {
-                    _ = events.try_send(ConnectionEvent::Datagram(Instant::now(), datagram))
-                }
-                Err(ConnectionError::ApplicationClosed(close)) => {
-                    return Ok(ConnectionEvent::from_close(close.error_code.into(), close.reason));
-                }
-                Err(_) => return Ok(ConnectionEvent::Lost),
-            }
-        }
-    }
-
     /// `localhost` may mean IPv6 here and IPv4 to the server, so the first address to answer wins.
-    async fn connect(&self) -> Result<(quinn::Connection, ServerKey), Error> {
+    async fn connect(&self) -> Result<(ClientSocket, ServerKey), Error> {
         let unknown = || Error::UnknownHost { host: self.invite.host.clone() };
         let addresses =
             lookup_host((&*self.invite.host, self.invite.port)).await.map_err(|_| unknown())?;
@@ -142,16 +115,15 @@ impl Connector {
 }
 
 async fn connect_to(
-    socket: SocketAddr,
+    server: SocketAddr,
     expected: Option<ServerKey>,
     address: String,
-) -> Result<(quinn::Connection, ServerKey), Error> {
-    let (endpoint, verifier) = client_endpoint(socket, expected)?;
-    let connecting = endpoint
-        .connect(socket, "wakeline")
-        .map_err(|_| Error::Unreachable { address: address.clone() })?;
-    match (connecting.await, verifier.presented.get()) {
-        (Ok(connection), Some(&key)) => Ok((connection, key)),
+) -> Result<(ClientSocket, ServerKey), Error> {
+    let (config, verifier) = client_config(expected)?;
+    let socket = ClientSocket::open(server, config)?
+        .ok_or_else(|| Error::Unreachable { address: address.clone() })?;
+    match (socket.handshake().await, verifier.presented.get()) {
+        (Ok(()), Some(&key)) => Ok((socket, key)),
         (Err(ConnectionError::ConnectionClosed(close)), _)
             if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
         {

@@ -2,3 +2,4 @@
 
 pub(crate) mod connector;
 pub(crate) mod known_servers;
+mod socket;

@@ -1,8 +1,15 @@
-//! What a host needs in order to send to one client, and how a QUIC connection provides it.
+//! What a host needs in order to send to one client.
+
+use std::sync::{Arc, atomic::AtomicUsize};
 
 use bytes::Bytes;
 
-use crate::connection::CRASHED;
+pub(crate) enum Route {
+    /// One of the connections on the UDP port, whose thread takes a whole tick's datagrams at once.
+    Quic { shard: usize, slot: usize, room: Arc<AtomicUsize> },
+    /// A connection that has a queue of its own.
+    Direct(Arc<dyn PeerSender>),
+}
 
 /// Sends to one client. A datagram may be lost, and a broken connection is reported by its receiver.
 pub(crate) trait PeerSender: Send + Sync {
@@ -11,7 +18,7 @@ pub(crate) trait PeerSender: Send + Sync {
     fn close(&self, farewell: &[u8]);
 
     /// Closes it because the rules have panicked.
-    fn abort(&self) {}
+    fn abort(&self);
 
     /// Closes it without waiting for an answer, so that its place is free at once.
     fn evict(&self) {
@@ -26,30 +33,13 @@ pub(crate) trait PeerSender: Send + Sync {
     fn is_local(&self) -> bool {
         false
     }
-
-    fn lost_packets(&self) -> u64 {
-        0
-    }
 }
 
-impl PeerSender for quinn::Connection {
-    fn send(&self, datagram: Bytes) {
-        _ = self.send_datagram(datagram);
-    }
-
-    fn close(&self, farewell: &[u8]) {
-        self.close(0_u32.into(), farewell);
-    }
-
-    fn abort(&self) {
-        self.close(CRASHED.into(), &[]);
-    }
-
-    fn room(&self) -> usize {
-        self.datagram_send_buffer_space()
-    }
-
-    fn lost_packets(&self) -> u64 {
-        self.stats().path.lost_packets
-    }
+/// What the tick loop asks of a connection. The first two come with bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
+    Send,
+    Close,
+    Abort,
+    Evict,
 }

@@ -5,13 +5,13 @@ use std::{
     time::Duration,
 };
 
-use quinn::{
-    AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt,
+use quinn_proto::{
+    ClientConfig, ServerConfig, TransportConfig, VarInt,
     crypto::rustls::{QuicClientConfig, QuicServerConfig},
     rustls::{self, crypto::CryptoProvider, server::ResolvesServerCert, version::TLS13},
 };
 
-use super::{congestion::FlooredCubic, verifier::KeyVerifier};
+use super::{ack_delay::LateAcks, congestion::FlooredCubic, verifier::KeyVerifier};
 use crate::{error::Error, key::ServerKey};
 
 pub(crate) const ALPN: &[u8] = b"wakeline";
@@ -33,10 +33,6 @@ pub(crate) fn provider() -> CryptoProvider {
 }
 
 pub(crate) fn transport() -> TransportConfig {
-    // The core has acknowledgements of its own, so QUIC's are needed only for its congestion control.
-    let mut acks = AckFrequencyConfig::default();
-    acks.ack_eliciting_threshold(VarInt::from_u32(10))
-        .max_ack_delay(Some(Duration::from_millis(100)));
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(VarInt::from_u32(0))
@@ -44,7 +40,6 @@ pub(crate) fn transport() -> TransportConfig {
         .max_idle_timeout(Some(VarInt::from_u32(IDLE_TIMEOUT_MS).into()))
         .congestion_controller_factory(Arc::new(FlooredCubic))
         .mtu_discovery_config(None)
-        .ack_frequency_config(Some(acks))
         .datagram_send_buffer_size(SEND_QUEUE_BYTES)
         .datagram_receive_buffer_size(Some(RECEIVE_QUEUE_BYTES));
     transport
@@ -60,14 +55,13 @@ pub(crate) fn server_config(
     let mut tls =
         builder.map_err(Error::system)?.with_no_client_auth().with_cert_resolver(certificates);
     tls.alpn_protocols = protocols.iter().map(|name| name.to_vec()).collect();
-    let mut config = ServerConfig::with_crypto(Arc::new(
-        QuicServerConfig::try_from(tls).map_err(Error::system)?,
-    ));
+    let tls = QuicServerConfig::try_from(tls).map_err(Error::system)?;
+    let mut config = ServerConfig::with_crypto(Arc::new(LateAcks(Arc::new(tls))));
     config.transport_config(transport.into());
     Ok(config)
 }
 
-pub(super) fn client_config(
+pub(crate) fn client_config(
     expected: Option<ServerKey>,
 ) -> Result<(ClientConfig, Arc<KeyVerifier>), Error> {
     let provider = provider();
@@ -80,8 +74,8 @@ pub(super) fn client_config(
         .with_custom_certificate_verifier(verifier.clone())
         .with_no_client_auth();
     tls.alpn_protocols = vec![ALPN.into()];
-    let mut config =
-        ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).map_err(Error::system)?));
+    let tls = QuicClientConfig::try_from(tls).map_err(Error::system)?;
+    let mut config = ClientConfig::new(Arc::new(LateAcks(Arc::new(tls))));
     config.transport_config(transport().into());
     Ok((config, verifier))
 }

@@ -5,8 +5,10 @@
 
 use std::{any::Any, sync::Arc, time::Instant};
 
-use quinn::congestion::{Controller, ControllerFactory, CubicConfig};
-use quinn_proto::RttEstimator;
+use quinn_proto::{
+    RttEstimator,
+    congestion::{Controller, ControllerFactory, CubicConfig},
+};
 
 const LEAST_WINDOW_BYTES: u64 = 64 * 1024;
 

@@ -1,8 +1,10 @@
 //! Sets QUIC up for a game's small datagrams, for hosts and clients alike.
 
+mod ack_delay;
+pub(super) mod client;
 pub(super) mod config;
 mod congestion;
-pub(super) mod endpoint;
+pub(super) mod connection;
 pub(super) mod runtime;
-pub(crate) mod socket;
+pub(super) mod scratch;
 pub(super) mod verifier;

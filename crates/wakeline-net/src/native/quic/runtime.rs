@@ -1,4 +1,4 @@
-//! The threads that all sockets run on, so that a game needs no async runtime of its own.
+//! The threads that clients' sockets and a host's TCP sockets run on, so that a game needs no async runtime of its own.
 
 use std::{io, num::NonZero, sync::LazyLock, thread};
 
@@ -14,7 +14,7 @@ pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
             thread::available_parallelism().map_or(1, NonZero::get).saturating_sub(1).clamp(1, 4);
         Builder::new_multi_thread()
             .worker_threads(workers)
-            .thread_name("wakeline-net")
+            .thread_name("wakeline-async")
             .on_thread_start(yield_to_the_simulation)
             .enable_all()
             .build()
@@ -23,7 +23,7 @@ pub(crate) fn runtime() -> Result<&'static Runtime, Error> {
 }
 
 /// When cores run short, a datagram can better wait a millisecond than a tick can. Only on Linux is this for one thread.
-fn yield_to_the_simulation() {
+pub(crate) fn yield_to_the_simulation() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::nice(5);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use quinn::rustls::{
+use quinn_proto::rustls::{
     self, CertificateError, DigitallySignedStruct, SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},

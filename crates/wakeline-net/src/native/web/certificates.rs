@@ -9,7 +9,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use quinn::rustls::{
+use quinn_proto::rustls::{
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     server::{ClientHello, ResolvesServerCert},
     sign::CertifiedKey,

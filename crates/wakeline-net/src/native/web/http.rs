@@ -20,7 +20,7 @@ use hyper_util::{
     service::TowerToHyperService,
 };
 use percent_encoding::percent_decode_str;
-use quinn::rustls;
+use quinn_proto::rustls;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpListener,
@@ -148,8 +148,8 @@ async fn upgrade(
     let counted = site.connections.clone();
     limited.read_buffer_size(SOCKET_BUFFER_BYTES).write_buffer_size(0).on_upgrade(
         async move |socket| {
-            websocket::serve(socket, admission.queue).await;
-            drop((permit, counted));
+            websocket::serve(socket, admission.queue, permit).await;
+            drop(counted);
         },
     )
 }

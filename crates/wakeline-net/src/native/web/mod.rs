@@ -6,6 +6,7 @@ mod files;
 mod http;
 mod origin;
 pub(super) mod page;
+mod request_stream;
 pub(super) mod site;
 mod stalls;
 mod websocket;

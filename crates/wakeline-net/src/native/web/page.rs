@@ -12,8 +12,8 @@ use super::{http, site::Website};
 use crate::{
     error::Error,
     native::{
+        bind::bind,
         peer::admission::Admission,
-        quic::socket::bind,
         wait::{FAREWELL_TIMEOUT, wait_while},
     },
 };
@@ -48,7 +48,7 @@ impl Page {
 impl Drop for Page {
     fn drop(&mut self) {
         self.task.abort();
-        // A browser's farewell is more than one packet, so the endpoint must stay open for it.
+        // The program may be about to exit, and each WebSocket has a farewell to send.
         wait_while(FAREWELL_TIMEOUT, || {
             !self.task.is_finished() || Arc::strong_count(&self.site.connections) > 1
         });

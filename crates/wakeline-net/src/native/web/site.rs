@@ -14,7 +14,7 @@ pub(crate) struct Website {
     pub(super) origins: Vec<String>,
     pub(super) key: ServerKey,
     pub(super) port: u16,
-    /// Each browser's game connection holds a copy, so the count of references tells how many are open.
+    /// Each WebSocket holds a copy, so the count of references tells how many are open.
     pub(super) connections: Arc<()>,
 }
 

@@ -21,7 +21,11 @@ use tokio::{
 use crate::{
     connection::{CRASHED, GOODBYE, WEBSOCKET_CODES},
     native::{
-        peer::{queue::PeerQueue, receiver::PeerReceiver, sender::PeerSender},
+        peer::{
+            queue::{Inbound, PeerQueue, Permit},
+            receiver::PeerReceiver,
+            sender::{PeerSender, Route},
+        },
         quic::config::{IDLE_TIMEOUT_MS, SEND_QUEUE_BYTES},
         wait::FAREWELL_TIMEOUT,
     },
@@ -79,10 +83,16 @@ impl PeerSender for SendQueue {
     }
 }
 
-pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
+pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue, permit: Permit) {
     let (messages, mut outgoing) = mpsc::channel(MAX_QUEUED);
     let unsent = Arc::new(SendQueue { messages, bytes: 0.into(), evicted: Notify::new() });
-    let Some(mut receiver) = PeerReceiver::open(queue, unsent.clone()).await else { return };
+    let mut inbound = Inbound::default();
+    let route = Route::Direct(unsent.clone());
+    let mut receiver =
+        PeerReceiver::open(queue.new_peer(), route, permit, Instant::now().into(), &mut inbound);
+    if !queue.append(&mut inbound) {
+        return;
+    }
     let mut deadline = Instant::now() + IDLE_TIMEOUT;
     let mut is_closing = false;
     let has_left = loop {
@@ -105,7 +115,8 @@ pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
                 Ok(Some(Ok(Message::Binary(_)))) if is_closing => {}
                 Ok(Some(Ok(Message::Binary(datagram)))) => {
                     deadline = Instant::now() + IDLE_TIMEOUT;
-                    receiver.receive(datagram);
+                    receiver.receive(Instant::now().into(), &datagram, &mut inbound);
+                    queue.append(&mut inbound);
                 }
                 // Browsers and proxies send pings, which the socket answers by itself.
                 Ok(Some(Ok(Message::Ping(_) | Message::Pong(_)))) => {}
@@ -117,5 +128,6 @@ pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue) {
             }
         }
     };
-    receiver.close(has_left.then(Bytes::new)).await;
+    receiver.close(Instant::now().into(), has_left.then_some(&[]), &mut inbound);
+    queue.append(&mut inbound);
 }

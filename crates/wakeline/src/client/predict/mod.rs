@@ -177,8 +177,15 @@ impl<I: Input> Prediction<I> {
             && (self.tick..=self.tick + half_a_second).contains(&tick)
     }
 
-    pub(super) fn rewind(&mut self, replica: &mut Replica<I>, guesses: &mut Guesses) {
+    /// It takes the picture's worlds, because every copy of the confirmed one must hear what has changed there.
+    pub(super) fn rewind(
+        &mut self,
+        replica: &mut Replica<I>,
+        guesses: &mut Guesses,
+        [shown, before]: [&mut World; 2],
+    ) {
         guesses.rewind(replica);
+        replica.rebase(&mut [&mut self.world, &mut self.previous, shown, before]);
         let controlled = replica.controlled();
         self.basis = Some(Basis {
             frames: replica.frames(),
@@ -190,7 +197,6 @@ impl<I: Input> Prediction<I> {
         self.tick = replica.tick();
         self.world.copy_from(replica.world());
         self.previous.copy_from(replica.world());
-        self.finder.forget();
         self.unpredicted.clear();
 
         for actor in replica.loose().frozen() {

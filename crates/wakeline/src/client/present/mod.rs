@@ -111,8 +111,10 @@ impl<I: Input> Presentation<I> {
         for actor in wrong {
             self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
         }
-        self.presence
-            .forget_unseen(|actor| replica.world().contains(actor) || replica.is_late(actor));
+        if let Some(picture) = &self.picture {
+            let may_come = |actor| replica.world().contains(actor) || replica.is_late(actor);
+            self.presence.forget_unseen(picture.shown(), may_come);
+        }
         self.glides.end_frame(replica.world(), replica.controlled());
     }
 
@@ -144,7 +146,8 @@ impl<I: Input> Presentation<I> {
             let went = |actor| self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
             context.guesses.actors.withdraw_unclaimed(went);
         }
-        self.presence.show(picture.shown(), |actor| context.replica.is_late(actor));
+        self.presence
+            .show(picture.before(), picture.shown(), |actor| context.replica.is_late(actor));
         View::new(
             picture.shown(),
             picture.prediction().tick(),

@@ -75,6 +75,11 @@ impl<I: Input> Picture<I> {
         &self.shown
     }
 
+    /// What was shown the time before.
+    pub(super) fn before(&self) -> &World {
+        &self.before
+    }
+
     /// Whether an actor was last drawn at the late moment.
     pub(super) fn is_late(&self, actor: ActorId) -> bool {
         self.late.has(actor)
@@ -136,7 +141,11 @@ impl<I: Input> Picture<I> {
             // This is what would have been drawn without the news. `shown` is free until the picture is made.
             self.shown.copy_from(self.prediction.world());
         }
-        self.prediction.rewind(context.replica, context.guesses);
+        self.prediction.rewind(
+            context.replica,
+            context.guesses,
+            [&mut self.shown, &mut self.before],
+        );
         self.prediction.run_to(target, context);
         if !is_continuous {
             forget(&mut self.errors, &|_| true);

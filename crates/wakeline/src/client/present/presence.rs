@@ -1,6 +1,6 @@
 //! Tells the game which actors have come into the picture and gone from it, and why.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::{
     client::actor_event::{ActorEvent, Reason},
@@ -14,8 +14,8 @@ const MAX_EVENTS: usize = 65_536;
 
 #[derive(Default)]
 pub(super) struct Presence {
-    /// The actors of the last view, in its order. A client that draws nothing keeps no account.
-    shown: Option<Vec<ActorId>>,
+    /// A client that draws nothing keeps no account.
+    has_shown: bool,
     /// Why actors have come and gone, until the picture shows it. For one that is shown late that takes a while.
     came: BTreeMap<ActorId, Reason>,
     went: BTreeMap<ActorId, Reason>,
@@ -29,42 +29,41 @@ impl Presence {
 
     pub(super) fn note(&mut self, event: ActorEvent) {
         match event {
-            _ if self.shown.is_none() => {}
+            _ if !self.has_shown => {}
             ActorEvent::Came(actor, reason) => _ = self.came.insert(actor, reason),
             ActorEvent::Went(actor, reason) => _ = self.went.insert(actor, reason),
         }
     }
 
     /// Drops the news of actors that are not in the last view, and cannot be in a later one.
-    pub(super) fn forget_unseen(&mut self, may_come: impl Fn(ActorId) -> bool) {
-        let Some(shown) = &self.shown else { return };
+    pub(super) fn forget_unseen(&mut self, shown: &World, may_come: impl Fn(ActorId) -> bool) {
         if !self.went.is_empty() {
-            let shown: BTreeSet<_> = shown.iter().collect();
             self.came.retain(|&actor, _| may_come(actor));
-            self.went.retain(|actor, _| may_come(*actor) || shown.contains(actor));
+            self.went.retain(|&actor, _| may_come(actor) || shown.contains(actor));
         }
     }
 
     /// `is_late` picks the actors that are shown late, whose news may still be ahead of the picture.
-    pub(super) fn show(&mut self, world: &World, is_late: impl Fn(ActorId) -> bool) {
-        let is_first = self.shown.is_none();
-        let shown = self.shown.get_or_insert_default();
-        if !world.actors().eq(shown.iter().copied()) {
-            shown.sort_unstable();
-            for &actor in shown.iter().filter(|&&actor| !world.contains(actor)) {
-                let reason = self.went.remove(&actor).unwrap_or(Reason::Destroyed);
-                push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Went(actor, reason));
-            }
-            for actor in world.actors().filter(|actor| shown.binary_search(actor).is_err()) {
-                let reason = self.came.remove(&actor).unwrap_or(match world.net_id(actor) {
-                    Some(net_id) if NetId::is_provisional(net_id) => Reason::Spawned,
-                    _ if is_first || is_late(actor) => Reason::EnteredView,
-                    _ => Reason::Mispredicted,
-                });
-                push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Came(actor, reason));
-            }
-            shown.clear();
-            shown.extend(world.actors());
+    pub(super) fn show(
+        &mut self,
+        before: &World,
+        world: &World,
+        is_late: impl Fn(ActorId) -> bool,
+    ) {
+        let is_first = !std::mem::replace(&mut self.has_shown, true);
+        let mut gone = before.actors_missing_from(world);
+        gone.sort_unstable();
+        for actor in gone {
+            let reason = self.went.remove(&actor).unwrap_or(Reason::Destroyed);
+            push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Went(actor, reason));
+        }
+        for actor in world.actors_missing_from(before) {
+            let reason = self.came.remove(&actor).unwrap_or(match world.net_id(actor) {
+                Some(net_id) if NetId::is_provisional(net_id) => Reason::Spawned,
+                _ if is_first || is_late(actor) => Reason::EnteredView,
+                _ => Reason::Mispredicted,
+            });
+            push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Came(actor, reason));
         }
         self.came.retain(|&actor, _| is_late(actor));
         self.went.retain(|&actor, _| is_late(actor));

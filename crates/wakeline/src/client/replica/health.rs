@@ -45,16 +45,11 @@ impl Health {
     }
 
     /// Compares the server's checksum with the client's `own`, unless it is known that they differ.
-    pub(super) fn check(
-        &mut self,
-        checksum: u32,
-        own: impl FnOnce() -> u64,
-        stats: &mut ClientStats,
-    ) {
+    pub(super) fn check(&mut self, checksum: u32, own: u64, stats: &mut ClientStats) {
         if self.state == State::Desynced {
             return;
         }
-        if own() as u32 == checksum {
+        if own as u32 == checksum {
             self.state = State::Sound;
             stats.checksums_verified += 1;
         } else {

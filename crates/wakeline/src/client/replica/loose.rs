@@ -23,6 +23,10 @@ impl LooseActors {
         self.loose.contains_key(&actor)
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = ActorId> {
+        self.loose.keys().copied()
+    }
+
     /// Whether an actor stands still between snapshots.
     pub(crate) fn is_frozen(&self, actor: ActorId) -> bool {
         self.is_loose(actor) && (Some(actor) != self.controlled || self.is_coarse(actor))

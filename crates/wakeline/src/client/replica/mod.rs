@@ -3,7 +3,9 @@
 
 mod bulk;
 mod confirmed;
+mod hashes;
 mod health;
+mod ledger;
 pub(crate) mod loose;
 mod ops;
 mod script;
@@ -15,7 +17,9 @@ use std::sync::Arc;
 
 use bulk::Bulk;
 use confirmed::Confirmed;
+use hashes::Hashes;
 use health::Health;
+use ledger::Ledger;
 use loose::LooseActors;
 use ops::{Checksum, Operations, check_ground_size};
 use script::Events;
@@ -34,19 +38,14 @@ use crate::{
         frame::{
             self, Fresh, Header,
             codebook::Codebook,
-            ops::{PartChecksum, Watched, read_ops},
+            ops::{Watched, read_ops},
         },
     },
     replication::{
-        actor,
-        actor::{hash_world, remove_secrets},
-        audience::Audience,
-        history::History,
-        kinds::Kinds,
-        mismatch::Mismatch,
+        actor::remove_secrets, audience::Audience, history::History, mismatch::Mismatch,
     },
     rules::rulebook::Rulebook,
-    wire::{BitReader, BitWriter, DecodeError, Wire},
+    wire::{BitReader, DecodeError, Wire},
     world::{ActorId, World},
 };
 
@@ -74,7 +73,9 @@ pub(super) struct Replica<I> {
     /// Whether the last frame withheld an actor, so that its steps were not run.
     has_withheld: bool,
     stale: Stale,
+    hashes: Hashes,
     health: Health,
+    pub(super) ledger: Ledger,
     standing: Standing,
     /// A handle that finds nothing.
     nobody: ActorId,
@@ -87,6 +88,7 @@ impl<I: Input> Replica<I> {
     pub(super) fn new(rules: Arc<Rulebook<I>>) -> Self {
         let mut confirmed = Confirmed::new(&rules);
         Self {
+            ledger: Ledger::new(&rules),
             rules,
             nobody: confirmed.world.reserve(),
             confirmed,
@@ -96,6 +98,7 @@ impl<I: Input> Replica<I> {
             stale: Stale::default(),
             bulk: Bulk::default(),
             has_withheld: false,
+            hashes: Hashes::default(),
             health: Health::default(),
             standing: Standing::default(),
             frames: 0,
@@ -197,6 +200,12 @@ impl<I: Input> Replica<I> {
         self.confirmed.world.release(reserved);
     }
 
+    /// See [`World::rebase`].
+    pub(super) fn rebase(&mut self, copies: &mut [&mut World]) {
+        self.hashes.note_changes(&self.confirmed.world);
+        self.confirmed.world.rebase(copies);
+    }
+
     /// Says whether the frame followed on from the one before.
     pub(super) fn apply(
         &mut self,
@@ -254,21 +263,32 @@ impl<I: Input> Replica<I> {
         let controlled = self.controlled();
         self.loose.end_frame(&mut self.confirmed.world, controlled);
         self.confirmed.finish_tick(&self.rules, &self.loose, sink);
-        let (kinds, world) = (&self.rules.kinds, &self.confirmed.world);
-        match checksum {
-            Some(Checksum::Whole(hash)) => self.health.check(
-                hash,
-                || hash_world(kinds, world, |actor| !self.loose.is_loose(actor)),
-                stats,
-            ),
-            Some(Checksum::Part(part)) => self.health.check(
-                part.hash,
-                || hash_part(kinds, world, &self.seats, &self.loose, &part),
-                stats,
-            ),
-            None => {}
+        if let Some(checksum) = checksum {
+            self.verify(&checksum, stats);
         }
         Ok(!is_fresh)
+    }
+
+    fn verify(&mut self, checksum: &Checksum, stats: &mut ClientStats) {
+        let Self {
+            rules, confirmed: Confirmed { world, .. }, seats, loose, hashes, health, ..
+        } = self;
+        hashes.refresh(&rules.kinds, world);
+        match checksum {
+            Checksum::Whole(hash) => {
+                let exact = hashes.of_all().wrapping_sub(hashes.of(world, loose.all()));
+                health.check(*hash, exact.wrapping_add(world.chunks.hash_all()), stats);
+            }
+            Checksum::Part(part) => {
+                let covered =
+                    (0..seats.scopes()).zip(&part.scopes).filter(|(_, is_covered)| **is_covered);
+                let seated = covered.flat_map(|(scope, _)| seats.occupants(scope));
+                let exact = seated.filter(|&actor| !loose.is_loose(actor));
+                let exact = hashes.of(world, exact.chain(seats.followed().iter().copied()));
+                let ground = if part.has_ground { world.chunks.hash_all() } else { 0 };
+                health.check(part.hash, exact.wrapping_add(ground), stats);
+            }
+        }
     }
 
     fn start_afresh(&mut self, fresh: &Fresh) {
@@ -299,11 +319,12 @@ impl<I: Input> Replica<I> {
         stats: &mut ClientStats,
         sink: &mut impl Sink,
     ) -> Result<(), DecodeError> {
-        let Self { rules, confirmed, book, seats, loose, bulk, .. } = self;
+        let Self { rules, confirmed, book, seats, loose, bulk, ledger, .. } = self;
         let book = book.as_ref().ok_or(DecodeError::Invalid)?;
         let tick = confirmed.tick();
         let loosened = |actor| loose.note(&mut confirmed.world, actor, tick, true, sink);
-        let events = Events::read(rules, book, seats, reader, &mut stats.traffic, loosened)?;
+        let counts = (&mut stats.traffic, &mut ledger.corrections[..]);
+        let events = Events::read(rules, book, seats, reader, counts, loosened)?;
         for &actor in &events.withheld {
             loose.note_coarse(&mut confirmed.world, actor, tick, sink);
         }
@@ -343,6 +364,7 @@ impl<I: Input> Replica<I> {
             seats: &mut self.seats,
             loose: &mut self.loose,
             health: &mut self.health,
+            ledger: &mut self.ledger,
             standing: &mut self.standing,
             nobody: self.nobody,
             checksum: &mut checksum,
@@ -359,25 +381,4 @@ impl<I: Input> Replica<I> {
             self.loose.note_coarse(&mut self.confirmed.world, actor, tick, sink);
         }
     }
-}
-
-fn hash_part(
-    kinds: &Kinds,
-    world: &World,
-    seats: &Seats,
-    loose: &LooseActors,
-    part: &PartChecksum,
-) -> u64 {
-    let covered = (0..seats.scopes()).zip(&part.scopes).filter(|(_, is_covered)| **is_covered);
-    let seated = covered
-        .flat_map(|(scope, _)| seats.occupants(scope))
-        .filter(|&actor| !loose.is_loose(actor));
-    let (mut sum, mut scratch) =
-        (if part.has_ground { world.chunks.hash_all() } else { 0 }, BitWriter::new());
-    for exact in seated.chain(seats.followed().iter().copied()) {
-        for audience in kinds.secret_audiences().chain([Audience::All]) {
-            sum = sum.wrapping_add(actor::hash(kinds, world, exact, audience, &mut scratch));
-        }
-    }
-    sum
 }

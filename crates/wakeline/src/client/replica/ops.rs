@@ -7,6 +7,7 @@ use super::{
     bulk::Bulk,
     confirmed::Confirmed,
     health::Health,
+    ledger::Ledger,
     loose::LooseActors,
     seats::{MAX_SEATS, Seats},
     sink::Sink,
@@ -58,6 +59,7 @@ pub(super) struct Operations<'a, I, S> {
     pub(super) seats: &'a mut Seats,
     pub(super) loose: &'a mut LooseActors,
     pub(super) health: &'a mut Health,
+    pub(super) ledger: &'a mut Ledger,
     pub(super) standing: &'a mut Standing,
     /// A handle that finds nothing, for snapshots of actors that are not here yet.
     pub(super) nobody: ActorId,
@@ -96,9 +98,12 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
                     self.confirmed.promise(net_id, handle);
                 }
             }
-            Op::LooseEffect(raised) if self.stepped.contains(&raised.actor) => {}
+            Op::LooseEffect(raised) if self.stepped.contains(&raised.actor) => {
+                self.ledger.count_message(raised.message_type, &raised.bytes);
+            }
             Op::Effect(raised) | Op::LooseEffect(raised) => {
                 let Raised { ticks_ago, actor, origin, message_type, bytes } = raised;
+                self.ledger.count_message(message_type, &bytes);
                 let origin = match origin {
                     Origin::Command { number: place } => {
                         let own = self.commands.iter().find(|(index, _)| *index == place);
@@ -121,6 +126,7 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
                     seated,
                     Audience::Group,
                     reader,
+                    &mut self.ledger.actors,
                 )?;
             }
             Op::Chunk { cell, packed } => {
@@ -221,6 +227,7 @@ impl<I: Input, S: Sink> Operations<'_, I, S> {
             occupant,
             area,
             reader,
+            &mut self.ledger.snapshots,
         )? {
             if let Some(actor) = self.seats.occupant(scope, snapshot.seat.index) {
                 self.loose.note(
@@ -265,7 +272,14 @@ impl<I: Input, S: Sink> Operations<'_, I, S> {
             (None, _) => self.add_actor(net_id, Reason::EnteredView),
         };
         let world = &mut self.confirmed.world;
-        read_values(&self.rules.kinds, (world, actor), area, &self.bulk.parcels, reader)?;
+        read_values(
+            &self.rules.kinds,
+            (world, actor),
+            area,
+            &self.bulk.parcels,
+            reader,
+            &mut self.ledger.snapshots,
+        )?;
         if actor == self.nobody {
             return Ok(());
         }
@@ -324,8 +338,14 @@ impl<I: Input, S: Sink> Operations<'_, I, S> {
         self.stale.seat(actor);
         self.seats.unfollow(actor);
         let area = self.rules.locator.area(self.seats.cell(scope));
-        let ReadActor { first_change, is_loose } =
-            read_state(&self.rules.kinds, &mut self.confirmed.world, actor, area, reader)?;
+        let ReadActor { first_change, is_loose } = read_state(
+            &self.rules.kinds,
+            &mut self.confirmed.world,
+            actor,
+            area,
+            reader,
+            &mut self.ledger.actors,
+        )?;
         self.loose.note(&mut self.confirmed.world, actor, self.tick, is_loose, self.sink);
         if let Some((kind, field)) = first_change
             && was_exact

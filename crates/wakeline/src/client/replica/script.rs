@@ -64,7 +64,7 @@ impl<'a, I: Input> Events<'a, I> {
         book: &Codebook,
         seats: &mut Seats,
         reader: &mut BitReader<'a>,
-        traffic: &mut Traffic,
+        (traffic, corrections): (&mut Traffic, &mut [u64]),
         mut loosened: impl FnMut(ActorId),
     ) -> Result<Self, DecodeError> {
         let mut events = Self { cues: Vec::new(), edits: Vec::new(), withheld: Vec::new() };
@@ -79,6 +79,7 @@ impl<'a, I: Input> Events<'a, I> {
                 book,
                 reader,
                 traffic,
+                corrections,
                 |seat, event| {
                     let actor = seats.occupant(scope, seat);
                     match event {
@@ -95,7 +96,7 @@ impl<'a, I: Input> Events<'a, I> {
             seats.end_block(scope);
         }
         for actor in seats.followed().to_vec() {
-            read_followed(one, reader, traffic, |event| {
+            read_followed(one, reader, traffic, corrections, |event| {
                 if matches!(event, Event::Destroyed { .. } | Event::Withheld) {
                     seats.unfollow(actor);
                 }

@@ -65,14 +65,15 @@ pub(crate) fn read_state(
     actor: ActorId,
     area: Option<Area>,
     reader: &mut BitReader<'_>,
+    bits: &mut [u64],
 ) -> Result<ReadActor, DecodeError> {
     reader.area = area;
-    let mut first_change = actor::read(kinds, world, actor, Audience::All, reader)?;
+    let mut first_change = actor::read(kinds, world, actor, Audience::All, reader, bits)?;
     reader.area = None;
     let is_loose = reader.read_bool()?;
     for audience in kinds.secret_audiences() {
         let change = if reader.read_bool()? {
-            actor::read(kinds, world, actor, audience, reader)?
+            actor::read(kinds, world, actor, audience, reader, bits)?
         } else {
             actor::remove_secrets(kinds, world, actor, audience)
         };

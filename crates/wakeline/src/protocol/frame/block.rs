@@ -194,13 +194,14 @@ pub(crate) fn read_block<'a, I: Input>(
     book: &Codebook,
     reader: &mut BitReader<'a>,
     traffic: &mut Traffic,
+    corrections: &mut [u64],
     mut take: impl FnMut(usize, ReadEvent<'a, I>),
 ) -> Result<(), DecodeError> {
     let (opening, mut before) = (book.code(shape.opening()), reader.remaining());
     let mut symbol = opening.read(reader)?;
     while symbol != END && symbol == book.event_mark(shape.opening()).0 {
         let (seat, event) = read_event(shape, reader)?;
-        *counter(&event, traffic) += (before - reader.remaining()) as u64;
+        count(&event, before - reader.remaining(), traffic, corrections);
         take(seat, event);
         before = reader.remaining();
         symbol = opening.read(reader)?;
@@ -232,12 +233,13 @@ pub(crate) fn read_followed<'a, I: Input>(
     shape: Shape,
     reader: &mut BitReader<'a>,
     traffic: &mut Traffic,
+    corrections: &mut [u64],
     mut take: impl FnMut(ReadEvent<'a, I>),
 ) -> Result<(), DecodeError> {
     let mut before = reader.remaining();
     while reader.read_bool()? {
         let (_, event) = read_event(shape, reader)?;
-        *counter(&event, traffic) += (before - reader.remaining()) as u64;
+        count(&event, before - reader.remaining(), traffic, corrections);
         take(event);
         before = reader.remaining();
     }
@@ -272,13 +274,17 @@ fn read_event<'a, I: Input>(
     Ok((seat, event))
 }
 
-fn counter<'a, I>(event: &ReadEvent<'_, I>, traffic: &'a mut Traffic) -> &'a mut u64 {
-    match event {
+/// `corrections` has a row for each kind.
+fn count<I>(event: &ReadEvent<'_, I>, bits: usize, traffic: &mut Traffic, corrections: &mut [u64]) {
+    *match event {
         Event::Input { .. } => &mut traffic.inputs,
-        Event::Corrected { .. } => &mut traffic.corrections,
+        Event::Corrected { kind, .. } => {
+            corrections[kind.0] += bits as u64;
+            &mut traffic.corrections
+        }
         Event::Departed | Event::Destroyed { .. } => &mut traffic.actors,
         Event::Loosened | Event::Withheld => &mut traffic.snapshots,
-    }
+    } += bits as u64;
 }
 
 #[cfg(test)]
@@ -341,7 +347,7 @@ mod tests {
             write_changes(shape, &changes, &mut SymbolWriter { book: &book, tally, copies: 1, bits: &mut bits });
 
             let (mut read, mut departed, mut reader) = (Vec::new(), 0, BitReader::new(bits.finish()));
-            read_block::<u8>(shape, &book, &mut reader, &mut Traffic::default(), |seat, event| match event {
+            read_block::<u8>(shape, &book, &mut reader, &mut Traffic::default(), &mut vec![0; shape.kinds], |seat, event| match event {
                 Event::Input { tick, input: Relayed::Changed(change) } => read.push((seat, tick, change)),
                 Event::Departed if seat == 1 => departed += 1,
                 _ => panic!("no such event was written"),
@@ -355,7 +361,7 @@ mod tests {
             seed: u64, ticks in 1_usize..8, seats in 0_usize..40, bytes: Vec<u8>,
         ) {
             let (shape, reader) = (Shape { ticks, seats, kinds: 3 }, &mut BitReader::new(&bytes));
-            _ = read_block::<u8>(shape, &revised_book(seed), reader, &mut Traffic::default(), |seat, event| {
+            _ = read_block::<u8>(shape, &revised_book(seed), reader, &mut Traffic::default(), &mut vec![0; shape.kinds], |seat, event| {
                 assert!(seat < seats);
                 if let Event::Input { tick, input: Relayed::Changed(change) } = event {
                     assert!(tick < ticks && change.differences.iter().all(|&(axis, _)| axis < AXES.len()));

@@ -118,6 +118,7 @@ pub(crate) fn read_values(
     area: Option<Area>,
     parcels: &ParcelStore,
     reader: &mut BitReader<'_>,
+    bits: &mut [u64],
 ) -> Result<(), DecodeError> {
     let has_usual = reader.read_bool()?;
     if !has_usual && !reader.read_bool()? {
@@ -136,7 +137,7 @@ pub(crate) fn read_values(
             }
         } else {
             reader.area = area;
-            kind.codec.read(world, actor, reader)?;
+            kind.read(world, actor, reader, bits)?;
             reader.area = None;
         }
     }

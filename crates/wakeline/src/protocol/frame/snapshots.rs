@@ -50,6 +50,7 @@ impl Snapshot {
         occupant: impl FnOnce(usize) -> ActorId,
         area: Option<Area>,
         reader: &mut BitReader<'_>,
+        bits: &mut [u64],
     ) -> Result<Option<Self>, DecodeError> {
         if !reader.read_bool()? {
             return Ok(None);
@@ -60,7 +61,7 @@ impl Snapshot {
         reader.area = area;
         for kind in kinds.of(Audience::All) {
             if reader.read_bool()? {
-                kind.codec.read(world, actor, reader)?;
+                kind.read(world, actor, reader, bits)?;
             }
         }
         reader.area = None;

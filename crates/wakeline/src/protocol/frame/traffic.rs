@@ -19,3 +19,11 @@ pub struct Traffic {
     /// Ground and elements that were too large for the frames, and came beside them.
     pub parcels: u64,
 }
+
+impl Traffic {
+    /// All of these together.
+    pub fn total(&self) -> u64 {
+        let Self { inputs, corrections, actors, snapshots, ground, messages, parcels } = self;
+        inputs + corrections + actors + snapshots + ground + messages + parcels
+    }
+}

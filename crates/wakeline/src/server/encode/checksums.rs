@@ -16,7 +16,7 @@ use crate::{
     },
     stable_vec::Id,
     wire::BitWriter,
-    world::World,
+    world::{ActorId, ActorMap, World},
 };
 
 #[derive(Default)]
@@ -28,11 +28,19 @@ struct ScopeHash {
     has_shown_late: bool,
 }
 
+#[derive(Clone, Copy)]
+struct ActorHash {
+    public: u64,
+    is_shown_late: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Checksums {
     scopes: PerScope<ScopeHash>,
     /// The scopes hashed in this frame that have an actor which steps, and so changes without an event.
     stepping: Vec<Id>,
+    /// Of the actors that do not step, until they have an event. One boat then does not cost a whole cell of crates.
+    resting: ActorMap<ActorHash>,
     regions: FxHashMap<Region, u64>,
     scratch: BitWriter,
 }
@@ -41,6 +49,13 @@ impl Checksums {
     #[inline]
     pub(super) fn forget_scope(&mut self, id: Id) {
         self.scopes[id].public = None;
+    }
+
+    #[inline]
+    pub(super) fn forget_actor(&mut self, actor: ActorId) {
+        if !self.resting.is_empty() {
+            self.resting.remove(actor);
+        }
     }
 
     pub(super) fn forget_region(&mut self, region: Region) {
@@ -114,12 +129,21 @@ impl Checksums {
         let (mut sum, mut steps) = (0_u64, false);
         for &seated in interest.seating[id].seats().iter().filter(|&&actor| !crowds.is_loose(actor))
         {
-            steps = steps || kinds.steps(world, seated);
-            scope.has_shown_late |= kinds.has_shown_late()
-                && kinds.shown_late().any(|kind| kind.codec.is_on(world, seated));
             let mut hash =
                 |audience| actor::hash(kinds, world, seated, audience, &mut self.scratch);
-            sum = sum.wrapping_add(hash(Audience::All));
+            let known = self.resting.get(seated).copied().unwrap_or_else(|| {
+                let is_shown_late = kinds.has_shown_late()
+                    && kinds.shown_late().any(|kind| kind.codec.is_on(world, seated));
+                let new = ActorHash { public: hash(Audience::All), is_shown_late };
+                if kinds.steps(world, seated) {
+                    steps = true;
+                } else {
+                    self.resting.push(seated, new);
+                }
+                new
+            });
+            scope.has_shown_late |= known.is_shown_late;
+            sum = sum.wrapping_add(known.public);
             for audience in kinds.secret_audiences() {
                 if let Some(clearance) = interest.audiences.of(seated).of(audience) {
                     scope.secrets.push((clearance, hash(audience)));

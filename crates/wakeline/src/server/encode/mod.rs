@@ -11,6 +11,7 @@ mod effects;
 pub(super) mod frame;
 mod large;
 mod per_scope;
+mod resting;
 mod stirs;
 mod tracked;
 mod tuner;
@@ -24,6 +25,7 @@ use crowds::{Crowds, Looseness};
 use edits::Edits;
 use effects::Effects;
 use large::LargeChanges;
+use resting::RestingStates;
 use stirs::Stirs;
 use tracked::Tracked;
 
@@ -78,6 +80,7 @@ pub(super) struct Broadcast<I> {
     effects: Effects,
     crowds: Crowds,
     checksums: Checksums,
+    resting: RestingStates,
     /// Empty between frames, and kept for its memory.
     moves: Vec<Move>,
     /// The commands that have raised effects in this frame, each as its giver and its number.
@@ -102,6 +105,7 @@ impl<I: Input> Broadcast<I> {
             effects: Effects::new(budget),
             crowds: Crowds::new(budget, world.globals().expect("the world came from rules")),
             checksums: Checksums::default(),
+            resting: RestingStates::default(),
             moves: Vec::new(),
             commands: Vec::new(),
             rules,
@@ -127,6 +131,7 @@ impl<I: Input> Broadcast<I> {
         input: I,
         past: Held<I>,
     ) {
+        self.note_change(actor);
         let Some(seat) = interest.seating.seat(actor) else { return };
         self.stirs.note(seat.scope, actor, true);
         if !self.tracked.is_empty() {
@@ -159,6 +164,7 @@ impl<I: Input> Broadcast<I> {
         change: &BitWriter,
     ) -> bool {
         interest.note_moved(actor);
+        self.note_change(actor);
         let Some(seat) = interest.seating.seat(actor) else { return false };
         let event = Event::Corrected { tick: self.tick, half, kind, change };
         let audience = self.rules.kinds[kind].audience;
@@ -208,6 +214,7 @@ impl<I: Input> Broadcast<I> {
 
     pub(super) fn destroy(&mut self, interest: &mut Interest, half: Half, actor: ActorId) {
         interest.forget(actor);
+        self.note_change(actor);
         if let Some(seat) = interest.seating.unseat(actor) {
             let event = Event::Destroyed { tick: self.tick, half };
             self.blocks.write(&mut interest.seating, seat.scope, seat.index, event);
@@ -369,6 +376,12 @@ impl<I: Input> Broadcast<I> {
         });
         self.blocks.end_frame();
         self.effects.take_has_dropped()
+    }
+
+    #[inline]
+    fn note_change(&mut self, actor: ActorId) {
+        self.checksums.forget_actor(actor);
+        self.resting.forget(actor);
     }
 
     fn raised(&mut self, Effect { actor, maker, message_type, bytes, .. }: Effect) -> Raised {

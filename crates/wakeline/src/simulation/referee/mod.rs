@@ -185,7 +185,7 @@ impl<I: Input> Referee<I> {
 
     /// A hash of all that replicates. It is the same on every platform.
     pub fn state_hash(&self) -> u64 {
-        hash_world(&self.rules.kinds, &self.world, |_| true)
+        hash_world(&self.rules.kinds, &self.world)
     }
 
     /// What the actor's player or AI did in this tick.

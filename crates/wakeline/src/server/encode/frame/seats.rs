@@ -9,7 +9,7 @@ use crate::{
     input::Input,
     protocol::frame::{
         Choice,
-        actor::{write_public, write_secrets},
+        actor::write_secrets,
         coarse::{Place, Value, write_values},
         ops::{self, Op},
         snapshots,
@@ -268,23 +268,20 @@ impl<I: Input> Draft<'_, '_, I> {
 
     /// Begins a baseline with the actor in a seat, or `goes_on` with one, unless the actor is too large. Says whether it did.
     pub(super) fn write_seat(&mut self, watch: usize, seat: usize, goes_on: bool) -> bool {
-        let Source { world, interest, broadcast, .. } = &self.source;
-        let Broadcast { rules, crowds, .. } = &**broadcast;
+        let choice = self.choice(watch);
+        let Source { world, interest, broadcast, .. } = &mut self.source;
+        let Broadcast { rules, crowds, resting, .. } = &mut **broadcast;
         let scope = &interest.seating[self.viewer.scope(watch)];
         let (actor, start) = (scope.seats()[seat], self.frame.bit_len());
         if goes_on {
             ops::write_more(true, self.frame);
         } else {
-            Op::Baseline {
-                scope: self.choice(watch),
-                seat: Choice { index: seat, of: scope.seats().len() },
-            }
-            .write(self.frame);
+            Op::Baseline { scope: choice, seat: Choice { index: seat, of: scope.seats().len() } }
+                .write(self.frame);
         }
-        write_public(
+        resting.write(
             &rules.kinds,
-            world,
-            actor,
+            (world, actor),
             rules.locator.area(scope.cell()),
             crowds.is_loose(actor),
             self.frame,

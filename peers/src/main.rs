@@ -94,9 +94,11 @@ fn main() -> ExitCode {
 }
 
 fn compare(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
+    let is_played = |workload: &Workload| *workload != Workload::Convoy;
     let workloads = match arguments.workload.as_slice() {
-        [] => Workload::value_variants(),
-        named => named,
+        [] => Workload::value_variants().iter().copied().filter(is_played).collect(),
+        named if named.iter().all(is_played) => named.to_vec(),
+        _ => return Err("only Wakeline plays `convoy`: run it with `wakeline-bench`".into()),
     };
     // A bad recording stops the run before it has taken minutes.
     let scenarios: Vec<_> =

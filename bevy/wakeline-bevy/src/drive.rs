@@ -7,7 +7,7 @@ use wakeline_net::Game;
 #[cfg(not(target_family = "wasm"))]
 use wakeline_net::Host;
 
-use crate::{Actors, Ended, PlayerInput};
+use crate::{Actors, Ended, PlayerInput, SeatInputs};
 
 const BY_VIEW: [Reason; 2] = [Reason::EnteredView, Reason::LeftView];
 
@@ -46,6 +46,14 @@ impl<I: Input> Driver<I> {
         actors: &mut Actors,
         game: &mut Game<I>,
     ) -> Result<(), wakeline_net::Error> {
+        let inputs = &app.resource::<SeatInputs<I>>().0;
+        for seat in 1.. {
+            let input = inputs.get(&seat).cloned().unwrap_or_default();
+            // It is refused once the rules have no more seats.
+            if game.client_mut().set_seat_input(seat, input).is_err() {
+                break;
+            }
+        }
         // Making a view is what raises its events.
         game.frame(app.resource::<PlayerInput<I>>().0.clone())?;
         #[cfg(not(target_family = "wasm"))]
@@ -64,7 +72,7 @@ impl<I: Input> Driver<I> {
         }
         let view = client.view();
         actors.follow(app, Some(&view), BY_VIEW);
-        actors.control(app, view.me());
+        actors.control(app, &view);
         if view.player().is_some() {
             for copy in &self.copiers {
                 copy(app, actors, &view);

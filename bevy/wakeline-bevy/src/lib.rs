@@ -45,5 +45,5 @@ mod mirror;
 mod plugin;
 
 pub use messages::{Came, Ended, FromServer, Received, Went};
-pub use mirror::{Actor, Actors, Controlled, Global, Mirror};
-pub use plugin::{PlayerInput, WakelinePlugin, WakelineSystems};
+pub use mirror::{Actor, Actors, AttachedTo, Controlled, Global, LocalSeat, Mirror, OwnedBy};
+pub use plugin::{PlayerInput, SeatInputs, WakelinePlugin, WakelineSystems};

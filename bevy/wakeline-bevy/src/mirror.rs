@@ -2,10 +2,13 @@
 
 use std::{collections::BTreeMap, ops::Deref};
 
-use bevy_ecs::prelude::*;
-use wakeline::{ActorId, Element, Reason, Wire};
+use bevy_ecs::{component::Mutable, prelude::*};
+use wakeline::{ActorId, Element, PlayerId, Reason, View, Wire};
 
 use crate::{Came, Went};
+
+/// As many as [`wakeline::Rules::local_seats`] allows.
+const MAX_LOCAL_SEATS: usize = 8;
 
 /// On an entity: the actor that it mirrors.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,13 +19,26 @@ pub struct Actor {
     pub id: ActorId,
 }
 
-/// On the entity of the actor that this player controls.
+/// On the entity of each actor that this player controls.
 #[derive(Component, Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Controlled;
 
+/// Beside [`Controlled`]: which of the rules' [local seats](wakeline::Rules::local_seats) the actor is in.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalSeat(pub usize);
+
+/// On the entity of an actor that has an [owner](wakeline::World::owner).
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OwnedBy(pub PlayerId);
+
+/// On the entity of an actor that [rides](wakeline::World::attach) on another: that one's entity. It is no `ChildOf`,
+/// because a rider outlasts its parent, and its location has the parent's in it already.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AttachedTo(pub Entity);
+
 /// A copy of an actor's element, predicted and smoothed. It counts as changed only when it has.
-#[derive(Component, Debug)]
+#[derive(Component, Debug, PartialEq)]
 pub struct Mirror<T: Element>(T);
 
 /// A copy of a global, once there is a world.
@@ -34,7 +50,8 @@ pub struct Global<T: Element>(T);
 pub struct Actors {
     entities: BTreeMap<ActorId, Entity>,
     departed: Vec<Entity>,
-    controlled: Option<Entity>,
+    /// By local seat.
+    controlled: [Option<Entity>; MAX_LOCAL_SEATS],
 }
 
 impl<T: Element> Deref for Mirror<T> {
@@ -100,20 +117,46 @@ impl Actors {
         }
     }
 
-    pub(crate) fn control(&mut self, app: &mut World, actor: Option<ActorId>) {
-        let entity = actor.and_then(|actor| self.entity(actor));
-        if entity != self.controlled {
-            if let Some(mut before) =
-                self.controlled.and_then(|before| app.get_entity_mut(before).ok())
-            {
-                before.remove::<Controlled>();
+    pub(crate) fn control(&mut self, app: &mut World, view: &View<'_>) {
+        let now = std::array::from_fn(|seat| self.entity(view.seat(seat)?));
+        let before = std::mem::replace(&mut self.controlled, now);
+        for entity in before.into_iter().flatten().filter(|&it| !now.contains(&Some(it))) {
+            if let Ok(mut entity) = app.get_entity_mut(entity) {
+                entity.remove::<(Controlled, LocalSeat)>();
             }
-            if let Some(entity) = entity {
-                app.entity_mut(entity).insert(Controlled);
+        }
+        for (seat, entity) in now.into_iter().enumerate() {
+            if let Some(entity) = entity.filter(|_| entity != before[seat]) {
+                app.entity_mut(entity).insert((Controlled, LocalSeat(seat)));
             }
-            self.controlled = entity;
         }
     }
+
+    /// Keeps a component on the entity of each actor for which `read` gives one.
+    fn keep<C: Component<Mutability = Mutable> + PartialEq>(
+        &self,
+        app: &mut World,
+        read: impl Fn(ActorId) -> Option<C>,
+    ) {
+        for (&actor, &entity) in &self.entities {
+            let Ok(mut entity) = app.get_entity_mut(entity) else { continue };
+            match (read(actor), entity.get_mut::<C>()) {
+                (Some(value), Some(mut kept)) => _ = kept.set_if_neq(value),
+                (Some(value), None) => _ = entity.insert(value),
+                (None, Some(_)) => _ = entity.remove::<C>(),
+                (None, None) => {}
+            }
+        }
+    }
+}
+
+pub(crate) fn copy_locations(app: &mut World, actors: &Actors, world: &wakeline::World) {
+    actors.keep(app, |actor| world.locate(actor).map(Mirror));
+}
+
+pub(crate) fn copy_relations(app: &mut World, actors: &Actors, world: &wakeline::World) {
+    actors.keep(app, |actor| world.owner(actor).map(OwnedBy));
+    actors.keep(app, |actor| actors.entity(world.parent(actor)?).map(AttachedTo));
 }
 
 pub(crate) fn copy_elements<T: Element + Wire>(

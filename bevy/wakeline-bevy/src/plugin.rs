@@ -1,6 +1,6 @@
 //! Lets an app choose which of a game's types to mirror and relay, and adds the system that does so.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use bevy_app::{App, Plugin, PreUpdate};
 use bevy_ecs::prelude::*;
@@ -23,6 +23,11 @@ pub struct WakelineSystems;
 #[derive(Resource, Debug, Default)]
 pub struct PlayerInput<I: Input>(pub I);
 
+/// What the players in further [local seats](wakeline::Rules::local_seats) are doing, by seat from 1 on. A seat
+/// with no entry does nothing, and an entry for any other seat is ignored.
+#[derive(Resource, Debug, Default)]
+pub struct SeatInputs<I: Input>(pub BTreeMap<usize, I>);
+
 impl<I: Input> Default for WakelinePlugin<I> {
     fn default() -> Self {
         Self {
@@ -36,6 +41,19 @@ impl<I: Input> WakelinePlugin<I> {
     /// Gives the entity of each actor that has a `T` a [`Mirror<T>`](crate::Mirror).
     pub fn mirror<T: Element + Wire>(mut self) -> Self {
         self.driver.copiers.push(mirror::copy_elements::<T>);
+        self
+    }
+
+    /// Gives the entity of each actor that is somewhere a [`Mirror`](crate::Mirror) of its [`Location`](wakeline::Location):
+    /// its place and rotation in the world, even if it rides on another actor, and its instance.
+    pub fn mirror_locations(mut self) -> Self {
+        self.driver.copiers.push(mirror::copy_locations);
+        self
+    }
+
+    /// Keeps [`OwnedBy`](crate::OwnedBy) and [`AttachedTo`](crate::AttachedTo) on the entities that they apply to.
+    pub fn mirror_relations(mut self) -> Self {
+        self.driver.copiers.push(mirror::copy_relations);
         self
     }
 
@@ -62,6 +80,7 @@ impl<I: Input> Plugin for WakelinePlugin<I> {
             add(app);
         }
         app.init_resource::<PlayerInput<I>>()
+            .init_resource::<SeatInputs<I>>()
             .init_resource::<Actors>()
             .add_message::<Came>()
             .add_message::<Went>()

@@ -4,7 +4,7 @@ use std::{thread, time::Duration};
 
 use bevy_app::App;
 use bevy_ecs::prelude::*;
-use wakeline::{Point, Reason, Referee, Rules, ServerEvent, Step, Stick, Wire};
+use wakeline::{Instance, Location, Point, Reason, Referee, Rules, ServerEvent, Step, Stick, Wire};
 use wakeline_bevy::*;
 use wakeline_net::{Host, HostConfig};
 
@@ -23,6 +23,10 @@ fn rules() -> Rules<Stick> {
         .component(|me: &mut Runner, step: &Step<Stick>| {
             me.0 += step.input().direction().map(|axis| axis * 0.01)
         })
+        .local_seats(2)
+        .owning()
+        .attaching()
+        .instances()
         .container::<Hat>()
         .global::<Score>()
         .message::<u8>()
@@ -42,6 +46,8 @@ impl Apps {
                 .mirror::<Runner>()
                 .mirror::<Hat>()
                 .mirror_global::<Score>()
+                .mirror_locations()
+                .mirror_relations()
                 .relay::<u8>()
         };
         let host = Host::start(rules(), HostConfig::default().with_listen("127.0.0.1:0")).unwrap();
@@ -169,4 +175,49 @@ fn a_game_that_ends_says_why_and_takes_its_entities_with_it() {
         app.update();
         assert_eq!(app.world_mut().query::<&Actor>().iter(app.world()).count(), 0);
     }
+}
+
+#[test]
+fn a_second_seat_steers_a_rider_whose_location_parent_and_owner_are_mirrored() {
+    let mut apps = Apps::joined();
+    let (player, rider) = apps.edit(|world| {
+        let player = world.players().next().unwrap();
+        let (mount, rider) = (world.actor_of(player).unwrap(), world.spawn(Runner::default()));
+        world.attach(rider, mount).unwrap();
+        world.insert(mount, Runner(Point::new(20.0, 0.0)));
+        world.set_instance(mount, Some(Instance(3)));
+        world.set_owner(rider, Some(player));
+        world.control_seat(player, 1, Some(rider)).unwrap();
+        (player, rider)
+    });
+    let inputs = [(1, Stick::new(0.0, 1.0)), (5, Stick::new(1.0, 0.0))];
+    apps.player.insert_resource(SeatInputs(inputs.into()));
+    let (entity, parent) = apps.until(|apps| {
+        let world = apps.player.world_mut();
+        let mut riders =
+            world.query::<(Entity, &LocalSeat, &Mirror<Location>, &AttachedTo, &OwnedBy)>();
+        let (entity, seat, location, parent, owner) = riders.single(world).ok()?;
+        assert_eq!((*seat, *owner), (LocalSeat(1), OwnedBy(player)));
+        let is_there = location.at.x() == 20.0 && location.at.y() > 0.1;
+        (is_there && location.instance == Some(Instance(3))).then_some((entity, parent.0))
+    });
+    assert_eq!(apps.player.world().get(parent), Some(&LocalSeat(0)));
+    apps.player.insert_resource(SeatInputs::<Stick>::default());
+    apps.until(|apps| apps.edit(|world| world.input(rider) == Stick::NEUTRAL).then_some(()));
+
+    apps.edit(|world| {
+        world.detach(rider);
+        world.set_owner(rider, None);
+        world.control_seat(player, 1, None).unwrap();
+    });
+    apps.until(|apps| {
+        let entity = apps.player.world().entity(entity);
+        let marks = [
+            entity.contains::<AttachedTo>(),
+            entity.contains::<OwnedBy>(),
+            entity.contains::<LocalSeat>(),
+            entity.contains::<Controlled>(),
+        ];
+        (marks == [false; 4]).then_some(())
+    });
 }

@@ -4,9 +4,11 @@
 //! [`Workload`] name no library, so that others can be given the same work.
 
 mod boat;
+mod convoy;
 mod drawn_error;
 mod pawn;
 mod people;
+mod report;
 mod run;
 mod scenario;
 mod shooter;
@@ -23,11 +25,17 @@ struct Guides;
 #[doc = include_str!("../../../docs/links.md")]
 struct Links;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/actors.md")]
+struct Actors;
+
 pub use boat::Boat;
+pub use convoy::Riders;
 pub use drawn_error::{Drawn, DrawnError};
 pub use pawn::{Pawn, Players, rules};
 pub use people::{Hands, Pad, Person, Source, TraceError, Traces};
-pub use run::{Game, Report, run, start, start_timed};
+pub use report::Report;
+pub use run::{Game, run, start, start_timed};
 pub use scenario::{Scenario, parse_loss};
 pub use shooter::{Actions, Combat, Shooter, Sight};
 pub use shots::Shots;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::{Parser, value_parser};
-use wakeline_bench::{Report, Scenario, Traces, Workload, parse_loss};
+use wakeline_bench::{Report, Riders, Scenario, Traces, Workload, parse_loss};
 
 /// Measures Wakeline's bytes and CPU on a simulated network, in virtual time.
 #[derive(Parser)]
@@ -83,6 +83,15 @@ fn print_table(report: &Report) {
     }
     if let Some(shots) = &report.shots {
         println!("exact shots    {} of {}", shots.exact_shots, shots.shots);
+    }
+    if let Some(Riders { rider_slip_m, rider_samples, rider_corrections }) = report.riders {
+        match rider_slip_m {
+            Some(slip) => {
+                println!("rider slip     {slip:.4} m at most, over {rider_samples} samples")
+            }
+            None => println!("rider slip     unknown: no rider stood still in view"),
+        }
+        println!("  corrections  {rider_corrections}");
     }
     println!("server CPU     {:.1} ms a second", report.server_ms);
     println!("mismatches     {} of {} states", report.mismatches, report.states_compared);

@@ -110,7 +110,7 @@ pub fn rules<P: Pawn>(cells: u32) -> Rules<P::Controls> {
     if P::IS_SHOWN_LATE { rules.shown_late::<P>() } else { rules }
 }
 
-fn bounce<P: Pawn>(world: &mut Interact<P::Controls>) {
+pub(crate) fn bounce<P: Pawn>(world: &mut Interact<P::Controls>) {
     let Some(distance) = P::BOUNCE_DISTANCE else { return };
     for pair in world.pairs::<P>(distance) {
         if let Some(both) = world.get_many_mut([pair.a, pair.b]) {

@@ -1,52 +1,17 @@
 //! Plays a workload on the simulated network, and counts what it costs.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    time::Duration,
-};
+use std::{sync::atomic::AtomicBool, time::Duration};
 
-use cpu_time::ThreadTime;
 use wakeline::{
-    Client, ClientStats, Server, ServerConfig,
+    Client,
     input::{Aim, CoarseAim},
     sim::Session,
 };
 
 use crate::{
-    Boat, Drawn, DrawnError, PACKET_OVERHEAD_BYTES, Pawn, Players, SETTLING_TIME, Scenario,
-    Shooter, Shots, TICK_RATE, Walker, Workload, rules, shots::ShotCheck,
+    Boat, Drawn, DrawnError, Pawn, Players, Report, SETTLING_TIME, Scenario, Shooter, Walker,
+    Workload, convoy, report::Meter, rules, shots::ShotCheck,
 };
-
-/// What a run cost. Bytes are per client and per second, but for the join's.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Report {
-    /// How many players a client sees, its own included.
-    pub visible: f64,
-    /// Every byte that the server hands to the transport.
-    pub payload_down: f64,
-    /// Every byte that a client hands to the transport.
-    pub payload_up: f64,
-    /// The payload down, plus an estimate of 55 bytes of headers for each datagram.
-    pub wire_down: f64,
-    /// The same, up.
-    pub wire_up: f64,
-    /// The payload down of the complete clients, by what it told.
-    pub kinds: Vec<(&'static str, f64)>,
-    /// The payload that a client had received by the time counting began.
-    pub join_bytes: f64,
-    /// The server's CPU time for each simulated second, on one thread.
-    pub server_ms: f64,
-    /// How many times a complete client's actor was compared with the server's.
-    pub states_compared: u64,
-    /// How many of those differed.
-    pub mismatches: u64,
-    /// How well the complete clients drew the actors near them.
-    #[serde(flatten)]
-    pub drawn: Drawn,
-    /// How the complete clients' shots reached the server, if there were any.
-    #[serde(flatten)]
-    pub shots: Option<Shots>,
-}
 
 /// [Runs](Scenario::run) a workload on its own link, with no recordings.
 pub fn run(
@@ -66,6 +31,7 @@ impl Scenario {
             Workload::Walkers => measure::<Walker>(self, stop),
             Workload::Shooter => measure::<Shooter<CoarseAim<10>>>(self, stop),
             Workload::Shooter16 => measure::<Shooter<Aim>>(self, stop),
+            Workload::Convoy => convoy::measure(self, stop),
             _ => measure::<Boat>(self, stop),
         }
     }
@@ -141,18 +107,9 @@ pub fn start_timed<P: Pawn>(
 }
 
 fn settle<P: Pawn>(scenario: &Scenario, mut timer: impl FnMut(&mut dyn FnMut())) -> Game<P> {
-    let &Scenario { workload, players, seed, .. } = scenario;
-    const VALID: &str = "the workloads' rules are valid";
-    let rules = rules::<P>(workload.cells(players));
-    let config = ServerConfig::default().with_seed(seed).with_max_players(players);
-    let mut session =
-        Session::new(Server::new(rules.clone(), config).expect(VALID), scenario.link());
-    for index in 0..players {
-        let client = Client::new(rules.clone(), "").expect(VALID);
-        session.join(if index < scenario.complete_clients() { client } else { client.light() });
-    }
+    let players = scenario.players;
     let mut game = Game {
-        session,
+        session: scenario.session(&rules::<P>(scenario.cells())),
         players: scenario.people(),
         shots: ShotCheck::new(players),
         controls: vec![P::Controls::default(); players],
@@ -168,72 +125,18 @@ fn settle<P: Pawn>(scenario: &Scenario, mut timer: impl FnMut(&mut dyn FnMut()))
 }
 
 fn measure<P: Pawn>(scenario: &Scenario, stop: &AtomicBool) -> Report {
-    let &Scenario { players, seconds, .. } = scenario;
     let mut game = settle::<P>(scenario, |server_work| server_work());
     let mut drawn_error = DrawnError::new(scenario.space());
-    let complete = scenario.complete_clients();
-    let before: Vec<_> = game.session.clients().map(Client::stats).collect();
-    let mut ticks = 0;
-    let mut server_time = Duration::ZERO;
-    let mut seen = 0;
-    while ticks == 0 || (ticks < seconds * TICK_RATE && !stop.load(Ordering::Relaxed)) {
-        ticks += 1;
-        game.tick(
-            |_, _| {},
-            |server_work| {
-                let start = ThreadTime::now();
-                server_work();
-                server_time += start.elapsed();
-            },
-        );
-        game.inspect(complete, &mut drawn_error);
-        seen += game
-            .session
-            .clients()
-            .take(complete)
-            .map(|client| client.confirmed().len())
-            .sum::<usize>();
+    let mut meter = Meter::start(scenario, &game.session);
+    while meter.goes_on(stop) {
+        game.tick(|_, _| {}, |server_work| meter.time(server_work));
+        game.inspect(scenario.complete_clients(), &mut drawn_error);
+        meter.count_tick(&game.session);
     }
-
-    let session = &game.session;
-    let seconds = f64::from(ticks) / f64::from(TICK_RATE);
-    let mean = |clients: usize, count: fn(&ClientStats) -> u64| {
-        let each = session
-            .clients()
-            .zip(&before)
-            .take(clients)
-            .map(|(client, before)| count(&client.stats()) - count(before));
-        each.sum::<u64>() as f64 / clients as f64 / seconds
+    // A view's tick is not the one at which it draws the actors that are shown late.
+    let drawn = match drawn_error.summary() {
+        drawn if P::IS_SHOWN_LATE => Drawn { tick_error_m: None, ahead_ms: None, ..drawn },
+        drawn => drawn,
     };
-    let payload_down = mean(players, |it| it.bytes_down);
-    let payload_up = mean(players, |it| it.bytes_up);
-    let mut kinds = vec![
-        ("inputs", mean(complete, |it| it.traffic.inputs) / 8.0),
-        ("corrections", mean(complete, |it| it.traffic.corrections) / 8.0),
-        ("snapshots", mean(complete, |it| it.traffic.snapshots) / 8.0),
-        ("arrivals", mean(complete, |it| it.traffic.actors) / 8.0),
-    ];
-    kinds.push((
-        "headers",
-        mean(complete, |it| it.bytes_down) - kinds.iter().map(|(_, bytes)| bytes).sum::<f64>(),
-    ));
-    Report {
-        visible: seen as f64 / f64::from(ticks) / complete as f64,
-        payload_down,
-        payload_up,
-        wire_down: payload_down + PACKET_OVERHEAD_BYTES * mean(players, |it| it.datagrams_down),
-        wire_up: payload_up + PACKET_OVERHEAD_BYTES * mean(players, |it| it.datagrams_up),
-        kinds,
-        join_bytes: before.iter().map(|stats| stats.bytes_down).sum::<u64>() as f64
-            / players as f64,
-        server_ms: server_time.as_secs_f64() * 1000.0 / seconds,
-        states_compared: session.audit().states_compared,
-        mismatches: session.audit().mismatches,
-        // A view's tick is not the one at which it draws the actors that are shown late.
-        drawn: match drawn_error.summary() {
-            drawn if P::IS_SHOWN_LATE => Drawn { tick_error_m: None, ahead_ms: None, ..drawn },
-            drawn => drawn,
-        },
-        shots: game.shots.summary(),
-    }
+    Report { shots: game.shots.summary(), ..meter.report(&game.session, drawn) }
 }

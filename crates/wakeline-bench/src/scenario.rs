@@ -1,6 +1,10 @@
 //! Everything that decides a run, so that each library can be given the same.
 
-use wakeline::{grid::Space, sim::Link};
+use wakeline::{
+    Client, Input, Rules, Server, ServerConfig,
+    grid::Space,
+    sim::{Link, Session},
+};
 
 use crate::{CELL_SIZE, Pawn, Players, Traces, Workload};
 
@@ -51,6 +55,19 @@ impl Scenario {
     /// The world's grid.
     pub fn space(&self) -> Space {
         Space::new(CELL_SIZE).wrapping(self.cells(), self.cells())
+    }
+
+    /// A server, and clients that are about to join it.
+    pub(crate) fn session<I: Input>(&self, rules: &Rules<I>) -> Session<I> {
+        const VALID: &str = "the workloads' rules are valid";
+        let config = ServerConfig::default().with_seed(self.seed).with_max_players(self.players);
+        let mut session =
+            Session::new(Server::new(rules.clone(), config).expect(VALID), self.link());
+        for index in 0..self.players {
+            let client = Client::new(rules.clone(), "").expect(VALID);
+            session.join(if index < self.complete_clients() { client } else { client.light() });
+        }
+        session
     }
 
     /// The people at the controls.

@@ -13,6 +13,8 @@ pub const SETTLING_TIME: Duration = Duration::from_secs(2);
 /// What QUIC, UDP and IP add to a datagram.
 pub const PACKET_OVERHEAD_BYTES: f64 = 55.0;
 const BOATS_PER_CELL: f32 = 3.5;
+/// The players on each boat of a convoy.
+pub(crate) const CREW: usize = 4;
 
 /// What the players do, and on what link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
@@ -40,6 +42,8 @@ pub enum Workload {
     Shooter16,
     /// Boats that people race with an analogue stick
     Racers,
+    /// Boats as in cruise, each with a driver and three riders who walk about on it
+    Convoy,
 }
 
 impl fmt::Display for Workload {
@@ -62,6 +66,7 @@ impl Workload {
     pub fn cells(self, players: usize) -> u32 {
         match self {
             Self::Harbour | Self::Pileup | Self::Walkers | Self::Shooter | Self::Shooter16 => 3,
+            Self::Convoy => Self::Cruise.cells(players.div_ceil(CREW)),
             _ => (players as f32 / BOATS_PER_CELL).sqrt().round().max(1.0) as u32,
         }
     }

@@ -31,6 +31,14 @@ fn cruise_and_lossy() {
 }
 
 #[test]
+fn a_convoys_riders_neither_slip_nor_are_corrected() {
+    let report = wakeline_bench::run(Workload::Convoy, 256, 10, 1, &AtomicBool::new(false));
+    let riders = report.riders.unwrap();
+    assert!(riders.rider_slip_m.unwrap() <= 0.01 && riders.rider_samples > 10_000, "{riders:?}");
+    assert_eq!((riders.rider_corrections, report.mismatches), (0, 0));
+}
+
+#[test]
 fn twitch() {
     assert_costs(Workload::Twitch, [655.0, 1480.0, 130.0, 820.0]);
 }

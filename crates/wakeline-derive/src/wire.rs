@@ -61,7 +61,7 @@ fn check(field: &Field) -> TokenStream {
     let position = field.is_position.then(|| {
         quote_spanned!(ty.span()=> const _: () = ::core::assert!(
             <#ty as ::wakeline::Wire>::HAS_POSITION,
-            "`position` goes on a `Point`, or on a type that has a `#[wire(position)]` field",
+            "`position` goes on a `Point` or a `Point3`, or on a type that has a `#[wire(position)]` field",
         );)
     });
     quote!(#(const _: () = { #constants; };)* #position)
@@ -224,20 +224,26 @@ fn position(variants: &[Variant]) -> TokenStream {
     if !variants.iter().flat_map(|variant| &variant.fields).any(|field| field.is_position) {
         return quote!();
     }
-    let through = |method: TokenStream| {
+    let through = |method: TokenStream, arguments: TokenStream, otherwise: TokenStream| {
         arms(variants, &["value"], |_, variant| {
             match variant.fields.iter().find(|field| field.is_position) {
                 Some(field) => {
                     let value = field.binding("value");
-                    quote!(__wire::Wire::#method(#value))
+                    quote!(__wire::Wire::#method(#value #arguments))
                 }
-                None => quote!(__None),
+                None => otherwise.clone(),
             }
         })
     };
-    let (shared, exclusive) = (through(quote!(position)), through(quote!(position_mut)));
+    let [shared, exclusive, with_height] =
+        [quote!(position), quote!(position_mut), quote!(position3)]
+            .map(|method| through(method, quote!(), quote!(__None)));
+    let set = through(quote!(set_position3), quote!(, at), quote!());
+    let fields = variants.iter().flat_map(|variant| &variant.fields);
+    let types = fields.filter(|field| field.is_position).map(|field| &field.ty);
     quote! {
         const HAS_POSITION: bool = true;
+        const HAS_HEIGHT: bool = false #(|| <#types as __wire::Wire>::HAS_HEIGHT)*;
 
         #[inline]
         fn position(&self) -> __Option<::wakeline::Point> {
@@ -247,6 +253,16 @@ fn position(variants: &[Variant]) -> TokenStream {
         #[inline]
         fn position_mut(&mut self) -> __Option<&mut ::wakeline::Point> {
             match (self,) { #exclusive }
+        }
+
+        #[inline]
+        fn position3(&self) -> __Option<::wakeline::Point3> {
+            match (self,) { #with_height }
+        }
+
+        #[inline]
+        fn set_position3(&mut self, at: ::wakeline::Point3) {
+            match (self,) { #set }
         }
     }
 }

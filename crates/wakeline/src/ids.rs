@@ -43,12 +43,14 @@ impl NetId {
     }
 }
 
-/// It is as a derive would have it, except that a writer can rename a provisional id.
+/// It is as a derive would have it, except that a writer can rename it.
 impl Wire for NetId {
     #[inline]
     fn encode(&self, writer: &mut BitWriter) {
         match &mut writer.renames {
-            Some(renames) if self.is_provisional() => renames.apply(self.0).encode(writer),
+            Some(renames) if renames.is_cleaning || self.is_provisional() => {
+                renames.apply(self.0).encode(writer)
+            }
             _ => self.0.encode(writer),
         }
     }
@@ -119,6 +121,11 @@ impl fmt::Debug for PlayerKey {
 /// A team, or any other set of players and actors that share secrets. The game chooses the numbers.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Group(pub u32);
+
+/// A space of its own, such as a dungeon or one match of many. The game chooses the numbers. An instance is nothing
+/// but the actors that are [in it](crate::World::set_instance), so there is none to create or to delete.
+#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instance(pub u32);
 
 /// The number of one kind of replicated state: the held input, the tags, a type of element, or sleep.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq)]

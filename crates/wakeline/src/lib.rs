@@ -67,9 +67,10 @@ pub use client::{
     stats::ClientStats,
 };
 pub use flags::FlagSet;
-pub use ids::{Group, NetId, PlayerId, PlayerKey};
+pub use ids::{Group, Instance, NetId, PlayerId, PlayerKey};
 pub use input::{Input, Stick};
-pub use math::{Point, Random};
+pub use limits::LimitError;
+pub use math::{Point, Point3, Random, Rotation};
 pub use protocol::{MIN_DATAGRAM_BYTES, disconnect::Disconnect, frame::traffic::Traffic};
 pub use replication::{inspect::Inspected, mismatch::Mismatch};
 pub use rules::{Rules, hooks::Applicant, mistakes::RulesError};
@@ -84,6 +85,7 @@ pub use simulation::{
     finder::Pair,
     interact::Interact,
     outbox::{Owner, SendError},
+    perspective::Viewpoint,
     referee::Referee,
     step::Step,
 };
@@ -91,4 +93,6 @@ pub use stable_vec::{Id, StableVec, WithIds};
 pub use text::plain_text;
 pub use warning::Warning;
 pub use wire::Wire;
-pub use world::{ActorId, Element, Query, QueryMut, World, ground};
+pub use world::{
+    ActorId, Element, Query, QueryMut, World, attach::AttachError, ground, location::Location,
+};

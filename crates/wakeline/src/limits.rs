@@ -14,6 +14,30 @@ pub(crate) const MAX_UNRELIABLE_BYTES: usize = 900;
 pub(crate) const MAX_COMMAND_BYTES: usize = 512;
 pub(crate) const MAX_EFFECT_BYTES: usize = 256;
 
+pub(crate) const MAX_LOCAL_SEATS: usize = 8;
+/// For one player, beside the actors that they control.
+pub(crate) const MAX_VIEWPOINTS: usize = 32;
+pub(crate) const MAX_GROUPS: usize = 8;
+/// The most scopes in one view, beside the one that everyone watches. Past it the farthest are left out.
+pub(crate) const MAX_WATCHES: usize = 1024;
+
+/// A call asked for more than one player can have. Nothing has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LimitError {
+    /// The seat is not among the rules' [`local_seats`](crate::Rules::local_seats).
+    #[error(
+        "there is no such local seat: `Rules::local_seats` allows up to 8, counted from 0, and a client gives the input of seat 0 to `update`"
+    )]
+    Seats,
+    /// There were more than 32.
+    #[error("a player can have at most 32 viewpoints, beside the actors that they control")]
+    Viewpoints,
+    /// There were more than 8.
+    #[error("a player can be in at most 8 groups")]
+    Groups,
+}
+
 /// Adds to a queue that keeps only its newest `limit` items.
 pub(crate) fn push_bounded<T>(queue: &mut VecDeque<T>, limit: usize, item: T) {
     if queue.len() >= limit {

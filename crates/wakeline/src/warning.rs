@@ -18,6 +18,7 @@ impl fmt::Display for Warning {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Trap {
     NoPosition,
+    NearInInstances,
     CalledTwice(&'static str),
     TooLarge(&'static str),
     ElementTooLarge(&'static str),

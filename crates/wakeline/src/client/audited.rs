@@ -17,6 +17,11 @@ impl<I: Input> Client<I> {
         self.presentation.worlds()
     }
 
+    /// Whether the next update takes a press of a further local seat.
+    pub(crate) fn has_seat_press(&self) -> bool {
+        self.inputs.has_press()
+    }
+
     pub(crate) fn is_gliding(&self, actor: ActorId) -> bool {
         self.presentation.is_gliding(actor)
     }

@@ -4,6 +4,7 @@
 pub(crate) mod actor_event;
 mod audited;
 mod connection;
+pub(crate) mod controlled;
 mod inbox;
 pub(crate) mod link;
 pub(crate) mod messages;
@@ -31,8 +32,8 @@ use crate::{
     flags::{FlagSet, to_bits},
     grid::Cell,
     ids::PlayerKey,
-    input::Input,
-    limits::{MAX_GREETING_BYTES, MAX_NAME_BYTES},
+    input::{Input, LocalInputs},
+    limits::{LimitError, MAX_GREETING_BYTES, MAX_NAME_BYTES},
     protocol::frame::traffic::Traffic,
     protocol::{disconnect::Disconnect, packet::handshake::Hello},
     replication::{
@@ -59,6 +60,8 @@ pub struct Client<I> {
     guesses: Guesses,
     presentation: Presentation<I>,
     inbox: Inbox,
+    /// What the next update takes for the local seats.
+    inputs: LocalInputs<I>,
     is_light: bool,
     stats: ClientStats,
     warnings: Warnings,
@@ -75,11 +78,12 @@ impl<I: Input> Client<I> {
             key: None,
         };
         Ok(Self {
-            connection: Connection::new(hello, rules.timing),
+            connection: Connection::new(hello, rules.timing, rules.local_seats),
             replica: Replica::new(rules.clone()),
             guesses: Guesses::default(),
             presentation: Presentation::new(rules.clone()),
             inbox: Inbox::default(),
+            inputs: LocalInputs::default(),
             is_light: false,
             stats: ClientStats::default(),
             warnings: Warnings::default(),
@@ -172,11 +176,30 @@ impl<I: Input> Client<I> {
         self.receive_observed(now, datagram, &mut |_, _, _| {});
     }
 
+    /// Says what the player in a further [local seat](Rules::local_seats) is doing, from 1 on, for the next
+    /// [`update`](Self::update), which itself takes the input of seat 0. It holds until the next call, and its presses count once.
+    pub fn set_seat_input(&mut self, seat: usize, mut input: I) -> Result<(), LimitError> {
+        if !(1..self.rules.local_seats).contains(&seat) {
+            return Err(LimitError::Seats);
+        }
+        input.absorb(self.inputs.seat_mut(seat));
+        *self.inputs.seat_mut(seat) = input;
+        Ok(())
+    }
+
     /// Moves the clock on, and takes what the player is doing.
     pub fn update(&mut self, now: Duration, input: I) {
+        self.inputs.first = input;
+        let mut inputs = self.inputs.clone();
+        self.inputs.end_tick();
+        for seat in 0..self.rules.local_seats {
+            inputs.seat_mut(seat).quantize();
+            // The server does the same, so prediction must.
+            self.rules.cleaner.clean(inputs.seat_mut(seat), |_| true);
+        }
         self.inbox.pass_time(now.saturating_sub(self.connection.now()));
         // The player was looking at the view of the update before.
-        self.connection.update(now, (input, self.presentation.moment()), &mut self.inbox.probe);
+        self.connection.update(now, (inputs, self.presentation.moment()), &mut self.inbox.probe);
         if let Some(present) = self.connection.uplink.present()
             && self.is_playing()
         {
@@ -241,7 +264,7 @@ impl<I: Input> Client<I> {
         self.presentation.take_event()
     }
 
-    /// The cells of the grid that the client watches.
+    /// The cells of the grid that the client watches, in any layer or instance.
     pub fn cells(&self) -> impl Iterator<Item = Cell> {
         self.replica.cells()
     }

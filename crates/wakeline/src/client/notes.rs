@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use crate::{
-    grid::Cell,
+    client::controlled::Controlled,
     ids::{KindId, MessageId, NetId, PlayerId},
     replication::{cause::Cause, moment::Moment},
-    world::ActorId,
+    world::{ActorId, location::Address},
 };
 
 /// An effect as the client knows it. Its actor may be provisional.
@@ -62,10 +62,10 @@ pub(crate) struct FrameNote {
     pub(crate) tick: u64,
     /// Whether it followed on from the frame before.
     pub(crate) is_replayed: bool,
-    /// Those of the scopes that are watched exactly.
-    pub(crate) cells: Vec<Option<Cell>>,
+    /// Those that are watched exactly.
+    pub(crate) scopes: Vec<Address>,
     /// Sorted. Each says whether the actor has a seat or is followed, which a coarse one is not.
     pub(crate) actors: Vec<(NetId, ActorId, bool)>,
-    pub(crate) controlled: Option<NetId>,
+    pub(crate) controlled: Controlled<NetId>,
     pub(crate) player: Option<PlayerId>,
 }

@@ -60,6 +60,11 @@ impl Space {
         fits(columns) && fits(rows)
     }
 
+    #[inline]
+    pub(crate) fn wraps(&self) -> bool {
+        self.wrap_cells.is_some()
+    }
+
     /// The width of a cell, in metres.
     pub fn cell_size(&self) -> f32 {
         Point::to_metres([self.cell_units; 2])[0]

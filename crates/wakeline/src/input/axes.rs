@@ -82,6 +82,11 @@ impl Axes {
         self.has_numbers
     }
 
+    /// Whether some part of the input has a shape that it does not know.
+    pub(crate) fn has_rest(&self) -> bool {
+        self.rest.is_some()
+    }
+
     #[inline]
     pub(crate) fn zeros(&self) -> Values {
         Values::from_elem(0, self.axes.len())
@@ -162,7 +167,9 @@ impl Axes {
                 fixed(bit_width(nearest(max / step).wrapping_sub(nearest(min / step)) as u64))
             }
             Schema::Angle { bits } => fixed((*bits).min(64)),
-            Schema::Named("u32" | "u64" | "usize") => Field::Unsigned(self.add(Sort::Number, 64)),
+            Schema::Named("u32" | "u64" | "usize" | "NonZeroU64") => {
+                Field::Unsigned(self.add(Sort::Number, 64))
+            }
             Schema::Named("i32" | "i64" | "isize") => Field::Signed(self.add(Sort::Number, 64)),
             Schema::Named("Point") => Field::Point([(); 2].map(|()| self.add(Sort::Number, 64))[0]),
             Schema::Flags(flags) => {

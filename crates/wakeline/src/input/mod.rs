@@ -17,7 +17,9 @@
 mod aim;
 pub(crate) mod axes;
 mod buttons;
+pub(crate) mod cleaner;
 mod coarse_aim;
+mod local;
 mod private;
 mod queue;
 mod stick;
@@ -26,18 +28,29 @@ mod tick_queue;
 pub use aim::{Aim, AimTracker};
 pub use buttons::Buttons;
 pub use coarse_aim::CoarseAim;
+pub(crate) use local::LocalInputs;
 pub use private::Private;
 pub use queue::ActionQueue;
 pub use stick::{Stick, StickFilter};
 pub(crate) use tick_queue::TickQueue;
 pub use wakeline_derive::Input;
 
-use crate::wire::Wire;
+use crate::{
+    ids::NetId,
+    math::{Point, Point3},
+    wire::Wire,
+};
 
 /// What a player or an AI does in one tick. The default value is doing nothing.
 ///
 /// Its fields are held, as a stick is, or one-shot, as a press is. Derive it for a struct whose
-/// fields are all inputs; `bool` and the small integers count as held. Wrap any other value that is held:
+/// fields are all inputs. `bool`, numbers, points and `Option<NetId>` count as held, and options and arrays of inputs
+/// are inputs too.
+///
+/// The server does not take a client's word for everything. A float that is not finite becomes zero. An id of an actor
+/// that the player neither sees nor owns becomes one that [resolves](crate::World::resolve) to nothing.
+///
+/// Any other value that is simply held needs one line:
 ///
 /// ```
 /// use wakeline::{Input, Wire};
@@ -51,7 +64,8 @@ use crate::wire::Wire;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an input",
     note = "for a struct of your own whose fields are inputs, add `#[derive(Input)]` to it",
-    note = "for a float or any other value that is simply held, wrap it: `#[derive(Wire, Clone, Default)] struct Throttle(f32);` and `impl Input for Throttle {{}}`"
+    note = "for a value of your own that is simply held, such as an enum, write `impl Input for Order {{}}`",
+    note = "to name an actor, use `Option<NetId>`"
 )]
 pub trait Input: Wire + Clone + Default + Send + Sync + 'static {
     /// Whether it has a [`Private`] part.
@@ -109,9 +123,43 @@ impl<I: Input> Input for Option<I> {
     }
 }
 
+impl<I: Input, const N: usize> Input for [I; N]
+where
+    Self: Default,
+{
+    const HAS_PRIVATE: bool = I::HAS_PRIVATE;
+
+    fn redact(&mut self) {
+        self.iter_mut().for_each(I::redact);
+    }
+
+    fn end_tick(&mut self) {
+        self.iter_mut().for_each(I::end_tick);
+    }
+
+    fn absorb(&mut self, earlier: &Self) {
+        for (input, earlier) in self.iter_mut().zip(earlier) {
+            input.absorb(earlier);
+        }
+    }
+
+    fn release(&mut self) {
+        self.iter_mut().for_each(I::release);
+    }
+}
+
 impl Input for () {}
 impl Input for bool {}
 impl Input for u8 {}
 impl Input for i8 {}
 impl Input for u16 {}
 impl Input for i16 {}
+impl Input for u32 {}
+impl Input for i32 {}
+impl Input for u64 {}
+impl Input for i64 {}
+impl Input for f32 {}
+impl Input for f64 {}
+impl Input for Point {}
+impl Input for Point3 {}
+impl Input for Option<NetId> {}

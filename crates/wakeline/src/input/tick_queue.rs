@@ -3,7 +3,7 @@
 
 use std::{collections::VecDeque, mem};
 
-use super::Input;
+use super::{Input, LocalInputs};
 
 /// More than two seconds at the highest tick rate. Beyond it the oldest join.
 const CAPACITY: usize = 512;
@@ -13,7 +13,7 @@ const STREAM: u8 = 3;
 
 struct Waiting<I, Note> {
     due: u64,
-    input: I,
+    input: LocalInputs<I>,
     press: Option<Note>,
     is_stream: bool,
 }
@@ -21,7 +21,7 @@ struct Waiting<I, Note> {
 /// Each press carries a `Note`, which comes out with it.
 pub(crate) struct TickQueue<I, Note> {
     waiting: VecDeque<Waiting<I, Note>>,
-    held: I,
+    held: LocalInputs<I>,
     /// The low bits of the last tick that was pushed.
     last_due: u16,
     presses_in_a_row: u8,
@@ -30,7 +30,7 @@ pub(crate) struct TickQueue<I, Note> {
 impl<I: Input, Note> TickQueue<I, Note> {
     /// Makes `input` hold from the tick `due` on. Inputs keep the order in which they were pushed.
     #[inline]
-    pub(crate) fn push(&mut self, due: u64, mut input: I, press: Option<Note>) {
+    pub(crate) fn push(&mut self, due: u64, mut input: LocalInputs<I>, press: Option<Note>) {
         for later in self.waiting.iter_mut().rev().take_while(|it| it.due > due) {
             later.due = due;
         }
@@ -65,7 +65,7 @@ impl<I: Input, Note> TickQueue<I, Note> {
     /// The input for `tick`, with the note of its press if it has one. At most `backlog` presses that are
     /// due stay for later ticks, and any more join this one.
     #[inline]
-    pub(crate) fn take(&mut self, tick: u64, backlog: usize) -> (&I, Option<Note>) {
+    pub(crate) fn take(&mut self, tick: u64, backlog: usize) -> (&LocalInputs<I>, Option<Note>) {
         self.held.end_tick();
         let mut press = None;
         while let Some(next) = self.waiting.front().filter(|it| it.due <= tick) {
@@ -92,6 +92,11 @@ impl<I: Input, Note> TickQueue<I, Note> {
 
 impl<I: Default, Note> Default for TickQueue<I, Note> {
     fn default() -> Self {
-        Self { waiting: VecDeque::new(), held: I::default(), last_due: 0, presses_in_a_row: 0 }
+        Self {
+            waiting: VecDeque::new(),
+            held: LocalInputs::default(),
+            last_due: 0,
+            presses_in_a_row: 0,
+        }
     }
 }

@@ -4,13 +4,17 @@
 //! simulation code uses these instead. The `clippy.toml` beside this crate's manifest bans the others.
 
 mod point;
+mod point3;
 mod random;
+mod rotation;
 
 use std::f32::consts::{PI, TAU};
 
 pub(crate) use point::Area;
 pub use point::Point;
+pub use point3::Point3;
 pub use random::Random;
+pub use rotation::Rotation;
 
 macro_rules! portable {
     ($($name:ident($($argument:ident),+) = $libm:ident;)*) => {$(

@@ -27,7 +27,7 @@ impl Point {
     /// How far a point can be from the origin along either axis, in metres.
     pub const LIMIT: f64 = 1e9;
     pub(crate) const UNITS_PER_METRE: f64 = 1024.0;
-    const LIMIT_UNITS: i64 = (Self::LIMIT * Self::UNITS_PER_METRE) as i64;
+    pub(crate) const LIMIT_UNITS: i64 = (Self::LIMIT * Self::UNITS_PER_METRE) as i64;
 
     /// The nearest point to these coordinates. NaN counts as zero.
     pub const fn new(x: f64, y: f64) -> Self {

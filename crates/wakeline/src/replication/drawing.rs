@@ -3,12 +3,11 @@
 
 use super::{
     fading::{Error, Errors},
-    locator::Locator,
     trail::{Trails, TrailsOf},
 };
 use crate::{
     wire::{Blend, Wire},
-    world::{ActorId, Element, World},
+    world::{ActorId, Element, World, locator::Locator},
 };
 
 pub(crate) trait Drawer: Send + Sync {
@@ -39,19 +38,43 @@ pub(crate) trait Drawer: Send + Sync {
 /// The game's test of whether a change is a teleport.
 type Test<T> = fn(&T, &T) -> bool;
 
-pub(crate) struct DrawerOf<T>(pub(crate) Option<Test<T>>);
+pub(crate) enum DrawerOf<T> {
+    Smooth,
+    Teleporting(Test<T>),
+    /// The element says what the actor's position is measured from. So any change is a jump, as is gaining or losing it.
+    Frame,
+}
+
+impl<T> Clone for DrawerOf<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for DrawerOf<T> {}
 
 impl<T: Wire> DrawerOf<T> {
     #[inline]
-    pub(super) fn is_jump(&self, locator: &Locator, before: &T, after: &T) -> bool {
-        locator.is_teleport(before.position(), after.position())
-            || self.0.is_some_and(|test| !before.same(after) && test(before, after))
+    pub(super) fn is_jump(self, locator: &Locator, before: Option<&T>, after: Option<&T>) -> bool {
+        let (Some(before), Some(after)) = (before, after) else {
+            return matches!(self, Self::Frame) && before.is_some() != after.is_some();
+        };
+        locator.is_teleport(before.position3(), after.position3())
+            || match self {
+                Self::Smooth => false,
+                Self::Teleporting(test) => !before.same(after) && test(before, after),
+                Self::Frame => !before.same(after),
+            }
+    }
+
+    fn can_jump(self) -> bool {
+        T::HAS_POSITION || !matches!(self, Self::Smooth)
     }
 }
 
 impl<T: Element + Wire> Drawer for DrawerOf<T> {
     fn trails(&self) -> Box<dyn Trails> {
-        Box::new(TrailsOf::new(Self(self.0)))
+        Box::new(TrailsOf::new(*self))
     }
 
     fn errors(&self) -> Box<dyn Errors> {
@@ -59,11 +82,10 @@ impl<T: Element + Wire> Drawer for DrawerOf<T> {
     }
 
     fn has_jumped(&self, locator: &Locator, before: &World, after: &World, actor: ActorId) -> bool {
-        (T::HAS_POSITION || self.0.is_some())
-            && before
-                .get(actor)
-                .zip(after.get(actor))
-                .is_some_and(|(a, b)| self.is_jump(locator, a, b))
+        self.can_jump()
+            && before.contains(actor)
+            && after.contains(actor)
+            && self.is_jump(locator, before.get(actor), after.get(actor))
     }
 
     fn find_jumps(
@@ -73,12 +95,14 @@ impl<T: Element + Wire> Drawer for DrawerOf<T> {
         after: &World,
         jumped: &mut Vec<ActorId>,
     ) {
-        if !T::HAS_POSITION && self.0.is_none() {
-            return;
-        }
-        for (actor, after, before) in after.unlike::<T>(before) {
-            if self.is_jump(locator, before, after) {
-                jumped.push(actor);
+        if matches!(self, Self::Frame) {
+            let changed = after.unlike_or_lacking::<T>(before);
+            jumped.extend(changed.filter(|&actor| self.has_jumped(locator, before, after, actor)));
+        } else if self.can_jump() {
+            for (actor, after, before) in after.unlike::<T>(before) {
+                if self.is_jump(locator, Some(before), Some(after)) {
+                    jumped.push(actor);
+                }
             }
         }
     }

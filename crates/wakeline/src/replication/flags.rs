@@ -7,9 +7,8 @@ use super::{
     tracking::{ChangeSink, Oversized, Tracker},
 };
 use crate::{
-    grid::Space,
     wire::{BitReader, BitWriter, DecodeError},
-    world::{ActorId, ActorMap, Journal, World},
+    world::{ActorId, ActorMap, Journal, World, locator::Locator},
 };
 
 /// A few bits that every actor has. They always go whole.
@@ -83,7 +82,7 @@ impl Tracker for Flags {
     fn flush(
         &self,
         world: &mut World,
-        _space: Option<Space>,
+        _locator: &Locator,
         scratch: &mut BitWriter,
         sink: ChangeSink<'_>,
     ) -> Option<Oversized> {

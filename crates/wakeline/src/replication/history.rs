@@ -1,18 +1,25 @@
 //! Keeps the recent past of each actor that is shown late: all its elements and its tags. Clients draw from it, and
 //! the server judges shots by it with the same code.
 
-use std::any::{Any, TypeId};
+use std::{
+    any::{Any, TypeId},
+    iter,
+};
 
 use super::{
     kinds::{Kind, Kinds},
-    locator::Locator,
     moment::Moment,
     trail::{Past, Recording, Trail, Trails, TrailsOf},
 };
 use crate::{
-    ids::{KindId, NetId},
+    ids::{Instance, KindId, NetId},
     wire::Wire,
-    world::{ActorId, ActorMap, Element, World},
+    world::{
+        ActorId, ActorMap, Element, World,
+        attach::{MAX_ATTACH_DEPTH, Parent},
+        location::{Location, Placement},
+        locator::Locator,
+    },
 };
 
 /// The ticks for which an actor has been shown late.
@@ -23,6 +30,9 @@ pub(crate) struct Life {
     exact_from: u64,
     /// For an actor that is kept although it has gone: the tick that it did not outlast, and its id.
     pub(crate) end: Option<(u64, NetId)>,
+    /// Whether it is late only because one of its parents is.
+    is_inherited: bool,
+    instance: Option<Instance>,
     /// The ticks in which it jumped.
     teleports: Vec<u64>,
     tags: Trail<u64>,
@@ -72,12 +82,17 @@ impl History {
         }
         let oldest = tick.saturating_sub(self.depth);
         let mut new = Vec::new();
-        for &actor in kinds.shown_late().flat_map(|kind| kind.codec.actors(world)) {
-            let Some(life) = self.lives.get_mut(actor) else {
+        let riders = riders_of_late(world, kinds, locator);
+        for &actor in kinds.shown_late().flat_map(|kind| kind.codec.actors(world)).chain(&riders) {
+            // An actor has no past in an instance that it has just entered.
+            let instance = locator.instance(world, actor);
+            let Some(life) = self.lives.get_mut(actor).filter(|life| life.instance == instance)
+            else {
                 new.push(actor);
                 continue;
             };
             life.last = tick;
+            life.is_inherited = false;
             if *life.tags.newest() != world.shared_tag_bits(actor) {
                 life.tags.push(tick, world.shared_tag_bits(actor), oldest);
             }
@@ -91,10 +106,15 @@ impl History {
                 last: tick,
                 exact_from: tick,
                 end: None,
+                is_inherited: false,
+                instance: locator.instance(world, actor),
                 teleports: Vec::new(),
                 tags,
             };
             self.lives.insert(actor, life);
+        }
+        for actor in riders {
+            self.lives.get_mut(actor).expect("it was just recorded").is_inherited = true;
         }
         let mut recording = Recording { tick, oldest, world, locator, lives: &mut self.lives };
         for (_, trails) in &mut self.trails {
@@ -154,6 +174,44 @@ impl History {
         Some(self.trails_of::<T>(actor)?.at(actor, Past { moment, locator, lives: &self.lives }))
     }
 
+    /// Whether a player draws an actor from the history. Their own are predicted, and so is what is late only because
+    /// it rides on those.
+    pub(crate) fn is_late_for(
+        &self,
+        world: &World,
+        actor: ActorId,
+        is_own: impl Fn(ActorId) -> bool,
+    ) -> bool {
+        let Some(life) = self.life(actor) else { return false };
+        let lineage = iter::successors(Some(actor), |&it| world.parent(it));
+        !lineage.take(if life.is_inherited { 1 + MAX_ATTACH_DEPTH } else { 1 }).any(is_own)
+    }
+
+    /// Where a player drew an actor at a moment: it and each of its parents as they were then if they are late, and
+    /// otherwise as they are. It gives nothing if one of those parents has gone since.
+    pub(crate) fn locate(
+        &self,
+        world: &World,
+        actor: ActorId,
+        (moment, locator): (Moment, &Locator),
+        is_own: impl Fn(ActorId) -> bool,
+    ) -> Option<Location> {
+        let placement_of = |actor| {
+            if !self.is_late_for(world, actor, &is_own) {
+                return locator.placement(world, actor);
+            }
+            let (mut placement, past) =
+                (Placement::default(), Past { moment, locator, lives: &self.lives });
+            for ((_, trails), element) in self.trails.iter().zip(&self.types) {
+                if locator.sources().any(|source| source == *element) {
+                    trails.read(actor, past, &mut |value| locator.add_to(&mut placement, value));
+                }
+            }
+            placement
+        };
+        locator.compose(world, placement_of(actor), placement_of)
+    }
+
     pub(crate) fn tags_at(&self, actor: ActorId, tick: u64) -> Option<u64> {
         Some(*self.life(actor)?.tags.at(tick))
     }
@@ -207,4 +265,18 @@ impl History {
             trails.forget(&ended);
         }
     }
+}
+
+/// What rides on an actor that is shown late is late too, so that the two come and go together.
+fn riders_of_late(world: &World, kinds: &Kinds, locator: &Locator) -> Vec<ActorId> {
+    if !locator.has_attaching() {
+        return Vec::new();
+    }
+    let attached = world.iter::<Parent>().map(|(actor, _)| actor);
+    attached
+        .filter(|&actor| {
+            !kinds.is_shown_late(world, actor)
+                && locator.lineage(world, actor).skip(1).any(|it| kinds.is_shown_late(world, it))
+        })
+        .collect()
 }

@@ -48,7 +48,7 @@ impl FieldEdit {
     ) -> Option<Self> {
         let (kind, schema) = kinds.iter().find_map(|kind| {
             let (_, schema) = kind.element.as_ref()?;
-            (schema.name() == element && kind.codec.is_on(world, actor))
+            (schema.name() == element && !kind.is_built_in && kind.codec.is_on(world, actor))
                 .then_some((kind.id, schema))
         })?;
         let bytes = value.to_bytes(schema_of(schema, field)?)?;
@@ -58,7 +58,7 @@ impl FieldEdit {
     /// Gives nothing if the edit makes no sense, and then changes nothing.
     pub(crate) fn apply(&self, kinds: &Kinds, world: &mut World) -> Option<()> {
         let actor = world.resolve(self.actor)?;
-        let kind = kinds.get(self.kind)?;
+        let kind = kinds.get(self.kind).filter(|kind| !kind.is_built_in)?;
         let (_, schema) = kind.element.as_ref()?;
         let mut value = Value::from_bytes(schema, &kind.codec.bytes(world, actor)?)?;
         let part = match (&mut value, self.field) {

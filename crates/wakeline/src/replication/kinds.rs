@@ -9,7 +9,6 @@ use super::{
     drawing::{Drawer, DrawerOf},
     flags::Flags,
     held_input::Held,
-    locator::{Locator, Positioned},
     tracking::Tracker,
 };
 use crate::{
@@ -17,7 +16,11 @@ use crate::{
     ids::KindId,
     input::Input,
     wire::{BitReader, DecodeError, Schema, Wire, bit_width},
-    world::{ActorId, Element, World},
+    world::{
+        ActorId, Element, World,
+        locator::{Extras, Locator},
+        positioned::{PositionOf, Positioned},
+    },
 };
 
 /// One row of the table: the held input, the tags, one type of element, or sleep.
@@ -28,6 +31,8 @@ pub(crate) struct Kind {
     /// Whether it has an update, so that it changes without a word on the wire.
     pub(crate) is_component: bool,
     pub(crate) is_shown_late: bool,
+    /// Whether it is an element that the library keeps: an actor's parent, instance or owner.
+    pub(crate) is_built_in: bool,
     /// The type and the schema of one of the game's elements.
     pub(crate) element: Option<(TypeId, Schema)>,
     pub(crate) codec: Arc<dyn Codec>,
@@ -44,8 +49,12 @@ impl Kind {
         let erased = Arc::new(ElementType::<T>(PhantomData));
         Self {
             element: Some((TypeId::of::<T>(), T::schema())),
-            drawer: Some(Arc::new(DrawerOf::<T>(None))),
-            positioned: if T::HAS_POSITION { Some(erased.clone()) } else { None },
+            drawer: Some(Arc::new(DrawerOf::<T>::Smooth)),
+            positioned: if T::HAS_POSITION {
+                Some(Arc::new(PositionOf::<T>(PhantomData)))
+            } else {
+                None
+            },
             ..Self::plain(erased)
         }
     }
@@ -56,6 +65,7 @@ impl Kind {
             audience: Audience::All,
             is_component: false,
             is_shown_late: false,
+            is_built_in: false,
             element: None,
             codec: erased.clone(),
             tracker: erased,
@@ -72,6 +82,10 @@ impl Kind {
 
     pub(crate) fn has_position(&self) -> bool {
         self.positioned.is_some()
+    }
+
+    pub(crate) fn has_height(&self) -> bool {
+        self.positioned.as_ref().is_some_and(|it| it.has_height())
     }
 
     /// Overwrites the actor's value, as [`Codec::read`] does, and adds what that took to its row of `bits`.
@@ -123,10 +137,15 @@ impl Kinds {
         Self { has_late: all.iter().any(|kind| kind.is_shown_late), all, secrets }
     }
 
-    pub(crate) fn locator(&self, space: Option<Space>, teleport_distance: f32) -> Locator {
+    pub(crate) fn locator(
+        &self,
+        space: Option<Space>,
+        teleport_distance: f32,
+        extras: Extras,
+    ) -> Locator {
         let positioned =
             self.iter().filter_map(|kind| Some((kind.positioned.clone()?, kind.is_component)));
-        Locator::new(space, teleport_distance, positioned)
+        Locator::new(space, teleport_distance, positioned, extras)
     }
 
     /// Lists, in order, the actors that are drawn as a jump between two worlds.
@@ -189,11 +208,19 @@ impl Kinds {
         self.has_late
     }
 
+    /// Whether an actor has an element that is shown late.
+    #[inline]
+    pub(crate) fn is_shown_late(&self, world: &World, actor: ActorId) -> bool {
+        self.has_late && self.shown_late().any(|kind| kind.codec.is_on(world, actor))
+    }
+
     /// Whether an actor has server-only elements, and nothing that replicates.
     pub(crate) fn is_server_only(&self, world: &World, actor: ActorId) -> bool {
         world.has_unreplicated(actor)
             && world.shared_tag_bits(actor) == 0
-            && !self.iter().any(|kind| kind.element.is_some() && kind.codec.is_on(world, actor))
+            && !self.iter().any(|kind| {
+                kind.element.is_some() && !kind.is_built_in && kind.codec.is_on(world, actor)
+            })
     }
 
     pub(crate) fn drawers(&self) -> impl Iterator<Item = &dyn Drawer> {

@@ -7,9 +7,10 @@ use super::{
 };
 use crate::{
     ids::{MessageId, NetId},
+    input::LocalInputs,
     limits::{MAX_COMMAND_BYTES, MAX_REASON_BYTES},
-    math::Point,
     wire::Wire,
+    world::location::Address,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +56,7 @@ impl Command {
 
 /// What the player does in one tick, as far as the client can tell.
 pub(crate) struct Act<I> {
-    pub(crate) input: I,
+    pub(crate) inputs: LocalInputs<I>,
     pub(crate) lag: Lag,
     /// The last press by then.
     pub(crate) press: Option<Press>,
@@ -84,8 +85,8 @@ pub(crate) struct Refused {
 pub(crate) struct Effect {
     pub(crate) actor: NetId,
     pub(crate) maker: Maker,
-    /// Where its actor was.
-    pub(crate) near: Option<Point>,
+    /// The scope where its actor was.
+    pub(crate) scope: Address,
     pub(crate) message_type: MessageId,
     pub(crate) bytes: Vec<u8>,
 }

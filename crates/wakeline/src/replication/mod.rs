@@ -13,7 +13,7 @@ pub(crate) mod held_input;
 pub(crate) mod history;
 pub(crate) mod inspect;
 pub(crate) mod kinds;
-pub(crate) mod locator;
+
 pub(crate) mod message;
 pub(crate) mod mismatch;
 pub(crate) mod moment;

@@ -9,7 +9,7 @@ use crate::{
     limits::MAX_ELEMENT_BYTES,
     warning::{Trap, Warnings},
     wire::{BitWriter, Wire},
-    world::{ActorId, ActorMap, Column, Element, World},
+    world::{ActorId, ActorMap, Column, Element, World, locator::Locator},
 };
 
 /// The half of a tick in which a change takes effect.
@@ -29,7 +29,7 @@ pub(crate) trait Tracker: Send + Sync {
     fn flush(
         &self,
         world: &mut World,
-        space: Option<Space>,
+        locator: &Locator,
         scratch: &mut BitWriter,
         sink: ChangeSink<'_>,
     ) -> Option<Oversized>;
@@ -75,10 +75,18 @@ impl<T: Element + Wire> Tracker for ElementType<T> {
     fn flush(
         &self,
         world: &mut World,
-        space: Option<Space>,
+        locator: &Locator,
         scratch: &mut BitWriter,
         sink: ChangeSink<'_>,
     ) -> Option<Oversized> {
+        let mut attached = ActorMap::default();
+        if T::HAS_POSITION && locator.wraps_roots_only() {
+            for &actor in world.column::<T>()?.before.as_ref()?.actors() {
+                if locator.is_attached(world, actor) {
+                    attached.push(actor, ());
+                }
+            }
+        }
         let Some(Column { elements, before: Some(before), .. }) = world.column_mut::<T>() else {
             return None;
         };
@@ -86,7 +94,7 @@ impl<T: Element + Wire> Tracker for ElementType<T> {
         for (actor, before) in before.drain() {
             let mut now = elements.get_mut(actor);
             if let Some(value) = now.as_deref_mut() {
-                normalize(value, space);
+                normalize(value, locator.space().filter(|_| !attached.contains(actor)));
             }
             if difference(before.as_ref(), now.as_deref()).is_none() {
                 continue;

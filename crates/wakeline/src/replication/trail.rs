@@ -3,10 +3,10 @@
 
 use std::{any::Any, collections::VecDeque};
 
-use super::{drawing::DrawerOf, history::Life, locator::Locator, moment::Moment};
+use super::{drawing::DrawerOf, history::Life, moment::Moment};
 use crate::{
     wire::Wire,
-    world::{ActorId, ActorMap, Element, World},
+    world::{ActorId, ActorMap, Element, World, locator::Locator},
 };
 
 /// Each value with the tick that left it so. It is never empty.
@@ -78,6 +78,9 @@ pub(crate) trait Trails: Any + Send + Sync {
 
     /// Makes these actors' elements what they were.
     fn show(&self, world: &mut World, actors: &[ActorId], past: Past<'_>);
+
+    /// Gives `read` what an actor's element was, if it had one.
+    fn read(&self, actor: ActorId, past: Past<'_>, read: &mut dyn FnMut(&dyn Any));
 }
 
 pub(super) struct TrailsOf<T> {
@@ -135,10 +138,10 @@ impl<T: Element + Wire> Trails for TrailsOf<T> {
             present += usize::from(now.is_some());
             match (trail.newest(), now) {
                 (Some(before), Some(now)) if before.same(now) => continue,
-                (Some(before), Some(now)) if self.drawer.is_jump(locator, before, now) => {
+                (None, None) => continue,
+                (before, now) if self.drawer.is_jump(locator, before.as_ref(), now) => {
                     lives.get_mut(actor).expect("a trail has a life").teleport(tick, oldest);
                 }
-                (None, None) => continue,
                 _ => {}
             }
             trail.push(tick, now.cloned(), oldest);
@@ -146,6 +149,7 @@ impl<T: Element + Wire> Trails for TrailsOf<T> {
         if present == elements.actors().len() || present == lives.actors().len() {
             return;
         }
+        let mut jumped = Vec::new();
         for &actor in [elements.actors(), lives.actors()]
             .into_iter()
             .min_by_key(|it| it.len())
@@ -157,9 +161,21 @@ impl<T: Element + Wire> Trails for TrailsOf<T> {
                 let mut trail = Trail::new(life.first, (life.first == tick).then(|| now.clone()));
                 if life.first < tick {
                     trail.push(tick, Some(now.clone()), oldest);
+                    if self.drawer.is_jump(locator, None, Some(now)) {
+                        jumped.push(actor);
+                    }
                 }
                 self.trails.push(actor, trail);
             }
+        }
+        for actor in jumped {
+            lives.get_mut(actor).expect("it was just found").teleport(tick, oldest);
+        }
+    }
+
+    fn read(&self, actor: ActorId, past: Past<'_>, read: &mut dyn FnMut(&dyn Any)) {
+        if let Some(value) = self.at(actor, past) {
+            read(&value);
         }
     }
 

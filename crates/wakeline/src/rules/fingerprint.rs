@@ -27,6 +27,12 @@ pub(super) fn agreed_parts<I: Input>(rules: &Rules<I>, space: Option<Space>) -> 
         ("the input".into(), I::schema().to_string()),
         ("the tags".into(), tags.unwrap_or_default()),
     ];
+    if let Some(height) = rules.extras.layer_height {
+        parts.push(("the layers".into(), format!("layers {height} {}", rules.layer_radius)));
+    }
+    if rules.local_seats > 1 {
+        parts.push(("the local seats".into(), format!("seats {}", rules.local_seats)));
+    }
     let elements = rules.elements.iter().filter_map(|element| {
         let lateness =
             rules.is_shown_late(element.type_id).then_some(1 + rules.max_rewind.as_millis() as u64);

@@ -136,7 +136,8 @@ impl<I: Input> Rules<I> {
         self
     }
 
-    /// Runs on the server when a player leaves, or has been away for the whole grace. An actor that the player still controls is then destroyed.
+    /// Runs on the server when a player leaves, or has been away for the whole grace. What the player then still controls or owns
+    /// is destroyed, unless another player owns or controls it.
     pub fn on_leave<R>(
         mut self,
         hook: impl Fn(&mut Referee<I>, PlayerId) -> R + Send + Sync + 'static,
@@ -172,6 +173,7 @@ impl<I: Input> Rules<I> {
     }
 
     /// Runs on the server when a cell that no player saw comes into someone's view: the time to fill it.
+    /// It is for the open world, and not for [instances](Self::instances). A cell's [layers](Self::layers) count as one.
     pub fn on_cell_wake(
         mut self,
         hook: impl Fn(&mut Referee<I>, Cell) + Send + Sync + 'static,

@@ -5,7 +5,8 @@ use std::{any::TypeId, time::Duration};
 use super::{GroundSettings, Rules};
 use crate::{
     grid::Space,
-    replication::audience::Audience,
+    limits::MAX_LOCAL_SEATS,
+    replication::{audience::Audience, kinds::Kind},
     warning::{Trap, Warnings},
 };
 
@@ -40,6 +41,28 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
         require(
             rules.wrap.is_none_or(fits),
             "`wrap` needs from one cell to a million kilometres each way",
+        )?;
+    }
+    if let Some(height) = rules.extras.layer_height {
+        require(rules.grid.is_some(), "`layers` need a `grid` or a `view_distance`")?;
+        require(Space::is_cell_size(height), "a layer must be from 1 m to 1,000 km high")?;
+        require(rules.layer_radius <= 8, "the layers' radius must be from 0 to 8")?;
+
+        require(
+            rules.elements.iter().filter_map(|it| it.kind.as_ref()).any(Kind::has_height),
+            "`layers` need an element whose `#[wire(position)]` field is a `Point3`",
+        )?;
+    }
+    require(
+        (1..=MAX_LOCAL_SEATS).contains(&rules.local_seats),
+        "there must be from 1 to 8 `local_seats`",
+    )?;
+    for turned in rules.extras.rotations.iter().map(|it| it.element()) {
+        let is_public = rules.audience_of(turned) == Audience::All
+            && rules.elements.iter().any(|it| it.type_id == turned && it.kind.is_some());
+        require(
+            is_public,
+            "a `rotation` must come from a `component` or a `container` that is no secret",
         )?;
     }
     require(

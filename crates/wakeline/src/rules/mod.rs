@@ -6,6 +6,7 @@ pub(crate) mod hooks;
 pub(crate) mod messages;
 pub(crate) mod mistakes;
 pub(crate) mod rulebook;
+mod space;
 mod template;
 pub(crate) mod timing;
 
@@ -36,7 +37,9 @@ use crate::{
     },
     warning::{Trap, Warnings},
     wire::{self, Schema, Wire},
-    world::{ActorMap, Column, Element, Layout, World, ground::Ground},
+    world::{
+        ActorMap, Column, Element, Layout, World, ground::Ground, locator::Extras, owner::OwnedBy,
+    },
 };
 
 type Update<I> = Arc<dyn Fn(&mut World, &Tick<'_, I>) + Send + Sync>;
@@ -94,6 +97,10 @@ pub struct Rules<I> {
     /// The size of a cell, and how many cells a client sees on each side of its own.
     grid: Option<(f32, u32)>,
     wrap: Option<(u32, u32)>,
+    extras: Extras,
+    /// How many layers a client sees above and below its own.
+    layer_radius: u32,
+    local_seats: usize,
     teleport_distance: f32,
     /// What draws each type of element that has a test for teleports.
     teleports: Vec<(TypeId, &'static str, Arc<dyn Drawer>)>,
@@ -125,6 +132,9 @@ impl<I: Input> Rules<I> {
             ticks_per_frame: 3,
             grid: None,
             wrap: None,
+            extras: Extras::default(),
+            layer_radius: 0,
+            local_seats: 1,
             teleport_distance: 16.0,
             elements: Vec::new(),
             tags: TagSettings::default(),
@@ -183,7 +193,11 @@ impl<I: Input> Rules<I> {
     /// # wakeline::Simulation::new(rules, 0).unwrap();
     /// ```
     pub fn teleport_when<T: Element + Wire>(mut self, test: fn(&T, &T) -> bool) -> Self {
-        self.teleports.push((TypeId::of::<T>(), type_name::<T>(), Arc::new(DrawerOf(Some(test)))));
+        self.teleports.push((
+            TypeId::of::<T>(),
+            type_name::<T>(),
+            Arc::new(DrawerOf::Teleporting(test)),
+        ));
         self
     }
 
@@ -230,7 +244,19 @@ impl<I: Input> Rules<I> {
         self
     }
 
-    /// Keeps a registered component or container from all clients but the one that controls its actor.
+    /// Lets the server [give](crate::Referee::set_owner) a player any number of actors.
+    pub fn owning(self) -> Self {
+        self.built_in(DrawerOf::<OwnedBy>::Smooth)
+    }
+
+    /// Lets one client [control](crate::Referee::control_seat) so many actors, from 1 to 8, each with an
+    /// [input](crate::Client::set_seat_input) of its own, as for players who share a screen. The default is 1.
+    pub fn local_seats(self, seats: usize) -> Self {
+        Self { local_seats: seats, ..self }
+    }
+
+    /// Keeps a registered component or container from all clients but the one that controls its actor, or while
+    /// nobody does, its [owner](crate::Referee::set_owner)'s.
     /// Only other owner-only components can read it in Step.
     ///
     /// Others still get the actor and its input, so a secret that follows from the input alone is none. Keep that
@@ -267,7 +293,7 @@ impl<I: Input> Rules<I> {
         self
     }
 
-    /// Has each client's [`View`](crate::View) keep this local tag on the actor that it controls.
+    /// Has each client's [`View`](crate::View) keep this local tag on each actor that it controls.
     pub fn controlled_tag(mut self, tag: impl FlagSet) -> Self {
         self.tags.controlled = to_bits(&tag);
         self
@@ -323,6 +349,19 @@ impl<I: Input> Rules<I> {
     pub fn interact(mut self, interact: fn(&mut Interact<'_, I>)) -> Self {
         self.interactions.push(interact);
         self
+    }
+
+    /// Registers an element that the library keeps, unless that has been done.
+    fn built_in<T: Element + Wire>(self, drawer: DrawerOf<T>) -> Self {
+        if self.elements.iter().any(|element| element.type_id == TypeId::of::<T>()) {
+            return self;
+        }
+        let mut rules = self.container::<T>();
+        let kind = rules.elements.last_mut().and_then(|element| element.kind.as_mut());
+        let kind = kind.expect("it was just registered");
+        kind.is_built_in = true;
+        kind.drawer = Some(Arc::new(drawer));
+        rules
     }
 
     fn warn_of_second(&mut self, call: &'static str, advice: &str) {

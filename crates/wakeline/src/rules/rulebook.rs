@@ -17,20 +17,24 @@ use super::{
 };
 use crate::{
     grid::{Cell, Space},
-    input::{Input, axes::Axes},
-    replication::{fingerprint::Build, kinds::Kinds, locator::Locator},
+    input::{Input, axes::Axes, cleaner::Cleaner},
+    replication::{fingerprint::Build, kinds::Kinds},
     simulation::{interact::Interact, resources::ResourceType},
     warning::Warnings,
-    world::Layout,
+    world::{Layout, locator::Locator},
 };
 
 pub(crate) struct Rulebook<I> {
     pub(crate) timing: Timing,
     pub(crate) kinds: Kinds,
     pub(crate) axes: Axes,
+    pub(crate) cleaner: Cleaner,
+    pub(crate) local_seats: usize,
     pub(crate) locator: Locator,
     /// How many cells a client sees on each side of its own.
     pub(crate) view_radius: u32,
+    /// How many layers it sees above and below its own.
+    pub(crate) layer_radius: u32,
     pub(crate) ground: Option<Arc<Layout>>,
     /// The tags that a client sets for itself, and those of them that mark its own actor.
     pub(crate) local_tags: u64,
@@ -55,14 +59,23 @@ impl<I: Input> Rulebook<I> {
             let chunks = space.and_then(|space| space.divided(ground.chunk_size));
             Arc::new((ground.layout)(chunks.unwrap_or(Space::new(ground.chunk_size)), ground.reach))
         });
+        let mut extras = rules.extras.clone();
+        extras
+            .rotations
+            .sort_by_key(|it| rules.elements.iter().position(|of| of.type_id == it.element()));
+        let locator = kinds.locator(space, rules.teleport_distance, extras);
+        let axes = Axes::new(&I::schema());
         Ok(Arc::new(Self {
             build: Build::new(agreed_parts(&rules, space)),
             warnings: warnings(&rules),
-            template: Template::new(&rules, ground.clone()),
+            template: Template::new(&rules, ground.clone(), locator.clone()),
             timing: Timing::new(rules.tick_rate, rules.ticks_per_frame, rules.max_rewind),
-            locator: kinds.locator(space, rules.teleport_distance),
+            locator,
             kinds,
-            axes: Axes::new(&I::schema()),
+            cleaner: Cleaner::new(&I::schema(), &axes),
+            axes,
+            local_seats: rules.local_seats,
+            layer_radius: rules.layer_radius,
             view_radius: rules.grid.map_or(0, |(_, radius)| radius),
             ground,
             local_tags: rules.tags.local,

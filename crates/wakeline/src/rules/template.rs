@@ -7,13 +7,14 @@ use crate::{
     input::Input,
     replication::held_input::{Held, Unredacted},
     simulation::players::Membership,
-    world::{Chunks, Column, Layout, World},
+    world::{Chunks, Column, Layout, World, locator::Locator},
 };
 
 pub(crate) struct Template {
     all_tags: u64,
     local_tags: u64,
     ground: Option<Arc<Layout>>,
+    locator: Arc<Locator>,
     /// Each adds a column to a new world, which may track changes.
     installs: Vec<fn(&mut World, bool)>,
     /// Each sets a global back to its default.
@@ -21,7 +22,11 @@ pub(crate) struct Template {
 }
 
 impl Template {
-    pub(super) fn new<I: Input>(rules: &Rules<I>, ground: Option<Arc<Layout>>) -> Self {
+    pub(super) fn new<I: Input>(
+        rules: &Rules<I>,
+        ground: Option<Arc<Layout>>,
+        locator: Locator,
+    ) -> Self {
         let mut installs: Vec<fn(&mut World, bool)> = vec![|world, _| {
             world.add_column(Column::<Held<I>>::new(true, false));
             world.add_column(Column::<Unredacted<I>>::new(false, false));
@@ -32,6 +37,7 @@ impl Template {
             all_tags: rules.tags.all,
             local_tags: rules.tags.local,
             ground,
+            locator: locator.into(),
             installs,
             restores: rules.elements.iter().filter_map(|element| element.restore).collect(),
         }
@@ -59,8 +65,12 @@ impl Template {
 
     fn build(&self, is_tracked: bool) -> World {
         // Bits that the rules do not name as shared never go on the wire.
-        let mut world =
-            World::networked(self.all_tags, !self.all_tags | self.local_tags, is_tracked);
+        let mut world = World::networked(
+            self.all_tags,
+            !self.all_tags | self.local_tags,
+            self.locator.clone(),
+            is_tracked,
+        );
         world.chunks = Chunks::new(self.ground.clone());
         for install in &self.installs {
             install(&mut world, is_tracked);

@@ -187,6 +187,7 @@ impl<I: Input> Server<I> {
         if tick_of_frame == 0 {
             self.count_silence(now, carrier);
             self.reset_if_asked();
+            self.check_named_actors_again();
         }
         self.handle_messages();
         self.answer_handshakes(carrier);
@@ -270,17 +271,25 @@ impl<I: Input> Server<I> {
         }
     }
 
-    /// Catches up with the players whom the rules have given another actor or group.
+    /// Catches up with the players whom the rules have given other actors or groups.
     fn follow_players(&mut self) {
         let (simulation, mut router) = self.split();
         simulation.report_changed_players(&mut router);
         while let Some(player) = self.requests.changed_players.pop() {
             let Some(id) = self.connections.of_player(player) else { continue };
             if self.rules.kinds.has_secrets(Audience::Group) {
-                let group = self.simulation.world().player_group(player);
-                self.encoders[id].set_group(group);
+                self.encoders[id].set_groups(self.simulation.world().player_groups(player));
             }
             self.uplinks.repeat_input(id);
+        }
+    }
+
+    /// Views change only between frames.
+    fn check_named_actors_again(&mut self) {
+        for id in self.requests.naming.drain(..) {
+            if self.encoders.contains(id) {
+                self.uplinks.repeat_input(id);
+            }
         }
     }
 
@@ -291,8 +300,22 @@ impl<I: Input> Server<I> {
                 self.uplinks.repeat_input(id);
             }
         }
-        self.uplinks.take_inputs(now, tick, |id, player, (input, pressed)| {
-            self.simulation.apply(Incoming::Input(player, input));
+        self.uplinks.take_inputs(now, tick, |id, player, (inputs, pressed)| {
+            for seat in 0..self.rules.local_seats {
+                let (mut input, world) = (inputs.seat(seat), self.simulation.world());
+                let is_seen = |actor| {
+                    self.encoders[id].sees(actor, &self.interest.seating)
+                        || world.owner(actor) == Some(player)
+                };
+                if self
+                    .rules
+                    .cleaner
+                    .clean(&mut input, |named| world.resolve(named).is_some_and(is_seen))
+                {
+                    self.requests.naming.push(id);
+                }
+                self.simulation.apply(Incoming::Input(player, seat, input));
+            }
             let Some(Pressed { number, lag }) = pressed else { return };
             self.encoders[id].acts().add_press(number, tick);
             if self.rules.kinds.has_shown_late() {

@@ -68,7 +68,7 @@ impl<I: Input> Server<I> {
         reader: BitReader<'_>,
     ) -> Result<(), DecodeError> {
         let next_tick = self.world().tick() + 1;
-        let (play, changes) = Play::read(reader)?;
+        let (play, changes) = Play::read(reader, self.rules.local_seats)?;
         if let Some(pace) = pace
             && self.uplinks[id].is_newest(play.number)
         {

@@ -17,6 +17,7 @@ use crate::{
         outbox::Outgoing,
         output::{Caused, Observer, Output},
     },
+    stable_vec::Id,
     world::ActorId,
 };
 
@@ -31,6 +32,8 @@ pub(super) struct Requests {
     /// The players whose channels were full. Their leave hooks cannot run while a frame is written.
     pub(super) overwhelmed: Vec<PlayerId>,
     pub(super) messages: Vec<Outgoing>,
+    /// The clients whose inputs name actors, which may have left their views since.
+    pub(super) naming: Vec<Id>,
     /// The components that have read ground beyond their reach. The host hears of each once.
     overreachers: Vec<&'static str>,
 }
@@ -60,7 +63,8 @@ impl<I: Input> Observer<I> for Router<'_, I> {
             Output::Concealed { half, actor, kept } => {
                 stats.corrections += broadcast.conceal(interest, half, actor, kept)
             }
-            Output::Revealed { half, world, actor, clearances } => {
+            Output::Revealed { half, world, actor, clearances, controller } => {
+                interest.audiences.note_controller(actor, controller);
                 stats.corrections += broadcast.reveal(interest, half, world, actor, clearances);
             }
             Output::Edited { chunk, is_first, edit } => {

@@ -102,10 +102,12 @@ impl<I: Input> Server<I> {
             downlink.earn(self.budget);
             let mut is_written = true;
             if !downlink.stream.is_restarting() {
+                let resets = self.simulation.resets();
+                let (perspective, world) = self.simulation.perspective(player);
                 let source = Source {
-                    perspective: self.simulation.perspective(player),
-                    world: self.simulation.world(),
-                    resets: self.simulation.resets(),
+                    perspective,
+                    world,
+                    resets,
                     interest: &mut self.interest,
                     broadcast: &mut self.broadcast,
                     has_checksum,

@@ -3,26 +3,31 @@
 use crate::{
     grid::{Cell, Space},
     math::Point,
-    world::ActorId,
 };
 
 const NONE: u32 = u32::MAX;
 
-struct Item {
+struct Item<T> {
     at: Point,
-    actor: ActorId,
+    actor: T,
     /// Cells share buckets.
     cell: Cell,
     next: u32,
 }
 
-#[derive(Default)]
-pub(super) struct Buckets {
+/// A `T` names an actor.
+pub(super) struct Buckets<T> {
     first: Vec<u32>,
-    items: Vec<Item>,
+    items: Vec<Item<T>>,
 }
 
-impl Buckets {
+impl<T> Default for Buckets<T> {
+    fn default() -> Self {
+        Self { first: Vec::new(), items: Vec::new() }
+    }
+}
+
+impl<T: Copy> Buckets<T> {
     pub(super) fn clear_for(&mut self, actors: usize) {
         self.items.clear();
         self.first.clear();
@@ -34,12 +39,12 @@ impl Buckets {
     pub(super) fn add(
         &mut self,
         space: Space,
-        actor: ActorId,
+        actor: T,
         at: Point,
         distance: f32,
-        mut found: impl FnMut(ActorId, Point),
+        mut found: impl FnMut(T, Point),
     ) {
-        let mut test = |item: &Item| {
+        let mut test = |item: &Item<T>| {
             let [x, y] = space.offset(at, item.at);
             if x * x + y * y <= distance * distance.abs() {
                 found(item.actor, item.at);

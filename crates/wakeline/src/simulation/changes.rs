@@ -30,11 +30,10 @@ pub(crate) fn flush_changes<I>(
         observer.observe(Output::Placed(actor));
     }
     for kind in rules.kinds.iter() {
-        let refused =
-            kind.tracker.flush(world, rules.locator.space(), scratch, &mut |actor, change| {
-                finder.note(actor);
-                observer.observe(Output::Corrected { half, actor, kind: kind.id, change });
-            });
+        let refused = kind.tracker.flush(world, &rules.locator, scratch, &mut |actor, change| {
+            finder.note(actor);
+            observer.observe(Output::Corrected { half, actor, kind: kind.id, change });
+        });
         if let Some(oversized) = refused {
             oversized.warn(warnings);
         }

@@ -1,20 +1,25 @@
 //! Finds actors by place, in memory that lasts from tick to tick. Actors at rest cost it nothing.
 
-use std::any::TypeId;
+use std::{any::TypeId, marker::PhantomData};
 
-use super::{buckets::Buckets, places::Places};
+use super::{buckets::Buckets, deep_finder::DeepFinder, places::Places};
 use crate::{
     grid::Space,
     ids::NetId,
     math::Point,
     wire::Wire,
-    world::{ActorId, Element, World},
+    world::{
+        ActorId, Element, World,
+        location::Location,
+        locator::Locator,
+        positioned::{PositionOf, Positioned},
+    },
 };
 
 /// An index's cells are about as wide as its first search reaches, within these limits in metres.
 const INDEX_CELL_SIZES: (f32, f32) = (8.0, 64.0);
 /// An index that nobody has read is dropped once it is this many changes behind, plus its size.
-const MAX_CHANGES_BEHIND: usize = 1024;
+pub(super) const MAX_CHANGES_BEHIND: usize = 1024;
 
 /// Two actors that are near each other. `a` is the older.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,6 +31,8 @@ pub struct Pair {
     pub b: ActorId,
     /// The shortest way from `a` to `b`, in metres.
     pub offset: [f32; 2],
+    /// How far `b` is above `a`, in metres.
+    pub rise: f32,
 }
 
 /// Where every element of one type is.
@@ -67,7 +74,9 @@ impl Index {
 
 #[derive(Default)]
 pub(crate) struct Finder {
-    movers: Buckets,
+    movers: Buckets<ActorId>,
+    /// It stands in for all the rest, unless the game is flat.
+    deep: Option<Box<DeepFinder>>,
     indexes: Vec<Index>,
     /// How many pairs the last search found, so that the next list seldom has to grow.
     last_pairs: usize,
@@ -76,6 +85,9 @@ pub(crate) struct Finder {
 impl Finder {
     /// Notes that an actor came, went, was edited or stopped moving.
     pub(crate) fn note(&mut self, actor: ActorId) {
+        if let Some(deep) = &mut self.deep {
+            deep.note(actor);
+        }
         self.indexes.retain_mut(|index| {
             index.changed.push(actor);
             index.changed.len() <= index.places.actors().len() + MAX_CHANGES_BEHIND
@@ -83,30 +95,41 @@ impl Finder {
     }
 
     pub(crate) fn begin_phase(&mut self) {
+        if let Some(deep) = &mut self.deep {
+            deep.begin_phase();
+        }
         for index in &mut self.indexes {
             index.is_stale = true;
             index.seen = 0;
         }
     }
 
+    /// With `is_flat`, heights are left out.
     pub(super) fn near<T: Element + Wire>(
         &mut self,
         world: &mut World,
-        space: Option<Space>,
-        at: Point,
-        distance: f32,
+        locator: &Locator,
+        centre: Location,
+        (distance, is_flat): (f32, bool),
     ) -> Vec<ActorId> {
-        const {
-            assert!(
-                T::HAS_POSITION,
-                "to be found by place, a type needs a `#[wire(position)]` field"
-            )
-        };
         let mut actors = Vec::new();
-        self.index::<T>(world, space, distance)
-            .places
-            .each_within(at, distance, |actor| actors.push(actor));
-        actors.retain(|&actor| world.get::<T>(actor).is_some());
+        if let Some(of) = deep_type::<T>(world, locator) {
+            actors = self.deep.get_or_insert_default().near(
+                of,
+                (world, locator),
+                centre,
+                (distance, is_flat),
+            );
+        } else if centre.instance.is_none() {
+            let places = &self.index::<T>(world, locator.space(), distance).places;
+            places.each_within(centre.at.flat(), distance, |actor| actors.push(actor));
+            actors.retain(|&actor| {
+                world
+                    .get::<T>(actor)
+                    .and_then(T::position3)
+                    .is_some_and(|at| is_flat || locator.is_within(centre.at, at, distance))
+            });
+        }
         actors.sort_unstable_by_key(|&actor| world.net_id(actor));
         actors
     }
@@ -114,15 +137,26 @@ impl Finder {
     pub(super) fn pairs<T: Element + Wire>(
         &mut self,
         world: &mut World,
+        locator: &Locator,
+        distance: f32,
+    ) -> Vec<Pair> {
+        let mut pairs = match deep_type::<T>(world, locator) {
+            Some(of) => self.deep.get_or_insert_default().pairs(of, (world, locator), distance),
+            None => self.flat_pairs::<T>(world, locator.space(), distance),
+        };
+        pairs.retain(|pair| !(world.is_asleep(pair.a) && world.is_asleep(pair.b)));
+        pairs.sort_unstable_by_key(|pair| -> [Option<NetId>; 2] {
+            [pair.a, pair.b].map(|it| world.net_id(it))
+        });
+        pairs
+    }
+
+    fn flat_pairs<T: Element + Wire>(
+        &mut self,
+        world: &mut World,
         space: Option<Space>,
         distance: f32,
     ) -> Vec<Pair> {
-        const {
-            assert!(
-                T::HAS_POSITION,
-                "to be found by place, a type needs a `#[wire(position)]` field"
-            )
-        };
         let has_resting = world.column::<T>().is_some_and(|column| column.fewer_awake().is_some());
         let expected = 2 * self.last_pairs;
         // Wide enough that most searches stay in one cell, and narrow enough to split a crowd.
@@ -138,7 +172,7 @@ impl Finder {
         let mut add = |one: (ActorId, Point), other: (ActorId, Point)| {
             let is_older = world.net_id(one.0) < world.net_id(other.0);
             let (a, b) = if is_older { (one, other) } else { (other, one) };
-            pairs.push(Pair { a: a.0, b: b.0, offset: cells.offset(a.1, b.1) });
+            pairs.push(Pair { a: a.0, b: b.0, offset: cells.offset(a.1, b.1), rise: 0.0 });
         };
         let moving = awake.map_or(all, |awake| awake.actors());
         movers.clear_for(moving.len());
@@ -157,10 +191,6 @@ impl Finder {
         }
         self.movers = movers;
         self.last_pairs = pairs.len();
-        pairs.retain(|pair| !(world.is_asleep(pair.a) && world.is_asleep(pair.b)));
-        pairs.sort_unstable_by_key(|pair| -> [Option<NetId>; 2] {
-            [pair.a, pair.b].map(|it| world.net_id(it))
-        });
         pairs
     }
 
@@ -172,10 +202,9 @@ impl Finder {
     ) -> &Index {
         let known = self.indexes.iter().position(|index| index.of == TypeId::of::<T>());
         let at = known.unwrap_or_else(|| {
-            let metres = distance.clamp(INDEX_CELL_SIZES.0, INDEX_CELL_SIZES.1) as u32;
             self.indexes.push(Index {
                 of: TypeId::of::<T>(),
-                places: Places::new(resized(space, metres.next_power_of_two() as f32)),
+                places: Places::new(index_cells(space, distance)),
                 changed: world.iter::<T>().map(|(actor, _)| actor).collect(),
                 is_stale: true,
                 seen: 0,
@@ -187,6 +216,25 @@ impl Finder {
     }
 }
 
-fn resized(space: Option<Space>, cell_size: f32) -> Space {
+/// Gives nothing if a flat index will do for the type.
+#[inline]
+fn deep_type<T: Element + Wire>(
+    world: &World,
+    locator: &Locator,
+) -> Option<&'static dyn Positioned> {
+    const { assert!(T::HAS_POSITION, "to be found by place, a type needs a `#[wire(position)]` field") };
+    if !T::HAS_HEIGHT && locator.is_flat() {
+        return None;
+    }
+    world.column::<T>().expect("the world came from rules");
+    Some(&PositionOf::<T>(PhantomData))
+}
+
+pub(super) fn index_cells(space: Option<Space>, distance: f32) -> Space {
+    let metres = distance.clamp(INDEX_CELL_SIZES.0, INDEX_CELL_SIZES.1) as u32;
+    resized(space, metres.next_power_of_two() as f32)
+}
+
+pub(super) fn resized(space: Option<Space>, cell_size: f32) -> Space {
     space.unwrap_or(Space::new(1.0)).resized(cell_size)
 }

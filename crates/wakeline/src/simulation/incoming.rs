@@ -33,8 +33,8 @@ pub(crate) enum Incoming<I> {
     Lag(PlayerId, Lag),
     /// The same for the next tick alone, as it was when the player made that tick's press.
     PressLag(PlayerId, Lag),
-    /// What a player does from the next tick on.
-    Input(PlayerId, I),
+    /// What a player does in one local seat, from the next tick on.
+    Input(PlayerId, usize, I),
     /// The next tick applies it.
     Command(PlayerId, Given<Command>),
     Message(PlayerId, MessageId, Vec<u8>),

@@ -25,7 +25,9 @@ use crate::{
     wire::Wire,
     world::{
         ActorId, Element, World,
+        attach::AttachError,
         ground::{EditError, Ground},
+        location::Location,
     },
 };
 
@@ -35,6 +37,7 @@ pub(crate) trait Side {
     /// Whether what this actor sets off happens on this machine.
     fn acts_for(&self, cause: ActorId) -> bool;
     fn actor_of(&self, player: PlayerId) -> Option<ActorId>;
+    fn player_of(&self, actor: ActorId) -> Option<PlayerId>;
     /// Creates an actor with no elements. `kind` is that of the first that it will get.
     fn spawn(
         &mut self,
@@ -109,14 +112,26 @@ impl<I: Input> Tick<'_, I> {
 
 impl<'a, I: Input> Interact<'a, I> {
     /// Each two actors whose `T` are at most `distance` apart, in the same order on every machine.
-    /// Two that are both asleep are no pair, and cost nothing.
+    /// Two that are both asleep are no pair, and cost nothing. Nor are two in different instances.
+    /// Height counts, and an attached actor is found at its place in the world.
     pub fn pairs<T: Element + Wire>(&mut self, distance: f32) -> Vec<Pair> {
-        self.finder.pairs::<T>(self.world, self.tick.rules.locator.space(), distance)
+        self.finder.pairs::<T>(self.world, &self.tick.rules.locator, distance)
     }
 
-    /// The actors whose `T` is at most `distance` from a point, oldest first.
+    /// The actors whose `T` is at most `distance` from a point, oldest first. It looks in the open world, at any height.
     pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
-        self.finder.near::<T>(self.world, self.tick.rules.locator.space(), at, distance)
+        self.tick.side_effects.borrow_mut().note_search(self.tick.rules);
+        self.finder.near::<T>(
+            self.world,
+            &self.tick.rules.locator,
+            Location::new(at, None),
+            (distance, true),
+        )
+    }
+
+    /// The same in three dimensions, and in the location's instance.
+    pub fn around<T: Element + Wire>(&mut self, centre: Location, distance: f32) -> Vec<ActorId> {
+        self.finder.near::<T>(self.world, &self.tick.rules.locator, centre, (distance, false))
     }
 
     /// The actors that are awake and whose component `T` passes a test, oldest first.
@@ -143,9 +158,14 @@ impl<'a, I: Input> Interact<'a, I> {
         self.world.global_mut()
     }
 
-    /// The actor that a player controls. A client knows only its own player's.
+    /// The actor that a player controls, in their first local seat. A client knows only its own player's.
     pub fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
         self.side.actor_of(player).filter(|&actor| self.world.contains(actor))
+    }
+
+    /// The player who controls an actor, in any local seat. A client knows only its own player's.
+    pub fn player_of(&self, actor: ActorId) -> Option<PlayerId> {
+        self.side.player_of(actor).filter(|_| self.world.contains(actor))
     }
 
     /// See [`World::get_many_mut`].
@@ -156,9 +176,9 @@ impl<'a, I: Input> Interact<'a, I> {
         self.world.get_many_mut(actors)
     }
 
-    /// Creates an actor because of what `cause` did, as a shot comes from its shooter.
+    /// Creates an actor because of what `cause` did, as a shot comes from its shooter. It is in `cause`'s instance.
     ///
-    /// A client does so only for the actor that it controls. The new one shows at once, and then
+    /// A client does so only for an actor that it controls. The new one shows at once, and then
     /// becomes the server's under the same handle, or vanishes.
     ///
     /// # Panics
@@ -177,12 +197,15 @@ impl<'a, I: Input> Interact<'a, I> {
         let maker = self.maker();
         let actor = self.side.spawn(self.world, cause, kind, maker, self.tick.number)?;
         self.world.insert(actor, element);
+        if let Some(instance) = self.world.instance(cause) {
+            self.world.set_own_instance(actor, Some(instance));
+        }
         Some(actor)
     }
 
     /// Edits the chunks within `radius` of a point as the tick ends, because of what `cause` did.
     ///
-    /// A client does so only for the actor that it controls, and undoes it unless the server agrees.
+    /// A client does so only for an actor that it controls, and undoes it unless the server agrees.
     #[track_caller]
     pub fn edit_ground_from<G: Ground>(
         &mut self,
@@ -229,8 +252,29 @@ impl<'a, I: Input> Interact<'a, I> {
         }
     }
 
+    /// See [`World::attach`].
+    #[track_caller]
+    pub fn attach(&mut self, actor: ActorId, parent: ActorId) -> Result<(), AttachError> {
+        if self.side.is_read_only(actor) {
+            return self.world.check_attach(actor, parent).map(|_| ());
+        }
+        self.world.attach(actor, parent)
+    }
+
+    /// See [`World::detach`].
+    pub fn detach(&mut self, actor: ActorId) -> bool {
+        self.writable(actor).is_some_and(|world| world.detach(actor))
+    }
+
     /// See [`World::destroy`].
     pub fn destroy(&mut self, actor: ActorId) -> bool {
+        // Its riders would be detached, which is a write to them.
+        if self.tick.rules.locator.has_attaching() {
+            self.world.index_children();
+            if self.world.children(actor).iter().any(|&rider| self.side.is_read_only(rider)) {
+                return false;
+            }
+        }
         self.writable(actor).is_some_and(|world| world.destroy(actor))
     }
 
@@ -283,7 +327,7 @@ impl<'a, I: Input> Interact<'a, I> {
     /// It is zero for an AI. Keep it in a shot, for [`rewound_exact`](Self::rewound_exact). It is a multiple of 1/64.
     pub fn lag_exact(&self, actor: ActorId) -> f32 {
         let lag = match &self.running {
-            Some((player, given)) if self.actor_of(*player) == Some(actor) => given.lag,
+            Some((player, given)) if self.player_of(actor) == Some(*player) => given.lag,
             _ => self.side.lag(actor),
         };
         lag.ticks().min(self.tick.rules.timing.rewind_ticks() as f32)
@@ -302,6 +346,18 @@ impl<'a, I: Input> Interact<'a, I> {
         let then =
             self.moment(actor, lag).and_then(|moment| self.history.at(actor, moment, locator));
         then.unwrap_or_else(|| self.world.get(actor).cloned())
+    }
+
+    /// The same for an actor's [place in the world](World::locate), as the player who controls `shooter` saw it. The
+    /// actor and each of its parents is taken on its own clock: those that are shown late as they were, and others as
+    /// they are. That player's own actors are never late, so this also says where the shot came from.
+    pub fn rewound_location(&self, actor: ActorId, lag: f32, shooter: ActorId) -> Option<Location> {
+        let (locator, player) = (&self.tick.rules.locator, self.player_of(shooter));
+        let is_own = |actor| player.is_some() && self.player_of(actor) == player;
+        let then = self
+            .moment(actor, lag)
+            .and_then(|moment| self.history.locate(self.world, actor, (moment, locator), is_own));
+        then.or_else(|| self.world.locate(actor))
     }
 
     /// The same for an actor's tags, without the local ones.

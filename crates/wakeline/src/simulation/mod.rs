@@ -3,11 +3,13 @@
 
 mod buckets;
 pub(crate) mod changes;
+mod deep_finder;
 pub(crate) mod finder;
 pub(crate) mod incoming;
 pub(crate) mod interact;
 pub(crate) mod outbox;
 pub(crate) mod output;
+pub(crate) mod perspective;
 mod phases;
 mod places;
 pub(crate) mod players;
@@ -25,8 +27,8 @@ use std::{any::type_name, fmt, mem, sync::Arc};
 use incoming::{Incoming, Login};
 use outbox::SendError;
 use output::{Observer, Output};
+use perspective::Perspective;
 use phases::Phases;
-use players::Perspective;
 use referee::Referee;
 use side_effects::SideEffects;
 use steering::Steering;
@@ -108,7 +110,7 @@ impl<I: Input> Simulation<I> {
         player
     }
 
-    /// Runs the leave hooks, and removes the player with the actor that they still control.
+    /// Runs the leave hooks, and removes the player with the actors that are still theirs alone.
     pub fn leave(&mut self, player: PlayerId) {
         self.apply(Incoming::Leave(player));
     }
@@ -179,8 +181,8 @@ impl<I: Input> Simulation<I> {
             Incoming::LinkLimit(player, limit) => referee.players.set_link_limit(player, limit),
             Incoming::Lag(player, lag) => referee.players.set_lag(player, lag),
             Incoming::PressLag(player, lag) => referee.players.set_press_lag(player, lag),
-            Incoming::Input(player, input) => {
-                if let Some(actor) = referee.actor_of(player) {
+            Incoming::Input(player, seat, input) => {
+                if let Some(actor) = referee.actor_in_seat(player, seat) {
                     referee.steering.set(actor, input);
                 }
             }
@@ -259,10 +261,12 @@ impl<I: Input> Simulation<I> {
         self.referee.steering.waiting().iter().filter_map(|&actor| self.referee.player_of(actor))
     }
 
-    /// A player's actor and viewpoint as they are now. No rule can read the viewpoint, so asking changes no outcome.
+    /// A player's actors and viewpoints as they are now, beside the world. No rule can read where a viewpoint has got
+    /// to, so asking changes no outcome.
     #[inline]
-    pub(crate) fn perspective(&mut self, player: PlayerId) -> Perspective {
-        self.referee.players.follow(player, &self.rules.locator, &self.referee.world)
+    pub(crate) fn perspective(&mut self, player: PlayerId) -> (Perspective<'_>, &Referee<I>) {
+        let place = self.referee.players.follow(player, &self.rules.locator, &self.referee.world);
+        (self.referee.players.perspective(place), &self.referee)
     }
 
     fn remove_player(&mut self, player: PlayerId) {
@@ -270,9 +274,7 @@ impl<I: Input> Simulation<I> {
             return;
         }
         run_hooks(&self.rules.hooks.leave, &mut self.referee, player);
-        if let Some(actor) = self.referee.players.remove(player) {
-            self.referee.destroy(actor);
-        }
+        self.referee.remove_player(player);
     }
 
     fn handle(&mut self, player: PlayerId, message_type: MessageId, bytes: &[u8]) {
@@ -293,8 +295,8 @@ impl<I: Input> Simulation<I> {
         let Some(prepare) = referee.round.begin_next() else { return };
         let players: Vec<_> = referee.players().collect();
         for &player in &players {
-            referee.control(player, None);
-            referee.players.set_viewpoint(player, None);
+            referee.release_seats(player);
+            referee.players.forget_viewpoints(player);
         }
         rules.template.clear(&mut referee.world);
         referee.side_effects = SideEffects::with(mem::take(&mut referee.side_effects.warnings));

@@ -46,6 +46,7 @@ pub(crate) enum Output<'a, I> {
         world: &'a World,
         actor: ActorId,
         clearances: Clearances,
+        controller: Option<PlayerId>,
     },
     /// One chunk's share of an edit to the ground. `is_first` says that the chunk was untouched.
     Edited {
@@ -54,7 +55,7 @@ pub(crate) enum Output<'a, I> {
         edit: &'a [u8],
     },
     Effect(Effect),
-    /// Each client that steps the actor raises this effect itself. `owner` is the player who controls the actor.
+    /// Each client that steps the actor raises this effect itself. `owner` is the player who gets the actor's secrets.
     StepEffect {
         effect: Effect,
         actor: ActorId,
@@ -65,7 +66,7 @@ pub(crate) enum Output<'a, I> {
         actor: ActorId,
         component: &'static str,
     },
-    /// A player's actor, group, viewpoint or rights may have changed.
+    /// A player's actors, groups, viewpoints or rights may have changed.
     PlayerChanged(PlayerId),
     Kicked {
         player: PlayerId,

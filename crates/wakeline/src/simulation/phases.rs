@@ -112,11 +112,11 @@ impl Phases {
         for mut effect in side_effects.take_effects(earlier_effects) {
             let actor = world.resolve(effect.actor).expect("a step destroys nothing");
             // The component that has the position may have been out of the world when this was raised.
-            effect.near = rules.locator.position(world, actor);
+            effect.scope = rules.locator.address(world, actor);
             observer.observe(Output::StepEffect {
                 effect,
                 actor,
-                owner: players.controller_of(actor),
+                owner: players.keeper_of_secrets(world, actor),
             });
         }
         for (actor, component) in side_effects.take_overreached() {
@@ -177,8 +177,9 @@ impl Phases {
             &mut side_effects.warnings,
         );
         for actor in regrouped {
-            let clearances = players.clearances(world, actor);
-            observer.observe(Output::Revealed { half, world, actor, clearances });
+            let (clearances, controller) =
+                (players.clearances(world, actor), players.controller_of(actor));
+            observer.observe(Output::Revealed { half, world, actor, clearances, controller });
         }
     }
 }

@@ -1,15 +1,22 @@
-//! The one record of who is in the game: what each player controls, which group they are in, and where they look from.
+//! The one record of who is in the game: what each player controls, which groups they are in, and where they look from.
 
 use std::{collections::BTreeSet, mem, num::NonZeroU32};
 
 use rustc_hash::FxHashMap;
 
-use super::{incoming::Login, interact::Side, output::Caused, roster::Roster};
+use super::{
+    incoming::Login,
+    interact::Side,
+    output::Caused,
+    perspective::{Outlook, Perspective, Viewpoint},
+    roster::Roster,
+};
 use crate::{
     ids::{Group, KindId, PlayerId},
+    limits::MAX_LOCAL_SEATS,
     math::Point,
-    replication::{audience::Clearances, cause::Maker, locator::Locator, moment::Lag},
-    world::{ActorId, World},
+    replication::{audience::Clearances, cause::Maker, moment::Lag},
+    world::{ActorId, World, location::Location, locator::Locator, owner::OwnedBy},
 };
 
 /// The server reads this for every player in every frame, so what it does not need then is boxed.
@@ -18,20 +25,9 @@ pub(super) struct Player {
     pub(super) is_admin: bool,
     pub(super) is_away: bool,
     pub(super) link_limit: Option<NonZeroU32>,
-    pub(super) group: Option<Group>,
-    /// It may have been destroyed since.
-    pub(super) actor: Option<ActorId>,
-    /// Where the controlled actor last was, or where the game has put the view since.
-    viewpoint: Option<Point>,
+    pub(super) groups: Box<[Group]>,
+    pub(super) outlook: Outlook,
     lag: Lag,
-}
-
-/// What a player's view depends on.
-#[derive(Clone, Copy)]
-pub(crate) struct Perspective {
-    pub(crate) actor: Option<ActorId>,
-    pub(crate) is_admin: bool,
-    pub(crate) viewpoint: Option<Point>,
 }
 
 /// The group whose players get an actor's group-only elements.
@@ -42,12 +38,12 @@ pub(super) struct Players {
     all: Roster<Player>,
     /// Ids rise, so this is the order in which they joined.
     order: BTreeSet<PlayerId>,
-    /// The reverse of each player's `actor`.
+    /// The reverse of each player's local seats.
     of_actor: FxHashMap<ActorId, PlayerId>,
     next: PlayerId,
-    /// The players whose actor, group, viewpoint or rights may have changed since the last flush.
+    /// The players whose actors, groups, viewpoints or rights may have changed since the last flush.
     changed: Vec<PlayerId>,
-    /// The actors whose group or controller may have changed since the world's changes were last flushed.
+    /// The actors whose group, controller or owner may have changed since the world's changes were last flushed.
     regrouped: Vec<ActorId>,
     kicked: Vec<(PlayerId, String)>,
     caused: Vec<Caused>,
@@ -97,9 +93,8 @@ impl Players {
             is_admin,
             is_away: false,
             link_limit: None,
-            group: None,
-            actor: None,
-            viewpoint: None,
+            groups: Box::default(),
+            outlook: Outlook::default(),
             lag: Lag::default(),
         };
         self.all.insert(id, player);
@@ -107,33 +102,33 @@ impl Players {
         self.changed.push(id);
     }
 
-    /// The player keeps their actor, group and viewpoint.
+    /// The player keeps their actors, groups and viewpoints.
     pub(super) fn hand_over(&mut self, id: PlayerId, login: Box<Login>) {
         // The new client has guessed none of them, and numbers its own commands from zero.
         self.caused.retain(|caused| caused.player != id);
         if let Some(player) = self.change(id) {
-            *player = Player {
-                is_admin: login.is_admin,
-                login,
-                is_away: false,
-                link_limit: None,
-                lag: Lag::default(),
-                ..*player
-            };
+            player.is_admin = login.is_admin;
+            player.login = login;
+            player.is_away = false;
+            player.link_limit = None;
+            player.lag = Lag::default();
         }
     }
 
-    /// Gives the actor that the player controlled.
-    pub(super) fn remove(&mut self, id: PlayerId) -> Option<ActorId> {
+    /// For a player who controls nothing.
+    pub(super) fn remove(&mut self, id: PlayerId) {
         self.order.remove(&id);
-        let actor = self.all.remove(id)?.actor?;
-        self.of_actor.remove(&actor);
-        Some(actor)
+        self.all.remove(id);
     }
 
-    /// Gives a player an actor, which whoever controlled it loses. Returns the actor that the player had.
-    pub(super) fn control(&mut self, id: PlayerId, actor: Option<ActorId>) -> Option<ActorId> {
-        let left = mem::replace(&mut self.change(id)?.actor, actor);
+    /// Puts an actor in one of a player's local seats, and takes it out of any other. Returns the actor that was there.
+    pub(super) fn control(
+        &mut self,
+        id: PlayerId,
+        seat: usize,
+        actor: Option<ActorId>,
+    ) -> Option<ActorId> {
+        let left = self.change(id)?.outlook.seat(seat);
         if let Some(left) = left {
             self.of_actor.remove(&left);
             self.regrouped.push(left);
@@ -141,15 +136,29 @@ impl Players {
         if let Some(actor) = actor {
             self.regrouped.push(actor);
             if let Some(ousted) = self.of_actor.insert(actor, id) {
-                self.change(ousted).expect("a controller is in the game").actor = None;
+                let outlook =
+                    &mut self.change(ousted).expect("a controller is in the game").outlook;
+                let seat = (0..MAX_LOCAL_SEATS).find(|&seat| outlook.seat(seat) == Some(actor));
+                *outlook.seat_mut(seat.expect("a controlled actor has a local seat")) = None;
             }
+        }
+        if left != actor {
+            *self.all.get_mut(id)?.outlook.seat_mut(seat) = actor;
         }
         left
     }
 
-    pub(super) fn set_group(&mut self, id: PlayerId, group: Option<Group>) {
+    pub(super) fn set_owner(&mut self, world: &mut World, actor: ActorId, owner: Option<PlayerId>) {
+        match owner.filter(|&owner| self.get(owner).is_some()) {
+            Some(owner) => world.insert(actor, OwnedBy(owner)),
+            None => world.remove(actor),
+        };
+        self.regrouped.push(actor);
+    }
+
+    pub(super) fn set_groups(&mut self, id: PlayerId, groups: Box<[Group]>) {
         if let Some(player) = self.change(id) {
-            player.group = group;
+            player.groups = groups;
         }
     }
 
@@ -159,9 +168,22 @@ impl Players {
         }
     }
 
-    pub(super) fn set_viewpoint(&mut self, id: PlayerId, viewpoint: Option<Point>) {
+    pub(super) fn look_from(&mut self, id: PlayerId, at: Point) {
         if let Some(player) = self.change(id) {
-            player.viewpoint = viewpoint;
+            player.outlook.look_from(at);
+        }
+    }
+
+    pub(super) fn set_viewpoints(&mut self, id: PlayerId, viewpoints: &[Viewpoint]) {
+        if let Some(player) = self.all.get_mut(id) {
+            player.outlook.set_viewpoints(viewpoints);
+        }
+    }
+
+    /// For a player who controls nothing.
+    pub(super) fn forget_viewpoints(&mut self, id: PlayerId) {
+        if let Some(player) = self.change(id) {
+            player.outlook = Outlook::default();
         }
     }
 
@@ -191,35 +213,33 @@ impl Players {
         self.press_lags.clear();
     }
 
-    /// The players whose viewpoints are near a point, in the order in which they joined.
+    /// The players who have a viewpoint near a place, in the order in which they joined.
     pub(super) fn within(
         &self,
-        at: Point,
+        place: Location,
         distance: f32,
         locator: &Locator,
         world: &World,
     ) -> Vec<PlayerId> {
-        let is_near = |player: &Player| {
-            let position = player.actor.and_then(|actor| locator.position(world, actor));
-            position.or(player.viewpoint).is_some_and(|viewpoint| {
-                let [x, y] = locator.offset(at, viewpoint);
-                x * x + y * y <= distance * distance.abs()
-            })
-        };
+        let is_near = |player: &Player| player.outlook.is_near(place, distance, locator, world);
         let mut near: Vec<_> =
             self.all.iter().filter(|(_, it)| is_near(it)).map(|(id, _)| id).collect();
         near.sort_unstable();
         near
     }
 
-    /// Moves a player's viewpoint to their actor, if that has a position. The viewpoint outlasts the actor.
+    /// Moves a player's viewpoints to where their actors are, and gives the place of the player's [perspective](Self::perspective).
     #[inline]
-    pub(super) fn follow(&mut self, id: PlayerId, locator: &Locator, world: &World) -> Perspective {
-        let player = self.all.visit(id).expect("only a player who is in the game has a view");
-        if let Some(position) = player.actor.and_then(|actor| locator.position(world, actor)) {
-            player.viewpoint = Some(position);
-        }
-        Perspective { actor: player.actor, is_admin: player.is_admin, viewpoint: player.viewpoint }
+    pub(super) fn follow(&mut self, id: PlayerId, locator: &Locator, world: &World) -> usize {
+        let place = self.all.visit(id).expect("only a player who is in the game has a view");
+        self.all.at_mut(place).outlook.follow(locator, world);
+        place
+    }
+
+    #[inline]
+    pub(super) fn perspective(&self, place: usize) -> Perspective<'_> {
+        let Player { is_admin, outlook, .. } = self.all.at(place);
+        Perspective { is_admin: *is_admin, outlook }
     }
 
     pub(super) fn set_actor_group(
@@ -239,8 +259,13 @@ impl Players {
     pub(super) fn clearances(&self, world: &World, actor: ActorId) -> Clearances {
         Clearances {
             group: world.get(actor).map(|Membership(group)| *group),
-            player: self.controller_of(actor),
+            player: self.keeper_of_secrets(world, actor),
         }
+    }
+
+    /// Whoever controls an actor must have its secrets in order to predict it, so its owner does without them meanwhile.
+    pub(super) fn keeper_of_secrets(&self, world: &World, actor: ActorId) -> Option<PlayerId> {
+        self.controller_of(actor).or_else(|| world.owner(actor))
     }
 
     /// The first reason counts.
@@ -283,7 +308,11 @@ impl Side for Players {
     }
 
     fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
-        self.get(player)?.actor
+        self.get(player)?.outlook.seat(0)
+    }
+
+    fn player_of(&self, actor: ActorId) -> Option<PlayerId> {
+        self.controller_of(actor)
     }
 
     fn spawn(

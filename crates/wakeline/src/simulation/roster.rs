@@ -27,13 +27,23 @@ impl<T> Roster<T> {
         Some(&mut self.entries[*self.places.get(&player)?].1)
     }
 
-    /// The same, but quicker for the player who lies after the last that was visited.
+    /// A player's place until the next removal. It is quickest for the player who lies after the last that was visited.
     #[inline]
-    pub(super) fn visit(&mut self, player: PlayerId) -> Option<&mut T> {
+    pub(super) fn visit(&mut self, player: PlayerId) -> Option<usize> {
         let is_next = self.entries.get(self.next_visit).is_some_and(|(next, _)| *next == player);
         let place = if is_next { self.next_visit } else { *self.places.get(&player)? };
         self.next_visit = place + 1;
-        Some(&mut self.entries[place].1)
+        Some(place)
+    }
+
+    #[inline]
+    pub(super) fn at(&self, place: usize) -> &T {
+        &self.entries[place].1
+    }
+
+    #[inline]
+    pub(super) fn at_mut(&mut self, place: usize) -> &mut T {
+        &mut self.entries[place].1
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (PlayerId, &T)> {
@@ -70,7 +80,7 @@ proptest::proptest! {
                 roster.insert(player, value);
                 map.insert(player, value);
             }
-            assert_eq!(roster.visit(player), map.get_mut(&player));
+            assert_eq!(roster.visit(player).map(|place| roster.at(place)), map.get(&player));
             assert!(players.iter().all(|&it| roster.get(it) == map.get(&it)));
         }
     }

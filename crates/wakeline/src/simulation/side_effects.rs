@@ -18,6 +18,7 @@ use crate::{
     world::{
         ActorId, Edit, World,
         ground::{EditError, Ground},
+        location::Address,
     },
 };
 
@@ -85,16 +86,24 @@ impl<I> SideEffects<I> {
                 format!("a `{}` was dropped, because a tick can raise only {MAX_EFFECTS_PER_TICK} effects", type_name::<M>())
             });
         } else if let Ok(bytes) = encode_within(message, MAX_EFFECT_BYTES, &mut self.warnings) {
-            let near = rules.locator.position(world, actor);
-            if near.is_none()
+            let scope = rules.locator.address(world, actor);
+            if scope == Address::EVERYONE
                 && maker.origin != Origin::Step
+                && rules.locator.position(world, actor).is_none()
                 && rules.kinds.is_server_only(world, actor)
             {
                 self.warnings.warn(Trap::HiddenEffect(type_name::<M>()), || {
                     format!("a `{}` was raised on an actor that is all server-only, and so went to every client: raise it on an actor that has a position", type_name::<M>())
                 });
             }
-            self.effects.push(Effect { actor: net_id, maker, near, message_type, bytes });
+            self.effects.push(Effect { actor: net_id, maker, scope, message_type, bytes });
+        }
+    }
+
+    /// Notes a search around a point, which has no instance.
+    pub(super) fn note_search(&mut self, rules: &Rulebook<I>) {
+        if rules.locator.has_instances() {
+            self.warnings.warn(Trap::NearInInstances, || "`near` looks only in the open world, and this game has instances: use `around`, with the location that `locate` gives".into());
         }
     }
 

@@ -102,6 +102,12 @@ impl<'a, I: Input> Step<'a, I> {
         column.elements.get(self.actor)
     }
 
+    /// The actor that this one is [attached](World::attach) to, in whose frame its position then is. A step cannot read
+    /// that actor, because a client may have this one without it.
+    pub fn parent(&self) -> Option<NetId> {
+        self.world.parent_id(self.actor)
+    }
+
     /// The actor's tags, without the local ones.
     pub fn tags<F: FlagSet>(&self) -> F {
         from_bits(self.world.shared_tag_bits(self.actor))
@@ -189,6 +195,8 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
     let inputs = &world.column::<Held<I>>().expect("the world came from rules").elements;
     let has_overreached = &Cell::new(false);
     let audience = tick.rules.kinds.audience_of(TypeId::of::<T>());
+    let locator = &tick.rules.locator;
+    let spares_riders = T::HAS_POSITION && locator.wraps_roots_only();
     let step = |actor: ActorId, element: &mut T| {
         let input = inputs.get(actor).map_or(&idle, |held| &held.input);
         update(
@@ -204,7 +212,10 @@ pub(crate) fn step_all<T: Element + Wire, I: Input>(
                 has_overreached,
             },
         );
-        normalize(element, tick.rules.locator.space());
+        normalize(
+            element,
+            locator.space().filter(|_| !(spares_riders && locator.is_attached(world, actor))),
+        );
         if has_overreached.take() {
             tick.side_effects.borrow_mut().overreach(actor, type_name::<T>());
         }

@@ -47,7 +47,7 @@ pub use wakeline_derive::Wire;
 pub use writer::BitWriter;
 pub(crate) use writer::{Renames, bit_width, zigzag};
 
-use crate::math::Point;
+use crate::math::{Point, Point3};
 
 /// A value that can cross the network. Derive it, or write `encode`, `decode` and `schema`.
 #[diagnostic::on_unimplemented(
@@ -59,6 +59,9 @@ use crate::math::Point;
 pub trait Wire: Sized {
     /// Whether [`position`](Self::position) can give anything.
     const HAS_POSITION: bool = false;
+
+    /// Whether that position is a [`Point3`].
+    const HAS_HEIGHT: bool = false;
 
     /// Writes the whole value.
     fn encode(&self, writer: &mut BitWriter);
@@ -111,6 +114,20 @@ pub trait Wire: Sized {
     #[inline]
     fn position_mut(&mut self) -> Option<&mut Point> {
         None
+    }
+
+    /// The same place, with its height.
+    #[inline]
+    fn position3(&self) -> Option<Point3> {
+        self.position().map(Point3::from)
+    }
+
+    /// Moves the value's position, if it has one. A [`Point`] leaves the height out.
+    #[inline]
+    fn set_position3(&mut self, at: Point3) {
+        if let Some(position) = self.position_mut() {
+            *position = at.flat();
+        }
     }
 
     /// Writes many values, without their count. Plain data overrides it with one copy.

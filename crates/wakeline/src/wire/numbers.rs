@@ -2,7 +2,10 @@
 
 use std::{num, time::Duration};
 
-use super::{BitReader, BitWriter, Blend, DecodeError, Schema, Wire, plain::copied_in_bulk};
+use super::{
+    BitReader, BitWriter, Blend, DecodeError, Schema, Wire,
+    plain::{self, copied_in_bulk},
+};
 
 /// `Wire` for a `Copy + Eq` type, from a closure each way. Any further items join the impl.
 macro_rules! scalar {
@@ -128,7 +131,8 @@ macro_rules! float {
         impl Wire for $type {
             #[inline]
             fn encode(&self, writer: &mut BitWriter) {
-                writer.write_bits(self.to_bits().into(), <$bits>::BITS);
+                let is_zeroed = writer.is_cleaning() && !self.is_finite();
+                writer.write_bits(if is_zeroed { 0 } else { self.to_bits().into() }, <$bits>::BITS);
             }
 
             #[inline]
@@ -163,7 +167,22 @@ macro_rules! float {
                 }
             }
 
-            copied_in_bulk!();
+            #[inline]
+            fn encode_slice(values: &[Self], writer: &mut BitWriter) {
+                if writer.is_cleaning() {
+                    let finite = |&value: &Self| if value.is_finite() { value } else { 0.0 };
+                    return plain::encode_slice(&Vec::from_iter(values.iter().map(finite)), writer);
+                }
+                plain::encode_slice(values, writer);
+            }
+
+            #[inline(always)]
+            fn decode_vec(
+                len: usize,
+                reader: &mut BitReader<'_>,
+            ) -> Result<Vec<Self>, DecodeError> {
+                plain::decode_vec(len, reader)
+            }
         }
     };
 }

@@ -4,6 +4,7 @@ use super::{
     BitReader, BitWriter, Blend, DecodeError, Schema, SchemaRef, Wire,
     formats::{Format, Native, decode_change, encode_change, wire_by_format},
 };
+use crate::math::{Point, Point3};
 
 /// Applies a format to each value in an option or an array.
 pub struct Each<F>(pub F);
@@ -75,15 +76,26 @@ impl<T, F: Format<T>> Format<Option<T>> for Each<F> {
 
 impl<T: Wire> Wire for Option<T> {
     const HAS_POSITION: bool = T::HAS_POSITION;
+    const HAS_HEIGHT: bool = T::HAS_HEIGHT;
 
     wire_by_format!(Each(Native));
 
-    fn position(&self) -> Option<crate::math::Point> {
+    fn position(&self) -> Option<Point> {
         self.as_ref()?.position()
     }
 
-    fn position_mut(&mut self) -> Option<&mut crate::math::Point> {
+    fn position_mut(&mut self) -> Option<&mut Point> {
         self.as_mut()?.position_mut()
+    }
+
+    fn position3(&self) -> Option<Point3> {
+        self.as_ref()?.position3()
+    }
+
+    fn set_position3(&mut self, at: Point3) {
+        if let Some(value) = self {
+            value.set_position3(at);
+        }
     }
 }
 

@@ -20,16 +20,18 @@ pub struct BitWriter {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Renames {
     pub(crate) known: Vec<[NonZeroU64; 2]>,
-    /// The provisional ids that were written as they were.
+    /// The ids that it could have renamed, and wrote as they were.
     pub(crate) unknown: Vec<NonZeroU64>,
+    /// Whether it renames any id, and not only a provisional one, and writes zero for a float that is not finite.
+    pub(crate) is_cleaning: bool,
 }
 
 impl Renames {
-    pub(crate) fn apply(&mut self, provisional: NonZeroU64) -> NonZeroU64 {
-        let real = self.known.iter().find(|[from, _]| *from == provisional);
+    pub(crate) fn apply(&mut self, id: NonZeroU64) -> NonZeroU64 {
+        let real = self.known.iter().find(|[from, _]| *from == id);
         real.map(|&[_, real]| real).unwrap_or_else(|| {
-            self.unknown.push(provisional);
-            provisional
+            self.unknown.push(id);
+            id
         })
     }
 }
@@ -38,6 +40,11 @@ impl BitWriter {
     /// An empty writer.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    #[inline]
+    pub(super) fn is_cleaning(&self) -> bool {
+        self.renames.as_ref().is_some_and(|renames| renames.is_cleaning)
     }
 
     /// How many bits have been written.

@@ -124,6 +124,11 @@ pub trait AnyColumn: Any + Send + Sync {
     fn actors(&self) -> &[ActorId];
     fn layout(&self) -> u64;
     fn is_replicated(&self) -> bool;
+    /// For a component: the actors that may be awake.
+    fn awake(&self) -> Option<&[ActorId]>;
+    /// See [`Column::take_written`].
+    #[must_use]
+    fn take_written(&mut self, written: &mut Vec<ActorId>) -> bool;
     /// Drops the element of an actor that had one, and no longer exists.
     fn forget(&mut self, actor: ActorId);
     /// For an actor that has the element.
@@ -150,6 +155,14 @@ impl<T: Element> AnyColumn for Column<T> {
 
     fn is_replicated(&self) -> bool {
         self.replicated
+    }
+
+    fn awake(&self) -> Option<&[ActorId]> {
+        self.awake.as_ref().map(ActorMap::actors)
+    }
+
+    fn take_written(&mut self, written: &mut Vec<ActorId>) -> bool {
+        self.take_written(written)
     }
 
     fn forget(&mut self, actor: ActorId) {

@@ -72,6 +72,19 @@ impl World {
         })
     }
 
+    /// The actors of both worlds whose `T` may differ, or that may have one in only one of them. Some come twice.
+    pub(crate) fn unlike_or_lacking<'a, T: Element>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = ActorId> {
+        let [here, there] =
+            [self, other].map(|it| &it.column::<T>().expect("the world came from rules").elements);
+        [(here, there), (there, here)]
+            .into_iter()
+            .flat_map(|(one, another)| one.rows_unlike(another).map(|row| one.actors()[row]))
+            .filter(|&actor| self.contains(actor) && other.contains(actor))
+    }
+
     /// Marks the slot of each actor that may not be as it is in the base.
     pub(crate) fn mark_changed_slots(&self, slots: &mut Dirty) {
         slots.mark_as(&self.dirty);

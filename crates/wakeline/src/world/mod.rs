@@ -1,12 +1,18 @@
 //! Stores actors so that a handle stays valid while others come and go, and all elements of one type lie together.
 
 mod actor_map;
+pub(crate) mod attach;
 mod chunks;
 mod column;
 mod copy;
 mod dirty;
 pub mod ground;
+pub(crate) mod instance;
+pub(crate) mod location;
+pub(crate) mod locator;
 mod net_state;
+pub(crate) mod owner;
+pub(crate) mod positioned;
 mod query;
 mod sleep;
 mod tags;
@@ -350,6 +356,11 @@ impl World {
         self.columns.push(Box::new(column));
         self.column_of.insert(TypeId::of::<T>(), index);
         index
+    }
+
+    /// The column of a type that the rules register.
+    pub(crate) fn any_column(&mut self, element: TypeId) -> &mut dyn AnyColumn {
+        &mut *self.columns[self.column_of[&element]]
     }
 
     /// Whether the actor has an element that never leaves this machine.

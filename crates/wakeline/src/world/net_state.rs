@@ -1,11 +1,11 @@
 //! What only a networked world keeps: network ids, globals, reserved handles, and a journal of who came and went.
 //! A plain [`World`] has none of it, and pays nothing for it.
 
-use std::any::type_name;
+use std::{any::type_name, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
-use super::{ActorId, ActorMap, Column, Element, World};
+use super::{ActorId, ActorMap, Column, Element, World, attach::Children, locator::Locator};
 use crate::{
     ids::NetId,
     stable_vec::{StableVec, copy_rows},
@@ -26,6 +26,9 @@ pub(super) struct NetState {
     pub(super) asleep: ActorMap<()>,
     /// The reserved handles that actors will get when they arrive.
     promised: Vec<(NetId, ActorId)>,
+    locator: Arc<Locator>,
+    /// A copy has none until it is asked for.
+    pub(super) children: Option<Children>,
 }
 
 /// Changes that no column records.
@@ -50,6 +53,8 @@ impl NetState {
             journal: None,
             asleep: self.asleep.clone(),
             promised: Vec::new(),
+            locator: self.locator.clone(),
+            children: None,
             ..*self
         }
     }
@@ -76,12 +81,18 @@ impl NetState {
         copy_rows(&mut self.net_ids, &source.net_ids, slots);
         self.asleep.copy_from(&source.asleep);
         self.last_issued = source.last_issued;
+        self.children = None;
     }
 }
 
 impl World {
     /// A world that takes only the columns that are added to it.
-    pub(crate) fn networked(registered_tags: u64, local_tags: u64, tracked: bool) -> Self {
+    pub(crate) fn networked(
+        registered_tags: u64,
+        local_tags: u64,
+        locator: Arc<Locator>,
+        tracked: bool,
+    ) -> Self {
         let mut world = Self::new();
         let globals = world.add_record();
         world.net = Some(NetState {
@@ -94,6 +105,8 @@ impl World {
             asleep: ActorMap::default(),
             promised: Vec::new(),
             journal: tracked.then(Journal::default),
+            locator,
+            children: tracked.then(Children::default),
         });
         world
     }
@@ -168,6 +181,11 @@ impl World {
         let Some(net_id) = self.net_id(actor).filter(|_| !self.is_globals(actor)) else {
             return false;
         };
+        // An untracked world is told what became of the riders.
+        if self.net.as_ref().is_some_and(|net| net.locator.has_attaching() && net.journal.is_some())
+        {
+            self.release_riders(actor);
+        }
         self.set_updating(actor, false);
         let net = self.net.as_mut().expect(NETWORKED);
         net.actor_of.remove(&net_id);
@@ -222,6 +240,11 @@ impl World {
             journal.spawned.push(actor);
         }
         actor
+    }
+
+    #[inline]
+    pub(super) fn locator(&self) -> Option<&Arc<Locator>> {
+        self.net.as_ref().map(|net| &net.locator)
     }
 
     pub(crate) fn journal(&mut self) -> Option<&mut Journal> {

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, ops::Range, time::Duration};
 
 use crate::{
     client::notes::ClientNote,
-    input::{Input, TickQueue, axes::Axes, has_press},
+    input::{Input, LocalInputs, TickQueue, axes::Axes},
     limits::push_bounded,
     probe::Probe,
     protocol::{
@@ -38,13 +38,14 @@ pub(in crate::client) type Seen = Option<Moment>;
 
 struct Change<I> {
     due: u64,
-    input: I,
+    input: LocalInputs<I>,
     press: Option<Seen>,
     /// Whether it changes a small field, such as a `bool`, whose passing values may each mean something.
     is_discrete: bool,
 }
 
 pub(super) struct Inputs<I> {
+    seats: usize,
     axes: Axes,
     differ: Differ,
     /// Each press has the time of its update.
@@ -65,8 +66,9 @@ pub(super) struct Inputs<I> {
 }
 
 impl<I: Input> Inputs<I> {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(seats: usize) -> Self {
         Self {
+            seats,
             axes: Axes::new(&I::schema()),
             differ: Differ::default(),
             queue: TickQueue::default(),
@@ -79,6 +81,10 @@ impl<I: Input> Inputs<I> {
             tick: None,
             holds_anything: false,
         }
+    }
+
+    pub(super) fn seats(&self) -> usize {
+        self.seats
     }
 
     /// The last tick that has its input.
@@ -155,11 +161,10 @@ impl<I: Input> Inputs<I> {
         &mut self,
         now: Duration,
         tick: Option<u64>,
-        (mut input, seen): (I, Seen),
+        (input, seen): (LocalInputs<I>, Seen),
         probe: &mut Probe<ClientNote>,
     ) {
-        input.quantize();
-        let press = has_press(&input).then_some((seen, now));
+        let press = input.has_press().then_some((seen, now));
         self.queue.push(0, input, press);
         let Some(tick) = tick.filter(|&tick| Some(tick) != self.tick) else { return };
         self.lag = lag_at(tick, seen);
@@ -176,17 +181,20 @@ impl<I: Input> Inputs<I> {
             return;
         }
         let mut released = input.clone();
-        released.release();
+        released.each_mut(I::release);
         self.holds_anything = !released.same(input);
         // The server finds a press by the input alone.
-        let press = has_press(input).then(|| press.unwrap_or((seen, now)));
+        let press = input.has_press().then(|| press.unwrap_or((seen, now)));
         if let Some((seen, at)) = press {
             self.unsettled.push_back(self.count);
             probe.note(|| ClientNote::Pressed { number: self.count, at, seen });
         }
         let is_small = |&(axis, _): &(usize, u64)| self.axes.all()[axis].bits <= MAX_DISCRETE_BITS;
-        let found = self.differ.find(&self.axes, &Held { input: held, before: None }, input, false);
-        let is_discrete = found.is_none_or(|change| change.differences.iter().any(is_small));
+        let is_discrete = (0..self.seats).any(|seat| {
+            let past = Held { input: held.seat(seat), before: None };
+            let found = self.differ.find(&self.axes, &past, &input.seat(seat), false);
+            found.is_none_or(|change| change.differences.iter().any(is_small))
+        });
         let press = press.map(|(seen, _)| seen);
         let change = Change { due: tick, input: input.clone(), press, is_discrete };
         push_bounded(&mut self.history, MAX_HISTORY, change);
@@ -199,7 +207,7 @@ impl<I: Input> Inputs<I> {
     /// expected in the first that is not confirmed.
     pub(super) fn at(&self, tick: u64, confirmed_tick: u64) -> Act<I> {
         let mut act = Act {
-            input: self.held_at(tick),
+            inputs: self.held_at(tick),
             lag: self.lag.unwrap_or_default(),
             press: self.applied_by(tick),
         };
@@ -217,7 +225,7 @@ impl<I: Input> Inputs<I> {
                 act.lag = lag_at(tick, seen).filter(|_| replayed == tick).unwrap_or(act.lag);
             }
             if replayed == tick {
-                act.input = input.clone();
+                act.inputs = input.clone();
             }
         }
         act
@@ -236,9 +244,9 @@ impl<I: Input> Inputs<I> {
     }
 
     /// The held fields of the last change that is due by `tick`.
-    fn held_at(&self, tick: u64) -> I {
+    fn held_at(&self, tick: u64) -> LocalInputs<I> {
         let last = self.history.iter().rfind(|change| change.due <= tick);
-        let mut input = last.map_or_else(I::default, |change| change.input.clone());
+        let mut input = last.map_or_else(LocalInputs::default, |change| change.input.clone());
         input.end_tick();
         input
     }

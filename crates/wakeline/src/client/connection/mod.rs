@@ -21,7 +21,7 @@ use crate::{
         link::{LinkStatus, Loading},
         notes::ClientNote,
     },
-    input::Input,
+    input::{Input, LocalInputs},
     probe::Probe,
     protocol::{
         MIN_DATAGRAM_BYTES,
@@ -97,10 +97,10 @@ impl<I> Connection<I> {
 }
 
 impl<I: Input> Connection<I> {
-    pub(super) fn new(hello: Hello, timing: Timing) -> Self {
+    pub(super) fn new(hello: Hello, timing: Timing, seats: usize) -> Self {
         Self {
             hello,
-            uplink: Uplink::new(timing),
+            uplink: Uplink::new(timing, seats),
             login: Login::default(),
             frames: FrameReceiver::default(),
             channel: Channel::new(),
@@ -128,7 +128,12 @@ impl<I: Input> Connection<I> {
         self.ended.is_none() && self.login.is_lost()
     }
 
-    pub(super) fn update(&mut self, now: Duration, act: (I, Seen), probe: &mut Probe<ClientNote>) {
+    pub(super) fn update(
+        &mut self,
+        now: Duration,
+        act: (LocalInputs<I>, Seen),
+        probe: &mut Probe<ClientNote>,
+    ) {
         let elapsed = now.saturating_sub(mem::replace(&mut self.now, now));
         if self.login.may_play() {
             self.uplink.gauge.count_frame(now, elapsed);

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     client::notes::ClientNote,
     ids::{NetId, PlayerKey},
-    input::Input,
+    input::{Input, LocalInputs},
     limits::push_bounded,
     probe::Probe,
     protocol::{
@@ -103,10 +103,10 @@ pub(in crate::client) struct Uplink<I> {
 }
 
 impl<I: Input> Uplink<I> {
-    pub(super) fn new(timing: Timing) -> Self {
+    pub(super) fn new(timing: Timing, seats: usize) -> Self {
         Self {
             timing,
-            inputs: Inputs::new(),
+            inputs: Inputs::new(seats),
             commands: CommandQueue::default(),
             clock: Clock::new(timing.tick_rate()),
             present: None,
@@ -202,7 +202,7 @@ impl<I: Input> Uplink<I> {
     pub(super) fn update(
         &mut self,
         now: Duration,
-        act: (I, Seen),
+        act: (LocalInputs<I>, Seen),
         down_loss: Loss,
         probe: &mut Probe<ClientNote>,
     ) {
@@ -313,7 +313,7 @@ impl<I: Input> Uplink<I> {
                 Up::Pace.write(writer);
                 pace.encode(writer);
             }
-            packet.write(changes.as_ref(), writer);
+            packet.write(changes.as_ref(), self.inputs.seats(), writer);
             if count <= 1 || writer.bit_len() <= MIN_DATAGRAM_BYTES * 8 {
                 break;
             }

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     client::{
+        controlled::Controlled,
         inbox::Inbox,
         notes::{ClientNote, Occurrence},
         replica::Replica,
@@ -119,16 +120,16 @@ impl Guesses {
     }
 }
 
-/// A press can have a part in anything that Interact does, but in no step except its own actor's.
+/// A press can have a part in anything that Interact does, but in no step except those of the player's own actors.
 pub(super) fn occurrence_of(
     effect: Effect,
     tick: u64,
     press: Option<Press>,
-    controlled: Option<NetId>,
+    controlled: Controlled<NetId>,
 ) -> Occurrence {
     let Effect { actor, maker: Maker { origin, .. }, message_type, bytes, .. } = effect;
     let press = press.filter(|_| {
-        origin == Origin::Interact || (origin == Origin::Step && Some(actor) == controlled)
+        origin == Origin::Interact || (origin == Origin::Step && controlled.has(actor))
     });
     Occurrence { actor, message_type, bytes, cause: Cause { origin, tick, press } }
 }

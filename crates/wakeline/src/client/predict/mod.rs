@@ -10,7 +10,7 @@ use std::{cell::RefCell, sync::Arc};
 
 use guesses::{Guesses, occurrence_of};
 
-use super::{inbox::Inbox, notes::Occurrence, replica::Replica};
+use super::{controlled::Controlled, inbox::Inbox, notes::Occurrence, replica::Replica};
 use crate::{
     ids::{KindId, PlayerId},
     input::Input,
@@ -56,10 +56,10 @@ pub(super) struct Context<'a, I, T> {
 /// Interact as a client runs it.
 struct Guessing<'a, I> {
     rules: &'a Rulebook<I>,
-    /// This client's player, and their actor.
-    me: Option<(PlayerId, ActorId)>,
-    /// The actor whose spawns and edits are predicted.
-    acting: Option<ActorId>,
+    player: Option<PlayerId>,
+    controlled: Controlled<ActorId>,
+    /// Whether the spawns and edits of those are predicted.
+    is_acting: bool,
     unpredicted: &'a ActorMap<()>,
     guesses: &'a mut Guesses,
     inbox: &'a mut Inbox,
@@ -73,11 +73,15 @@ impl<I> Side for Guessing<'_, I> {
     }
 
     fn acts_for(&self, cause: ActorId) -> bool {
-        self.acting == Some(cause)
+        self.is_acting && self.controlled.has(cause)
     }
 
     fn actor_of(&self, player: PlayerId) -> Option<ActorId> {
-        self.me.filter(|(me, _)| *me == player).map(|(_, actor)| actor)
+        self.controlled.0[0].filter(|_| self.player == Some(player))
+    }
+
+    fn player_of(&self, actor: ActorId) -> Option<PlayerId> {
+        self.player.filter(|_| self.controlled.has(actor))
     }
 
     fn spawn(
@@ -112,7 +116,7 @@ struct Basis {
     tick: u64,
     seed: u64,
     resets: u32,
-    controlled: Option<ActorId>,
+    controlled: Controlled<ActorId>,
 }
 
 pub(super) struct Prediction<I> {
@@ -201,7 +205,7 @@ impl<I: Input> Prediction<I> {
 
         for actor in replica.loose().frozen() {
             // The player's own is predicted from its snapshot, which comes in every frame.
-            if Some(actor) == controlled {
+            if controlled.has(actor) {
                 let is_awake = !self.world.is_asleep(actor);
                 self.world.set_updating(actor, is_awake);
             } else {
@@ -250,15 +254,18 @@ impl<I: Input> Prediction<I> {
         // A run that a frame has outdated only shows what would have been drawn, and must leave no trace.
         let is_current = self.is_based_on(replica);
         let player = replica.standing().player;
-        let Act { input, lag, press } = timeline.act_at(self.tick, basis.tick);
-        if let Some(actor) = basis.controlled {
-            Held::set_in_full(&mut self.world, &self.rules.axes, actor, input);
+        let Act { inputs, lag, press } = timeline.act_at(self.tick, basis.tick);
+        for (seat, actor) in basis.controlled.0.into_iter().enumerate() {
+            if let Some(actor) = actor {
+                Held::set_in_full(&mut self.world, &self.rules.axes, actor, inputs.seat(seat));
+            }
         }
         let tick = Tick::new(&self.rules, self.tick, basis.seed, &self.side_effects);
         tick.step(&mut self.world, |actor| self.finder.note(actor));
         let mut side = Guessing {
-            me: player.zip(basis.controlled),
-            acting: basis.controlled.filter(|_| is_current),
+            player,
+            controlled: basis.controlled,
+            is_acting: is_current,
             unpredicted: &self.unpredicted,
             rules: &self.rules,
             guesses,

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, mem, time::Duration};
 
 use crate::{
-    client::replica::sink::Jump,
+    client::{controlled::Controlled, replica::sink::Jump},
     replication::drawing::Drawer,
     rules::rulebook::Rulebook,
     world::{ActorId, World},
@@ -56,8 +56,8 @@ impl Glides {
     }
 
     /// Forgets the jumps of actors that have gone, and of the player's own, which is predicted.
-    pub(super) fn end_frame(&mut self, confirmed: &World, controlled: Option<ActorId>) {
-        self.jumps.retain(|&actor, _| confirmed.contains(actor) && Some(actor) != controlled);
+    pub(super) fn end_frame(&mut self, confirmed: &World, controlled: Controlled<ActorId>) {
+        self.jumps.retain(|&actor, _| confirmed.contains(actor) && !controlled.has(actor));
     }
 
     pub(super) fn has(&self, actor: ActorId) -> bool {

@@ -8,7 +8,7 @@ use crate::{
     input::Input,
     replication::moment::Moment,
     rules::rulebook::Rulebook,
-    world::{ActorId, World},
+    world::{ActorId, World, attach::Parent},
 };
 
 #[derive(Default)]
@@ -23,6 +23,10 @@ pub(super) struct LateActors {
 impl LateActors {
     pub(super) fn has(&self, actor: ActorId) -> bool {
         self.shown.binary_search(&actor).is_ok()
+    }
+
+    pub(super) fn actors(&self) -> impl Iterator<Item = ActorId> {
+        self.shown.iter().copied()
     }
 
     /// The actors that have become late since they were last drawn, or have ceased to be. It is sorted.
@@ -49,9 +53,17 @@ impl LateActors {
         self.shown.clear();
         self.own.clear();
         let mut gone = Vec::new();
+        let mut carriers = Vec::new();
+        if rules.locator.has_attaching() {
+            let drawn = shown.iter::<Parent>().filter(|&(rider, _)| before.contains(rider));
+            carriers
+                .extend(drawn.flat_map(|(rider, _)| rules.locator.lineage(shown, rider).skip(1)));
+            carriers.retain(|&actor| !before.contains(actor));
+        }
         for (actor, life) in replica.history().lives() {
-            // One that was drawn on another clock stays, and waits for its moment.
-            let has_come = life.first <= moment.tick() || before.contains(actor);
+            // One that was drawn on another clock stays, and waits for its moment. So does one that carries such an actor.
+            let has_come =
+                life.first <= moment.tick() || before.contains(actor) || carriers.contains(&actor);
             match life.end {
                 Some((end, net_id)) if has_come && moment.tick() < end => {
                     gone.push((actor, net_id))

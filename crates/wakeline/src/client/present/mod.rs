@@ -7,6 +7,7 @@ mod input_delay;
 mod late;
 mod picture;
 mod presence;
+mod riders;
 pub(crate) mod view;
 
 use std::{sync::Arc, time::Duration};
@@ -146,8 +147,12 @@ impl<I: Input> Presentation<I> {
             let went = |actor| self.presence.note(ActorEvent::Went(actor, Reason::Mispredicted));
             context.guesses.actors.withdraw_unclaimed(went);
         }
-        self.presence
-            .show(picture.before(), picture.shown(), |actor| context.replica.is_late(actor));
+        self.presence.show(
+            picture.before(),
+            picture.shown(),
+            |actor| context.replica.is_late(actor),
+            |actor| picture.hides(actor),
+        );
         View::new(
             picture.shown(),
             picture.prediction().tick(),

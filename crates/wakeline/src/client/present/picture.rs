@@ -3,9 +3,12 @@
 
 use std::{collections::BTreeMap, mem, sync::Arc, time::Duration};
 
-use super::{glide::Glides, late::LateActors};
+use super::{glide::Glides, late::LateActors, riders::Riders};
 use crate::{
-    client::predict::{Context, Prediction, Timeline},
+    client::{
+        controlled::Controlled,
+        predict::{Context, Prediction, Timeline},
+    },
     input::Input,
     replication::{drawing::Drawer, fading::Errors, moment::Moment},
     rules::rulebook::Rulebook,
@@ -29,7 +32,7 @@ pub(super) struct Times {
 #[derive(Default)]
 pub(super) struct Drawn {
     pub(super) has_rewound: bool,
-    /// Whether the controlled actor was not as predicted.
+    /// Whether a controlled actor was not as predicted.
     pub(super) was_mispredicted: bool,
 }
 
@@ -42,6 +45,7 @@ pub(super) struct Picture<I> {
     /// One for each type of element.
     errors: Vec<Box<dyn Errors>>,
     late: LateActors,
+    riders: Riders,
     /// Sorted, and kept for its memory.
     jumped: Vec<ActorId>,
     last_drawn: Duration,
@@ -57,6 +61,7 @@ impl<I: Input> Picture<I> {
             errors: rules.kinds.drawers().map(Drawer::errors).collect(),
             rules,
             late: LateActors::default(),
+            riders: Riders::default(),
             jumped: Vec::new(),
             last_drawn: Duration::ZERO,
             local_tags: BTreeMap::new(),
@@ -86,7 +91,12 @@ impl<I: Input> Picture<I> {
     }
 
     pub(super) fn has_error(&self, actor: ActorId) -> bool {
-        self.errors.iter().any(|errors| errors.has(actor))
+        self.errors.iter().any(|errors| errors.has(actor)) || self.riders.has_gap(actor)
+    }
+
+    /// Whether an actor that the client has is kept out of this picture, or was kept out of the last.
+    pub(super) fn hides(&self, actor: ActorId) -> bool {
+        self.riders.hides(actor)
     }
 
     pub(super) fn set_local_tags(&mut self, actor: ActorId, tags: u64) {
@@ -123,6 +133,22 @@ impl<I: Input> Picture<I> {
             self.late.draw_own_containers(&self.rules, context.replica, moment, &mut self.shown);
         }
         glides.draw(&self.rules, &mut self.shown, &self.before, elapsed);
+        let locator = &self.rules.locator;
+        if locator.has_attaching() || locator.has_instances() {
+            let behind = self.late.actors().chain(context.replica.loose().frozen());
+            self.riders.hide(
+                locator,
+                context.replica,
+                (&mut self.shown, self.prediction.world()),
+                behind,
+            );
+        }
+        if locator.has_attaching() {
+            self.riders.forget(|actor| !is_continuous || glides.has(actor));
+            if is_continuous {
+                self.riders.close_gaps(&self.rules, (&mut self.shown, &self.before), elapsed);
+            }
+        }
         self.add_local_tags(context.replica.controlled());
         drawn
     }
@@ -158,7 +184,7 @@ impl<I: Input> Picture<I> {
         forget(&mut self.errors, &|actor| {
             has_jumped(actor)
                 || context.replica.loose().is_frozen(actor)
-                    && Some(actor) != context.replica.controlled()
+                    && !context.replica.controlled().has(actor)
         });
         let is_far_ahead = target > context.replica.tick() + self.rules.timing.ticks_in(FAR_AHEAD);
         let seconds = if is_far_ahead { Blend::LONGEST_FADE_SECONDS } else { Blend::FADE_SECONDS };
@@ -176,7 +202,8 @@ impl<I: Input> Picture<I> {
         let was_mispredicted = context
             .replica
             .controlled()
-            .is_some_and(|actor| wrong.contains(actor) && differs(actor));
+            .actors()
+            .any(|actor| wrong.contains(actor) && differs(actor));
         Drawn { has_rewound: true, was_mispredicted }
     }
 
@@ -204,6 +231,7 @@ impl<I: Input> Picture<I> {
             return;
         }
         forget(&mut self.errors, &|actor| changed.binary_search(&actor).is_ok());
+        self.riders.forget(|actor| changed.binary_search(&actor).is_ok());
         changed.retain(|&actor| {
             let has_jumped = |drawer: &dyn Drawer| {
                 drawer.has_jumped(&self.rules.locator, &self.before, &self.shown, actor)
@@ -217,11 +245,11 @@ impl<I: Input> Picture<I> {
         }
     }
 
-    fn add_local_tags(&mut self, controlled: Option<ActorId>) {
+    fn add_local_tags(&mut self, controlled: Controlled<ActorId>) {
         self.local_tags.retain(|&actor, _| {
             self.shown.contains(actor) || self.prediction.world().contains(actor)
         });
-        let controlled = controlled.map(|actor| (actor, self.rules.controlled_tags));
+        let controlled = controlled.actors().map(|actor| (actor, self.rules.controlled_tags));
         for (actor, tags) in
             self.local_tags.iter().map(|(&actor, &tags)| (actor, tags)).chain(controlled)
         {

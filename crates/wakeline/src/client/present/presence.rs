@@ -44,28 +44,31 @@ impl Presence {
     }
 
     /// `is_late` picks the actors that are shown late, whose news may still be ahead of the picture.
+    /// So may that of one which `is_hidden`.
     pub(super) fn show(
         &mut self,
         before: &World,
         world: &World,
         is_late: impl Fn(ActorId) -> bool,
+        is_hidden: impl Fn(ActorId) -> bool,
     ) {
         let is_first = !std::mem::replace(&mut self.has_shown, true);
         let mut gone = before.actors_missing_from(world);
         gone.sort_unstable();
         for actor in gone {
-            let reason = self.went.remove(&actor).unwrap_or(Reason::Destroyed);
+            let usual = if is_hidden(actor) { Reason::LeftView } else { Reason::Destroyed };
+            let reason = self.went.remove(&actor).unwrap_or(usual);
             push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Went(actor, reason));
         }
         for actor in world.actors_missing_from(before) {
             let reason = self.came.remove(&actor).unwrap_or(match world.net_id(actor) {
                 Some(net_id) if NetId::is_provisional(net_id) => Reason::Spawned,
-                _ if is_first || is_late(actor) => Reason::EnteredView,
+                _ if is_first || is_late(actor) || is_hidden(actor) => Reason::EnteredView,
                 _ => Reason::Mispredicted,
             });
             push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Came(actor, reason));
         }
-        self.came.retain(|&actor, _| is_late(actor));
+        self.came.retain(|&actor, _| is_late(actor) || is_hidden(actor));
         self.went.retain(|&actor, _| is_late(actor));
     }
 }

@@ -3,7 +3,7 @@
 use std::{fmt, ops::Deref};
 
 use crate::{
-    client::replica::Replica,
+    client::{controlled::Controlled, replica::Replica},
     grid::Space,
     ids::PlayerId,
     input::Input,
@@ -16,10 +16,12 @@ use crate::{
 /// Floats, points and angles are blended between ticks, and an error fades out of them within half a second.
 /// Everything else is as the latest predicted tick has it, or for an actor that is
 /// [shown late](crate::Rules::shown_late) as its moment has it. An actor keeps its handle while it stays in view.
+///
+/// An [attached](World::attach) actor's position is in its parent's frame, so draw it where [`locate`](World::locate) says.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     world: &'a World,
-    me: Option<ActorId>,
+    controlled: Controlled<ActorId>,
     player: Option<PlayerId>,
     tick: u64,
     seed: u64,
@@ -37,7 +39,7 @@ impl<'a> View<'a> {
         let standing = replica.standing();
         Self {
             world,
-            me: replica.controlled(),
+            controlled: replica.controlled(),
             player: standing.player,
             tick,
             seed: replica.seed(),
@@ -48,9 +50,14 @@ impl<'a> View<'a> {
 }
 
 impl View<'_> {
-    /// The actor that this client controls.
+    /// The actor that this client controls, in its first local seat.
     pub fn me(&self) -> Option<ActorId> {
-        self.me
+        self.seat(0)
+    }
+
+    /// The actor that this client controls in one of the rules' [local seats](crate::Rules::local_seats).
+    pub fn seat(&self, seat: usize) -> Option<ActorId> {
+        *self.controlled.0.get(seat)?
     }
 
     /// This client's player, once it has joined. Until then the world is empty.
@@ -97,7 +104,7 @@ impl fmt::Debug for View<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("View")
             .field("tick", &self.tick)
-            .field("me", &self.me)
+            .field("me", &self.me())
             .finish_non_exhaustive()
     }
 }

@@ -80,9 +80,8 @@ impl<I: Input> Confirmed<I> {
 
     /// Whether an actor is drawn from the history.
     pub(super) fn is_late(&self, actor: ActorId, loose: &LooseActors) -> bool {
-        self.history.life(actor).is_some()
-            && !self.is_own(actor)
-            && loose.is_exact_and_not_controlled(actor)
+        let is_own = |actor| self.is_own(actor) || loose.is_controlled(actor);
+        self.history.is_late_for(&self.world, actor, is_own) && !loose.is_loose(actor)
     }
 
     /// Takes an actor out of the world. One that is shown late keeps its handle, because it is still being drawn.

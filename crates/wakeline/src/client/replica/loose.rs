@@ -4,7 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::sink::{Jump, Sink};
-use crate::world::{ActorId, World};
+use crate::{
+    client::controlled::Controlled,
+    world::{ActorId, World},
+};
 
 #[derive(Default)]
 pub(crate) struct LooseActors {
@@ -12,8 +15,8 @@ pub(crate) struct LooseActors {
     loose: BTreeMap<ActorId, u64>,
     /// Those of them that have no seat, so that none of their events come.
     coarse: BTreeSet<ActorId>,
-    /// It is exact even if it is loose, because its events still come.
-    controlled: Option<ActorId>,
+    /// These are exact even if they are loose, because their events still come.
+    controlled: Controlled<ActorId>,
     /// Whether the ground too comes as snapshots, of its chunks.
     pub(crate) ground_lags: bool,
 }
@@ -29,7 +32,7 @@ impl LooseActors {
 
     /// Whether an actor stands still between snapshots.
     pub(crate) fn is_frozen(&self, actor: ActorId) -> bool {
-        self.is_loose(actor) && (Some(actor) != self.controlled || self.is_coarse(actor))
+        self.is_loose(actor) && (!self.controlled.has(actor) || self.is_coarse(actor))
     }
 
     pub(super) fn is_coarse(&self, actor: ActorId) -> bool {
@@ -44,8 +47,8 @@ impl LooseActors {
         self.coarse.iter().copied()
     }
 
-    pub(super) fn is_exact_and_not_controlled(&self, actor: ActorId) -> bool {
-        !self.is_loose(actor) && Some(actor) != self.controlled
+    pub(super) fn is_controlled(&self, actor: ActorId) -> bool {
+        self.controlled.has(actor)
     }
 
     pub(in crate::client) fn frozen(&self) -> impl Iterator<Item = ActorId> {
@@ -86,7 +89,7 @@ impl LooseActors {
         self.coarse.insert(actor);
     }
 
-    pub(super) fn end_frame(&mut self, world: &mut World, controlled: Option<ActorId>) {
+    pub(super) fn end_frame(&mut self, world: &mut World, controlled: Controlled<ActorId>) {
         self.controlled = controlled;
         self.loose.retain(|&actor, _| world.contains(actor));
         self.coarse.retain(|&actor| world.contains(actor));

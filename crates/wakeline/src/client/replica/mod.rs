@@ -27,7 +27,7 @@ use seats::Seats;
 use sink::Sink;
 use stale::Stale;
 
-use super::{actor_event::Reason, notes::FrameNote, stats::ClientStats};
+use super::{actor_event::Reason, controlled::Controlled, notes::FrameNote, stats::ClientStats};
 use crate::{
     client::link::Loading,
     grid::Cell,
@@ -46,14 +46,14 @@ use crate::{
     },
     rules::rulebook::Rulebook,
     wire::{BitReader, DecodeError, Wire},
-    world::{ActorId, World},
+    world::{ActorId, World, location::Realm},
 };
 
 /// What the server has said about this client's own player.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Standing {
     pub(super) player: Option<PlayerId>,
-    pub(super) controlled: Option<NetId>,
+    pub(super) controlled: Controlled<NetId>,
     pub(super) is_admin: bool,
     /// How many of the player's commands the confirmed world includes.
     pub(super) commands: u64,
@@ -150,12 +150,12 @@ impl<I: Input> Replica<I> {
         let actor = |actor| Some((world.net_id(actor)?, actor, !self.loose.is_coarse(actor)));
         let mut actors: Vec<_> = world.actors().filter_map(actor).collect();
         actors.sort_unstable();
-        let (cells, controlled) = (self.seats.exact_cells().collect(), self.standing.controlled);
+        let (scopes, controlled) = (self.seats.exact_scopes().collect(), self.standing.controlled);
         let is_replayed = is_replayed && !self.has_withheld;
         FrameNote {
             tick: self.tick(),
             is_replayed,
-            cells,
+            scopes,
             actors,
             controlled,
             player: self.standing.player,
@@ -175,8 +175,12 @@ impl<I: Input> Replica<I> {
         self.whole_checksums
     }
 
-    pub(super) fn controlled(&self) -> Option<ActorId> {
-        self.world().resolve(self.standing.controlled?)
+    pub(super) fn controlled(&self) -> Controlled<ActorId> {
+        self.standing.controlled.filter_map(|actor| self.world().resolve(actor))
+    }
+
+    pub(super) fn watches(&self, realm: Realm) -> bool {
+        self.seats.watches(realm)
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
@@ -220,10 +224,9 @@ impl<I: Input> Replica<I> {
         let is_fresh = matches!(header, Header::Fresh(_));
 
         let followed = self.seats.followed().iter().filter_map(|&actor| self.world().net_id(actor));
-        let own = self
-            .standing
-            .controlled
-            .filter(|_| self.controlled().is_none_or(|actor| !self.loose.is_coarse(actor)));
+        let own = self.standing.controlled.actors().filter(|&id| {
+            self.world().resolve(id).is_none_or(|actor| !self.loose.is_coarse(actor))
+        });
         let stepped = followed.chain(own).collect();
         match &header {
             Header::Fresh(fresh) => {

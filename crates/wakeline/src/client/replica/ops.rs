@@ -25,13 +25,13 @@ use crate::{
         actor::{ReadActor, read_id, read_state},
         coarse::{Place, read_values},
         codebook::Codebook,
-        ops::{Op, PartChecksum, Raised, Target, Watched, read_more},
+        ops::{Op, PartChecksum, Raised, Target, Watched, read_more, read_plane},
         snapshots::Snapshot,
     },
     replication::{actor, audience::Audience, cause::Origin, message::Effect, mismatch::Mismatch},
     rules::rulebook::Rulebook,
-    wire::{BitReader, DecodeError},
-    world::{ActorId, World},
+    wire::{BitReader, DecodeError, Wire},
+    world::{ActorId, World, location::Address},
 };
 
 /// The most ground that a client holds, before compression.
@@ -85,7 +85,13 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
             Op::Skipped { scope } => self.seats.push(scope.index, None)?,
             Op::Baseline { scope, seat } => self.read_baseline(scope.index, seat.index, reader)?,
             Op::Snapshots { scope } => self.read_snapshots(scope.index, reader)?,
-            Op::Watch { cell, seats, .. } => self.seats.watch(cell, seats)?,
+            Op::Watch { cell, seats, .. } => {
+                let mut address = Address { cell, ..self.seats.last_watch() };
+                if self.rules.locator.has_planes() {
+                    read_plane(&mut address, reader)?;
+                }
+                self.seats.watch(address, seats)?;
+            }
             Op::Extend { scope, seats } => self.seats.extend(scope.index, seats)?,
             Op::Unwatch { scope } => self.seats.unwatch(scope.index),
             Op::Gave { index, number } => {
@@ -111,8 +117,13 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
                     }
                     other => other,
                 };
-                let effect =
-                    Effect { actor, maker: origin.into(), near: None, message_type, bytes };
+                let effect = Effect {
+                    actor,
+                    maker: origin.into(),
+                    scope: Address::EVERYONE,
+                    message_type,
+                    bytes,
+                };
                 self.sink.effect(effect, self.tick.saturating_sub(ticks_ago.into()));
             }
             Op::Pressed { number, ticks_ago } => {
@@ -172,7 +183,10 @@ impl<I: Input, S: Sink> Target for Operations<'_, I, S> {
             }
             Op::Checksum(checksum) => *self.checksum = Some(Checksum::Whole(checksum)),
             Op::Control { actor, is_admin } => {
-                self.standing.controlled = actor;
+                self.standing.controlled.0[0] = actor;
+                for actor in &mut self.standing.controlled.0[1..self.rules.local_seats] {
+                    *actor = Wire::decode(reader)?;
+                }
                 self.standing.is_admin = is_admin;
             }
             Op::Heal => self.health.begin_healing(),

@@ -138,7 +138,9 @@ impl<'a, I: Input> Events<'a, I> {
             Change::Destruction => true,
             Change::Input(_) | Change::Correction { .. } => !loose.is_frozen(cue.actor),
         });
-        self.cues.sort_by_key(|cue| cue.when);
+        // An actor may go from one of the player's groups to another, and then the first one's removal must come first.
+        let is_removal = |change: &Change<'_, I>| matches!(change, Change::Correction { kind, bits } if kinds[*kind].audience == Audience::Group && bits.clone().read_bool() == Ok(false));
+        self.cues.sort_by_key(|cue| (cue.when, !is_removal(&cue.change)));
         Script { cues: self.cues.into_iter().peekable(), edits: self.edits }
     }
 }

@@ -3,15 +3,21 @@
 
 use std::iter;
 
+use rustc_hash::FxHashSet;
+
 use crate::{
     grid::Cell,
+    limits::MAX_WATCHES,
     protocol::frame::{ops::Watched, vacate},
     wire::DecodeError,
-    world::{ActorId, ActorMap},
+    world::{
+        ActorId, ActorMap,
+        location::{Address, Realm},
+    },
 };
 
 /// The widest view, and the scope that everyone sees.
-const MAX_SCOPES: usize = 17 * 17 + 1;
+const MAX_SCOPES: usize = MAX_WATCHES + 1;
 /// Far more than a server has a client follow.
 const MAX_FOLLOWED: usize = 256;
 /// The most actors in one client's view.
@@ -19,7 +25,7 @@ pub(super) const MAX_SEATS: usize = 1 << 22;
 
 #[derive(Default)]
 struct Scope {
-    cell: Option<Cell>,
+    address: Address,
     /// A seat is empty until its baseline comes.
     seats: Vec<Option<ActorId>>,
     vacated: Vec<usize>,
@@ -33,7 +39,8 @@ struct Scope {
 #[derive(Default)]
 pub(super) struct Seats {
     scopes: Vec<Scope>,
-    last_cell: Cell,
+    /// Its cell is the last that any watch has had.
+    last_watch: Address,
     /// These leave the view when the frame ends unless they find a seat, so a handle survives a crossing.
     unseated: ActorMap<()>,
     /// The actors that have a block each, and no seat.
@@ -42,11 +49,23 @@ pub(super) struct Seats {
 
 impl Seats {
     pub(super) fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.scopes.iter().filter_map(|scope| scope.cell)
+        let mut seen = FxHashSet::default();
+        self.scopes
+            .iter()
+            .filter_map(|scope| scope.address.cell)
+            .filter(move |&cell| seen.insert(cell))
     }
 
-    pub(super) fn exact_cells(&self) -> impl Iterator<Item = Option<Cell>> {
-        self.scopes.iter().filter(|scope| !scope.is_coarse).map(|scope| scope.cell)
+    pub(super) fn exact_scopes(&self) -> impl Iterator<Item = Address> {
+        self.scopes.iter().filter(|scope| !scope.is_coarse).map(|scope| scope.address)
+    }
+
+    pub(super) fn watches(&self, realm: Realm) -> bool {
+        self.scopes.iter().any(|scope| scope.address.realm == realm)
+    }
+
+    pub(super) fn last_watch(&self) -> Address {
+        self.last_watch
     }
 
     pub(super) fn is_coarse(&self, scope: usize) -> bool {
@@ -111,7 +130,7 @@ impl Seats {
     }
 
     pub(super) fn cell(&self, scope: usize) -> Option<Cell> {
-        self.scopes[scope].cell
+        self.scopes[scope].address.cell
     }
 
     #[inline]
@@ -119,12 +138,12 @@ impl Seats {
         self.scopes[scope].seats[seat]
     }
 
-    pub(super) fn watch(&mut self, cell: Option<Cell>, seats: usize) -> Result<(), DecodeError> {
+    pub(super) fn watch(&mut self, address: Address, seats: usize) -> Result<(), DecodeError> {
         if self.scopes.len() == MAX_SCOPES {
             return Err(DecodeError::Invalid);
         }
-        self.last_cell = cell.unwrap_or(self.last_cell);
-        self.scopes.push(Scope { cell, ..Scope::default() });
+        self.last_watch = Address { cell: address.cell.or(self.last_watch.cell), ..address };
+        self.scopes.push(Scope { address, ..Scope::default() });
         self.extend(self.scopes.len() - 1, seats)
     }
 
@@ -138,7 +157,7 @@ impl Seats {
         for scope in (0..self.scopes.len()).rev() {
             self.unwatch(scope);
         }
-        self.last_cell = Cell::default();
+        self.last_watch = Address::default();
         for actor in self.followed.drain(..) {
             self.unseated.insert(actor, ());
         }
@@ -220,6 +239,6 @@ impl Watched for Seats {
     }
 
     fn last_cell(&self) -> Cell {
-        self.last_cell
+        self.last_watch.cell.unwrap_or_default()
     }
 }

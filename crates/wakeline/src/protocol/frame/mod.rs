@@ -47,7 +47,7 @@ pub(crate) struct Fresh {
 #[derive(Wire)]
 pub(crate) enum Header {
     Plain,
-    /// The player has left their group, so the client drops the group's secrets as the frame begins.
+    /// The player's groups have changed, so the client drops all groups' secrets as the frame begins.
     Ungrouped,
     /// Such a frame has no blocks and no edits.
     Fresh(Fresh),

@@ -15,6 +15,7 @@ use crate::{
     protocol::{counter::Low, parcel::ParcelId},
     replication::cause::Origin,
     wire::{BitReader, BitWriter, DecodeError, Wire},
+    world::location::Address,
 };
 
 /// The most presses that one frame tells of.
@@ -38,6 +39,7 @@ pub(crate) enum Op<'a> {
         seat: Choice,
     },
     /// A scope joins the list, with so many empty seats. Its cell goes as a delta from the `previous` that was watched.
+    /// In a game with instances or layers, its [plane](write_plane) follows.
     Watch {
         cell: Option<Cell>,
         previous: Cell,
@@ -49,7 +51,8 @@ pub(crate) enum Op<'a> {
     },
     /// The low bits of the hash of all that the client has.
     Checksum(u32),
-    /// The actor that the client controls, and whether its player is an admin.
+    /// The actor that the client controls, and whether its player is an admin. The actor of each further local seat
+    /// that the rules have follows.
     Control {
         actor: Option<NetId>,
         is_admin: bool,
@@ -86,7 +89,7 @@ pub(crate) enum Op<'a> {
         index: u64,
         number: u64,
     },
-    /// The group-only elements of a seat's actor follow, because the client has joined its group.
+    /// The group-only elements of a seat's actor follow, because the client is in its group.
     Secrets {
         scope: Choice,
         seat: Choice,
@@ -484,6 +487,22 @@ impl Op<'_> {
             }),
         })
     }
+}
+
+/// Writes a scope's realm and layer, as a delta from those of the `previous` that was watched.
+pub(crate) fn write_plane(scope: Address, previous: Address, writer: &mut BitWriter) {
+    (scope.realm, scope.layer).encode_delta(&(previous.realm, previous.layer), writer);
+}
+
+/// Makes the previous scope's realm and layer those that were written.
+pub(crate) fn read_plane(
+    scope: &mut Address,
+    reader: &mut BitReader<'_>,
+) -> Result<(), DecodeError> {
+    let mut plane = (scope.realm, scope.layer);
+    plane.decode_delta(reader)?;
+    (scope.realm, scope.layer) = plane;
+    Ok(())
 }
 
 /// Follows each actor of a baseline, and says whether the actor of the next seat down comes too.

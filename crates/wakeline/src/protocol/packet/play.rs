@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Up;
 use crate::{
-    input::{Input, has_press},
+    input::{Input, LocalInputs},
     protocol::{counter::Low, loss::Loss},
     replication::{message::Command, moment::Lag},
     wire::{BitReader, BitWriter, DecodeError, Wire, unzigzag, zigzag},
@@ -37,7 +37,12 @@ pub(crate) struct Play {
 }
 
 impl Play {
-    pub(crate) fn write<I: Input>(&self, changes: Option<&Changes<I>>, writer: &mut BitWriter) {
+    pub(crate) fn write<I: Input>(
+        &self,
+        changes: Option<&Changes<I>>,
+        seats: usize,
+        writer: &mut BitWriter,
+    ) {
         Up::Play.write(writer);
         let Self { number, ack: Ack { next, later, loss }, desyncs, tick, lag, ref commands } =
             *self;
@@ -51,13 +56,14 @@ impl Play {
         }
         writer.write_bool(changes.is_some());
         if let Some(changes) = changes {
-            changes.write(writer);
+            changes.write(seats, writer);
         }
     }
 
     #[inline]
     pub(crate) fn read<I: Input>(
         mut reader: BitReader<'_>,
+        seats: usize,
     ) -> Result<(Self, Option<Changes<I>>), DecodeError> {
         let (number, next, tick, lag) = Wire::decode(&mut reader)?;
         let (later, loss, desyncs, commands) = Wire::decode(&mut reader)
@@ -65,7 +71,7 @@ impl Play {
         let ack = Ack { next, later: later.map(|later| later.0), loss };
         let play = Self { number, ack, desyncs, tick, lag, commands };
         let changes = if reader.read_bool()? {
-            Some(Changes::read(&mut reader, play.lag.is_some())?)
+            Some(Changes::read(&mut reader, play.lag.is_some(), seats)?)
         } else {
             None
         };
@@ -116,24 +122,24 @@ pub(crate) struct Changes<I> {
     /// The number of the first in the list.
     pub(crate) first: Low<12>,
     /// It is never empty.
-    pub(crate) list: SmallVec<[Aged<I>; 8]>,
+    pub(crate) list: SmallVec<[Aged<LocalInputs<I>>; 8]>,
 }
 
 impl<I: Input> Changes<I> {
-    fn write(&self, writer: &mut BitWriter) {
+    fn write(&self, seats: usize, writer: &mut BitWriter) {
         self.first.encode(writer);
         writer.write_gamma(self.list.len() as u64 - 1);
-        let mut last: Option<(u32, &I)> = None;
+        let mut last: Option<(u32, &LocalInputs<I>)> = None;
         for Aged { age, lag, act } in &self.list {
             match last.replace((*age, act)) {
                 Some((last_age, base)) => {
                     // Mostly it is in the next tick.
                     writer.write_gamma(zigzag(i64::from(last_age) - i64::from(*age) - 1));
-                    act.encode_delta(base, writer);
+                    act.write(Some(base), seats, writer);
                 }
                 None => {
                     writer.write_gamma((*age).into());
-                    act.encode(writer);
+                    act.write(None, seats, writer);
                 }
             }
             // The reader knows from the input whether there is one.
@@ -143,27 +149,26 @@ impl<I: Input> Changes<I> {
         }
     }
 
-    fn read(reader: &mut BitReader<'_>, has_lags: bool) -> Result<Self, DecodeError> {
+    fn read(reader: &mut BitReader<'_>, has_lags: bool, seats: usize) -> Result<Self, DecodeError> {
         let (first, last) = (Low::decode(reader)?, reader.read_gamma()?);
         if last >= MAX_CHANGES as u64 {
             return Err(DecodeError::Invalid);
         }
-        let mut list = SmallVec::<[Aged<I>; 8]>::new();
+        let mut list = SmallVec::<[Aged<LocalInputs<I>>; 8]>::new();
         for _ in 0..=last {
             let (age, act) = match list.last() {
                 Some(last) => {
                     let age =
                         (i64::from(last.age) - 1).saturating_sub(unzigzag(reader.read_gamma()?));
-                    let mut act = last.act.clone();
-                    act.decode_delta(reader)?;
+                    let act = LocalInputs::read(Some(&last.act), seats, reader)?;
                     (u32::try_from(age).or(Err(DecodeError::Invalid))?, act)
                 }
                 None => (
                     u32::try_from(reader.read_gamma()?).or(Err(DecodeError::Invalid))?,
-                    I::decode(reader)?,
+                    LocalInputs::read(None, seats, reader)?,
                 ),
             };
-            let lag = if has_lags && has_press(&act) { Some(i16::decode(reader)?) } else { None };
+            let lag = if has_lags && act.has_press() { Some(i16::decode(reader)?) } else { None };
             list.push(Aged { age, lag, act });
         }
         Ok(Self { first, list })

@@ -5,7 +5,7 @@ use std::{mem, num::NonZeroU8, time::Duration};
 use super::lag_limit::LagLimit;
 use crate::{
     ids::PlayerId,
-    input::{Input, TickQueue, has_press},
+    input::{Input, LocalInputs, TickQueue},
     protocol::{
         counter::Low,
         packet::{
@@ -218,7 +218,7 @@ impl<I: Input> Uplink<I> {
             None => REPORT_INTERVAL,
             Some(_) if self.reports_every_change => Duration::ZERO,
             Some(_) if packet.ack.loss.is_any() || self.has_missed_a_packet => Duration::ZERO,
-            Some(changes) if changes.list.iter().any(|it| has_press(&it.act)) => Duration::ZERO,
+            Some(changes) if changes.list.iter().any(|it| it.act.has_press()) => Duration::ZERO,
             Some(_) => CHANGE_REPORT_INTERVAL,
         };
         let needs_report = self.needs_prompt_report
@@ -251,7 +251,7 @@ impl<I: Input> Uplink<I> {
                 }
                 let follows_loss =
                     mem::take(&mut self.has_lost_changes) || number > self.next_change;
-                let note = (follows_loss || has_press(&act))
+                let note = (follows_loss || act.has_press())
                     .then(|| Note { number: number as u16, seen: seen(age, lag).low_bits() });
                 self.next_change = number + 1;
                 self.queue.push(due(age), act, note);
@@ -291,14 +291,14 @@ impl<I: Input> Uplink<I> {
     }
 
     /// However many packets came, a tick gets one input.
-    pub(super) fn take(&mut self, now: Duration, tick: u64) -> (I, Option<Pressed>) {
+    pub(super) fn take(&mut self, now: Duration, tick: u64) -> (LocalInputs<I>, Option<Pressed>) {
         let is_silent = self.silence(now) > HOLD;
         let (input, press) = self.queue.take(tick, MAX_LATE_PRESSES);
         // A press that came before the silence still counts.
         self.is_released = is_silent && press.is_none();
         let mut input = input.clone();
         if self.is_released {
-            input.release();
+            input.each_mut(I::release);
         }
         let pressed = press.map(|Note { number, seen }| Pressed {
             number: Low::of(number.into()),
@@ -357,7 +357,9 @@ fn a_client_that_leaves_its_usual_lag_out_gets_none_for_an_old_press() {
     // A change that follows lost ones counts as a press.
     let changes = Changes {
         first: Low::of(5),
-        list: [Aged { age: 24, lag: None, act: () }].into_iter().collect(),
+        list: [Aged { age: 24, lag: None, act: LocalInputs::<()>::default() }]
+            .into_iter()
+            .collect(),
     };
     let mut uplink = Uplink::new(PlayerId::FIRST, Duration::ZERO);
     uplink.receive(

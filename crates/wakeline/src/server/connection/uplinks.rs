@@ -10,7 +10,7 @@ use std::{
 use super::uplink::{DueCommand, HOLD, News, Packet, Pressed, Uplink};
 use crate::{
     ids::PlayerId,
-    input::Input,
+    input::{Input, LocalInputs},
     replication::{
         message::{Command, Given},
         moment::Lag,
@@ -99,7 +99,7 @@ impl<I: Input> Uplinks<I> {
         &mut self,
         now: Duration,
         tick: u64,
-        mut take: impl FnMut(Id, PlayerId, (I, Option<Pressed>)),
+        mut take: impl FnMut(Id, PlayerId, (LocalInputs<I>, Option<Pressed>)),
     ) {
         self.busy.retain(|&id| {
             let Some(uplink) = self.all.get_mut(id) else { return false };

@@ -12,7 +12,7 @@ use crate::{
         codebook::{CodeId, SymbolWriter},
     },
     replication::{
-        audience::{Clearance, Clearances},
+        audience::{Clearance, Credentials},
         held_input::Held,
     },
     rules::rulebook::Rulebook,
@@ -214,12 +214,17 @@ impl<I: Input> Blocks<I> {
         events.bit_len() + ending.bit_len() + unsent_bits
     }
 
-    /// Copies a block into the frame of a client with these clearances, and says whether the scope [has ops](Self::has_ops).
+    /// Copies a block into the frame of a client with these credentials, and says whether the scope [has ops](Self::has_ops).
     #[inline]
-    pub(super) fn copy(&mut self, id: Id, clearances: Clearances, frame: &mut BitWriter) -> bool {
+    pub(super) fn copy(
+        &mut self,
+        id: Id,
+        credentials: &Credentials,
+        frame: &mut BitWriter,
+    ) -> bool {
         let summary = self.summaries[id];
         if summary.is_long {
-            self.copy_events(id, clearances, frame);
+            self.copy_events(id, credentials, frame);
             self.copy_ending(id, frame);
         } else {
             frame.write_bits(summary.bits.into(), summary.len.into());
@@ -229,11 +234,11 @@ impl<I: Input> Blocks<I> {
     }
 
     /// Copies the first part of a block, to which more events may be added.
-    pub(super) fn copy_events(&self, id: Id, clearances: Clearances, frame: &mut BitWriter) {
+    pub(super) fn copy_events(&self, id: Id, credentials: &Credentials, frame: &mut BitWriter) {
         frame.append(&self.blocks[id].events);
         if self.blocks[id].has_private_events {
             for events in
-                clearances.each().filter_map(|clearance| self.private_events.get(&(id, clearance)))
+                credentials.each().filter_map(|clearance| self.private_events.get(&(id, clearance)))
             {
                 frame.append(events);
             }
@@ -259,11 +264,11 @@ impl<I: Input> Blocks<I> {
     pub(super) fn has_private_events(
         &self,
         mut scopes: impl Iterator<Item = Id>,
-        clearances: Clearances,
+        credentials: &Credentials,
     ) -> bool {
         let has_any = |id| {
             self.summaries[id].is_long
-                && clearances.each().any(|it| self.private_events.contains_key(&(id, it)))
+                && credentials.each().any(|it| self.private_events.contains_key(&(id, it)))
         };
         !self.private_events.is_empty() && scopes.any(has_any)
     }

@@ -7,7 +7,7 @@ use super::{crowds::Crowds, per_scope::PerScope};
 use crate::{
     replication::{
         actor,
-        audience::{Audience, Clearance, Clearances},
+        audience::{Audience, Clearance, Credentials},
         kinds::Kinds,
     },
     server::interest::{
@@ -91,11 +91,11 @@ impl Checksums {
         sum
     }
 
-    /// The hash of what a client with these clearances has of a scope exactly. Loose actors are left out.
+    /// The hash of what a client with these credentials has of a scope exactly. Loose actors are left out.
     pub(super) fn of_scope(
         &mut self,
         id: Id,
-        clearances: Clearances,
+        credentials: &Credentials,
         kinds: &Kinds,
         interest: &Interest,
         crowds: &Crowds,
@@ -106,7 +106,7 @@ impl Checksums {
             None => self.hash(id, kinds, interest, crowds, world),
         };
         let secrets = &self.scopes[id].secrets;
-        for clearance in clearances.each() {
+        for clearance in credentials.each() {
             let first = secrets.partition_point(|(other, _)| *other < clearance);
             for (_, hash) in secrets[first..].iter().take_while(|(other, _)| *other == clearance) {
                 sum = sum.wrapping_add(*hash);
@@ -132,8 +132,7 @@ impl Checksums {
             let mut hash =
                 |audience| actor::hash(kinds, world, seated, audience, &mut self.scratch);
             let known = self.resting.get(seated).copied().unwrap_or_else(|| {
-                let is_shown_late = kinds.has_shown_late()
-                    && kinds.shown_late().any(|kind| kind.codec.is_on(world, seated));
+                let is_shown_late = kinds.is_shown_late(world, seated);
                 let new = ActorHash { public: hash(Audience::All), is_shown_late };
                 if kinds.steps(world, seated) {
                     steps = true;

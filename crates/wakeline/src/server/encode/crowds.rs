@@ -11,7 +11,7 @@ use super::per_scope::PerScope;
 use crate::{
     ids::KindId,
     protocol::frame::{Choice, snapshots::Snapshot},
-    replication::kinds::Kind,
+    replication::{audience::Audience, kinds::Kind},
     rules::rulebook::Rulebook,
     server::{
         budget::{AVERAGE_SECONDS, Budget},
@@ -89,6 +89,9 @@ pub(super) struct Crowds {
     /// The scopes that have a crowd: they are over budget, or still have loose actors.
     crowded: Vec<Id>,
     loose: ActorMap<Loose>,
+    /// The owned actors with secret components that this frame has made exact. No snapshot has secrets, so an owner
+    /// who does not control one has not kept them up.
+    with_stale_secrets: Vec<ActorId>,
 }
 
 impl Crowds {
@@ -100,6 +103,7 @@ impl Crowds {
             scopes: PerScope::default(),
             crowded: Vec::new(),
             loose: ActorMap::default(),
+            with_stale_secrets: Vec::new(),
         }
     }
 
@@ -116,6 +120,11 @@ impl Crowds {
 
     pub(super) fn loose_actors(&self) -> usize {
         self.loose.actors().len()
+    }
+
+    #[inline]
+    pub(super) fn with_stale_secrets(&self) -> &[ActorId] {
+        &self.with_stale_secrets
     }
 
     /// About how many bits a scope adds to each frame of a client that watches it.
@@ -239,6 +248,7 @@ impl Crowds {
 
     pub(super) fn end_frame(&mut self) {
         self.frame += 1;
+        self.with_stale_secrets.clear();
     }
 
     fn take_snapshot<I>(
@@ -274,6 +284,11 @@ impl Crowds {
         );
         if is_last {
             self.loose.remove(actor);
+            if world.owner(actor).is_some()
+                && rules.kinds.of(Audience::Owner).any(|kind| kind.steps(world, actor))
+            {
+                self.with_stale_secrets.push(actor);
+            }
         } else {
             crowd.turns.push_back(actor);
         }

@@ -5,12 +5,11 @@ use rustc_hash::FxHashSet;
 
 use super::per_scope::PerScope;
 use crate::{
-    grid::Cell,
     protocol::frame::ops::{Op, Raised},
     server::{budget::Budget, interest::seating::Seating},
     stable_vec::Id,
     wire::BitWriter,
-    world::ActorId,
+    world::{ActorId, location::Address},
 };
 
 /// Past this size in one scope and frame, effects are dropped.
@@ -20,9 +19,9 @@ pub(super) struct Effects {
     limit_bits: usize,
     /// As operations.
     scopes: PerScope<BitWriter>,
-    /// The effects of steps, each with its cell. An actor that becomes loose is so from the start of the frame, so
+    /// The effects of steps, each with its scope. An actor that becomes loose is so from the start of the frame, so
     /// whether they are needed is known only at its end.
-    undecided: Vec<(ActorId, Option<Cell>, Raised)>,
+    undecided: Vec<(ActorId, Address, Raised)>,
     /// The loose actors that were destroyed in this frame.
     destroyed: FxHashSet<ActorId>,
     has_dropped: bool,
@@ -44,8 +43,8 @@ impl Effects {
         &self.scopes[id]
     }
 
-    pub(super) fn add(&mut self, seating: &mut Seating, cell: Option<Cell>, effect: &Op<'_>) {
-        let Some(id) = seating.find(cell).filter(|&id| seating.touch(id).is_watched()) else {
+    pub(super) fn add(&mut self, seating: &mut Seating, scope: Address, effect: &Op<'_>) {
+        let Some(id) = seating.find(scope).filter(|&id| seating.touch(id).is_watched()) else {
             return;
         };
         if self.scopes[id].bit_len() < self.limit_bits {
@@ -55,8 +54,8 @@ impl Effects {
         }
     }
 
-    pub(super) fn add_if_loose(&mut self, actor: ActorId, cell: Option<Cell>, effect: Raised) {
-        self.undecided.push((actor, cell, effect));
+    pub(super) fn add_if_loose(&mut self, actor: ActorId, scope: Address, effect: Raised) {
+        self.undecided.push((actor, scope, effect));
     }
 
     pub(super) fn destroy_loose(&mut self, actor: ActorId) {
@@ -65,9 +64,9 @@ impl Effects {
 
     /// It must run before the frame's snapshots make any actor exact again.
     pub(super) fn decide(&mut self, seating: &mut Seating, is_loose: impl Fn(ActorId) -> bool) {
-        for (actor, cell, effect) in std::mem::take(&mut self.undecided) {
+        for (actor, scope, effect) in std::mem::take(&mut self.undecided) {
             if is_loose(actor) || self.destroyed.contains(&actor) {
-                self.add(seating, cell, &Op::LooseEffect(effect));
+                self.add(seating, scope, &Op::LooseEffect(effect));
             }
         }
         self.destroyed.clear();

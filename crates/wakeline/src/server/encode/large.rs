@@ -2,7 +2,7 @@
 //! left reaches that client in a parcel, and holds up no frame.
 
 use crate::{
-    replication::audience::{Clearance, Clearances},
+    replication::audience::{Clearance, Credentials},
     server::interest::seating::Seat,
     stable_vec::Id,
     wire::BitWriter,
@@ -47,11 +47,12 @@ impl LargeChanges {
         &mut self.0[index].events
     }
 
-    pub(super) fn in_scope(&self, scope: Id, clearances: Clearances) -> impl Iterator<Item = &Run> {
-        self.0.iter().filter(move |run| {
-            run.seat.scope == scope
-                && run.clearance.is_none_or(|needed| clearances.each().any(|it| it == needed))
-        })
+    pub(super) fn in_scope(
+        &self,
+        scope: Id,
+        credentials: Credentials,
+    ) -> impl Iterator<Item = &Run> {
+        self.0.iter().filter(move |run| run.seat.scope == scope && credentials.admit(run.clearance))
     }
 
     pub(super) fn bits_of(&self, actor: ActorId) -> usize {

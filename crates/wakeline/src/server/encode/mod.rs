@@ -281,9 +281,9 @@ impl<I: Input> Broadcast<I> {
     }
 
     pub(super) fn effect(&mut self, seating: &mut Seating, effect: Effect) {
-        let cell = self.rules.locator.cell_of(effect.near);
+        let scope = effect.scope;
         let raised = self.raised(effect);
-        self.effects.add(seating, cell, &Op::Effect(raised));
+        self.effects.add(seating, scope, &Op::Effect(raised));
     }
 
     /// Gives the effect back if it is a secret that must be sent, because its owner does not have the actor yet.
@@ -297,9 +297,9 @@ impl<I: Input> Broadcast<I> {
             (None, true) => return Some(self.raised(effect)),
             (None, false) => self.effect(seating, effect),
             (Some(_), false) if self.crowds.has_any() => {
-                let cell = self.rules.locator.cell_of(effect.near);
+                let scope = effect.scope;
                 let raised = self.raised(effect);
-                self.effects.add_if_loose(actor, cell, raised);
+                self.effects.add_if_loose(actor, scope, raised);
             }
             (Some(_), _) => {}
         }
@@ -451,12 +451,13 @@ impl<I: Input> Broadcast<I> {
         let id = seating.find_or_add(to);
         let overflows = from.is_none() && self.arrivals.is_full(id);
         if !overflows && seating[id].is_watched() {
-            let (area, is_loose) = (self.rules.locator.area(to), self.crowds.is_loose(actor));
+            let (area, is_loose) = (self.rules.locator.area(to.cell), self.crowds.is_loose(actor));
             self.arrivals.add(id, actor, from, |state| {
                 write_public(&self.rules.kinds, world, actor, area, is_loose, state)
             });
         }
-        self.stirs.note_arrival(id, actor, [from.and_then(|it| seating[it.scope].cell()), to]);
+        let left = from.map(|it| seating[it.scope].address()).filter(|it| it.realm == to.realm);
+        self.stirs.note_arrival(id, actor, [left.and_then(|it| it.cell), to.cell]);
         seating.take_seat(actor, id, overflows);
         self.crowds.enter(actor, id);
     }

@@ -5,9 +5,9 @@ use super::per_scope::PerScope;
 use crate::{
     grid::{Cell, Space},
     math::Point,
-    replication::locator::Locator,
+    simulation::perspective::Outlook,
     stable_vec::Id,
-    world::{ActorId, World},
+    world::{ActorId, World, location::Eye, locator::Locator},
 };
 
 /// A scope with more is near everyone who watches it. Their frames are too large to gain by waiting anyway.
@@ -94,15 +94,15 @@ impl Stirs {
         }
     }
 
-    /// Whether anything has happened in these scopes near a player, other than the inputs of their `own` actor.
+    /// Whether anything has happened in these scopes near a player, other than the inputs of their own actors.
     #[inline]
-    pub(super) fn is_any_near(
-        &self,
-        scopes: impl Iterator<Item = Id>,
-        viewpoint: Option<Point>,
-        own: Option<ActorId>,
-    ) -> bool {
-        let view = self.space.zip(viewpoint);
+    pub(super) fn is_any_near(&self, scopes: impl Iterator<Item = Id>, outlook: &Outlook) -> bool {
+        let (first, others) = outlook.split_eyes();
+        let is_near = |eye: Eye, at| {
+            let [x, y] =
+                self.space.zip(eye.flat()).map_or([0.0; 2], |(space, eye)| space.offset(eye, at));
+            x * x + y * y <= self.near_metres * self.near_metres
+        };
         for id in scopes {
             let OfScope { mut last, count, is_near_all } = self.scopes[id];
             if is_near_all {
@@ -110,9 +110,9 @@ impl Stirs {
             }
             for _ in 0..count {
                 let stir = &self.stirs[last as usize];
-                let [x, y] = view.map_or([0.0; 2], |(space, eye)| space.offset(eye, stir.at));
-                if x * x + y * y <= self.near_metres * self.near_metres
-                    && !(stir.is_input && Some(stir.actor) == own)
+                if (is_near(first, stir.at)
+                    || others.iter().any(|&eye| eye.at.is_some() && is_near(eye, stir.at)))
+                    && !(stir.is_input && outlook.controls(stir.actor))
                 {
                     return true;
                 }

@@ -15,7 +15,7 @@ use crate::{
         parcel::sender::Contents,
     },
     replication::{
-        audience::{Clearance, Clearances},
+        audience::{Clearance, Credentials},
         kinds::Kind,
     },
     wire::BitWriter,
@@ -113,15 +113,12 @@ impl Tracked {
     pub(super) fn events(
         &self,
         actor: ActorId,
-        clearances: Clearances,
+        credentials: Credentials,
     ) -> impl Iterator<Item = &BitWriter> {
-        let is_cleared = move |needs: &Option<Clearance>| {
-            needs.is_none_or(|needed| clearances.each().any(|it| it == needed))
-        };
         self.actors[&actor]
             .events
             .iter()
-            .filter(move |(needs, _)| is_cleared(needs))
+            .filter(move |(needs, _)| credentials.admit(*needs))
             .map(|(_, events)| events)
     }
 

@@ -12,8 +12,8 @@ pub(in crate::server) struct Audiences {
     clearances: ActorMap<Clearances>,
     /// Who controlled each actor when the frame began, which is what clients go by until it ends.
     controllers: ActorMap<PlayerId>,
-    /// The actors whose controller may have changed since.
-    changed: Vec<ActorId>,
+    /// The controllers that have been named since, in order.
+    changed: Vec<(ActorId, Option<PlayerId>)>,
 }
 
 impl Audiences {
@@ -25,6 +25,10 @@ impl Audiences {
 
     pub(in crate::server) fn controller(&self, actor: ActorId) -> Option<PlayerId> {
         self.controllers.get(actor).copied()
+    }
+
+    pub(in crate::server) fn note_controller(&mut self, actor: ActorId, player: Option<PlayerId>) {
+        self.changed.push((actor, player));
     }
 
     /// Takes away the clearances that are not `kept`.
@@ -40,7 +44,6 @@ impl Audiences {
         actor: ActorId,
         clearances: Clearances,
     ) -> Clearances {
-        self.changed.push(actor);
         self.clearances.insert(actor, clearances).unwrap_or_default()
     }
 
@@ -50,8 +53,8 @@ impl Audiences {
     }
 
     pub(in crate::server) fn end_frame(&mut self) {
-        for actor in self.changed.drain(..) {
-            match self.clearances.get(actor).and_then(|clearances| clearances.player) {
+        for (actor, player) in self.changed.drain(..) {
+            match player.filter(|_| self.clearances.contains(actor)) {
                 Some(player) => self.controllers.insert(actor, player),
                 None => self.controllers.remove(actor),
             };

@@ -2,6 +2,7 @@
 //! a secret. It writes no bits.
 
 pub(super) mod audiences;
+mod centres;
 pub(super) mod coarse_view;
 pub(super) mod detail;
 pub(super) mod kept;
@@ -35,7 +36,10 @@ pub(super) struct Interest {
 impl Interest {
     pub(super) fn new<I>(rules: &Rulebook<I>, world: &World) -> Self {
         Self {
-            seating: Seating::new(world.globals().expect("the world came from rules")),
+            seating: Seating::new(
+                world.globals().expect("the world came from rules"),
+                rules.locator.layer_height().is_some(),
+            ),
             audiences: Audiences::default(),
             regions: Regions::of(rules, world),
             anchors: ActorMap::default(),
@@ -73,22 +77,29 @@ impl Interest {
     ) {
         self.seating.begin_sealing(tick);
         self.look_at_stepped(rules, world);
+        if rules.locator.has_attaching() {
+            world.add_riders(&mut self.moved);
+        }
         self.moved.sort_unstable();
         self.moved.dedup();
         for actor in self.moved.drain(..) {
             if !world.contains(actor) || world.is_globals(actor) {
                 continue;
             }
-            let position = rules.locator.position(world, actor);
             if rules.ground.is_some() {
-                self.anchors.insert(actor, position);
+                self.anchors.insert(actor, rules.locator.anchor(world, actor));
             }
-            let is_hidden = position.is_none()
-                && self.audiences.controller(actor).is_none()
-                && rules.kinds.is_server_only(world, actor);
-            let to = (!is_hidden).then(|| rules.locator.cell_of(position));
+            let address = rules.locator.address(world, actor);
+            let is_hidden = |actor| {
+                self.audiences.controller(actor).is_none()
+                    && rules.kinds.is_server_only(world, actor)
+            };
+            // A rider is hidden along with any of its parents.
+            let may_be_hidden = address.cell.is_none() || rules.locator.has_attaching();
+            let to = Some(address)
+                .filter(|_| !(may_be_hidden && rules.locator.lineage(world, actor).any(is_hidden)));
             let seat = self.seating.note_told(actor);
-            if seat.map(|seat| seat.cell) != to {
+            if seat.map(|seat| self.seating[seat.scope].address()) != to {
                 moves.push(Move { actor, from: seat.map(|seat| self.seating.depart(seat)), to });
             }
         }
@@ -97,12 +108,27 @@ impl Interest {
     /// Step moves actors without a word, so components are the one thing that must be looked at.
     fn look_at_stepped<I>(&mut self, rules: &Rulebook<I>, world: &World) {
         let (space, has_ground) = (rules.locator.space(), rules.ground.is_some());
-        if space.is_none() && !has_ground {
+        if space.is_none() && !has_ground && !rules.locator.has_instances() {
             return;
         }
+        // A step cannot take an actor to another instance.
+        let is_cell_enough = rules.locator.layer_height().is_none()
+            && !rules.locator.has_attaching()
+            && (space.is_some() || !rules.locator.has_instances());
         rules.locator.each_stepped(world, |actor, position| {
             if has_ground {
-                self.anchors.insert(actor, rules.locator.position(world, actor));
+                self.anchors.insert(actor, rules.locator.anchor(world, actor));
+            }
+            if !is_cell_enough {
+                let address =
+                    || self.seating.seat(actor).map(|seat| self.seating[seat.scope].address());
+                // A rider's own steps take it to no other scope.
+                if !rules.locator.is_attached(world, actor)
+                    && address() != Some(rules.locator.address(world, actor))
+                {
+                    self.moved.push(actor);
+                }
+                return;
             }
             let Some(space) = space else { return };
             let cell = self.seating.seat(actor).and_then(|seat| seat.cell);

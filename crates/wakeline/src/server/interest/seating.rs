@@ -9,13 +9,16 @@ use crate::{
     grid::Cell,
     protocol::frame::vacate,
     stable_vec::{Id, StableVec},
-    world::{ActorId, ActorMap},
+    world::{
+        ActorId, ActorMap,
+        location::{Address, Realm},
+    },
 };
 
-/// A cell of the grid, or with no cell the actors that everyone sees.
+/// The actors that have one address: a cell of the grid, or a realm's actors that are not on the grid.
 #[derive(Default)]
 pub(in crate::server) struct Scope {
-    cell: Option<Cell>,
+    address: Address,
     seats: Vec<ActorId>,
     watchers: u32,
     /// The seats that actors have left in this frame. They are closed up when it ends.
@@ -28,7 +31,12 @@ pub(in crate::server) struct Scope {
 impl Scope {
     #[inline]
     pub(in crate::server) fn cell(&self) -> Option<Cell> {
-        self.cell
+        self.address.cell
+    }
+
+    #[inline]
+    pub(in crate::server) fn address(&self) -> Address {
+        self.address
     }
 
     #[inline]
@@ -87,8 +95,8 @@ pub(in crate::server) struct Departure {
 pub(in crate::server) struct Move {
     pub(in crate::server) actor: ActorId,
     pub(in crate::server) from: Option<Departure>,
-    /// The cell of its new scope, if it has one. An actor that is all server-only has no scope.
-    pub(in crate::server) to: Option<Option<Cell>>,
+    /// Its new scope, if it has one. An actor that is all server-only has no scope.
+    pub(in crate::server) to: Option<Address>,
 }
 
 pub(in crate::server) enum CellChange {
@@ -102,24 +110,27 @@ pub(in crate::server) enum CellChange {
 #[derive(Default)]
 pub(in crate::server) struct Seating {
     scopes: StableVec<Scope>,
-    scope_of: FxHashMap<Option<Cell>, Id>,
+    scope_of: FxHashMap<Address, Id>,
     seats: ActorMap<Seat>,
     /// The scopes in which something has happened in this frame.
     touched: Vec<Id>,
     cell_changes: Vec<CellChange>,
+    /// In a game with layers: how many of each cell's are watched in the open world.
+    watched_layers: Option<FxHashMap<Cell, u32>>,
     /// The last tick of the frame that is ending.
     now: u32,
 }
 
 impl Seating {
-    pub(super) fn new(globals: ActorId) -> Self {
-        let mut seating = Self::default();
-        let everyone = seating.find_or_add(None);
+    pub(super) fn new(globals: ActorId, has_layers: bool) -> Self {
+        let mut seating =
+            Self { watched_layers: has_layers.then(FxHashMap::default), ..Self::default() };
+        let everyone = seating.find_or_add(Address::EVERYONE);
         seating.take_seat(globals, everyone, false);
         seating
     }
 
-    /// How many cells hold an actor or are watched.
+    /// How many scopes, beside the one that everyone sees, hold an actor or are watched.
     pub(in crate::server) fn live_cells(&self) -> usize {
         self.scopes.len() - 1
     }
@@ -130,15 +141,15 @@ impl Seating {
     }
 
     #[inline]
-    pub(in crate::server) fn find(&self, cell: Option<Cell>) -> Option<Id> {
-        self.scope_of.get(&cell).copied()
+    pub(in crate::server) fn find(&self, address: Address) -> Option<Id> {
+        self.scope_of.get(&address).copied()
     }
 
-    pub(in crate::server) fn find_or_add(&mut self, cell: Option<Cell>) -> Id {
+    pub(in crate::server) fn find_or_add(&mut self, address: Address) -> Id {
         *self
             .scope_of
-            .entry(cell)
-            .or_insert_with(|| self.scopes.insert(Scope { cell, ..Scope::default() }))
+            .entry(address)
+            .or_insert_with(|| self.scopes.insert(Scope { address, ..Scope::default() }))
     }
 
     pub(super) fn begin_sealing(&mut self, tick: u64) {
@@ -164,11 +175,19 @@ impl Seating {
         &self.touched
     }
 
-    pub(super) fn watch(&mut self, cell: Option<Cell>) -> Id {
-        let id = self.find_or_add(cell);
+    pub(super) fn watch(&mut self, address: Address) -> Id {
+        let id = self.find_or_add(address);
         self.scopes[id].watchers += 1;
-        if let (Some(cell), 1) = (cell, self.scopes[id].watchers) {
-            self.cell_changes.push(CellChange::Woke(cell));
+        if self.scopes[id].watchers == 1
+            && let Some(cell) = open_cell(address)
+        {
+            let layers = self
+                .watched_layers
+                .as_mut()
+                .map(|layers| layers.entry(cell).and_modify(|it| *it += 1).or_insert(1));
+            if layers.is_none_or(|layers| *layers == 1) {
+                self.cell_changes.push(CellChange::Woke(cell));
+            }
         }
         id
     }
@@ -176,7 +195,12 @@ impl Seating {
     pub(super) fn unwatch(&mut self, id: Id) {
         let scope = self.touch_mut(id);
         scope.watchers -= 1;
-        if let (Some(cell), 0) = (scope.cell, scope.watchers) {
+        let Some(cell) = open_cell(scope.address).filter(|_| scope.watchers == 0) else { return };
+        if let Some(layers) = &mut self.watched_layers
+            && let Some(left @ 1..) = layers.remove(&cell).map(|count| count - 1)
+        {
+            layers.insert(cell, left);
+        } else {
             self.cell_changes.push(CellChange::Slept(cell));
         }
     }
@@ -235,7 +259,7 @@ impl Seating {
         scope.overflow += usize::from(overflows);
         scope.seats.push(actor);
         let seat =
-            Seat { scope: id, index: scope.seats.len() - 1, cell: scope.cell, told: self.now };
+            Seat { scope: id, index: scope.seats.len() - 1, cell: scope.cell(), told: self.now };
         self.seats.insert(actor, seat);
     }
 
@@ -264,7 +288,7 @@ impl Seating {
             let is_unused = scope.seats.is_empty() && scope.watchers == 0;
             ended(id, (!is_unused).then_some(scope.seats.len()));
             if is_unused {
-                self.scope_of.remove(&scope.cell);
+                self.scope_of.remove(&scope.address);
                 self.scopes.remove(id);
             }
         }
@@ -278,6 +302,10 @@ impl Seating {
         }
         scope
     }
+}
+
+fn open_cell(address: Address) -> Option<Cell> {
+    address.cell.filter(|_| !matches!(address.realm, Realm::Instance(_)))
 }
 
 impl Index<Id> for Seating {

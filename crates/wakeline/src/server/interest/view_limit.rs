@@ -20,16 +20,21 @@ impl ViewLimit {
         self.live_bits =
             budget.smooth(self.live_bits, live_bits.min(2 * budget.live_bits()) as f32);
         self.frames_since_change = self.frames_since_change.saturating_add(1);
-        self.live_bits > budget.live_bits() as f32 || self.may_widen(budget)
+        self.is_over(budget) || self.may_widen(budget)
     }
 
-    /// Gives how many cells to watch, of those with these costs, nearest first.
-    pub(super) fn fit(&mut self, costs: &[f32], budget: Budget) -> usize {
+    #[inline]
+    pub(super) fn is_over(&self, budget: Budget) -> bool {
+        self.live_bits > budget.live_bits() as f32
+    }
+
+    /// Gives how many cells to watch, of those with these costs, nearest first. The first are `needed` at any cost.
+    pub(super) fn fit(&mut self, costs: &[f32], needed: usize, budget: Budget) -> usize {
         let limit = budget.live_bits() as f32;
-        let before = costs.len().saturating_sub(self.shed).max(1);
+        let before = costs.len().saturating_sub(self.shed).max(needed);
         let mut kept = before;
         if self.live_bits > limit {
-            while kept > 1 && self.live_bits > 0.9 * limit {
+            while kept > needed && self.live_bits > 0.9 * limit {
                 kept -= 1;
                 self.live_bits -= costs[kept];
             }

@@ -4,20 +4,21 @@ use smallvec::SmallVec;
 
 use super::{
     Interest,
+    centres::Centres,
     known_ground::KnownGround,
     regions::{Region, Regions},
     seating::{Departure, Seat, Seating},
     view_limit::ViewLimit,
 };
 use crate::{
-    grid::{Cell, Space},
+    grid::Space,
     ids::Group,
-    math::Point,
-    replication::audience::Clearances,
-    rules::{VIEW_HYSTERESIS, rulebook::Rulebook},
+    replication::audience::Credentials,
+    rules::rulebook::Rulebook,
     server::budget::Budget,
+    simulation::perspective::Outlook,
     stable_vec::Id,
-    world::ActorId,
+    world::{ActorId, location::Address},
 };
 
 struct Watch {
@@ -35,7 +36,7 @@ struct Watch {
 pub(in crate::server) enum ViewChange {
     /// A scope with so many seats joins the end of the list.
     Watch {
-        cell: Option<Cell>,
+        address: Address,
         seats: usize,
     },
     /// A scope leaves a list `of` so many.
@@ -49,7 +50,7 @@ pub(in crate::server) enum ViewChange {
 /// A **watch** is a place in the list of the scopes that the client watches. The client keeps the same list.
 pub(in crate::server) struct Viewer {
     /// Those that give the secrets in view.
-    clearances: Clearances,
+    credentials: Credentials,
     /// Empty until the first frame, and after a restart.
     watches: SmallVec<[Watch; 10]>,
     /// What it watched before a restart. These cells stay awake until it watches again, because its player has not left.
@@ -57,19 +58,19 @@ pub(in crate::server) struct Viewer {
     /// The baselines that the client is not known to have: each as its frame's tick, its scope, and the seat that it
     /// began below.
     unconfirmed: Vec<(u64, Id, usize)>,
-    centre: Option<Cell>,
+    centres: Centres,
     limit: ViewLimit,
     pub(in crate::server) ground: KnownGround,
 }
 
 impl Viewer {
-    pub(in crate::server) fn new(clearances: Clearances) -> Self {
+    pub(in crate::server) fn new(credentials: Credentials) -> Self {
         Self {
-            clearances,
+            credentials,
             watches: SmallVec::new(),
             held: Box::default(),
             unconfirmed: Vec::new(),
-            centre: None,
+            centres: Centres::default(),
             limit: ViewLimit::default(),
             ground: KnownGround::default(),
         }
@@ -79,7 +80,7 @@ impl Viewer {
     pub(in crate::server) fn clear(&mut self, seating: &mut Seating) {
         self.suspend();
         self.release_held(seating);
-        *self = Self::new(self.clearances);
+        *self = Self::new(self.credentials);
     }
 
     /// Has the view start over, in the same cells.
@@ -95,13 +96,15 @@ impl Viewer {
         }
     }
 
-    pub(in crate::server) fn set_group(&mut self, group: Option<Group>) {
-        self.clearances.group = group;
+    /// Says whether that was a change.
+    pub(in crate::server) fn set_groups(&mut self, groups: &[Group]) -> bool {
+        let credentials = Credentials::new(self.credentials.player, groups);
+        std::mem::replace(&mut self.credentials, credentials) != credentials
     }
 
     #[inline]
-    pub(in crate::server) fn clearances(&self) -> Clearances {
-        self.clearances
+    pub(in crate::server) fn credentials(&self) -> &Credentials {
+        &self.credentials
     }
 
     #[inline]
@@ -122,6 +125,11 @@ impl Viewer {
     #[inline]
     pub(in crate::server) fn watch_of(&self, scope: Id) -> Option<usize> {
         self.watches.iter().position(|watch| watch.scope == scope)
+    }
+
+    /// Whether it watches a scope, or will again after a restart.
+    pub(in crate::server) fn covers(&self, scope: Id) -> bool {
+        self.watch_of(scope).is_some() || self.held.contains(&scope)
     }
 
     #[inline]
@@ -221,7 +229,7 @@ impl Viewer {
             self.ground
                 .move_to(vec![None], &interest.regions, |_| unreachable!("it had no region"));
         }
-        self.watch(None, &mut interest.seating)
+        self.watch(Address::EVERYONE, &mut interest.seating)
     }
 
     /// Takes the size of what happened in view, and says whether the view should be fitted to the budget again.
@@ -230,25 +238,20 @@ impl Viewer {
         self.limit.weigh(live_bits, budget)
     }
 
-    /// Whether the viewpoint is so far into another cell that the view should follow.
+    /// Whether a viewpoint is so far into another cell that the view should follow.
     #[inline]
-    pub(in crate::server) fn has_left_centre(&self, space: Space, viewpoint: Point) -> bool {
-        let Some(centre) = self.centre else { return true };
-        if space.holds(centre, viewpoint) {
-            return false;
-        }
-        // A narrowed view may lack the next cell, so it cannot lag behind.
-        if self.limit.is_narrowed() {
-            return !space.holds(centre, space.wrap(viewpoint));
-        }
-        let reach = space.cell_size() * (0.5 + VIEW_HYSTERESIS);
-        space.offset(space.centre(centre), viewpoint).iter().any(|axis| axis.abs() > reach)
+    pub(in crate::server) fn has_left_centre<I>(
+        &self,
+        rules: &Rulebook<I>,
+        outlook: &Outlook,
+    ) -> bool {
+        self.centres.are_left(rules, outlook, self.limit.is_narrowed())
     }
 
-    /// Watches the cells around a viewpoint, nearest first, as far as the bits that each would `cost` fit the budget.
+    /// Watches the scopes around a player's viewpoints, nearest first, as far as the bits that each would `cost` fit the budget.
     pub(in crate::server) fn centre_on<I>(
         &mut self,
-        viewpoint: Point,
+        outlook: &Outlook,
         rules: &Rulebook<I>,
         interest: &mut Interest,
         budget: Budget,
@@ -256,37 +259,32 @@ impl Viewer {
         mut tell: impl FnMut(ViewChange),
     ) {
         let Interest { seating, regions, .. } = interest;
-        let space = rules.locator.space().expect("only a view on a grid has a centre");
-        let is_resuming = self.watches.len() == 1 && !self.has_left_centre(space, viewpoint);
-        let centre = self.centre.filter(|_| is_resuming).unwrap_or(space.cell_of(viewpoint));
-        self.centre = Some(centre);
-        let nearest_first = |radius| {
-            let mut cells: SmallVec<[Cell; 49]> = space.neighbourhood(centre, radius).collect();
-            cells.sort_unstable_by_key(|&cell| {
-                let [x, y] = space.offset(space.centre(cell), viewpoint);
-                (cell != centre, (x * x + y * y).to_bits(), cell)
-            });
-            cells
-        };
+        // A view that resumes stays as it was, and one viewpoint's move is no reason to move the others.
+        let may_lag = self.watches.len() == 1
+            || outlook.eyes().nth(1).is_some() && !self.limit.is_over(budget);
+        self.centres.follow(rules, outlook, may_lag, self.limit.is_narrowed());
+
         // Baselines go in this order.
-        let mut wanted = nearest_first(rules.view_radius);
+        let (mut wanted, needed) = self.centres.scopes(rules, outlook);
         let costs: SmallVec<[f32; 25]> =
-            wanted.iter().map(|&cell| seating.find(Some(cell)).map_or(0.0, &cost)).collect();
-        wanted.truncate(self.limit.fit(&costs, budget));
+            wanted.iter().map(|&address| seating.find(address).map_or(0.0, &cost)).collect();
+        wanted.truncate(self.limit.fit(&costs, needed, budget));
+
         for index in (0..self.watches.len()).rev() {
-            let Some(cell) = seating[self.watches[index].scope].cell() else { continue };
-            if let Some(kept) = wanted.iter().position(|wanted| *wanted == cell) {
+            let address = seating[self.watches[index].scope].address();
+            if let Some(kept) = wanted.iter().position(|wanted| *wanted == address) {
                 wanted.remove(kept);
-            } else {
+            } else if address != Address::EVERYONE {
                 tell(ViewChange::Unwatch { index, of: self.watches.len() });
                 seating.unwatch(self.watches.remove(index).scope);
             }
         }
-        for cell in wanted {
-            tell(self.watch(Some(cell), seating));
+        for address in wanted {
+            tell(self.watch(address, seating));
         }
-        if rules.ground.is_some() {
-            let wanted = nearest_first(rules.view_radius + 1).into_iter().map(Some).collect();
+
+        if rules.ground.is_some() && rules.locator.space().is_some() {
+            let wanted = self.centres.regions(rules, outlook);
             self.ground.move_to(wanted, regions, |region| tell(ViewChange::Forget(region)));
         }
     }
@@ -363,8 +361,8 @@ impl Viewer {
         self.watches[watch].unknown = seat as u32;
     }
 
-    fn watch(&mut self, cell: Option<Cell>, seating: &mut Seating) -> ViewChange {
-        let scope = seating.watch(cell);
+    fn watch(&mut self, address: Address, seating: &mut Seating) -> ViewChange {
+        let scope = seating.watch(address);
         let seats = seating[scope].seats().len();
         self.watches.push(Watch {
             scope,
@@ -372,6 +370,6 @@ impl Viewer {
             awaits_ground: false,
             is_coarse: false,
         });
-        ViewChange::Watch { cell, seats }
+        ViewChange::Watch { address, seats }
     }
 }

@@ -12,7 +12,6 @@ use crate::{
         Client,
         notes::{FrameNote, Occurrence},
     },
-    grid::Cell,
     ids::{MessageId, NetId, PlayerId},
     input::Input,
     replication::{
@@ -22,6 +21,7 @@ use crate::{
     rules::rulebook::Rulebook,
     server::Server,
     sim::problem::Problem,
+    world::location::Address,
 };
 
 /// The effects of the last seconds may still be waiting for their moment.
@@ -42,7 +42,7 @@ struct RaisedEffect {
     tick: u64,
     actor: NetId,
     sort: Sort,
-    cell: Option<Cell>,
+    scope: Address,
     is_secret: bool,
     giver: Option<PlayerId>,
     /// Whether it came of the step of an actor that is older than its frame.
@@ -60,13 +60,13 @@ pub(super) struct Raised {
 
 impl Raised {
     pub(super) fn add<I: Input>(&mut self, server: &Server<I>, effect: Effect) {
-        let Effect { actor, maker: Maker { origin, giver, is_secret }, near, message_type, bytes } =
+        let Effect { actor, maker: Maker { origin, giver, is_secret }, scope, message_type, bytes } =
             effect;
         self.effects.push(RaisedEffect {
             tick: server.world().tick(),
             actor,
             sort: sort_of(server.rules(), message_type, origin, &bytes),
-            cell: server.rules().locator.cell_of(near),
+            scope,
             is_secret,
             giver,
             needs_actor: origin == Origin::Step && Some(actor) <= self.newest,
@@ -136,10 +136,10 @@ impl EffectCheck {
         for effect in of_frame {
             let index = before.actors.binary_search_by_key(&effect.actor, |it| it.0);
             let is_seated = index.is_ok_and(|index| before.actors[index].2);
-            if before.cells.contains(&effect.cell)
+            if before.scopes.contains(&effect.scope)
                 && (is_seated || !effect.needs_actor)
                 && (!effect.is_secret
-                    || [before.controlled, frame.controlled] == [Some(effect.actor); 2])
+                    || before.controlled.has(effect.actor) && frame.controlled.has(effect.actor))
             {
                 let expected = &mut self.actors.entry(effect.actor).or_default().expected;
                 let mut sort = effect.sort.clone();

@@ -68,7 +68,7 @@ impl Witness {
         at: Duration,
         input: &I,
     ) {
-        if has_press(input) {
+        if has_press(input) || client.has_seat_press() {
             self.account(index).rewinds.keep_picture(client, at);
         }
     }

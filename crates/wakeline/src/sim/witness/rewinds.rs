@@ -72,12 +72,29 @@ impl RewindCheck {
             return Ok(());
         }
         let (rewound, history) = server.rewound(moment);
-        for drawn in late {
-            let original = world.net_id(drawn).and_then(|net_id| rewound.resolve(net_id));
-            if let Some(original) = original.filter(|&original| history.covers(original, moment)) {
+        let original_of = |drawn| {
+            rewound
+                .resolve(world.net_id(drawn)?)
+                .filter(|&original| history.covers(original, moment))
+        };
+        for &drawn in &late {
+            if let Some(original) = original_of(drawn) {
                 audit.rewinds_compared += 1;
                 let shown = rules.kinds.iter().filter(|kind| kind.is_drawn());
                 actor::compare(shown, (&world, drawn), (&rewound, original)).map_or(Ok(()), Err)?;
+                let is_covered = |drawn| late.contains(&drawn) && original_of(drawn).is_some();
+                if rules.locator.lineage(&world, drawn).all(is_covered)
+                    && world.locate(drawn)
+                        != history.locate(
+                            server.world(),
+                            original,
+                            (moment, &rules.locator),
+                            |_| false,
+                        )
+                {
+                    let actor = world.net_id(drawn).expect("it was drawn");
+                    return Err(Mismatch { actor, element: "Location".into(), field: "" });
+                }
             }
         }
         Ok(())

@@ -26,7 +26,7 @@ impl<I: Input> Referee<I> {
         self.send(Recipients::One(player), message)
     }
 
-    /// As [`send_to`](Self::send_to), to the players whose viewpoints are within `extent` metres of `actor` now.
+    /// As [`send_to`](Self::send_to), to the players who have a viewpoint within `extent` metres of `actor` now, in its instance.
     /// It looks at every player, so raise an [effect](Self::effect) for what happens many times a tick.
     #[track_caller]
     pub fn send_near<M: Wire + 'static>(
@@ -36,7 +36,7 @@ impl<I: Input> Referee<I> {
         owner: Owner,
         message: &M,
     ) -> Result<(), SendError> {
-        let at = self.rules.locator.position(&self.world, actor).ok_or(SendError::Nowhere)?;
+        let at = self.locate(actor).ok_or(SendError::Nowhere)?;
         let except = self.player_of(actor).filter(|_| owner == Owner::Excluded);
         let mut near = self.players.within(at, extent, &self.rules.locator, &self.world);
         near.retain(|&player| Some(player) != except);
@@ -50,7 +50,7 @@ impl<I: Input> Referee<I> {
         group: Group,
         message: &M,
     ) -> Result<(), SendError> {
-        let members = self.players().filter(|&player| self.player_group(player) == Some(group));
+        let members = self.players().filter(|&player| self.player_groups(player).contains(&group));
         self.send(Recipients::Listed(members.collect()), message)
     }
 

@@ -29,6 +29,7 @@ use crate::{
     world::{
         ActorId, Element, World,
         ground::{EditError, Ground},
+        location::Location,
     },
 };
 
@@ -134,12 +135,23 @@ impl<I: Input> Referee<I> {
 
     /// See [`Interact::pairs`](crate::Interact::pairs).
     pub fn pairs<T: Element + Wire>(&mut self, distance: f32) -> Vec<Pair> {
-        self.finder.pairs::<T>(&mut self.world, self.rules.locator.space(), distance)
+        self.finder.pairs::<T>(&mut self.world, &self.rules.locator, distance)
     }
 
     /// See [`Interact::near`](crate::Interact::near).
     pub fn near<T: Element + Wire>(&mut self, at: Point, distance: f32) -> Vec<ActorId> {
-        self.finder.near::<T>(&mut self.world, self.rules.locator.space(), at, distance)
+        self.side_effects.note_search(&self.rules);
+        self.finder.near::<T>(
+            &mut self.world,
+            &self.rules.locator,
+            Location::new(at, None),
+            (distance, true),
+        )
+    }
+
+    /// See [`Interact::around`](crate::Interact::around).
+    pub fn around<T: Element + Wire>(&mut self, centre: Location, distance: f32) -> Vec<ActorId> {
+        self.finder.near::<T>(&mut self.world, &self.rules.locator, centre, (distance, false))
     }
 
     /// Edits the chunks within `radius` of a point, as this tick ends, or between ticks the next.

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 
 use crate::{
     ids::NetId,
+    world::locator::{Extras, Locator},
     world::{ActorId, Column, Dirty, World},
 };
 
@@ -27,7 +28,8 @@ fn op() -> impl Strategy<Value = Op> {
 }
 
 fn empty() -> World {
-    let mut world = World::networked(u64::MAX, 0, false);
+    let locator = Locator::new(None, 1.0, std::iter::empty(), Extras::default());
+    let mut world = World::networked(u64::MAX, 0, locator.into(), false);
     let mut component = Column::<u32>::new(true, false);
     component.awake = Some(Default::default());
     world.add_column(component);

@@ -42,7 +42,7 @@ impl<I: Input> Draft<'_, '_, I> {
         for id in self.viewer.scopes() {
             sum = sum.wrapping_add(checksums.of_scope(
                 id,
-                self.viewer.clearances(),
+                self.viewer.credentials(),
                 &rules.kinds,
                 interest,
                 crowds,
@@ -105,7 +105,7 @@ impl<I: Input> Draft<'_, '_, I> {
         for (id, _) in self.viewer.scopes().zip(&scopes).filter(|(_, is_covered)| **is_covered) {
             sum = sum.wrapping_add(checksums.of_scope(
                 id,
-                self.viewer.clearances(),
+                self.viewer.credentials(),
                 &rules.kinds,
                 interest,
                 crowds,

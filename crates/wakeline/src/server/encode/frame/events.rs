@@ -5,7 +5,7 @@ use super::{Draft, Source};
 use crate::{
     input::Input,
     protocol::frame::block::{self, Event},
-    replication::audience::Clearances,
+    replication::audience::Credentials,
     server::{encode::Broadcast, interest::coarse_view::Knowledge},
     wire::BitWriter,
     world::ActorId,
@@ -15,17 +15,17 @@ impl<I: Input> Draft<'_, '_, I> {
     /// Says whether any watched scope has arrivals, effects or snapshots.
     #[inline]
     pub(super) fn copy_events(&mut self) -> bool {
-        let (mut has_ops, mut clearances) = (false, self.viewer.clearances());
-        // The player was in neither group for the whole frame, so gets the events of neither.
+        let (mut has_ops, mut credentials) = (false, *self.viewer.credentials());
+        // The player may have been in a group for only a part of the frame, so gets the events of none.
         if self.is_regrouped {
-            clearances.group = None;
+            credentials = Credentials::new(credentials.player, &[]);
         }
         if self.coarse.is_none() && self.source.broadcast.large.is_empty() {
             for scope in self.viewer.scopes() {
-                has_ops |= self.source.broadcast.blocks.copy(scope, clearances, self.frame);
+                has_ops |= self.source.broadcast.blocks.copy(scope, &credentials, self.frame);
             }
         } else {
-            has_ops = self.copy_within_room(clearances);
+            has_ops = self.copy_within_room(credentials);
         }
         if self.source.broadcast.rules.ground.is_some() {
             let before = self.frame.bit_len();
@@ -37,7 +37,7 @@ impl<I: Input> Draft<'_, '_, I> {
     }
 
     #[cold]
-    fn copy_within_room(&mut self, clearances: Clearances) -> bool {
+    fn copy_within_room(&mut self, credentials: Credentials) -> bool {
         let (mut has_ops, mut room_bits) = (false, self.large_bytes * 8);
         for watch in 0..self.viewer.watch_count() {
             let scope = self.viewer.scope(watch);
@@ -45,13 +45,13 @@ impl<I: Input> Draft<'_, '_, I> {
             if self.viewer.is_coarse(watch) {
                 continue;
             }
-            self.source.broadcast.blocks.copy_events(scope, clearances, self.frame);
-            for (actor, knowledge) in self.copy_large_changes(watch, clearances, &mut room_bits) {
+            self.source.broadcast.blocks.copy_events(scope, &credentials, self.frame);
+            for (actor, knowledge) in self.copy_large_changes(watch, credentials, &mut room_bits) {
                 self.set_apart(actor, knowledge).doubt();
             }
             self.source.broadcast.blocks.copy_ending(scope, self.frame);
         }
-        self.copy_followed(clearances);
+        self.copy_followed(credentials);
         has_ops
     }
 
@@ -59,13 +59,13 @@ impl<I: Input> Draft<'_, '_, I> {
     fn copy_large_changes(
         &mut self,
         watch: usize,
-        clearances: Clearances,
+        credentials: Credentials,
         room_bits: &mut usize,
     ) -> Vec<(ActorId, Knowledge)> {
         let (scope, globals) = (self.viewer.scope(watch), self.globals());
         let Broadcast { blocks, large, .. } = &*self.source.broadcast;
         let mut withheld = Vec::new();
-        for run in large.in_scope(scope, clearances) {
+        for run in large.in_scope(scope, credentials) {
             let bits = run.events.bit_len();
             if bits <= *room_bits && !self.is_apart(run.actor) || run.actor == globals {
                 self.frame.append(&run.events);
@@ -81,13 +81,13 @@ impl<I: Input> Draft<'_, '_, I> {
         withheld
     }
 
-    fn copy_followed(&mut self, clearances: Clearances) {
+    fn copy_followed(&mut self, credentials: Credentials) {
         let globals = self.globals();
         let Some(coarse) = self.coarse.as_deref_mut() else { return };
         let Source { world, broadcast, .. } = &self.source;
         let mut destroyed = Vec::new();
         coarse.followed.retain(|&actor| {
-            let events = || broadcast.tracked.events(actor, clearances);
+            let events = || broadcast.tracked.events(actor, credentials);
             let fits = actor == globals
                 || events().map(BitWriter::bit_len).sum::<usize>() <= self.large_bytes * 8;
             if fits {

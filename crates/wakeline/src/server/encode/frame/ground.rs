@@ -70,8 +70,7 @@ impl<I: Input> Draft<'_, '_, I> {
             return;
         }
         let caused = self.coarse.iter().flat_map(|coarse| coarse.caused().iter().copied());
-        let (ahead, excess) =
-            self.viewer.ground.with_ahead(caused.chain(self.source.perspective.actor));
+        let (ahead, excess) = self.viewer.ground.with_ahead(caused.chain(self.source.own_actors()));
         let mut room_bytes = self.large_bytes;
         for (index, &actor) in ahead.iter().enumerate().rev() {
             if index < excess || !self.supply(actor, &mut room_bytes) {
@@ -107,7 +106,7 @@ impl<I: Input> Draft<'_, '_, I> {
     /// Says whether the client now has all the ground that an actor can read.
     fn supply(&mut self, actor: ActorId, room_bytes: &mut usize) -> bool {
         let Source { world, broadcast, .. } = &self.source;
-        let Some(anchor) = broadcast.rules.locator.position(world, actor) else { return true };
+        let Some(anchor) = broadcast.rules.locator.anchor(world, actor) else { return true };
         let layout = world.chunks.layout().expect("chunks are lacking, so there is ground");
         let near: Vec<_> =
             self.viewer.ground.missing().filter(|&chunk| layout.reaches(anchor, chunk)).collect();
@@ -120,7 +119,7 @@ impl<I: Input> Draft<'_, '_, I> {
             }
             return true;
         }
-        if Some(actor) == self.source.perspective.actor {
+        if self.is_own(actor) {
             for chunk in near {
                 self.expect(chunk);
             }

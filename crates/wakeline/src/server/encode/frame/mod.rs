@@ -11,11 +11,12 @@ mod values;
 
 use std::{collections::BTreeSet, mem};
 
+use smallvec::SmallVec;
+
 pub(in crate::server) use urgency::Urgency;
 
 use super::{Broadcast, acts::Acts};
 use crate::{
-    grid::Cell,
     ids::{Group, NetId, PlayerId},
     input::Input,
     protocol::{
@@ -25,7 +26,7 @@ use crate::{
         },
         parcel::sender::{ParcelSender, Subject},
     },
-    replication::audience::{Audience, Clearances},
+    replication::audience::{Audience, Credentials},
     server::{
         budget::Allowance,
         interest::{
@@ -37,10 +38,10 @@ use crate::{
             viewer::{ViewChange, Viewer},
         },
     },
-    simulation::{players::Perspective, referee::Referee},
+    simulation::{perspective::Perspective, referee::Referee},
     stable_vec::Id,
     wire::{BitWriter, Wire},
-    world::ActorId,
+    world::{ActorId, location::Address, locator::Locator},
 };
 
 /// How often a client hears how much is still to come, and the least that is worth a word.
@@ -56,7 +57,7 @@ pub(in crate::server) struct Source<'a, I> {
     pub(in crate::server) resets: u32,
     pub(in crate::server) interest: &'a mut Interest,
     pub(in crate::server) broadcast: &'a mut Broadcast<I>,
-    pub(in crate::server) perspective: Perspective,
+    pub(in crate::server) perspective: Perspective<'a>,
     pub(in crate::server) has_checksum: bool,
     pub(in crate::server) allowance: Allowance,
     /// The client is known to have every frame up to this tick.
@@ -64,13 +65,25 @@ pub(in crate::server) struct Source<'a, I> {
     pub(in crate::server) parcels: &'a mut Option<Box<ParcelSender>>,
 }
 
+impl<I: Input> Source<'_, I> {
+    /// The actors that the player controls, and those that carry them, without which they cannot be drawn.
+    fn own_actors(&self) -> impl Iterator<Item = ActorId> {
+        self.perspective
+            .outlook
+            .actors()
+            .flat_map(|actor| self.broadcast.rules.locator.lineage(self.world, actor))
+    }
+}
+
 /// What the client has been told since its last fresh frame, and what it has yet to be.
 #[derive(Default)]
 struct Told {
-    last_cell: Cell,
+    /// Its cell is the last that any watch has had.
+    last_watch: Address,
     control: (Option<NetId>, bool),
+    other_seats: Box<[Option<NetId>]>,
     commands: u64,
-    /// Whether the player has changed group in this frame.
+    /// Whether the player has changed groups in this frame.
     is_regrouped: bool,
     /// Whether the client keeps actors from before a restart, until a checksum says that its view is whole.
     is_owed_checksum: bool,
@@ -107,7 +120,7 @@ pub(in crate::server) struct FrameEncoder {
 impl FrameEncoder {
     pub(in crate::server) fn new(player: PlayerId) -> Self {
         Self {
-            viewer: Viewer::new(Clearances { group: None, player: Some(player) }),
+            viewer: Viewer::new(Credentials::new(player, &[])),
             coarse: None,
             kept: None,
             told: Told::default(),
@@ -170,9 +183,13 @@ impl FrameEncoder {
         }
     }
 
-    pub(in crate::server) fn set_group(&mut self, group: Option<Group>) {
-        self.told.is_regrouped |= self.viewer.clearances().group != group;
-        self.viewer.set_group(group);
+    pub(in crate::server) fn set_groups(&mut self, groups: &[Group]) {
+        self.told.is_regrouped |= self.viewer.set_groups(groups);
+    }
+
+    /// Whether an actor is in a scope that the client watches.
+    pub(in crate::server) fn sees(&self, actor: ActorId, seating: &Seating) -> bool {
+        seating.seat(actor).is_some_and(|seat| self.viewer.covers(seat.scope))
     }
 
     pub(in crate::server) fn acts(&mut self) -> &mut Acts {
@@ -221,7 +238,7 @@ impl FrameEncoder {
         let fresh = is_fresh.then(|| Fresh {
             tick: source.world.tick(),
             seed: source.world.seed(),
-            player: self.viewer.clearances().player.expect("a viewer is a player"),
+            player: self.viewer.credentials().player,
             resets: source.resets,
             is_restart: mem::take(&mut self.has_lost_backlog),
         });
@@ -284,13 +301,16 @@ impl<I: Input> Draft<'_, '_, I> {
         if self.is_regrouped {
             self.write_group_secrets();
         }
+        if !self.source.broadcast.crowds.with_stale_secrets().is_empty() {
+            self.write_stale_secrets();
+        }
         if let Some(caused) = caused.as_ref().filter(|_| !is_fresh) {
             self.write_caused_actors(caused);
         }
         if is_fresh {
             self.start_view();
         }
-        let view_moved = self.move_view(needs_fitting);
+        let view_moved = self.move_view(needs_fitting, is_fresh);
         if self.source.allowance.pace.is_slow || self.coarse.is_some() || self.told.ground_lags {
             self.fit_detail();
         }
@@ -311,10 +331,10 @@ impl<I: Input> Draft<'_, '_, I> {
         if !self.viewer.ground.is_settled() {
             self.write_urgent_ground();
         }
-        if let Some(actor) = self.source.perspective.actor
-            && (view_moved || control_changed || was_skipped)
-        {
-            self.write_at_once(actor);
+        if view_moved || control_changed || was_skipped {
+            for actor in SmallVec::<[_; 4]>::from_iter(self.source.own_actors()) {
+                self.write_at_once(actor);
+            }
         }
         self.source.broadcast.blocks.tuner.write_news(is_fresh, self.frame);
         self.fill();
@@ -359,7 +379,12 @@ impl<I: Input> Draft<'_, '_, I> {
             Op::Keep { regions, except }.write(self.frame);
         }
         let change = self.viewer.start(&self.source.broadcast.rules, self.source.interest);
-        write_view_change(change, &mut self.told.last_cell, self.frame);
+        write_view_change(
+            change,
+            &self.source.broadcast.rules.locator,
+            &mut self.told.last_watch,
+            self.frame,
+        );
         // Step reads the globals, so they cannot wait.
         let globals = self.globals();
         let seat = self.source.interest.seating.seat(globals).expect("the globals keep their seat");
@@ -373,21 +398,22 @@ impl<I: Input> Draft<'_, '_, I> {
 
     /// Says whether the view was centred anew.
     #[inline]
-    fn move_view(&mut self, needs_fitting: bool) -> bool {
+    fn move_view(&mut self, needs_fitting: bool, is_fresh: bool) -> bool {
         let Broadcast { rules, crowds, budget, .. } = &*self.source.broadcast;
-        let Some((space, viewpoint)) = rules.locator.space().zip(self.source.perspective.viewpoint)
-        else {
-            return false;
-        };
-        if !needs_fitting
-            && self.viewer.watch_count() > 1
-            && !self.viewer.has_left_centre(space, viewpoint)
-        {
+        let outlook = self.source.perspective.outlook;
+        let (first, _) = outlook.split_eyes();
+        let is_on_grid = rules.locator.space().is_some() && first.at.is_some();
+        if !is_on_grid && !rules.locator.has_instances() && self.viewer.watch_count() == 1 {
             return false;
         }
-        let tell = |change| write_view_change(change, &mut self.told.last_cell, self.frame);
+        if !needs_fitting && !is_fresh && !self.viewer.has_left_centre(rules, outlook) {
+            return false;
+        }
+        let tell = |change| {
+            write_view_change(change, &rules.locator, &mut self.told.last_watch, self.frame)
+        };
         self.viewer.centre_on(
-            viewpoint,
+            outlook,
             rules,
             self.source.interest,
             *budget,
@@ -397,23 +423,29 @@ impl<I: Input> Draft<'_, '_, I> {
         true
     }
 
-    /// Says whether the client's actor or rights have changed.
+    /// Says whether the client's actors or rights have changed.
     #[inline]
     fn write_control(&mut self) -> bool {
-        let Perspective { actor, is_admin, .. } = self.source.perspective;
-        let control = (actor.and_then(|actor| self.source.world.net_id(actor)), is_admin);
-        if mem::replace(&mut self.told.control, control) == control {
+        let (world, Perspective { outlook, is_admin }) =
+            (self.source.world, self.source.perspective);
+        let seated = |seat| outlook.seat(seat).and_then(|actor| world.net_id(actor));
+        let (control, others) =
+            ((seated(0), is_admin), (1..self.source.broadcast.rules.local_seats).map(seated));
+        if mem::replace(&mut self.told.control, control) == control
+            && others.clone().eq(self.told.other_seats.iter().copied())
+        {
             return false;
         }
+        self.told.other_seats = others.collect();
         Op::Control { actor: control.0, is_admin }.write(self.frame);
-
+        for actor in &self.told.other_seats {
+            actor.encode(self.frame);
+        }
         // A loose actor is exact for its controller from here on, so it must start from the server's state.
-        if let Some(actor) = actor
-            .filter(|&actor| self.source.broadcast.crowds.is_loose(actor) && !self.is_apart(actor))
-            && let Some(seat) = self.source.interest.seating.seat(actor)
-            && let Some(watch) = self.viewer.watch_of(seat.scope)
-        {
-            self.write_seats(watch, seat.index, 0);
+        for actor in outlook.actors() {
+            if self.source.broadcast.crowds.is_loose(actor) {
+                self.write_again(actor);
+            }
         }
         true
     }
@@ -466,6 +498,11 @@ impl<I: Input> Draft<'_, '_, I> {
 
     fn globals(&self) -> ActorId {
         self.source.world.globals().expect("the world came from rules")
+    }
+
+    #[inline]
+    fn is_own(&self, actor: ActorId) -> bool {
+        self.source.own_actors().any(|own| own == actor)
     }
 
     /// Whether an actor is in the client's view without a seat.
@@ -524,15 +561,24 @@ impl<I: Input> Draft<'_, '_, I> {
 }
 
 fn cleared_for(interest: &Interest, viewer: &Viewer, actor: ActorId) -> [bool; 2] {
-    let shared = interest.audiences.of(actor).shared_with(viewer.clearances());
-    Audience::SECRET.map(|audience| shared.of(audience).is_some())
+    let secrets = interest.audiences.of(actor);
+    Audience::SECRET.map(|audience| viewer.credentials().open(secrets, audience))
 }
 
-fn write_view_change(change: ViewChange, last_cell: &mut Cell, frame: &mut BitWriter) {
+fn write_view_change(
+    change: ViewChange,
+    locator: &Locator,
+    last: &mut Address,
+    frame: &mut BitWriter,
+) {
     match change {
-        ViewChange::Watch { cell, seats } => {
-            Op::Watch { cell, previous: *last_cell, seats }.write(frame);
-            *last_cell = cell.unwrap_or(*last_cell);
+        ViewChange::Watch { address, seats } => {
+            Op::Watch { cell: address.cell, previous: last.cell.unwrap_or_default(), seats }
+                .write(frame);
+            if locator.has_planes() {
+                ops::write_plane(address, *last, frame);
+            }
+            *last = Address { cell: address.cell.or(last.cell), ..address };
         }
         ViewChange::Unwatch { index, of } => {
             Op::Unwatch { scope: Choice { index, of } }.write(frame)

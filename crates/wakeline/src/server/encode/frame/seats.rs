@@ -24,13 +24,16 @@ use crate::{
 };
 
 impl<I: Input> Draft<'_, '_, I> {
-    /// Writes the secrets that the player's new group has in view.
+    /// Writes the secrets that the player's new groups have in view.
     pub(super) fn write_group_secrets(&mut self) {
         for entry in self.coarse.iter_mut().flat_map(|coarse| coarse.entries.values_mut()) {
             entry.has_secrets[0] = false;
         }
         let Source { world, interest, broadcast, .. } = &self.source;
-        let Some(group) = self.viewer.clearances().group else { return };
+        let credentials = self.viewer.credentials();
+        if credentials.groups().is_empty() {
+            return;
+        }
         let mut too_large = Vec::new();
         for (watch, id) in
             self.viewer.scopes().enumerate().filter(|&(watch, _)| !self.viewer.is_coarse(watch))
@@ -40,7 +43,9 @@ impl<I: Input> Draft<'_, '_, I> {
                 interest.seating[id].seats(),
             );
             for (index, &seated) in seats.iter().enumerate() {
-                if interest.audiences.of(seated).group != Some(group) || self.is_apart(seated) {
+                if !credentials.open(interest.audiences.of(seated), Audience::Group)
+                    || self.is_apart(seated)
+                {
                     continue;
                 }
                 let start = self.frame.bit_len();
@@ -57,7 +62,7 @@ impl<I: Input> Draft<'_, '_, I> {
         }
     }
 
-    /// Writes each scope's arrivals and effects, and says whether the controlled actor was among those skipped.
+    /// Writes each scope's arrivals and effects, and says whether one of the player's own actors was among those skipped.
     pub(super) fn write_arrivals(&mut self) -> bool {
         let mut was_skipped = false;
         for watch in 0..self.viewer.watch_count() {
@@ -78,7 +83,7 @@ impl<I: Input> Draft<'_, '_, I> {
                     }
                 } else if self.viewer.awaits_ground(watch) {
                     Op::Skipped { scope: self.choice(watch) }.write(self.frame);
-                    was_skipped |= Some(actor) == self.source.perspective.actor;
+                    was_skipped |= self.is_own(actor);
                 } else {
                     self.write_arrival(watch, index, had);
                 }
@@ -109,12 +114,12 @@ impl<I: Input> Draft<'_, '_, I> {
                 .write(self.frame);
             self.frame.append(&arrival.state);
             let before = self.frame.bit_len();
-            let shared = || interest.audiences.of(actor).shared_with(self.viewer.clearances());
+
             write_secrets(
                 &broadcast.rules.kinds,
                 world,
                 actor,
-                |audience| shared().of(audience).is_some(),
+                |audience| self.viewer.credentials().open(interest.audiences.of(actor), audience),
                 self.frame,
             );
             if self.frame.bit_len() - before <= most_bits {
@@ -181,6 +186,26 @@ impl<I: Input> Draft<'_, '_, I> {
             {
                 entry.is_urgent = true;
                 coarse.add_caused(actor);
+            }
+        }
+    }
+
+    /// Sends an actor again that has a seat in view, so that the client has it exactly from here on.
+    pub(super) fn write_again(&mut self, actor: ActorId) {
+        if !self.is_apart(actor)
+            && let Some((watch, seat)) = self.seat_of(actor)
+        {
+            self.write_seats(watch, seat, 0);
+        }
+    }
+
+    /// Sends the player's actors again whose secrets fell behind while they were loose.
+    #[cold]
+    pub(super) fn write_stale_secrets(&mut self) {
+        for actor in self.source.broadcast.crowds.with_stale_secrets().to_vec() {
+            let secrets = self.source.interest.audiences.of(actor);
+            if self.viewer.credentials().open(secrets, Audience::Owner) {
+                self.write_again(actor);
             }
         }
     }
@@ -286,12 +311,12 @@ impl<I: Input> Draft<'_, '_, I> {
             crowds.is_loose(actor),
             self.frame,
         );
-        let shared = || interest.audiences.of(actor).shared_with(self.viewer.clearances());
+
         write_secrets(
             &rules.kinds,
             world,
             actor,
-            |audience| shared().of(audience).is_some(),
+            |audience| self.viewer.credentials().open(interest.audiences.of(actor), audience),
             self.frame,
         );
         let fits = self.frame.bit_len() - start <= self.large_bytes * 8;
@@ -310,10 +335,7 @@ impl<I: Input> Draft<'_, '_, I> {
 
     #[inline]
     fn note_seated(&mut self, actor: ActorId) {
-        let kinds = &self.source.broadcast.rules.kinds;
-        if kinds.has_shown_late()
-            && kinds.iter().any(|it| it.is_shown_late && it.codec.is_on(self.source.world, actor))
-        {
+        if self.source.broadcast.rules.kinds.is_shown_late(self.source.world, actor) {
             self.told.late_checksums = LATE_CHECKSUMS;
         }
         if let Some(coarse) = self.coarse {

@@ -45,13 +45,13 @@ impl<I: Input> Draft<'_, '_, I> {
         let (space, tick) = (broadcast.rules.locator.space(), world.tick());
 
         let distance = |watch| {
-            let cell = interest.seating[self.viewer.scope(watch)].cell();
-            let Some(((space, cell), viewpoint)) = space.zip(cell).zip(perspective.viewpoint)
-            else {
-                return 0;
-            };
-            let [x, y] = space.offset(space.centre(cell), viewpoint);
-            (x * x + y * y).to_bits()
+            let scope = interest.seating[self.viewer.scope(watch)].address();
+            let locator = &broadcast.rules.locator;
+            let eyes = perspective.outlook.eyes().filter(|eye| {
+                scope.cell.is_none()
+                    || eye.at.is_some() && locator.realm(eye.instance) == scope.realm
+            });
+            eyes.map(|eye| locator.squared_distance(eye, scope).to_bits()).min().unwrap_or(0)
         };
         let mut scopes: Vec<_> = (0..self.viewer.watch_count())
             .map(|watch| Candidate {
@@ -141,7 +141,7 @@ impl<I: Input> Draft<'_, '_, I> {
         let coarse = self.coarse.as_deref_mut().expect("it has not ended");
         if let Some(anchors) = &mut coarse.ground_anchors {
             let position =
-                |&actor| self.source.broadcast.rules.locator.position(self.source.world, actor);
+                |&actor| self.source.broadcast.rules.locator.anchor(self.source.world, actor);
             *anchors = coarse.followed.iter().filter_map(position).collect();
         }
         for &actor in &coarse.followed {
@@ -184,10 +184,7 @@ impl<I: Input> Draft<'_, '_, I> {
                 || steps
                 || changed & for_stepping != 0;
             entry.changed |= changed & !for_stepping | if has_stepped { components } else { 0 };
-            if entry.is_urgent
-                || self.is_to_follow(actor)
-                || Some(actor) == self.source.perspective.actor
-            {
+            if entry.is_urgent || self.is_to_follow(actor) || self.is_own(actor) {
                 urgent.push(actor);
             } else if entry.changed & !for_stepping != 0 || has_other_secrets || may_be_seated {
                 let sort = sort_of(entry);
@@ -222,7 +219,7 @@ impl<I: Input> Draft<'_, '_, I> {
             Place::Coarse
         };
         let is_stepped =
-            !matches!(place, Place::Coarse) || Some(actor) == self.source.perspective.actor;
+            !matches!(place, Place::Coarse) || self.source.perspective.outlook.controls(actor);
         let (for_stepping, was_followed) =
             (self.for_stepping(), self.view().followed.contains(&actor));
         let Entry { net_id, knowledge, mut changed, has_secrets, hash, is_urgent, .. } =
@@ -318,24 +315,19 @@ impl<I: Input> Draft<'_, '_, I> {
         }
     }
 
-    /// The scope of the client's own actor goes first.
+    /// The scopes of the client's own actors go first.
     fn write_coarse_effects(&mut self, limit_bits: usize) {
         let mut room_bits = limit_bits.saturating_sub(self.frame.bit_len()) / EFFECTS_DIVISOR;
-        let own = self
-            .source
-            .perspective
-            .actor
-            .and_then(|actor| self.seat_of(actor))
-            .map(|(watch, _)| watch);
-        let others = (0..self.viewer.watch_count()).filter(|&watch| Some(watch) != own);
-        for watch in own
-            .into_iter()
-            .chain(others)
-            .filter(|watch| self.were_coarse.contains(&self.viewer.scope(*watch)))
-        {
+        let actors = self.source.perspective.outlook.actors();
+        let own: Vec<_> = actors.filter_map(|actor| Some(self.seat_of(actor)?.0)).collect();
+        let mut watches: Vec<_> = (0..self.viewer.watch_count())
+            .filter(|&watch| self.were_coarse.contains(&self.viewer.scope(watch)))
+            .collect();
+        watches.sort_by_key(|watch| !own.contains(watch));
+        for watch in watches {
             let effects = self.source.broadcast.effects.of(self.viewer.scope(watch));
             let own_room_bits =
-                if Some(watch) == own { self.large_bytes * 8 / EFFECTS_DIVISOR } else { 0 };
+                if own.contains(&watch) { self.large_bytes * 8 / EFFECTS_DIVISOR } else { 0 };
             if effects.bit_len() <= room_bits.max(own_room_bits.min(limit_bits)) {
                 self.frame.append(effects);
                 room_bits = room_bits.saturating_sub(effects.bit_len());
@@ -347,14 +339,15 @@ impl<I: Input> Draft<'_, '_, I> {
     fn stride(&self, actor: ActorId) -> f64 {
         let Source { world, broadcast, perspective, .. } = &self.source;
         let locator = &broadcast.rules.locator;
-        let distance = locator.position(world, actor).zip(perspective.viewpoint).map_or(
-            0.0,
-            |(at, viewpoint)| {
-                let [x, y] = locator.offset(viewpoint, at);
-                (x * x + y * y).sqrt()
-            },
-        );
-        let player = self.viewer.clearances().player.expect("a viewer is a player");
+        let distance = locator
+            .locate(world, actor)
+            .and_then(|place| {
+                let eyes = perspective.outlook.eyes().filter(|eye| eye.instance == place.instance);
+                let ways = eyes.filter_map(|eye| Some(locator.offset3(eye.at?, place.at)));
+                ways.map(|[x, y, z]| (x * x + y * y + z * z).sqrt()).reduce(f32::min)
+            })
+            .unwrap_or(0.0);
+        let player = self.viewer.credentials().player;
         let priority: f32 =
             broadcast.rules.hooks.priority.iter().map(|hook| hook(world, player, actor)).product();
         f64::from(
@@ -382,7 +375,7 @@ impl<I: Input> Draft<'_, '_, I> {
 
     /// Whether an actor is to be exact even without a seat.
     fn is_to_follow(&self, actor: ActorId) -> bool {
-        let is_own = Some(actor) == self.source.perspective.actor
+        let is_own = self.is_own(actor)
             || self.coarse.as_ref().is_some_and(|it| it.caused().contains(&actor));
         actor == self.globals() || is_own && !self.groundless.contains(&actor)
     }

@@ -20,7 +20,7 @@ impl<I: Input> Draft<'_, '_, I> {
         }
         let Source { broadcast, perspective, allowance, .. } = &self.source;
         let Broadcast { blocks, stirs, .. } = &**broadcast;
-        let clearances = self.viewer.clearances();
+
         // Actors that are shown late or by snapshots move only as frames come. A slow link has a pace of its own.
         let must_go = self.is_personal
             || self.told.late_checksums > 0
@@ -29,8 +29,8 @@ impl<I: Input> Draft<'_, '_, I> {
             || !self.viewer.has_all()
             || !broadcast.large.is_empty()
             || self.frame.bit_len() > MAX_HELD_BYTES * 8
-            || stirs.is_any_near(self.viewer.scopes(), perspective.viewpoint, perspective.actor)
-            || blocks.has_private_events(self.viewer.scopes(), clearances);
+            || stirs.is_any_near(self.viewer.scopes(), perspective.outlook)
+            || blocks.has_private_events(self.viewer.scopes(), self.viewer.credentials());
         if must_go { Urgency::Near } else { Urgency::Far }
     }
 }

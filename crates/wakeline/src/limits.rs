@@ -21,6 +21,9 @@ pub(crate) const MAX_GROUPS: usize = 8;
 /// The most scopes in one view, beside the one that everyone watches. Past it the farthest are left out.
 pub(crate) const MAX_WATCHES: usize = 1024;
 
+/// The most hidden actors in one view, beside the player's own.
+pub(crate) const MAX_HIDDEN_IN_VIEW: usize = 512;
+
 /// A call asked for more than one player can have. Nothing has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -66,6 +66,8 @@ pub(crate) struct FrameNote {
     pub(crate) scopes: Vec<Address>,
     /// Sorted. Each says whether the actor has a seat or is followed, which a coarse one is not.
     pub(crate) actors: Vec<(NetId, ActorId, bool)>,
+    /// Those of them that are left over from before a restart.
+    pub(crate) stale: Vec<NetId>,
     pub(crate) controlled: Controlled<NetId>,
     pub(crate) player: Option<PlayerId>,
 }

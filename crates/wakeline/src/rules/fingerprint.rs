@@ -30,6 +30,9 @@ pub(super) fn agreed_parts<I: Input>(rules: &Rules<I>, space: Option<Space>) -> 
     if let Some(height) = rules.extras.layer_height {
         parts.push(("the layers".into(), format!("layers {height} {}", rules.layer_radius)));
     }
+    if !rules.extras.hiders.is_empty() {
+        parts.push(("whether actors are hidden".into(), "hiding".into()));
+    }
     if rules.local_seats > 1 {
         parts.push(("the local seats".into(), format!("seats {}", rules.local_seats)));
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use super::Rules;
+use super::{Rules, hiding::Hider};
 use crate::{
     grid::Cell,
     ids::{PlayerId, PlayerKey},
@@ -28,6 +28,7 @@ pub(crate) struct Hooks<I> {
     pub(crate) cell_wake: Vec<Hook<I, Cell>>,
     pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
     pub(crate) priority: Vec<Priority<I>>,
+    pub(crate) hiders: Vec<Hider<I>>,
 }
 
 /// Someone who asks to join. See [`Rules::admit`].

@@ -87,7 +87,8 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
     let late = rules.shown_late.iter().map(|&(element, name)| (element, name, "is shown late"));
     let teleporting =
         rules.teleports.iter().map(|&(element, name, _)| (element, name, "can teleport"));
-    for (type_id, name, role) in late.chain(teleporting) {
+    let hiding = rules.hooks.hiders.iter().map(|it| (it.element, it.rust_name, "hides its actor"));
+    for (type_id, name, role) in late.chain(teleporting).chain(hiding) {
         let replicates = rules
             .elements
             .iter()
@@ -95,6 +96,14 @@ pub(super) fn check<I>(rules: &Rules<I>) -> Result<(), String> {
         require(
             replicates,
             &format!("`{name}` {role}, so register it with `component` or `container`"),
+        )?;
+    }
+    for hider in &rules.hooks.hiders {
+        let is_global =
+            rules.elements.iter().any(|it| it.type_id == hider.element && it.restore.is_some());
+        require(
+            !is_global,
+            &format!("`{}` is a global, so it cannot be `hidden`", hider.rust_name),
         )?;
     }
     for &(element, name, audience) in &rules.secrets {

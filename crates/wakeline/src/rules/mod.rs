@@ -2,6 +2,7 @@
 //! are checked and compiled into a [`Rulebook`](rulebook::Rulebook), which is what the rest of the library reads.
 
 mod fingerprint;
+pub(crate) mod hiding;
 pub(crate) mod hooks;
 pub(crate) mod messages;
 pub(crate) mod mistakes;

@@ -37,6 +37,8 @@ pub struct Audit {
     pub messages_checked: u64,
     /// How many times an actor that the server rewound was compared with what its shooter had drawn.
     pub rewinds_compared: u64,
+    /// How many times a frame was checked to be without an actor that the rules hid from its player.
+    pub hidden_checked: u64,
     /// The server's and the clients' warnings in a trial.
     pub warnings: Vec<Warning>,
     /// A hash of every datagram that either end has sent, in order. The library's own tests pin the protocol by it.

@@ -78,4 +78,9 @@ pub enum Problem {
     )]
     #[non_exhaustive]
     RewindDiffers { client: usize, mismatch: Mismatch },
+    #[error(
+        "client {client} had actor {actor:?} at tick {tick}, when the rules hid that from its player"
+    )]
+    #[non_exhaustive]
+    Leaked { client: usize, actor: NetId, tick: u64 },
 }

@@ -29,7 +29,7 @@ const SECONDS_PER_STALL: f32 = 30.0;
 ///
 /// It also draws the clients' views, and checks what their players would see and hear: each effect once and at its
 /// actor's moment, one handle for each actor, every reliable message, a picture that comes to rest on the exact state,
-/// and shots judged by what was drawn. A run in which nobody played, nothing was predicted or a view never became whole
+/// shots judged by what was drawn, and no actor that the rules hide. A run in which nobody played, nothing was predicted or a view never became whole
 /// fails too. It ends with two seconds in which no input is asked for.
 ///
 /// ```

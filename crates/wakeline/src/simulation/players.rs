@@ -27,7 +27,7 @@ pub(super) struct Player {
     pub(super) link_limit: Option<NonZeroU32>,
     pub(super) groups: Box<[Group]>,
     pub(super) outlook: Outlook,
-    lag: Lag,
+    pub(super) lag: Lag,
 }
 
 /// The group whose players get an actor's group-only elements.

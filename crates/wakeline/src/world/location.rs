@@ -54,12 +54,14 @@ impl Eye {
 /// Which players a scope can be for.
 #[derive(Wire, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Realm {
-    /// Any of them. A game without instances has no other realm.
+    /// Any of them. A game with no instances and no hiding has no other realm.
     #[default]
     All,
     /// Those who look at the open world.
     Open,
     Instance(Instance),
+    /// Those who may see one hidden actor. Its scope has that actor, and what rides on it.
+    Hidden(NetId),
 }
 
 /// Names a scope.

@@ -29,6 +29,8 @@ pub(crate) struct Extras {
     /// The height of a layer, in metres.
     pub(crate) layer_height: Option<f32>,
     pub(crate) rotations: Vec<Arc<dyn Rotated>>,
+    /// The types of element that hide their actors.
+    pub(crate) hiders: Vec<TypeId>,
 }
 
 #[derive(Clone)]
@@ -96,10 +98,15 @@ impl Locator {
         self.extras.layer_height
     }
 
+    #[inline]
+    pub(crate) fn has_hiding(&self) -> bool {
+        !self.extras.hiders.is_empty()
+    }
+
     /// Whether it takes more than a cell to name a scope.
     #[inline]
     pub(crate) fn has_planes(&self) -> bool {
-        self.has_instances() || self.layer_height().is_some()
+        self.has_instances() || self.layer_height().is_some() || self.has_hiding()
     }
 
     /// Whether positions are brought back into a world that wraps, but for those that are in a parent's frame.
@@ -250,9 +257,28 @@ impl Locator {
         Eye { at: self.own_position3(world, root), instance: self.own_instance(world, root) }
     }
 
-    /// The scope that an actor belongs in. One with neither a position nor an instance is seen by everyone.
+    /// The scope that an actor belongs in: that of the nearest hidden actor in its lineage, or else its [place](Self::place).
     #[inline]
     pub(crate) fn address(&self, world: &World, actor: ActorId) -> Address {
+        if self.has_hiding()
+            && let Some(hidden) = self.lineage(world, actor).find(|&it| self.is_hidden(world, it))
+        {
+            let id = world.net_id(hidden).expect("it has an element");
+            return Address { realm: Realm::Hidden(id), ..Address::EVERYONE };
+        }
+        self.place(world, actor)
+    }
+
+    /// Whether an actor has an element that hides it.
+    #[inline]
+    pub(crate) fn is_hidden(&self, world: &World, actor: ActorId) -> bool {
+        world.contains(actor)
+            && self.extras.hiders.iter().any(|&hider| world.has_element(actor, hider))
+    }
+
+    /// The scope where an actor is. One with neither a position nor an instance is where everyone sees it.
+    #[inline]
+    pub(crate) fn place(&self, world: &World, actor: ActorId) -> Address {
         match self.eye(world, actor) {
             Eye { at: None, instance: None } => Address::EVERYONE,
             eye => self.address_of(eye),

@@ -358,6 +358,12 @@ impl World {
         index
     }
 
+    /// Whether an actor that exists has an element of a type that the rules register.
+    #[inline]
+    pub(crate) fn has_element(&self, actor: ActorId, element: TypeId) -> bool {
+        self.records[actor.slot()].has_column(self.column_of[&element])
+    }
+
     /// The column of a type that the rules register.
     pub(crate) fn any_column(&mut self, element: TypeId) -> &mut dyn AnyColumn {
         &mut *self.columns[self.column_of[&element]]

@@ -1,11 +1,11 @@
-//! A funfair that uses owning, seats, viewpoints, riding, height and instances all at once, under storms. Its referee
+//! A funfair that uses owning, seats, viewpoints, riding, height, instances and hiding all at once, under storms. Its referee
 //! changes any of them at random.
 
 use std::{collections::BTreeMap, ops::Range, time::Duration};
 
 use wakeline::{
-    ActorId, Client, Group, Input, Instance, Interact, Location, NetId, Point3, Random, Referee,
-    Rotation, Rules, ServerConfig, Step, Stick, Viewpoint, Wire,
+    ActorId, Client, Group, Input, Instance, Interact, Location, NetId, PlayerId, Point3, Random,
+    Referee, Rotation, Rules, ServerConfig, Step, Stick, Viewpoint, Wire,
     ground::{Ground, Site},
     input::Buttons,
     math,
@@ -253,7 +253,19 @@ fn play(random: &mut Random, held: &mut Controls, client: &Client<Controls>) -> 
     held.clone()
 }
 
+/// It changes twice a second for each pair.
+fn glimpses(world: &Referee<Controls>, player: PlayerId, actor: ActorId) -> bool {
+    let (id, viewer) =
+        (world.net_id(actor).unwrap().get(), world.players().position(|it| it == player));
+    Random::new((world.tick() + 7 * id) / 30).keyed(id).keyed(viewer.unwrap() as u64).chance(0.6)
+}
+
 fn shape(seed: u64) -> Rules<Controls> {
+    let rules = || match seed / 5 % 4 {
+        1 => rules().hidden::<Visitor>(glimpses).hidden::<Password>(glimpses),
+        3 => rules().hidden::<Ride>(glimpses).hidden::<Ball>(glimpses).hidden::<Password>(glimpses),
+        _ => rules(),
+    };
     match seed % 5 {
         0 => rules().grid(16.0, 1).layers(12.0, 1).shown_late::<Visitor>(),
         1 => rules(),
@@ -267,12 +279,12 @@ fn shape(seed: u64) -> Rules<Controls> {
 fn seeds() -> Range<u64> {
     let number = |name, usual| std::env::var(name).map_or(usual, |it| it.parse::<u64>().unwrap());
     let first = number("STORM_FIRST_SEED", 0);
-    first..first + number("STORM_SEEDS", 10)
+    first..first + number("STORM_SEEDS", 20)
 }
 
 #[test]
 fn every_feature_at_once_stays_exact_through_storms() {
-    let mut totals = [0; 3];
+    let mut totals = [0; 4];
     for seed in seeds() {
         let (mut random, mut held) = (Random::new(seed), BTreeMap::new());
         let trial = Trial::new(shape(seed)).with_duration(Duration::from_secs(25));
@@ -283,10 +295,15 @@ fn every_feature_at_once_stays_exact_through_storms() {
         });
         let audit = audit.unwrap_or_else(|failure| panic!("{failure}"));
         assert_eq!(audit.warnings, []);
-        let counts = [audit.effects_checked, audit.spawns_matched, audit.rewinds_compared];
-        totals = [0, 1, 2].map(|it| totals[it] + counts[it]);
+        let counts = [
+            audit.effects_checked,
+            audit.spawns_matched,
+            audit.rewinds_compared,
+            audit.hidden_checked,
+        ];
+        totals = [0, 1, 2, 3].map(|it| totals[it] + counts[it]);
     }
-    assert!(seeds().count() < 5 || !totals.contains(&0), "{totals:?}");
+    assert!(seeds().count() < 10 || !totals.contains(&0), "{totals:?}");
 }
 
 #[test]
@@ -319,5 +336,5 @@ fn every_feature_at_once_stays_exact_in_crowds_and_on_slow_links() {
         });
         party.assert_exact();
     }
-    assert!(seeds().count() < 5 || loose > 0 && coarse > 0);
+    assert!(seeds().count() < 10 || loose > 0 && coarse > 0);
 }

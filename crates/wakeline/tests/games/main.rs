@@ -8,4 +8,5 @@ mod party;
 mod searches;
 mod shared_screen;
 mod space;
+mod spies;
 mod squad;

@@ -63,7 +63,7 @@ impl Riders {
         }
         if locator.has_instances() {
             let is_elsewhere =
-                |&actor: &ActorId| !replica.watches(locator.address(shown, actor).realm);
+                |&actor: &ActorId| !replica.watches(locator.place(shown, actor).realm);
             let earlier = self.hidden.len();
             self.hidden.extend(behind.filter(|&actor| shown.contains(actor)).filter(is_elsewhere));
             if self.hidden.len() > earlier && locator.has_attaching() {

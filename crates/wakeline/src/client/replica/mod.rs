@@ -155,6 +155,7 @@ impl<I: Input> Replica<I> {
         FrameNote {
             tick: self.tick(),
             is_replayed,
+            stale: self.stale.actors().filter_map(|actor| world.net_id(actor)).collect(),
             scopes,
             actors,
             controlled,
@@ -304,7 +305,8 @@ impl<I: Input> Replica<I> {
             self.seats.unseat(actor);
         }
         self.confirmed.start_afresh(fresh.tick, fresh.seed);
-        self.book = Some(Codebook::new(self.rules.axes.all()));
+        self.book =
+            Some(Codebook::starting(self.rules.axes.all(), self.rules.locator.has_hiding()));
         self.seats.unwatch_all();
         self.health.start_afresh();
         self.standing = Standing {
@@ -324,6 +326,13 @@ impl<I: Input> Replica<I> {
     ) -> Result<(), DecodeError> {
         let Self { rules, confirmed, book, seats, loose, bulk, ledger, .. } = self;
         let book = book.as_ref().ok_or(DecodeError::Invalid)?;
+        while rules.locator.has_hiding()
+            && let Some(scope) = frame::read_lost(seats.scopes(), reader)?
+        {
+            for actor in seats.take_scope(scope) {
+                confirmed.remove(actor, Reason::LeftView, loose, sink);
+            }
+        }
         let tick = confirmed.tick();
         let loosened = |actor| loose.note(&mut confirmed.world, actor, tick, true, sink);
         let counts = (&mut stats.traffic, &mut ledger.corrections[..]);

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     grid::Cell,
-    limits::MAX_WATCHES,
+    limits::{MAX_HIDDEN_IN_VIEW, MAX_WATCHES},
     protocol::frame::{ops::Watched, vacate},
     wire::DecodeError,
     world::{
@@ -16,8 +16,8 @@ use crate::{
     },
 };
 
-/// The widest view, and the scope that everyone sees.
-const MAX_SCOPES: usize = MAX_WATCHES + 1;
+/// The widest view, with ample room for the scope that everyone sees and for the player's own hidden actors.
+const MAX_SCOPES: usize = MAX_WATCHES + 2 * MAX_HIDDEN_IN_VIEW;
 /// Far more than a server has a client follow.
 const MAX_FOLLOWED: usize = 256;
 /// The most actors in one client's view.
@@ -147,8 +147,13 @@ impl Seats {
         self.extend(self.scopes.len() - 1, seats)
     }
 
+    /// Takes a scope off the list, and gives its actors.
+    pub(super) fn take_scope(&mut self, scope: usize) -> impl Iterator<Item = ActorId> + use<> {
+        self.scopes.remove(scope).seats.into_iter().flatten()
+    }
+
     pub(super) fn unwatch(&mut self, scope: usize) {
-        for actor in self.scopes.remove(scope).seats.into_iter().flatten() {
+        for actor in self.take_scope(scope) {
             self.unseated.insert(actor, ());
         }
     }

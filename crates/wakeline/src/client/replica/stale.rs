@@ -24,6 +24,10 @@ impl Stale {
         self.has_stepping = true;
     }
 
+    pub(super) fn actors(&self) -> impl Iterator<Item = ActorId> {
+        self.actors.iter().copied()
+    }
+
     pub(super) fn seat(&mut self, actor: ActorId) {
         self.actors.remove(&actor);
     }

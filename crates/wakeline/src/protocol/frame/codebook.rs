@@ -5,7 +5,9 @@
 
 use crate::{
     input::axes::{Axis, Sort},
-    protocol::prefix::{Lengths, PrefixCode, Word, even_lengths, read_lengths, write_lengths},
+    protocol::prefix::{
+        Lengths, PrefixCode, Word, best_lengths, even_lengths, read_lengths, write_lengths,
+    },
     wire::{BitReader, BitWriter, DecodeError, bit_width},
 };
 
@@ -93,7 +95,7 @@ pub(crate) struct Codebook {
 }
 
 impl Codebook {
-    /// The codes that both ends start from. They assume only that most blocks are empty.
+    /// These codes assume only that most blocks are empty.
     pub(crate) fn new(axes: &[Axis]) -> Self {
         let mut lengths = vec![even_lengths(1)];
         for context in 0..GAP_CONTEXTS {
@@ -120,6 +122,47 @@ impl Codebook {
             lengths.extend(std::iter::repeat_n(even_lengths(values), contexts));
         }
         Self { codes: lengths.iter().map(|it| PrefixCode::new(it)).collect(), axes: coded }
+    }
+
+    /// The codes that a game starts from. Hidden actors' inputs are never counted, so a game that hides starts from a
+    /// guess: that numbers change in most ticks and by little, the first ones most often, and other axes now and then.
+    pub(crate) fn starting(axes: &[Axis], hides: bool) -> Self {
+        let mut book = Self::new(axes);
+        if !hides || axes.is_empty() {
+            return book;
+        }
+        let mut weigh = |id: CodeId, weight: &dyn Fn(usize) -> u64| {
+            let code = &mut book.codes[id.index()];
+            *code =
+                PrefixCode::new(&best_lengths(&Vec::from_iter((0..code.symbols()).map(weight))));
+        };
+        let is_number = |axis: &Axis| axis.sort == Sort::Number;
+        let halved = |most: u64, times: usize| (most >> times.min(63)).max(1);
+        weigh(CodeId::FIRST_AXIS, &|index| {
+            let earlier = axes[..index].iter().filter(|it| is_number(it)).count();
+            if is_number(&axes[index]) { halved(32, 2 * earlier) } else { 2 }
+        });
+        for &(axis, codes) in &book.axes {
+            for is_first in [true, false] {
+                weigh(codes.ticks(is_first), &|symbol| {
+                    let (sequel, ticks) = (symbol >> SPAN_TICKS, symbol % (1 << SPAN_TICKS));
+                    let weight = match (ticks.count_ones(), is_number(&axis)) {
+                        (0, _) if is_first => 1,
+                        (0 | 3, true) | (1, false) => 16,
+                        (_, true) => 6,
+                        (_, false) => 2,
+                    };
+                    weight * [4, if is_number(&axis) { 4 } else { 1 }, 1][sequel]
+                });
+            }
+            for context in (0..NUMBER_CONTEXTS).filter(|_| is_number(&axis)) {
+                let largest_likely = if context < 2 { 1 + context } else { 2 * context - 4 };
+                weigh(codes.value(context), &|class| {
+                    halved(256, class.saturating_sub(largest_likely))
+                });
+            }
+        }
+        book
     }
 
     pub(crate) fn codes(&self) -> impl Iterator<Item = (CodeId, &PrefixCode)> {
@@ -186,7 +229,7 @@ impl Tally {
     pub(crate) fn count(&mut self, id: CodeId, symbol: usize, copies: u32) {
         let counts = &mut self.0[id.index()];
         counts.copies[symbol] += u64::from(copies);
-        counts.writings += 1;
+        counts.writings += u64::from(copies > 0);
     }
 
     pub(crate) fn of(&mut self, id: CodeId) -> &mut Counts {

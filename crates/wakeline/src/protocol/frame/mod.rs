@@ -1,6 +1,6 @@
 //! The format of a frame, which is all that one client learns of a few ticks. It has four parts, in this order:
 //!
-//! 1. a [`Header`];
+//! 1. a [`Header`], and in a game that hides actors, the scopes that are [lost from sight](write_lost);
 //! 2. a [`block`] of events for each scope that the client watches exactly, and for each actor that it follows;
 //! 3. the [`edits`] to the ground that it has;
 //! 4. [operations](ops), which change what it watches and has.
@@ -51,6 +51,21 @@ pub(crate) enum Header {
     Ungrouped,
     /// Such a frame has no blocks and no edits.
     Fresh(Fresh),
+}
+
+/// Writes a scope that leaves the list as the frame begins, along with its actors, or with none the end of those.
+pub(crate) fn write_lost(scope: Option<Choice>, writer: &mut BitWriter) {
+    writer.write_bool(scope.is_some());
+    if let Some(scope) = scope {
+        scope.write(writer);
+    }
+}
+
+pub(crate) fn read_lost(
+    scopes: usize,
+    reader: &mut BitReader<'_>,
+) -> Result<Option<usize>, DecodeError> {
+    reader.read_bool()?.then(|| Ok(Choice::read(scopes, reader)?.index)).transpose()
 }
 
 /// Checks that only the stream's padding of zeros follows the operations.

@@ -9,7 +9,7 @@ use crate::{
     protocol::frame::{
         block::{self, Event, EventToWrite, SeatedChange, Shape},
         change::Differ,
-        codebook::{CodeId, SymbolWriter},
+        codebook::{CodeId, Codebook, SymbolWriter},
     },
     replication::{
         audience::{Clearance, Credentials},
@@ -47,6 +47,8 @@ struct Summary {
     /// Whether the block's end is in its opening code, because it has no changes of input.
     ends_at_once: bool,
     opening: CodeId,
+    /// The codes that everyone gets must not tell of a hidden actor, so nothing of its block is counted.
+    is_hidden: bool,
 }
 
 /// An input that took effect in one tick of the frame.
@@ -78,7 +80,10 @@ impl<I: Input> Blocks<I> {
         Self {
             ticks: rules.timing.ticks_per_frame(),
             kinds: rules.kinds.len(),
-            tuner: Tuner::new(rules.axes.all(), budget),
+            tuner: Tuner::new(
+                Codebook::starting(rules.axes.all(), rules.locator.has_hiding()),
+                budget,
+            ),
             blocks: PerScope::default(),
             summaries: PerScope::default(),
             private_events: FxHashMap::default(),
@@ -101,7 +106,7 @@ impl<I: Input> Blocks<I> {
         let scope = seating.touch(id);
         if scope.is_watched() {
             let shape = self.shape(scope);
-            let mark = self.tuner.mark_event(shape, scope.watchers());
+            let mark = self.tuner.mark_event(shape, counted_copies(scope));
             event.write(mark, shape, seat, &mut self.blocks[id].events);
         }
         scope.is_watched()
@@ -181,7 +186,7 @@ impl<I: Input> Blocks<I> {
                 }
             }
             if !self.changes.is_empty() {
-                let (shape, copies) = (self.shape(&seating[id]), seating[id].watchers());
+                let (shape, copies) = (self.shape(&seating[id]), counted_copies(&seating[id]));
                 let (Tuner { book, tally, .. }, bits) =
                     (&mut self.tuner, &mut self.blocks[id].ending);
                 let mut writer = SymbolWriter { book, tally, copies, bits };
@@ -228,7 +233,8 @@ impl<I: Input> Blocks<I> {
             self.copy_ending(id, frame);
         } else {
             frame.write_bits(summary.bits.into(), summary.len.into());
-            self.tuner.count_ends(summary.opening, summary.ends_at_once.into());
+            self.tuner
+                .count_ends(summary.opening, (summary.ends_at_once && !summary.is_hidden).into());
         }
         summary.has_ops
     }
@@ -246,10 +252,10 @@ impl<I: Input> Blocks<I> {
     }
 
     pub(super) fn copy_ending(&mut self, id: Id, frame: &mut BitWriter) {
-        let Summary { opening, ends_at_once, .. } = self.summaries[id];
+        let Summary { opening, ends_at_once, is_hidden, .. } = self.summaries[id];
         if ends_at_once {
             frame.write_bits(0, self.tuner.end_bits(opening).into());
-            self.tuner.count_ends(opening, 1);
+            self.tuner.count_ends(opening, (!is_hidden).into());
         } else {
             frame.append(&self.blocks[id].ending);
         }
@@ -275,10 +281,11 @@ impl<I: Input> Blocks<I> {
 
     /// Empties the block of a scope that will have so many seats in the next frame.
     #[inline]
-    pub(super) fn clear_scope(&mut self, id: Id, seats: usize) {
+    pub(super) fn clear_scope(&mut self, id: Id, seats: usize, is_hidden: bool) {
         let opening = Shape { ticks: self.ticks, seats, kinds: self.kinds }.opening();
         let len = self.tuner.end_bits(opening);
-        self.summaries[id] = Summary { len, ends_at_once: true, opening, ..Summary::default() };
+        self.summaries[id] =
+            Summary { len, ends_at_once: true, opening, is_hidden, ..Summary::default() };
         let block = &mut self.blocks[id];
         block.events.clear();
         block.ending.clear();
@@ -301,4 +308,8 @@ impl<I: Input> Blocks<I> {
     fn shape(&self, scope: &Scope) -> Shape {
         Shape { ticks: self.ticks, seats: scope.seats().len(), kinds: self.kinds }
     }
+}
+
+fn counted_copies(scope: &Scope) -> u32 {
+    if scope.hides().is_some() { 0 } else { scope.watchers() }
 }

@@ -364,8 +364,8 @@ impl<I: Input> Broadcast<I> {
         self.edits.end_frame();
         self.crowds.end_frame();
         self.checksums.end_frame();
-        seating.end_frame(|id, seats| {
-            self.blocks.clear_scope(id, seats.unwrap_or(0));
+        seating.end_frame(|id, seats, is_hidden| {
+            self.blocks.clear_scope(id, seats.unwrap_or(0), is_hidden && seats.is_some());
             self.stirs.clear_scope(id);
             self.arrivals.clear_scope(id);
             self.effects.clear_scope(id);

@@ -96,13 +96,24 @@ impl Stirs {
 
     /// Whether anything has happened in these scopes near a player, other than the inputs of their own actors.
     #[inline]
-    pub(super) fn is_any_near(&self, scopes: impl Iterator<Item = Id>, outlook: &Outlook) -> bool {
+    pub(super) fn is_any_near(
+        &self,
+        scopes: impl Iterator<Item = Id> + Clone,
+        outlook: &Outlook,
+    ) -> bool {
         let (first, others) = outlook.split_eyes();
-        let is_near = |eye: Eye, at| {
-            let [x, y] =
-                self.space.zip(eye.flat()).map_or([0.0; 2], |(space, eye)| space.offset(eye, at));
-            x * x + y * y <= self.near_metres * self.near_metres
-        };
+        let is_near = |eye: Eye| self.is_any_near_eye(scopes.clone(), eye.flat(), outlook);
+        is_near(first) || others.iter().any(|&eye| eye.at.is_some() && is_near(eye))
+    }
+
+    #[inline]
+    fn is_any_near_eye(
+        &self,
+        scopes: impl Iterator<Item = Id>,
+        eye: Option<Point>,
+        outlook: &Outlook,
+    ) -> bool {
+        let view = self.space.zip(eye);
         for id in scopes {
             let OfScope { mut last, count, is_near_all } = self.scopes[id];
             if is_near_all {
@@ -110,8 +121,8 @@ impl Stirs {
             }
             for _ in 0..count {
                 let stir = &self.stirs[last as usize];
-                if (is_near(first, stir.at)
-                    || others.iter().any(|&eye| eye.at.is_some() && is_near(eye, stir.at)))
+                let [x, y] = view.map_or([0.0; 2], |(space, eye)| space.offset(eye, stir.at));
+                if x * x + y * y <= self.near_metres * self.near_metres
                     && !(stir.is_input && outlook.controls(stir.actor))
                 {
                     return true;

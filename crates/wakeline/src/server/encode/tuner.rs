@@ -4,7 +4,6 @@
 use smallvec::SmallVec;
 
 use crate::{
-    input::axes::Axis,
     protocol::{
         frame::{
             block::{END, Shape},
@@ -56,8 +55,7 @@ pub(super) struct Tuner {
 }
 
 impl Tuner {
-    pub(super) fn new(axes: &[Axis], budget: Budget) -> Self {
-        let book = Codebook::new(axes);
+    pub(super) fn new(book: Codebook, budget: Budget) -> Self {
         Self {
             tally: Tally::new(&book),
             ends: [0; CodeId::OF_BLOCKS],

@@ -90,14 +90,17 @@ impl Interest {
                 self.anchors.insert(actor, rules.locator.anchor(world, actor));
             }
             let address = rules.locator.address(world, actor);
-            let is_hidden = |actor| {
+            let is_unsent = |actor| {
                 self.audiences.controller(actor).is_none()
                     && rules.kinds.is_server_only(world, actor)
             };
-            // A rider is hidden along with any of its parents.
-            let may_be_hidden = address.cell.is_none() || rules.locator.has_attaching();
+            // A rider is sent to nobody if any of its parents is.
+            let may_be_unsent = address.cell.is_none() || rules.locator.has_attaching();
             let to = Some(address)
-                .filter(|_| !(may_be_hidden && rules.locator.lineage(world, actor).any(is_hidden)));
+                .filter(|_| !(may_be_unsent && rules.locator.lineage(world, actor).any(is_unsent)));
+            if to.is_some() && rules.locator.is_hidden(world, actor) {
+                self.seating.place_hidden(address, rules.locator.place(world, actor));
+            }
             let seat = self.seating.note_told(actor);
             if seat.map(|seat| self.seating[seat.scope].address()) != to {
                 moves.push(Move { actor, from: seat.map(|seat| self.seating.depart(seat)), to });
@@ -114,17 +117,18 @@ impl Interest {
         // A step cannot take an actor to another instance.
         let is_cell_enough = rules.locator.layer_height().is_none()
             && !rules.locator.has_attaching()
+            && !rules.locator.has_hiding()
             && (space.is_some() || !rules.locator.has_instances());
         rules.locator.each_stepped(world, |actor, position| {
             if has_ground {
                 self.anchors.insert(actor, rules.locator.anchor(world, actor));
             }
             if !is_cell_enough {
-                let address =
-                    || self.seating.seat(actor).map(|seat| self.seating[seat.scope].address());
+                let place =
+                    || self.seating.seat(actor).map(|seat| self.seating[seat.scope].place());
                 // A rider's own steps take it to no other scope.
                 if !rules.locator.is_attached(world, actor)
-                    && address() != Some(rules.locator.address(world, actor))
+                    && place() != Some(rules.locator.place(world, actor))
                 {
                     self.moved.push(actor);
                 }

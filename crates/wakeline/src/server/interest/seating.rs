@@ -1,12 +1,13 @@
 //! Gives each actor a numbered seat in one scope, so that an event names its actor in a few bits, and so that the
 //! server works for each scope and never for each pair of viewer and actor.
 
-use std::{mem, ops::Index};
+use std::{collections::hash_map::Entry, mem, ops::Index};
 
 use rustc_hash::FxHashMap;
 
 use crate::{
     grid::Cell,
+    ids::NetId,
     protocol::frame::vacate,
     stable_vec::{Id, StableVec},
     world::{
@@ -15,10 +16,13 @@ use crate::{
     },
 };
 
-/// The actors that have one address: a cell of the grid, or a realm's actors that are not on the grid.
+/// The actors that have one address: a cell of the grid, or a realm's actors that are not on the grid. A
+/// hidden actor is a realm of its own.
 #[derive(Default)]
 pub(in crate::server) struct Scope {
     address: Address,
+    /// For a hidden actor's: the scope that it would be in.
+    place: Option<Address>,
     seats: Vec<ActorId>,
     watchers: u32,
     /// The seats that actors have left in this frame. They are closed up when it ends.
@@ -37,6 +41,18 @@ impl Scope {
     #[inline]
     pub(in crate::server) fn address(&self) -> Address {
         self.address
+    }
+
+    /// Where its actors are.
+    #[inline]
+    pub(in crate::server) fn place(&self) -> Address {
+        self.place.unwrap_or(self.address)
+    }
+
+    /// The hidden actor whose scope it is.
+    #[inline]
+    pub(in crate::server) fn hides(&self) -> Option<NetId> {
+        if let Realm::Hidden(actor) = self.address.realm { Some(actor) } else { None }
     }
 
     #[inline]
@@ -111,6 +127,8 @@ pub(in crate::server) enum CellChange {
 pub(in crate::server) struct Seating {
     scopes: StableVec<Scope>,
     scope_of: FxHashMap<Address, Id>,
+    /// The scopes of hidden actors, by their places. No list is empty.
+    hidden: FxHashMap<Address, Vec<Id>>,
     seats: ActorMap<Seat>,
     /// The scopes in which something has happened in this frame.
     touched: Vec<Id>,
@@ -130,9 +148,24 @@ impl Seating {
         seating
     }
 
-    /// How many scopes, beside the one that everyone sees, hold an actor or are watched.
+    /// How many scopes, beside the one that everyone sees and those of hidden actors, hold an actor or are watched.
     pub(in crate::server) fn live_cells(&self) -> usize {
-        self.scopes.len() - 1
+        self.scopes.len() - 1 - self.hidden.values().map(Vec::len).sum::<usize>()
+    }
+
+    /// The scopes of the hidden actors that are in a place. Some may be empty.
+    pub(in crate::server) fn hidden_in(&self, place: Address) -> impl Iterator<Item = Id> {
+        self.hidden.get(&place).into_iter().flatten().copied()
+    }
+
+    /// Notes where the actor is that has this scope to itself.
+    pub(super) fn place_hidden(&mut self, address: Address, place: Address) {
+        let id = self.find_or_add(address);
+        let before = self.scopes[id].place.replace(place);
+        if before != Some(place) {
+            unfile(&mut self.hidden, before, id);
+            self.hidden.entry(place).or_default().push(id);
+        }
     }
 
     #[inline]
@@ -277,17 +310,18 @@ impl Seating {
     }
 
     /// Frees the scopes that nobody is in or looks at. `ended` hears of each touched scope, with its number of seats
-    /// unless it was freed.
+    /// unless it was freed, and whether it is a hidden actor's.
     #[inline]
-    pub(in crate::server) fn end_frame(&mut self, mut ended: impl FnMut(Id, Option<usize>)) {
+    pub(in crate::server) fn end_frame(&mut self, mut ended: impl FnMut(Id, Option<usize>, bool)) {
         for id in self.touched.drain(..) {
             let scope = &mut self.scopes[id];
             scope.overflow = 0;
             scope.departures = 0;
             scope.is_touched = false;
             let is_unused = scope.seats.is_empty() && scope.watchers == 0;
-            ended(id, (!is_unused).then_some(scope.seats.len()));
+            ended(id, (!is_unused).then_some(scope.seats.len()), scope.hides().is_some());
             if is_unused {
+                unfile(&mut self.hidden, scope.place, id);
                 self.scope_of.remove(&scope.address);
                 self.scopes.remove(id);
             }
@@ -301,6 +335,15 @@ impl Seating {
             self.touched.push(id);
         }
         scope
+    }
+}
+
+fn unfile(hidden: &mut FxHashMap<Address, Vec<Id>>, place: Option<Address>, id: Id) {
+    if let Some(Entry::Occupied(mut scopes)) = place.map(|place| hidden.entry(place)) {
+        scopes.get_mut().retain(|&other| other != id);
+        if scopes.get().is_empty() {
+            scopes.remove();
+        }
     }
 }
 

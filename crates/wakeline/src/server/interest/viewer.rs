@@ -18,7 +18,10 @@ use crate::{
     server::budget::Budget,
     simulation::perspective::Outlook,
     stable_vec::Id,
-    world::{ActorId, location::Address},
+    world::{
+        ActorId,
+        location::{Address, Realm},
+    },
 };
 
 struct Watch {
@@ -113,7 +116,7 @@ impl Viewer {
     }
 
     #[inline]
-    pub(in crate::server) fn scopes(&self) -> impl Iterator<Item = Id> {
+    pub(in crate::server) fn scopes(&self) -> impl Iterator<Item = Id> + Clone {
         self.watches.iter().map(|watch| watch.scope)
     }
 
@@ -183,7 +186,7 @@ impl Viewer {
         seating: &Seating,
     ) -> bool {
         self.ground.is_whole()
-            || self.ground.covers(space, seating[self.watches[watch].scope].cell())
+            || self.ground.covers(space, seating[self.watches[watch].scope].place().cell)
     }
 
     /// Whether the client has been sent all that it watches.
@@ -266,17 +269,26 @@ impl Viewer {
 
         // Baselines go in this order.
         let (mut wanted, needed) = self.centres.scopes(rules, outlook);
-        let costs: SmallVec<[f32; 25]> =
-            wanted.iter().map(|&address| seating.find(address).map_or(0.0, &cost)).collect();
+        let costs: SmallVec<[f32; 25]> = wanted
+            .iter()
+            .map(|&address| {
+                let hidden = seating.hidden_in(address).filter(|&id| self.watch_of(id).is_some());
+                seating
+                    .find(address)
+                    .into_iter()
+                    .chain(hidden)
+                    .map(&cost)
+                    .fold(0.0, |sum, cost| sum + cost)
+            })
+            .collect();
         wanted.truncate(self.limit.fit(&costs, needed, budget));
 
         for index in (0..self.watches.len()).rev() {
             let address = seating[self.watches[index].scope].address();
             if let Some(kept) = wanted.iter().position(|wanted| *wanted == address) {
                 wanted.remove(kept);
-            } else if address != Address::EVERYONE {
-                tell(ViewChange::Unwatch { index, of: self.watches.len() });
-                seating.unwatch(self.watches.remove(index).scope);
+            } else if address != Address::EVERYONE && !matches!(address.realm, Realm::Hidden(_)) {
+                tell(self.unwatch(index, seating));
             }
         }
         for address in wanted {
@@ -361,7 +373,17 @@ impl Viewer {
         self.watches[watch].unknown = seat as u32;
     }
 
-    fn watch(&mut self, address: Address, seating: &mut Seating) -> ViewChange {
+    pub(in crate::server) fn unwatch(&mut self, index: usize, seating: &mut Seating) -> ViewChange {
+        let of = self.watches.len();
+        seating.unwatch(self.watches.remove(index).scope);
+        ViewChange::Unwatch { index, of }
+    }
+
+    pub(in crate::server) fn watch(
+        &mut self,
+        address: Address,
+        seating: &mut Seating,
+    ) -> ViewChange {
         let scope = seating.watch(address);
         let seats = seating[scope].seats().len();
         self.watches.push(Watch {

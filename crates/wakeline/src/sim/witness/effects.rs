@@ -21,7 +21,7 @@ use crate::{
     rules::rulebook::Rulebook,
     server::Server,
     sim::problem::Problem,
-    world::location::Address,
+    world::location::{Address, Realm},
 };
 
 /// The effects of the last seconds may still be waiting for their moment.
@@ -136,7 +136,11 @@ impl EffectCheck {
         for effect in of_frame {
             let index = before.actors.binary_search_by_key(&effect.actor, |it| it.0);
             let is_seated = index.is_ok_and(|index| before.actors[index].2);
+            // Nothing is told of the frame in which an actor is lost from sight.
+            let is_hidden = matches!(effect.scope.realm, Realm::Hidden(_));
+            let is_lost = is_hidden && !frame.scopes.contains(&effect.scope);
             if before.scopes.contains(&effect.scope)
+                && !is_lost
                 && (is_seated || !effect.needs_actor)
                 && (!effect.is_secret
                     || before.controlled.has(effect.actor) && frame.controlled.has(effect.actor))

@@ -3,6 +3,7 @@
 
 mod effects;
 mod handles;
+mod leaks;
 mod messages;
 mod picture;
 mod rewinds;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use effects::{EffectCheck, Raised};
 use handles::HandleCheck;
+use leaks::Hidden;
 use messages::MessageCheck;
 use picture::PictureCheck;
 use rewinds::RewindCheck;
@@ -49,6 +51,7 @@ type Tamper = fn(&mut Vec<ClientNote>);
 pub(super) struct Witness {
     accounts: Vec<Account>,
     raised: Raised,
+    hidden: Hidden,
     /// Whether every link has long been faultless, so that the server has no reason to doubt a client's lag.
     pub(super) is_calm: bool,
     /// Whether the players have let go, so that pictures come to rest.
@@ -96,8 +99,14 @@ impl Witness {
         let account = &mut self.accounts[index];
         let mut outcome = Ok(());
         for note in notes {
-            outcome =
-                outcome.and(account.take(rules, &self.raised, (index, client), note, now, audit));
+            outcome = outcome.and(account.take(
+                rules,
+                (&self.raised, &self.hidden),
+                (index, client),
+                note,
+                now,
+                audit,
+            ));
         }
         account.effects.end_frame(client);
         if self.is_quiet && index % 4 != 3 {
@@ -157,6 +166,7 @@ impl Witness {
             self.note(outcome);
         }
         self.raised.end_tick(server);
+        self.hidden.end_tick(server);
         while let Some(event) = server.poll_event() {
             if let ServerEvent::Warning(warning) = event {
                 audit.warnings.push(warning);
@@ -205,7 +215,7 @@ impl Account {
     fn take<I: Input>(
         &mut self,
         rules: &Rulebook<I>,
-        raised: &Raised,
+        (raised, hidden): (&Raised, &Hidden),
         (index, client): (usize, &Client<I>),
         note: ClientNote,
         now: Duration,
@@ -229,6 +239,9 @@ impl Account {
                 self.effects.rename(provisional, real);
             }
             ClientNote::Frame(frame) => {
+                let leaked = |actor| Problem::Leaked { client: index, actor, tick: frame.tick };
+                audit.hidden_checked +=
+                    hidden.check(self.last_frame.as_ref(), &frame).map_err(leaked)?;
                 let before = self.last_frame.replace(frame);
                 if let (Some(before), Some(frame)) = (&before, &self.last_frame) {
                     audit.effects_checked += self.effects.expect(raised, before, frame);

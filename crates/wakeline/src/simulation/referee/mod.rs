@@ -81,6 +81,11 @@ impl<I: Input> Referee<I> {
         self.round.tick()
     }
 
+    /// The length of a tick, in seconds.
+    pub fn dt(&self) -> f32 {
+        self.rules.timing.tick_seconds()
+    }
+
     /// The world's seed. Clients know it too.
     pub fn seed(&self) -> u64 {
         self.round.seed()

@@ -182,6 +182,30 @@ impl<I: Input> Referee<I> {
         Ok(())
     }
 
+    /// Whether the rules' [hiding](crate::Rules::hidden) lets a player see an actor now. It does not ask how far apart they are.
+    pub fn may_see(&self, player: PlayerId, actor: ActorId) -> bool {
+        let locator = &self.rules.locator;
+        let is_own = |actor| {
+            let outlook = self.players.get(player).into_iter().flat_map(|it| it.outlook.actors());
+            let mut carriers = outlook.flat_map(|own| locator.lineage(self, own));
+            self.owner(actor) == Some(player) || carriers.any(|it| it == actor)
+        };
+        let is_seen = |actor| {
+            let mut hiders =
+                self.rules.hooks.hiders.iter().filter(|it| self.has_element(actor, it.element));
+            hiders.all(|hider| is_own(actor) || (hider.sees)(self, player, actor))
+        };
+        self.contains(actor) && locator.lineage(self, actor).all(is_seen)
+    }
+
+    /// About how many ticks in the past a player sees the actors that are [shown late](crate::Rules::shown_late),
+    /// counted from the tick in which they act. It is limited as [`Interact::lag_exact`](crate::Interact::lag_exact) is, and is zero if
+    /// the rules show nothing late.
+    pub fn lag_exact(&self, player: PlayerId) -> f32 {
+        let lag = self.players.get(player).map(|player| player.lag).unwrap_or_default();
+        lag.ticks().min(self.rules.timing.rewind_ticks() as f32)
+    }
+
     pub(in crate::simulation) fn release_seats(&mut self, player: PlayerId) {
         for seat in 0..self.rules.local_seats {
             self.seat(player, seat, None);

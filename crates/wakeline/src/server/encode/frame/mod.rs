@@ -4,6 +4,7 @@
 mod checksum;
 mod events;
 mod ground;
+mod hidden;
 mod seats;
 mod snapshots;
 mod urgency;
@@ -255,6 +256,7 @@ impl FrameEncoder {
             large_bytes,
             groundless: Vec::new(),
             were_coarse: Vec::new(),
+            lost_from_sight: Vec::new(),
             is_regrouped,
             is_personal: is_fresh || is_regrouped,
         };
@@ -283,6 +285,8 @@ struct Draft<'a, 's, I> {
     groundless: Vec<ActorId>,
     /// The scopes with effects that were coarse as the frame began, so that those have yet to be written.
     were_coarse: Vec<Id>,
+    /// The scopes of the hidden actors that the player could see until this frame.
+    lost_from_sight: Vec<Id>,
     is_regrouped: bool,
     /// Whether it tells of anything that this player must hear at once, wherever it happened.
     is_personal: bool,
@@ -291,6 +295,10 @@ struct Draft<'a, 's, I> {
 impl<I: Input> Draft<'_, '_, I> {
     #[inline]
     fn write(&mut self, is_fresh: bool, commands: u64, acts: Option<&mut Acts>) {
+        let has_hiding = self.source.broadcast.rules.locator.has_hiding();
+        if has_hiding && !is_fresh {
+            self.write_lost_from_sight();
+        }
         let has_ops = !is_fresh && self.copy_events();
         let events_bits = self.frame.bit_len();
         let caused = acts.map(|acts| acts.write(self.source.world.tick(), is_fresh, self.frame));
@@ -304,23 +312,29 @@ impl<I: Input> Draft<'_, '_, I> {
         if !self.source.broadcast.crowds.with_stale_secrets().is_empty() {
             self.write_stale_secrets();
         }
-        if let Some(caused) = caused.as_ref().filter(|_| !is_fresh) {
+        if let Some(caused) = caused.as_ref().filter(|_| !is_fresh && !has_hiding) {
             self.write_caused_actors(caused);
         }
         if is_fresh {
             self.start_view();
         }
-        let view_moved = self.move_view(needs_fitting, is_fresh);
+        let mut view_moved = self.move_view(needs_fitting, is_fresh);
+        let come_into_sight = if has_hiding { self.watch_hidden() } else { 0..0 };
+        view_moved |= !come_into_sight.is_empty();
+        self.is_personal |= !come_into_sight.is_empty() || !self.lost_from_sight.is_empty();
         if self.source.allowance.pace.is_slow || self.coarse.is_some() || self.told.ground_lags {
             self.fit_detail();
         }
         if is_fresh {
             self.viewer.release_held(&mut self.source.interest.seating);
-            // Which cells wait for their ground is not known yet.
-            if let Some(caused) = caused.filter(|_| self.viewer.ground.is_whole()) {
-                self.write_caused_actors(&caused);
-            }
         }
+        // A hidden actor has only now got its watch. In a fresh frame, which cells wait for their ground is not known yet.
+        if let Some(caused) =
+            caused.filter(|_| if is_fresh { self.viewer.ground.is_whole() } else { has_hiding })
+        {
+            self.write_caused_actors(&caused);
+        }
+        self.write_come_into_sight(come_into_sight);
         let control_changed = self.write_control();
         self.is_personal |= control_changed;
         if mem::replace(&mut self.told.commands, commands) != commands {

@@ -45,7 +45,7 @@ impl<I: Input> Draft<'_, '_, I> {
         let (space, tick) = (broadcast.rules.locator.space(), world.tick());
 
         let distance = |watch| {
-            let scope = interest.seating[self.viewer.scope(watch)].address();
+            let scope = interest.seating[self.viewer.scope(watch)].place();
             let locator = &broadcast.rules.locator;
             let eyes = perspective.outlook.eyes().filter(|eye| {
                 scope.cell.is_none()
@@ -107,8 +107,13 @@ impl<I: Input> Draft<'_, '_, I> {
             self.write_snapshot(actor);
         }
         self.write_coarse_effects(limit_bits);
+        // An enemy that has gone out of sight must not be left standing.
+        let has_hiding = self.source.broadcast.rules.locator.has_hiding();
         for actor in gone {
-            if self.frame.bit_len() < limit_bits || self.view().followed.contains(&actor) {
+            if self.frame.bit_len() < limit_bits
+                || has_hiding
+                || self.view().followed.contains(&actor)
+            {
                 self.write_gone(actor);
             }
         }

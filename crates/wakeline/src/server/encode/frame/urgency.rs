@@ -21,13 +21,21 @@ impl<I: Input> Draft<'_, '_, I> {
         let Source { broadcast, perspective, allowance, .. } = &self.source;
         let Broadcast { blocks, stirs, .. } = &**broadcast;
 
+        // Not even a frame's timing may depend on what is hidden.
+        let has_large = || {
+            !broadcast.large.is_empty()
+                && (!broadcast.rules.locator.has_hiding()
+                    || self.viewer.scopes().any(|id| {
+                        broadcast.large.in_scope(id, *self.viewer.credentials()).next().is_some()
+                    }))
+        };
         // Actors that are shown late or by snapshots move only as frames come. A slow link has a pace of its own.
         let must_go = self.is_personal
             || self.told.late_checksums > 0
             || self.coarse.is_some()
             || allowance.pace.is_slow
             || !self.viewer.has_all()
-            || !broadcast.large.is_empty()
+            || has_large()
             || self.frame.bit_len() > MAX_HELD_BYTES * 8
             || stirs.is_any_near(self.viewer.scopes(), perspective.outlook)
             || blocks.has_private_events(self.viewer.scopes(), self.viewer.credentials());

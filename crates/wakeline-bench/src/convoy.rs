@@ -1,7 +1,7 @@
 //! The workload in which most players ride: boats that are predicted, and people on them who are shown late. It
 //! measures whether the two clocks ever pull a rider off its spot.
 
-use std::{sync::atomic::AtomicBool, time::Duration};
+use std::sync::atomic::AtomicBool;
 
 use wakeline::{
     ActorId, Client, PeerId, Point, Random, Referee, Rotation, Rules, Step, Stick, Wire, math,
@@ -9,8 +9,8 @@ use wakeline::{
 };
 
 use crate::{
-    Boat, CELL_SIZE, Drawn, DrawnError, Pawn, Players, Report, SETTLING_TIME, Scenario, TICK_RATE,
-    pawn::bounce, report::Meter, workload::CREW,
+    Boat, CELL_SIZE, Drawn, DrawnError, Pawn, Players, Report, Scenario, TICK_RATE, pawn::bounce,
+    report::Meter, workload::CREW,
 };
 
 /// In metres a second.
@@ -88,15 +88,14 @@ struct Hand {
 }
 
 struct Convoy {
-    session: Session<Stick>,
     drivers: Players<Boat>,
     hands: Vec<Hand>,
     random: Random,
 }
 
 impl Convoy {
-    fn tick(&mut self, timer: impl FnOnce(&mut dyn FnMut())) {
-        let world = self.session.server().world();
+    fn tick(&mut self, session: &mut Session<Stick>, timer: impl FnOnce(&mut dyn FnMut())) {
+        let world = session.server().world();
         for (player, (&pawn, hand)) in pawns(world).iter().zip(&mut self.hands).enumerate() {
             if let Some(boat) = world.get::<Boat>(pawn) {
                 hand.stick = self.drivers.controls(player, boat);
@@ -110,18 +109,24 @@ impl Convoy {
         }
         // On a bad link the clients do not join in the order of their numbers.
         let pawn_of = |client: usize| {
-            let player = self.session.server().player_at(PeerId(client as u64))?;
+            let player = session.server().player_at(PeerId(client as u64))?;
             pawns(world).binary_search(&world.actor_of(player)?).ok()
         };
         let sticks: Vec<_> = (0..self.hands.len())
             .map(|client| pawn_of(client).map_or(Stick::NEUTRAL, |pawn| self.hands[pawn].stick))
             .collect();
-        self.session.tick_timed(|client, _| sticks[client], timer);
+        session.tick_timed(|client, _| sticks[client], timer);
     }
 
     /// Has the complete clients draw the frame that they ran before the server's last tick.
-    fn inspect(&mut self, complete: usize, error: &mut DrawnError, riders: &mut Riders) {
-        let world = self.session.server().world();
+    fn inspect(
+        &self,
+        session: &mut Session<Stick>,
+        complete: usize,
+        error: &mut DrawnError,
+        riders: &mut Riders,
+    ) {
+        let world = session.server().world();
         let ids: Vec<_> = pawns(world).iter().filter_map(|&pawn| world.net_id(pawn)).collect();
         let places = pawns(world).iter().filter_map(|&pawn| Some(world.locate(pawn)?.at.flat()));
         error.record_server(world.tick(), places);
@@ -134,7 +139,7 @@ impl Convoy {
             (0..ids.len()).filter(|&pawn| is_resting(&self.hands[pawn])).filter_map(spot).collect();
 
         for client in 0..complete {
-            let view = self.session.client_mut(client).view();
+            let view = session.client_mut(client).view();
             let Some(viewer) = view.me().and_then(|me| ids.binary_search(&view.net_id(me)?).ok())
             else {
                 continue;
@@ -166,33 +171,27 @@ fn corrected_bits(client: &Client<Stick>) -> u64 {
 }
 
 pub(crate) fn measure(scenario: &Scenario, stop: &AtomicBool) -> Report {
+    let mut session = scenario.session(&rules(scenario.cells()));
     let mut convoy = Convoy {
-        session: scenario.session(&rules(scenario.cells())),
         drivers: scenario.people(),
         hands: vec![Hand::default(); scenario.players],
         random: Random::new(scenario.seed).keyed(1),
     };
-    let mut settled = Duration::MAX;
-    while convoy.session.now() < settled {
-        convoy.tick(|server_work| server_work());
-        if convoy.session.clients().all(Client::is_playing) {
-            settled = settled.min(convoy.session.now() + SETTLING_TIME);
-        }
-    }
+    scenario.settle(&mut session, |session| convoy.tick(session, |server_work| server_work()));
 
     let complete = scenario.complete_clients();
     let (mut error, mut riders) = (DrawnError::new(scenario.space()), Riders::default());
-    let mut bits: Vec<_> = convoy.session.clients().take(complete).map(corrected_bits).collect();
-    let mut meter = Meter::start(scenario, &convoy.session);
+    let mut bits: Vec<_> = session.clients().take(complete).map(corrected_bits).collect();
+    let mut meter = Meter::start(scenario, &session);
     while meter.goes_on(stop) {
-        convoy.tick(|server_work| meter.time(server_work));
-        convoy.inspect(complete, &mut error, &mut riders);
-        meter.count_tick(&convoy.session);
-        for (before, now) in bits.iter_mut().zip(convoy.session.clients().map(corrected_bits)) {
+        convoy.tick(&mut session, |server_work| meter.time(server_work));
+        convoy.inspect(&mut session, complete, &mut error, &mut riders);
+        meter.count_tick(&session);
+        for (before, now) in bits.iter_mut().zip(session.clients().map(corrected_bits)) {
             riders.rider_corrections += u64::from(std::mem::replace(before, now) != now);
         }
     }
     // Boats and riders are drawn at different ticks.
     let drawn = Drawn { tick_error_m: None, ahead_ms: None, ..error.summary() };
-    Report { riders: Some(riders), ..meter.report(&convoy.session, drawn) }
+    Report { riders: Some(riders), ..meter.report(&session, drawn) }
 }

@@ -3,9 +3,13 @@
 //! `docs/workloads.md` defines the workloads, and `docs/performance.md` gives the figures. A [`Pawn`] and a
 //! [`Workload`] name no library, so that others can be given the same work.
 
+#[cfg(feature = "physics")]
+mod arena;
 mod boat;
 mod convoy;
 mod drawn_error;
+#[cfg(feature = "physics")]
+mod football;
 mod pawn;
 mod people;
 mod report;
@@ -29,9 +33,21 @@ struct Links;
 #[doc = include_str!("../../../docs/actors.md")]
 struct Actors;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/shooters.md")]
+struct Shooters;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/physics.md")]
+struct Physics;
+
+#[cfg(feature = "physics")]
+pub use arena::{Fight, fight};
 pub use boat::Boat;
 pub use convoy::Riders;
 pub use drawn_error::{Drawn, DrawnError};
+#[cfg(feature = "physics")]
+pub use football::Ball;
 pub use pawn::{Pawn, Players, rules};
 pub use people::{Hands, Pad, Person, Source, TraceError, Traces};
 pub use report::Report;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::{Parser, value_parser};
-use wakeline_bench::{Report, Riders, Scenario, Traces, Workload, parse_loss};
+use wakeline_bench::{Ball, Fight, Report, Riders, Scenario, Traces, Workload, parse_loss};
 
 /// Measures Wakeline's bytes and CPU on a simulated network, in virtual time.
 #[derive(Parser)]
@@ -26,7 +26,7 @@ struct Arguments {
     /// The seed of the boats' places and the players' moves
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// Play the recordings in DIR/aim/*.csv (shooter, shooter16) or DIR/stick/*.csv (racers) [default: generated play]
+    /// Play the recordings in DIR/aim/*.csv (shooter, shooter16, arena) or DIR/stick/*.csv (racers) [default: generated play]
     #[arg(long, value_name = "DIR")]
     traces: Option<PathBuf>,
     /// The share of packets that are lost each way, such as 0.02 [default: the workload's]
@@ -49,6 +49,9 @@ fn measure(arguments: Arguments) -> Result<ExitCode, Box<dyn Error>> {
     ctrlc::set_handler(|| STOP.store(true, Ordering::Relaxed))?;
     let Arguments { workload, players, seconds, seed, traces, loss, json } = arguments;
     let players = players.map_or(workload.usual_players(), |players| players as usize);
+    if players > workload.most_players() {
+        return Err(format!("at most {} can play `{workload}`", workload.most_players()).into());
+    }
     let traces = traces.map(|folder| Traces::read(&folder, workload)).transpose()?;
     let report = Scenario { workload, players, seconds, seed, loss, traces }.run(&STOP);
     if json {
@@ -92,6 +95,16 @@ fn print_table(report: &Report) {
             None => println!("rider slip     unknown: no rider stood still in view"),
         }
         println!("  corrections  {rider_corrections}");
+    }
+    if let Some(Fight { shots, hits, leaks, hidden }) = report.fight {
+        println!("head shots     {hits} of {shots}");
+        println!("leaks          {leaks}, with an enemy hidden {hidden} times");
+    }
+    if let Some(Ball { ball_off, ball_knocks }) = report.ball {
+        println!(
+            "ball off       {:.2}% of drawn frames, with {ball_knocks:.1} knocks a second",
+            ball_off * 100.0
+        );
     }
     println!("server CPU     {:.1} ms a second", report.server_ms);
     println!("mismatches     {} of {} states", report.mismatches, report.states_compared);

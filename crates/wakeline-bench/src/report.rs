@@ -42,6 +42,14 @@ pub struct Report {
     /// How the complete clients had the riders of a convoy.
     #[serde(flatten)]
     pub riders: Option<Riders>,
+    /// How the arena's shots and its hiding did.
+    #[cfg(feature = "physics")]
+    #[serde(flatten)]
+    pub fight: Option<crate::Fight>,
+    /// How well a football was drawn.
+    #[cfg(feature = "physics")]
+    #[serde(flatten)]
+    pub ball: Option<crate::Ball>,
 }
 
 pub(crate) struct Meter<'a> {
@@ -115,6 +123,10 @@ impl<'a> Meter<'a> {
             drawn,
             shots: None,
             riders: None,
+            #[cfg(feature = "physics")]
+            fight: None,
+            #[cfg(feature = "physics")]
+            ball: None,
         }
     }
 }

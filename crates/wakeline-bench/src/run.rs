@@ -32,6 +32,10 @@ impl Scenario {
             Workload::Shooter => measure::<Shooter<CoarseAim<10>>>(self, stop),
             Workload::Shooter16 => measure::<Shooter<Aim>>(self, stop),
             Workload::Convoy => convoy::measure(self, stop),
+            #[cfg(feature = "physics")]
+            Workload::Arena => crate::fight(self, ::arena::rules(0), stop),
+            #[cfg(feature = "physics")]
+            Workload::Football => crate::football::measure(self, stop),
             _ => measure::<Boat>(self, stop),
         }
     }

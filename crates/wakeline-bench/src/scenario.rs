@@ -6,7 +6,7 @@ use wakeline::{
     sim::{Link, Session},
 };
 
-use crate::{CELL_SIZE, Pawn, Players, Traces, Workload};
+use crate::{CELL_SIZE, Pawn, Players, SETTLING_TIME, Traces, Workload};
 
 /// On a worse link clients hardly stay connected, so a run would measure nothing.
 const MOST_LOSS: f32 = 0.5;
@@ -43,8 +43,7 @@ impl Scenario {
 
     /// How many clients, from the first, simulate and draw all that they see, and are compared with the server.
     pub fn complete_clients(&self) -> usize {
-        let is_shooter = matches!(self.workload, Workload::Shooter | Workload::Shooter16);
-        self.players.min(if is_shooter { 16 } else { 8 })
+        self.players.min(if self.workload.is_shooter() { 16 } else { 8 })
     }
 
     /// How many cells wide the world is.
@@ -68,6 +67,21 @@ impl Scenario {
             session.join(if index < self.complete_clients() { client } else { client.light() });
         }
         session
+    }
+
+    /// Runs ticks until all have joined, and then for the settling time.
+    pub(crate) fn settle<I: Input>(
+        &self,
+        session: &mut Session<I>,
+        mut tick: impl FnMut(&mut Session<I>),
+    ) {
+        while !session.clients().all(Client::is_playing) {
+            tick(session);
+        }
+        let end = session.now() + SETTLING_TIME;
+        while session.now() < end {
+            tick(session);
+        }
     }
 
     /// The people at the controls.

@@ -44,6 +44,12 @@ pub enum Workload {
     Racers,
     /// Boats as in cruise, each with a driver and three riders who walk about on it
     Convoy,
+    /// The arena example, moved by shooter's play, with each shot aimed at a head as it is drawn
+    #[cfg(feature = "physics")]
+    Arena,
+    /// Three against three and a ball, all predicted rigid bodies
+    #[cfg(feature = "physics")]
+    Football,
 }
 
 impl fmt::Display for Workload {
@@ -58,6 +64,10 @@ impl Workload {
         match self {
             Self::Harbour | Self::Pileup => 256,
             Self::Walkers | Self::Shooter | Self::Shooter16 => 16,
+            #[cfg(feature = "physics")]
+            Self::Arena => 16,
+            #[cfg(feature = "physics")]
+            Self::Football => 6,
             _ => 1024,
         }
     }
@@ -83,7 +93,28 @@ impl Workload {
 
     /// Whether recordings of people can drive it.
     pub fn takes_traces(self) -> bool {
-        matches!(self, Self::Shooter | Self::Shooter16 | Self::Racers)
+        self.is_shooter() || self == Self::Racers
+    }
+
+    /// Whether people play it with keys and a mouse.
+    pub(crate) fn is_shooter(self) -> bool {
+        match self {
+            Self::Shooter | Self::Shooter16 => true,
+            #[cfg(feature = "physics")]
+            Self::Arena => true,
+            _ => false,
+        }
+    }
+
+    /// The most that can play it.
+    pub fn most_players(self) -> usize {
+        match self {
+            #[cfg(feature = "physics")]
+            Self::Arena => 32,
+            #[cfg(feature = "physics")]
+            Self::Football => 8,
+            _ => usize::MAX,
+        }
     }
 
     /// How often a player takes a new stick position, on average.

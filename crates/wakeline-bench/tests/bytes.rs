@@ -39,6 +39,34 @@ fn a_convoys_riders_neither_slip_nor_are_corrected() {
 }
 
 #[test]
+fn arena_shots_hit_and_nothing_leaks_unless_the_rules_leave_hiding_out() {
+    let (scenario, stop) =
+        (Scenario { seconds: 20, ..Scenario::new(Workload::Arena) }, AtomicBool::new(false));
+    let report = scenario.run(&stop);
+    let fight = report.fight.unwrap();
+    assert!(fight.shots > 50 && fight.hits * 100 >= fight.shots * 99, "{fight:?}");
+    assert!(fight.leaks == 0 && fight.hidden > 10_000 && report.mismatches == 0, "{fight:?}");
+    let shooter = Scenario { seconds: 20, ..Scenario::new(Workload::Shooter) }.run(&stop);
+    assert!(report.payload_down <= 1.5 * shooter.payload_down, "{}", report.payload_down);
+
+    let open = wakeline_bench::fight(
+        &Scenario { seconds: 2, ..scenario },
+        arena::rules_without_hiding(0),
+        &stop,
+    )
+    .fight
+    .unwrap();
+    assert!(open.leaks >= open.hidden && open.hidden > 1000, "{open:?}");
+}
+
+#[test]
+fn a_football_is_seldom_drawn_far_off() {
+    let report = wakeline_bench::run(Workload::Football, 6, 30, 1, &AtomicBool::new(false));
+    let ball = report.ball.unwrap();
+    assert!(ball.ball_off <= 0.03 && ball.ball_knocks > 1.0 && report.mismatches == 0, "{ball:?}");
+}
+
+#[test]
 fn twitch() {
     assert_costs(Workload::Twitch, [655.0, 1480.0, 130.0, 820.0]);
 }

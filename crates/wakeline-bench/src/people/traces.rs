@@ -46,7 +46,7 @@ pub enum Traces {
 #[derive(Debug, thiserror::Error)]
 pub enum TraceError {
     /// The workload makes up its own inputs.
-    #[error("`{0}` plays no recordings: --traces is for shooter, shooter16 and racers")]
+    #[error("`{0}` plays no recordings: --traces is for shooter, shooter16, racers and arena")]
     Unused(Workload),
     /// A file or a folder cannot be read.
     #[error("cannot read {}: {}", .0.display(), .1)]

@@ -2,7 +2,6 @@
 
 mod arena;
 mod coop;
-mod physics;
 
 use std::time::Duration;
 

@@ -90,7 +90,7 @@ impl fmt::Debug for NetId {
     }
 }
 
-/// Names a player for as long as the server runs. It is never used again.
+/// Names a player for as long as the server runs, and in its [saves](crate::Save). It is never used again.
 #[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PlayerId(u64);
 
@@ -99,6 +99,14 @@ impl PlayerId {
 
     pub(crate) fn next(self) -> Self {
         Self(self.0 + 1)
+    }
+
+    pub(crate) fn numbered(number: u64) -> Self {
+        Self(number)
+    }
+
+    pub(crate) fn get(self) -> u64 {
+        self.0
     }
 }
 

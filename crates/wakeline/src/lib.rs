@@ -45,14 +45,17 @@ mod ids;
 pub mod input;
 mod limits;
 pub mod math;
+mod playback;
 mod probe;
 mod protocol;
+mod replay;
 mod replication;
 mod rules;
 mod server;
 pub mod sim;
 mod simulation;
 mod stable_vec;
+mod stored;
 mod text;
 mod warning;
 pub mod wire;
@@ -71,9 +74,14 @@ pub use ids::{Group, Instance, NetId, PlayerId, PlayerKey};
 pub use input::{Input, Stick};
 pub use limits::LimitError;
 pub use math::{Point, Point3, Random, Rotation};
+pub use playback::Replay;
 pub use protocol::{MIN_DATAGRAM_BYTES, disconnect::Disconnect, frame::traffic::Traffic};
 pub use replication::{inspect::Inspected, mismatch::Mismatch};
-pub use rules::{Rules, hooks::Applicant, mistakes::RulesError};
+pub use rules::{
+    Rules,
+    admission::{Answer, Applicant},
+    mistakes::RulesError,
+};
 pub use server::{
     Server,
     carrier::{Carrier, PeerId},
@@ -87,9 +95,11 @@ pub use simulation::{
     outbox::{Owner, SendError},
     perspective::Viewpoint,
     referee::Referee,
+    save::Save,
     step::Step,
 };
 pub use stable_vec::{Id, StableVec, WithIds};
+pub use stored::{error::FileError, tape::Recording};
 pub use text::plain_text;
 pub use warning::Warning;
 pub use wire::Wire;

@@ -4,7 +4,11 @@
 use std::collections::VecDeque;
 
 pub(crate) const MAX_NAME_BYTES: usize = 32;
-pub(crate) const MAX_GREETING_BYTES: usize = 256;
+/// A ticket of 4 KiB, and what a game wraps it in.
+pub(crate) const MAX_GREETING_BYTES: usize = 4352;
+pub(crate) const MAX_ACCOUNT_BYTES: usize = 128;
+/// The address of another server, with its key.
+pub(crate) const MAX_ADDRESS_BYTES: usize = 512;
 /// The longest reason for a kick or a refusal.
 pub(crate) const MAX_REASON_BYTES: usize = 300;
 pub(crate) const MAX_ELEMENT_BYTES: usize = 4 << 20;

@@ -232,6 +232,39 @@ impl<T> StableVec<T> {
 }
 
 impl StableVec<()> {
+    /// Each slot's generation, and the vacant slots in the order in which they will be used.
+    pub(crate) fn slot_table(&self) -> (Vec<u32>, Vec<u32>) {
+        let exists = |slot: u32| (slot != NO_SLOT).then_some(slot);
+        let vacant = iter::successors(exists(self.first_vacant), |&slot| {
+            exists(self.slots[slot as usize].link)
+        });
+        (self.slots.iter().map(|slot| slot.generation).collect(), vacant.collect())
+    }
+
+    /// The reverse, with the slot of each row. It gives nothing unless they agree.
+    pub(crate) fn from_slot_table(
+        rows: impl Iterator<Item = u32>,
+        generations: &[u32],
+        vacant: &[u32],
+    ) -> Option<Self> {
+        let slots = generations.iter().map(|&generation| Slot { generation, link: NO_SLOT });
+        let mut table = Self { slots: slots.collect(), ..Self::new() };
+        let mut is_listed = vec![false; generations.len()];
+        let mut list = |slot: u32, parity: u32| {
+            let is_new = !std::mem::replace(is_listed.get_mut(slot as usize)?, true);
+            NonZeroU32::new(generations[slot as usize])
+                .filter(|it| is_new && it.get() % 2 == parity)
+        };
+        for slot in rows {
+            table.fill(Id { slot, generation: list(slot, 1)? }, ());
+        }
+        for &slot in vacant.iter().rev() {
+            list(slot, 0)?;
+            table.slots[slot as usize].link = std::mem::replace(&mut table.first_vacant, slot);
+        }
+        (generations.iter().filter(|&it| it % 2 == 1).count() == table.len()).then_some(table)
+    }
+
     /// Becomes a copy of one that differs only in these slots, if any are given. An item that has changed rows counts.
     pub(crate) fn copy_slots(
         &mut self,

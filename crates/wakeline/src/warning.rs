@@ -28,6 +28,7 @@ pub(crate) enum Trap {
     CommandSent(&'static str),
     ProvisionalSent(&'static str),
     NeverTaken(&'static str),
+    NotSaved(&'static str),
 }
 
 #[derive(Clone, Default)]

@@ -124,9 +124,15 @@ impl<I: Input> Client<I> {
 
     /// Moves the messages whose ticks are confirmed from the connection to the inbox, as far as that has room.
     pub(super) fn fetch_messages(&mut self) {
-        let Self { rules, connection, inbox, warnings, replica, .. } = self;
+        let Self { rules, connection, inbox, warnings, replica, redirect, recorder, .. } = self;
+        let mut record = |message_type, bytes: &[u8]| {
+            if let Some(recorder) = recorder {
+                recorder.note_message(message_type, bytes);
+            }
+        };
         while let Some(message) = connection.take_unreliable() {
             replica.ledger.count_message(message.message_type, &message.bytes);
+            record(message.message_type, &message.bytes);
             inbox.push_expendable(message.message_type, message.bytes);
         }
         let mut dropped = |topic| {
@@ -147,7 +153,10 @@ impl<I: Input> Client<I> {
             };
             replica.ledger.count_message(message_type, &bytes);
             inbox.probe.note(|| ClientNote::Received(bytes.clone()));
-            if message_type != rules.messages.library() {
+            if message_type == rules.messages.redirect() {
+                *redirect = wire::from_bytes(&bytes).ok();
+            } else if message_type != rules.messages.library() {
+                record(message_type, &bytes);
                 inbox.push_reliable(Topic::Messages(message_type), bytes);
             } else if let Ok(Refused { command, .. }) = wire::from_bytes(&bytes) {
                 inbox.push_reliable(Topic::Refusals(command.message_type()), bytes);

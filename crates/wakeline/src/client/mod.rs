@@ -11,8 +11,10 @@ pub(crate) mod messages;
 pub(crate) mod notes;
 mod predict;
 pub(crate) mod present;
+mod recording;
 pub(crate) mod replica;
 pub(crate) mod stats;
+mod travel;
 mod wiring;
 
 use std::{fmt, sync::Arc, time::Duration};
@@ -36,8 +38,10 @@ use crate::{
     limits::{LimitError, MAX_GREETING_BYTES, MAX_NAME_BYTES},
     protocol::frame::traffic::Traffic,
     protocol::{disconnect::Disconnect, packet::handshake::Hello},
+    replay::eyewitness::ViewRecorder,
     replication::{
         inspect::{Inspected, inspect},
+        message::Redirect,
         mismatch::Mismatch,
     },
     rules::{Rules, messages::encode_within, mistakes::RulesError, rulebook::Rulebook},
@@ -62,6 +66,8 @@ pub struct Client<I> {
     inbox: Inbox,
     /// What the next update takes for the local seats.
     inputs: LocalInputs<I>,
+    redirect: Option<Redirect>,
+    recorder: Option<Box<dyn ViewRecorder>>,
     is_light: bool,
     stats: ClientStats,
     warnings: Warnings,
@@ -77,18 +83,24 @@ impl<I: Input> Client<I> {
             greeting: Vec::new(),
             key: None,
         };
-        Ok(Self {
+        Ok(Self::greeting_with(rules, hello))
+    }
+
+    fn greeting_with(rules: Arc<Rulebook<I>>, hello: Hello) -> Self {
+        Self {
             connection: Connection::new(hello, rules.timing, rules.local_seats),
             replica: Replica::new(rules.clone()),
             guesses: Guesses::default(),
             presentation: Presentation::new(rules.clone()),
             inbox: Inbox::default(),
             inputs: LocalInputs::default(),
+            redirect: None,
+            recorder: None,
             is_light: false,
             stats: ClientStats::default(),
             warnings: Warnings::default(),
             rules,
-        })
+        }
     }
 
     /// Makes it a client for load tests: it sends inputs and acknowledges frames, but its world stays empty.
@@ -97,8 +109,8 @@ impl<I: Input> Client<I> {
         Self { is_light: true, ..self }
     }
 
-    /// Has the client join with up to 256 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
-    /// a password or a wish to spectate. Call it before the first [`update`](Self::update).
+    /// Has the client join with up to 4,352 bytes for [`Referee::greeting`](crate::Referee::greeting), such as
+    /// a password, a signed ticket or a wish to spectate. Call it before the first [`update`](Self::update).
     pub fn set_greeting(&mut self, greeting: &impl Wire) -> Result<(), SendError> {
         self.connection.hello.greeting =
             encode_within(greeting, MAX_GREETING_BYTES, &mut self.warnings)?;
@@ -315,7 +327,9 @@ impl<I: Input> Client<I> {
 
     /// Applies the frames that are whole.
     fn apply_frames(&mut self, observer: TickObserver<'_>) -> Result<(), DecodeError> {
-        let Self { rules, connection, replica, guesses, presentation, inbox, stats, .. } = self;
+        let Self {
+            rules, connection, replica, guesses, presentation, inbox, stats, recorder, ..
+        } = self;
         while let Some(piece) = connection.take_piece()? {
             if !self.is_light {
                 replica.receive_piece(&piece)?;
@@ -326,8 +340,12 @@ impl<I: Input> Client<I> {
                 continue;
             }
             let uplink = &mut connection.uplink;
-            let mut listeners = Listeners { rules, uplink, guesses, presentation, inbox, observer };
+            let mut listeners =
+                Listeners { rules, uplink, guesses, presentation, inbox, recorder, observer };
             let is_replayed = replica.apply(&frame, stats, &mut listeners)?;
+            if let Some(recorder) = recorder {
+                recording::end_frame(&mut **recorder, replica, &connection.hello.name);
+            }
             inbox.probe.note(|| ClientNote::Frame(replica.note(is_replayed)));
             let press_by = |tick| uplink.press_applied_by(tick);
             let wrong =

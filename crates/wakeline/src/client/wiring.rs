@@ -11,9 +11,11 @@ use super::{
 };
 use crate::{
     client::replica::sink::Jump,
+    grid::Cell,
     ids::NetId,
     input::Input,
     protocol::{counter::Low, frame::ops::Spawn},
+    replay::eyewitness::ViewRecorder,
     replication::{
         cause::Cause,
         message::{Act, Command, Effect, Given},
@@ -45,6 +47,7 @@ pub(super) struct Listeners<'a, I> {
     pub(super) guesses: &'a mut Guesses,
     pub(super) presentation: &'a mut Presentation<I>,
     pub(super) inbox: &'a mut Inbox,
+    pub(super) recorder: &'a mut Option<Box<dyn ViewRecorder>>,
     pub(super) observer: TickObserver<'a>,
 }
 
@@ -54,7 +57,16 @@ impl<I: Input> Sink for Listeners<'_, I> {
     }
 
     fn effect(&mut self, effect: Effect, tick: u64) {
+        if let Some(recorder) = self.recorder {
+            recorder.note_message(effect.message_type, &effect.bytes);
+        }
         self.guesses.confirm_effect(effect, tick);
+    }
+
+    fn edited(&mut self, chunk: Cell, edit: &[u8]) {
+        if let Some(recorder) = self.recorder {
+            recorder.note_edit(chunk, edit);
+        }
     }
 
     fn pressed(&mut self, number: Low<12>, tick: u64) {
@@ -80,6 +92,9 @@ impl<I: Input> Sink for Listeners<'_, I> {
     }
 
     fn confirmed(&mut self, tick: u64, world: &World, loose: &LooseActors) {
+        if let Some(recorder) = self.recorder {
+            recorder.end_tick(tick, world);
+        }
         (self.observer)(tick, world, loose);
     }
 }

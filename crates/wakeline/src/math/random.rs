@@ -23,6 +23,11 @@ impl Random {
         Self { state: seed }
     }
 
+    /// The seed from which the sequence goes on as this one does.
+    pub(crate) fn state(&self) -> u64 {
+        self.state
+    }
+
     /// A sequence of its own for `key`. This one is left as it is.
     #[must_use]
     #[inline]

@@ -33,7 +33,7 @@ pub enum Disconnect {
     /// [takes no newcomers](crate::Server::refuse_newcomers), for the reason given.
     #[error("{0}")]
     Refused(#[wire(max_len = MAX_REASON_BYTES)] String),
-    /// Another client logged in with the same [`PlayerKey`](crate::PlayerKey).
+    /// Another client logged in with the same [`PlayerKey`](crate::PlayerKey), or as the same [account](crate::Answer::admit).
     #[error("the same player has joined from somewhere else")]
     Replaced,
     /// The client came back to a server that does not know it, as after a restart.

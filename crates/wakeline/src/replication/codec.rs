@@ -54,6 +54,16 @@ pub(crate) trait Codec: Send + Sync {
     fn bytes(&self, _world: &World, _actor: ActorId) -> Option<Vec<u8>> {
         None
     }
+
+    /// The reverse.
+    fn set_bytes(
+        &self,
+        _world: &mut World,
+        _actor: ActorId,
+        _bytes: Option<&[u8]>,
+    ) -> Result<(), DecodeError> {
+        Err(DecodeError::Invalid)
+    }
 }
 
 /// Stands for the element type `T` behind the traits that erase it.
@@ -145,5 +155,18 @@ impl<T: Element + Wire> Codec for ElementType<T> {
 
     fn bytes(&self, world: &World, actor: ActorId) -> Option<Vec<u8>> {
         world.get::<T>(actor).map(wire::to_bytes)
+    }
+
+    fn set_bytes(
+        &self,
+        world: &mut World,
+        actor: ActorId,
+        bytes: Option<&[u8]>,
+    ) -> Result<(), DecodeError> {
+        match bytes {
+            Some(bytes) => world.insert(actor, wire::from_bytes::<T>(bytes)?),
+            None => world.remove(actor),
+        };
+        Ok(())
     }
 }

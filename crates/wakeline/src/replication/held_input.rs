@@ -44,7 +44,7 @@ impl<I: Input> Wire for Held<I> {
 
 /// The held input with its private parts, which only the server and the actor's own client have.
 #[derive(Clone)]
-pub(crate) struct Unredacted<I>(I);
+pub(crate) struct Unredacted<I>(pub(crate) I);
 
 impl<I: Input> Held<I> {
     /// The actor's input, with its private parts if this machine has them.

@@ -23,6 +23,7 @@ use crate::{
 };
 
 /// The ticks for which an actor has been shown late.
+#[derive(Clone)]
 pub(crate) struct Life {
     pub(crate) first: u64,
     last: u64,
@@ -49,6 +50,7 @@ impl Life {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct History {
     /// None at all in a game that shows nothing late.
     trails: Vec<(KindId, Box<dyn Trails>)>,
@@ -69,6 +71,10 @@ impl History {
         };
         let (types, trails) = recorded.filter_map(of_kind).unzip();
         Self { trails, types, lives: ActorMap::default(), depth, expired: Vec::new() }
+    }
+
+    pub(crate) fn depth(&self) -> u64 {
+        self.depth
     }
 
     pub(crate) fn clear(&mut self) {

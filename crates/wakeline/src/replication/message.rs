@@ -5,6 +5,7 @@ use super::{
     cause::{Maker, Press},
     moment::Lag,
 };
+use crate::limits::{MAX_ADDRESS_BYTES, MAX_GREETING_BYTES};
 use crate::{
     ids::{MessageId, NetId},
     input::LocalInputs,
@@ -89,4 +90,13 @@ pub(crate) struct Effect {
     pub(crate) scope: Address,
     pub(crate) message_type: MessageId,
     pub(crate) bytes: Vec<u8>,
+}
+
+/// Where a player is sent on to, and what their client is to greet that server with.
+#[derive(Wire)]
+pub(crate) struct Redirect {
+    #[wire(max_len = MAX_ADDRESS_BYTES)]
+    pub(crate) address: String,
+    #[wire(max_len = MAX_GREETING_BYTES)]
+    pub(crate) ticket: Vec<u8>,
 }

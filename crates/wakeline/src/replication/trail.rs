@@ -10,6 +10,7 @@ use crate::{
 };
 
 /// Each value with the tick that left it so. It is never empty.
+#[derive(Clone)]
 pub(super) struct Trail<T>(VecDeque<(u64, T)>);
 
 impl<T> Trail<T> {
@@ -72,6 +73,8 @@ pub(crate) struct Past<'a> {
 }
 
 pub(crate) trait Trails: Any + Send + Sync {
+    fn duplicate(&self) -> Box<dyn Trails>;
+
     fn record(&mut self, recording: &mut Recording<'_>);
 
     fn forget(&mut self, actors: &[ActorId]);
@@ -81,6 +84,12 @@ pub(crate) trait Trails: Any + Send + Sync {
 
     /// Gives `read` what an actor's element was, if it had one.
     fn read(&self, actor: ActorId, past: Past<'_>, read: &mut dyn FnMut(&dyn Any));
+}
+
+impl Clone for Box<dyn Trails> {
+    fn clone(&self) -> Self {
+        self.duplicate()
+    }
 }
 
 pub(super) struct TrailsOf<T> {
@@ -129,6 +138,10 @@ impl Past<'_> {
 }
 
 impl<T: Element + Wire> Trails for TrailsOf<T> {
+    fn duplicate(&self) -> Box<dyn Trails> {
+        Box::new(Self { drawer: self.drawer, trails: self.trails.clone() })
+    }
+
     fn record(&mut self, recording: &mut Recording<'_>) {
         let &mut Recording { tick, oldest, world, locator, ref mut lives } = recording;
         let elements = &world.column::<T>().expect("the world came from rules").elements;

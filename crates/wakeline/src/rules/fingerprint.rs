@@ -1,4 +1,5 @@
 //! Lists all that two builds of a game must agree on, each part with the name that a refusal gives it.
+//! Replays store the hashes of these texts, so a text must stay as it is for rules that have not changed.
 
 use super::Rules;
 use crate::{

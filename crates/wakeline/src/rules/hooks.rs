@@ -1,27 +1,30 @@
 //! The parts of the rules that only the server runs: hooks for what happens to players and cells, and its own state.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
 
-use super::{Rules, hiding::Hider};
+use super::{
+    Rules,
+    admission::{Gate, SlowGate},
+    hiding::Hider,
+};
 use crate::{
     grid::Cell,
-    ids::{PlayerId, PlayerKey},
+    ids::PlayerId,
     input::Input,
-    simulation::{incoming::Login, referee::Referee, resources::ResourceType},
-    wire::{self, Wire},
+    simulation::{referee::Referee, resources::ResourceType},
     world::ActorId,
 };
 
 pub(crate) type Hook<I, Subject> = Arc<dyn Fn(&mut Referee<I>, Subject) + Send + Sync>;
-type Gate<I> = Arc<dyn Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync>;
-
 type Priority<I> = Arc<dyn Fn(&Referee<I>, PlayerId, ActorId) -> f32 + Send + Sync>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Hooks<I> {
     pub(crate) start: Vec<Hook<I, ()>>,
+    pub(crate) load: Vec<Hook<I, u32>>,
     pub(crate) tick: Vec<Hook<I, ()>>,
     pub(crate) admit: Vec<Gate<I>>,
+    pub(crate) admit_later: Option<SlowGate<I>>,
     pub(crate) join: Vec<Hook<I, PlayerId>>,
     pub(crate) rejoin: Vec<Hook<I, PlayerId>>,
     pub(crate) leave: Vec<Hook<I, PlayerId>>,
@@ -29,37 +32,6 @@ pub(crate) struct Hooks<I> {
     pub(crate) cell_sleep: Vec<Hook<I, Cell>>,
     pub(crate) priority: Vec<Priority<I>>,
     pub(crate) hiders: Vec<Hider<I>>,
-}
-
-/// Someone who asks to join. See [`Rules::admit`].
-pub struct Applicant<'a>(pub(crate) &'a Login);
-
-impl Applicant<'_> {
-    /// The name that they chose: at most 32 bytes of plain text.
-    pub fn name(&self) -> &str {
-        &self.0.name
-    }
-
-    /// What their client gave to [`Client::set_key`](crate::Client::set_key).
-    pub fn key(&self) -> Option<PlayerKey> {
-        self.0.key
-    }
-
-    /// What their client gave to [`Client::set_greeting`](crate::Client::set_greeting), if that reads as an `M`.
-    pub fn greeting<M: Wire>(&self) -> Option<M> {
-        wire::from_bytes(&self.0.greeting).ok()
-    }
-
-    /// Whether the host [trusts](crate::Server::trust) them.
-    pub fn is_admin(&self) -> bool {
-        self.0.is_admin
-    }
-}
-
-impl fmt::Debug for Applicant<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Applicant").field("name", &self.name()).finish_non_exhaustive()
-    }
 }
 
 impl<I: Input> Rules<I> {
@@ -109,15 +81,6 @@ impl<I: Input> Rules<I> {
         self
     }
 
-    /// Decides who may join, or log in again. The applicant sees the error, cut to 300 bytes.
-    pub fn admit(
-        mut self,
-        hook: impl Fn(&Referee<I>, &Applicant<'_>) -> Result<(), String> + Send + Sync + 'static,
-    ) -> Self {
-        self.hooks.admit.push(Arc::new(hook));
-        self
-    }
-
     /// Runs on the server when a player joins, and for each after a [reset](Referee::reset). What it returns is ignored.
     pub fn on_join<R>(
         mut self,
@@ -127,7 +90,7 @@ impl<I: Input> Rules<I> {
         self
     }
 
-    /// Runs on the server when a new client takes over a player, by its [key](crate::Client::set_key).
+    /// Runs on the server when a new client takes over a player, by its [key](crate::Client::set_key) or [account](crate::Answer::admit).
     /// The player has their actor still, and the new client's name and greeting.
     pub fn on_rejoin<R>(
         mut self,

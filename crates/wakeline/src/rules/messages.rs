@@ -152,6 +152,11 @@ impl<I> MessageTypes<I> {
         MessageId(self.len())
     }
 
+    /// The one after that sends a client on to another server.
+    pub(crate) fn redirect(&self) -> MessageId {
+        MessageId(self.len() + 1)
+    }
+
     #[track_caller]
     pub(crate) fn id_of<M: 'static>(&self) -> MessageId {
         let Some(id) = self.find::<M>() else {

@@ -1,12 +1,14 @@
 //! Collects a game's rules: what its actors are made of, and what happens in a tick. [`Rules`] only gathers them. They
 //! are checked and compiled into a [`Rulebook`](rulebook::Rulebook), which is what the rest of the library reads.
 
+pub(crate) mod admission;
 mod fingerprint;
 pub(crate) mod hiding;
 pub(crate) mod hooks;
 pub(crate) mod messages;
 pub(crate) mod mistakes;
 pub(crate) mod rulebook;
+pub(crate) mod saving;
 mod space;
 mod template;
 pub(crate) mod timing;
@@ -20,6 +22,7 @@ use std::{
 
 use hooks::Hooks;
 use messages::MessageTypes;
+use saving::Saving;
 
 use crate::{
     flags::{FlagSet, all_bits, schema_of, to_bits},
@@ -66,6 +69,7 @@ struct GroundSettings {
     reach: f32,
     /// Of a chunk and an edit.
     schema: Schema,
+    chunk_schema: fn() -> Schema,
     layout: fn(Space, f32) -> Layout,
 }
 
@@ -116,6 +120,7 @@ pub struct Rules<I> {
     interactions: Vec<fn(&mut Interact<'_, I>)>,
     hooks: Hooks<I>,
     resources: Vec<ResourceType>,
+    saving: Saving,
     warnings: Warnings,
 }
 
@@ -148,6 +153,7 @@ impl<I: Input> Rules<I> {
             interactions: Vec::new(),
             hooks: Hooks::default(),
             resources: Vec::new(),
+            saving: Saving::default(),
             warnings: Warnings::default(),
             teleports: Vec::new(),
         }
@@ -324,7 +330,13 @@ impl<I: Input> Rules<I> {
             self.warn_of_second("ground", "put all that a chunk holds in one type");
         }
         Self {
-            ground: Some(GroundSettings { chunk_size, reach, schema, layout: Layout::of::<G> }),
+            ground: Some(GroundSettings {
+                chunk_size,
+                reach,
+                schema,
+                chunk_schema: G::schema,
+                layout: Layout::of::<G>,
+            }),
             ..self
         }
     }

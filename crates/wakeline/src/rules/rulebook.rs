@@ -12,6 +12,7 @@ use super::{
     hooks::Hooks,
     messages::MessageTypes,
     mistakes::{RulesError, check, warnings},
+    saving::Saving,
     template::Template,
     timing::Timing,
 };
@@ -46,6 +47,7 @@ pub(crate) struct Rulebook<I> {
     pub(crate) hooks: Hooks<I>,
     pub(crate) resources: Vec<ResourceType>,
     pub(crate) messages: MessageTypes<I>,
+    pub(crate) saving: Saving,
     pub(crate) build: Build,
     pub(crate) warnings: Warnings,
 }
@@ -68,6 +70,7 @@ impl<I: Input> Rulebook<I> {
         Ok(Arc::new(Self {
             build: Build::new(agreed_parts(&rules, space)),
             warnings: warnings(&rules),
+            saving: Saving::of(&rules),
             template: Template::new(&rules, ground.clone(), locator.clone()),
             timing: Timing::new(rules.tick_rate, rules.ticks_per_frame, rules.max_rewind),
             locator,

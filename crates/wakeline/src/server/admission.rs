@@ -1,31 +1,23 @@
-//! Lets players in, takes them back after an outage, and removes them, keeping the simulation's players and the
-//! connections in step.
+//! Decides who comes in, at once or when the game has answered, and gives each login its player and its connection.
 
-use std::{mem, time::Duration};
+use std::{net::SocketAddr, time::Duration};
 
 use super::{
-    Server,
-    carrier::{Carrier, PeerId},
-    connection::closings::Closed,
-    encode::frame::FrameEncoder,
-    notes::ServerNote,
-    report::ServerEvent,
+    Server, carrier::PeerId, encode::frame::FrameEncoder, notes::ServerNote, report::ServerEvent,
 };
 use crate::{
-    ids::PlayerId,
     input::Input,
     limits::{MAX_NAME_BYTES, MAX_REASON_BYTES},
     protocol::{
-        channel::Parting,
         disconnect::Disconnect,
-        packet::handshake::{Hello, JOIN_TIMEOUT, Resume},
+        packet::handshake::{Hello, Opening},
     },
     simulation::incoming::{Incoming, Login},
-    stable_vec::Id,
     text::plain_text,
+    wire,
 };
 
-const AWAY_AFTER: Duration = Duration::from_secs(3);
+const TOO_MANY: &str = "too many players are logging in; try again in a moment";
 
 impl<I: Input> Server<I> {
     /// Has a peer that has yet to join be an [admin](crate::Referee::is_admin) from the start, as a host's own player is.
@@ -41,209 +33,115 @@ impl<I: Input> Server<I> {
         self.refusal = reason.map(|reason| plain_text(reason, MAX_REASON_BYTES));
     }
 
-    /// The player whose client is at a peer.
-    pub fn player_at(&self, peer: PeerId) -> Option<PlayerId> {
-        self.connections.at_peer(peer).map(|id| self.connections[id].player())
+    /// Says where a peer that has yet to join connects from, for [`Applicant::address`](crate::Applicant::address) and
+    /// [`Referee::address`](crate::Referee::address). `wakeline-net`'s host calls it.
+    pub fn set_address(&mut self, peer: PeerId, address: SocketAddr) {
+        self.applicants.set_address(peer, address);
     }
 
-    /// Removes a peer's player for good. The peer is told why in the next tick, or once it has the messages
-    /// that were sent to it, which the server waits 5 seconds for.
-    ///
-    /// A connection that merely breaks needs no call: its player has the [`grace`](crate::ServerConfig::grace) to come back.
-    pub fn disconnect(&mut self, peer: PeerId, reason: Disconnect) {
-        match self.connections.at_peer(peer) {
-            Some(id) if reason == Disconnect::Left => self.hear_goodbye(id, None),
-            Some(id) => self.remove_player(id, reason),
-            None => {}
+    pub(super) fn hear_hello(&mut self, now: Duration, peer: PeerId, opening: Opening) {
+        if let Some(id) = self.connections.at_peer(peer) {
+            return self.handshakes.welcome(id);
         }
-    }
-
-    /// Tells every client that the server is stopping, and removes their players. Messages that have yet to go are sent
-    /// as far as the carrier has room, but not waited for. Of what the leave hooks send, only `send_to` goes.
-    pub fn shut_down(&mut self, carrier: &mut impl Carrier) {
-        for id in self.connections.ids().to_vec() {
-            self.handle_last_messages(id, None);
+        if self.closings.has(peer) || self.applicants.is_waiting(peer) {
+            return;
         }
-        self.address_messages(None);
-        self.is_stopping = true;
-        while let Some(&id) = self.connections.ids().last() {
-            self.remove_player(id, Disconnect::ShutDown);
-            self.answer_handshakes(carrier);
-            for closed in self.closings.close_all() {
-                self.close(closed);
+        let hello = match opening {
+            Opening::Whole(hello) => Ok(hello),
+            Opening::Part(part) => match self.applicants.add_part(peer, part) {
+                Some(whole) => wire::from_bytes(&whole).or(Err(Disconnect::Unreadable)),
+                None => return,
+            },
+            Opening::OtherProtocol => {
+                Err(Disconnect::DifferentBuild("the network protocol".into()))
             }
-        }
-        for closed in self.closings.close_all() {
-            self.close(closed);
-        }
-        self.answer_handshakes(carrier);
-        self.is_stopping = false;
-    }
-
-    pub(super) fn hear_goodbye(&mut self, id: Id, parting: Option<Parting>) {
-        self.handle_last_messages(id, parting);
-        self.remove_player(id, Disconnect::Left);
-    }
-
-    /// A `hello` is missing if it is of another version of the protocol.
-    pub(super) fn hear_hello(&mut self, now: Duration, peer: PeerId, hello: Option<Hello>) {
-        let outcome = match self.connections.at_peer(peer) {
-            Some(id) => Ok(id),
-            None if self.closings.has(peer) => return,
-            None => self.admit(now, peer, hello),
         };
-        match outcome {
-            Ok(id) => self.handshakes.welcome(id),
-            Err(reason) => {
-                self.handshakes.close(peer, Some(reason.clone()));
-                self.events.push(ServerEvent::Refused { peer, reason });
-            }
+        if let Err(reason) = hello.and_then(|hello| self.consider(now, peer, hello)) {
+            self.refuse(peer, reason);
         }
     }
 
-    pub(super) fn hear_resume(&mut self, now: Duration, peer: PeerId, resume: &Resume) {
-        let id = match (
-            self.connections.resumed_by(peer, resume.key, resume.login),
-            self.connections.at_peer(peer),
-        ) {
-            (Some(id), Some(here)) if id == here => id,
-            (Some(id), None) => {
-                let before = self.connections.migrate(id, peer);
-                self.handshakes.close(before, None);
-                id
-            }
-            (None, None) => {
-                return match self.closings.resume(peer, resume) {
-                    Some(before) if before == peer => {}
-                    Some(before) => self.handshakes.close(before, None),
-                    None => self.handshakes.refuse_resume(peer, resume),
-                };
-            }
-            // The peer has another login, which this must not end.
-            (_, Some(_)) => return,
-        };
-        self.uplinks[id].resume(now, resume);
-        self.handshakes.welcome(id);
-    }
-
-    /// Notes who has fallen silent or come back, and removes those whose time is up.
-    pub(super) fn count_silence(&mut self, now: Duration, carrier: &impl Carrier) {
-        for id in self.uplinks.find_silent(now, AWAY_AFTER.min(self.config.grace)) {
-            let (connection, uplink) = (&self.connections[id], &mut self.uplinks[id]);
-            let (player, silence) = (connection.player(), uplink.silence(now));
-            let patience = if uplink.has_played() { self.config.grace } else { JOIN_TIMEOUT };
-            let is_away = silence > AWAY_AFTER;
-            if silence > patience && !carrier.is_local(connection.peer()) {
-                self.remove_player(id, Disconnect::TimedOut);
-            } else if uplink.set_away(is_away) {
-                self.simulation.apply(Incoming::Away(player, is_away));
-                self.events.push(if is_away {
-                    ServerEvent::Away { player }
-                } else {
-                    ServerEvent::Back { player }
-                });
-            }
-        }
-    }
-
-    /// Puts out those who were kicked or overwhelmed, and sends the welcomes and farewells that are due.
-    pub(super) fn answer_handshakes(&mut self, carrier: &mut impl Carrier) {
-        let (simulation, mut router) = self.split();
-        simulation.report_kicks(&mut router);
-        for (player, reason) in mem::take(&mut self.requests.kicks) {
-            if let Some(id) = self.connections.of_player(player) {
-                self.remove_player(id, Disconnect::Kicked(reason));
-            }
-        }
-        for player in mem::take(&mut self.requests.overwhelmed) {
-            if let Some(id) =
-                self.connections.of_player(player).filter(|&id| self.channels.is_overwhelmed(id))
+    /// Lets in or refuses the applicants whom the game has answered for, or has taken too long over.
+    pub(super) fn hear_answers(&mut self, now: Duration) {
+        for (peer, verdict) in self.applicants.take_settled(now) {
+            match verdict.map_err(refusal).and_then(|login| self.check_room(&login).map(|()| login))
             {
-                self.remove_player(id, Disconnect::Overwhelmed);
+                Ok(login) => self.admit(now, peer, login),
+                Err(reason) => self.refuse(peer, reason),
             }
         }
-        for closed in self.closings.transmit(self.now, &mut self.writer, carrier) {
-            self.close(closed);
-        }
-        self.handshakes.send(&self.connections, self.config.grace, &mut self.writer, carrier);
     }
 
-    pub(super) fn remove_player(&mut self, id: Id, reason: Disconnect) {
-        let (peer, player) = (self.connections[id].peer(), self.connections[id].player());
-        let name = self.world().name(player).to_owned();
-        self.address_messages(None);
-        self.simulation.apply(Incoming::Leave(player));
-        self.address_messages(Some(player));
-        self.events.push(ServerEvent::Left { peer, player, name, reason: reason.clone() });
-        self.end_login(id, reason).start_afresh(&mut self.interest.seating);
-    }
-
-    fn admit(
-        &mut self,
-        now: Duration,
-        peer: PeerId,
-        hello: Option<Hello>,
-    ) -> Result<Id, Disconnect> {
-        let Hello { fingerprint, name, greeting, key } =
-            hello.ok_or_else(|| Disconnect::DifferentBuild("the network protocol".into()))?;
+    fn consider(&mut self, now: Duration, peer: PeerId, hello: Hello) -> Result<(), Disconnect> {
+        let Hello { fingerprint, name, greeting, key } = hello;
         if let Some(what) = self.rules.build.first_difference(&fingerprint) {
             return Err(Disconnect::DifferentBuild(what.into()));
         }
-        let earlier = key.and_then(|key| self.connections.with_key(key));
-        if earlier.is_none() && self.connections.len() >= self.config.max_players {
-            return Err(Disconnect::Full);
-        }
-        let name = plain_text(&name, MAX_NAME_BYTES);
         let login = Box::new(Login {
-            name: name.clone(),
+            name: plain_text(&name, MAX_NAME_BYTES),
             greeting,
             key,
             is_admin: self.handshakes.take_trust(peer),
+            address: self.applicants.take_address(peer),
+            ..Login::default()
         });
-        if let Some(reason) = self.refusal.as_ref().filter(|_| earlier.is_none() && !login.is_admin)
-        {
-            return Err(Disconnect::Refused(reason.clone()));
+        // Whether a login needs room depends on its account, which only the answer gives.
+        if self.rules.hooks.admit_later.is_none() {
+            self.check_room(&login)?;
+        } else if self.applicants.waiting() >= self.config.max_applicants {
+            return Err(Disconnect::Refused(TOO_MANY.into()));
         }
-        self.simulation
-            .admits(&login)
-            .map_err(|why| Disconnect::Refused(plain_text(&why, MAX_REASON_BYTES)))?;
+        self.simulation.admits(&login).map_err(refusal)?;
+        match self.simulation.ask_about(&login) {
+            Some(question) => {
+                self.applicants.wait(peer, login, question, now + self.config.admission_timeout)
+            }
+            None => self.admit(now, peer, login),
+        }
+        Ok(())
+    }
 
-        let (player, encoder) = if let Some(earlier) = earlier {
-            self.handle_last_messages(earlier, None);
-            let player = self.connections[earlier].player();
-            let encoder = self.end_login(earlier, Disconnect::Replaced).hand_over();
+    fn check_room(&self, login: &Login) -> Result<(), Disconnect> {
+        match &self.refusal {
+            _ if self.simulation.known_as(login).is_some() => Ok(()),
+            _ if self.world().players().len() >= self.config.max_players => Err(Disconnect::Full),
+            Some(reason) if !login.is_admin => Err(Disconnect::Refused(reason.clone())),
+            _ => Ok(()),
+        }
+    }
+
+    fn refuse(&mut self, peer: PeerId, reason: Disconnect) {
+        self.applicants.forget(peer);
+        self.handshakes.close(peer, Some(reason.clone()));
+        self.events.push(ServerEvent::Refused { peer, reason });
+    }
+
+    fn admit(&mut self, now: Duration, peer: PeerId, login: Box<Login>) {
+        let (name, key, known) = (login.name.clone(), login.key, self.simulation.known_as(&login));
+        let player = known.unwrap_or(self.simulation.next_player());
+        let encoder = match self.connections.of_player(player) {
+            Some(earlier) => {
+                self.handle_last_messages(earlier, None);
+                self.end_login(earlier, Disconnect::Replaced).hand_over()
+            }
+            None => FrameEncoder::new(player),
+        };
+        if known.is_some() {
+            self.inheritance.players.remove(&player);
             self.simulation.apply(Incoming::Rejoin(player, login));
             self.events.push(ServerEvent::Rejoined { peer, player, name });
-            (player, encoder)
         } else {
-            let player = self.simulation.next_player();
             self.simulation.apply(Incoming::Join(player, login));
             self.events.push(ServerEvent::Joined { peer, player, name });
-            (player, FrameEncoder::new(player))
-        };
+        }
         self.probe.note(|| ServerNote::Admitted { peer });
         let id = self.connections.insert(peer, player, key);
         let beside = [self.uplinks.insert(player, now), self.encoders.insert(encoder)];
         assert_eq!(beside, [id; 2], "a client's parts come and go together");
-        Ok(id)
+        self.handshakes.welcome(id);
     }
+}
 
-    /// Drops a client, and gives its encoder, which still keeps the cells of its view awake.
-    fn end_login(&mut self, id: Id, reason: Disconnect) -> FrameEncoder {
-        let connection = self.connections.remove(id);
-        self.uplinks.remove(id);
-        self.handshakes.remember(&connection, reason.clone());
-        if let Some(closed) = self.closings.begin(&connection, self.channels.remove(id), reason) {
-            self.close(closed);
-        }
-        self.encoders.remove(id).expect("each connection has an encoder")
-    }
-
-    fn close(&mut self, Closed { peer, player, reason, undelivered }: Closed) {
-        self.handshakes.close(peer, Some(reason));
-        if undelivered > 0 {
-            self.events.push(ServerEvent::Undelivered { player, messages: undelivered });
-        }
-        self.probe.note(|| ServerNote::Closed { peer, undelivered });
-    }
+fn refusal(reason: String) -> Disconnect {
+    Disconnect::Refused(plain_text(&reason, MAX_REASON_BYTES))
 }

@@ -8,11 +8,13 @@ pub(crate) mod config;
 mod connection;
 mod encode;
 mod interest;
+mod logins;
 mod messages;
 pub(crate) mod notes;
 mod receiving;
 pub(crate) mod report;
 mod router;
+mod saving;
 mod sending;
 mod speed;
 
@@ -22,14 +24,15 @@ use budget::Budget;
 use carrier::{Carrier, PeerId};
 use config::ServerConfig;
 use connection::{
-    Connections, channels::Channels, closings::Closings, downlink::TickTime,
-    handshakes::Handshakes, uplink::Pressed, uplinks::Uplinks,
+    Connections, applicants::Applicants, channels::Channels, closings::Closings,
+    downlink::TickTime, handshakes::Handshakes, uplink::Pressed, uplinks::Uplinks,
 };
 use encode::{Broadcast, frame::FrameEncoder};
 use interest::{Interest, seating::CellChange};
 use notes::ServerNote;
 use report::{Events, ServerEvent, ServerStats};
 use router::{Requests, Router};
+use saving::Inheritance;
 use speed::Speedometer;
 
 use crate::{
@@ -83,6 +86,8 @@ pub struct Server<I> {
     requests: Requests,
 
     connections: Connections,
+    applicants: Applicants,
+    inheritance: Inheritance,
     handshakes: Handshakes,
     uplinks: Uplinks<I>,
     channels: Channels,
@@ -110,12 +115,17 @@ pub struct Server<I> {
 impl<I: Input> Server<I> {
     /// Makes a world, and runs the rules' start hooks in it.
     pub fn new(rules: Rules<I>, config: ServerConfig) -> Result<Self, RulesError> {
+        Ok(Self::around(Simulation::new(rules, config.seed)?, config))
+    }
+
+    fn around(simulation: Simulation<I>, config: ServerConfig) -> Self {
         let config = config.within_limits();
-        let simulation = Simulation::new(rules, config.seed)?;
         let rules = simulation.rules().clone();
         let budget = Budget::new(rules.timing, config.bytes_per_second);
-        Ok(Self {
+        Self {
             budget,
+            applicants: Applicants::default(),
+            inheritance: Inheritance::default(),
             requests: Requests::default(),
             connections: Connections::default(),
             handshakes: Handshakes::default(),
@@ -137,7 +147,7 @@ impl<I: Input> Server<I> {
             rules,
             config,
             simulation,
-        })
+        }
     }
 
     /// The world.
@@ -158,7 +168,7 @@ impl<I: Input> Server<I> {
     /// Counts since the server started.
     pub fn stats(&self) -> ServerStats {
         ServerStats {
-            players: self.connections.len(),
+            players: self.world().players().len(),
             live_cells: self.interest.seating.live_cells(),
             loose_actors: self.broadcast.loose_actors(),
             slow_links: self.connections.slow_links(),
@@ -186,10 +196,12 @@ impl<I: Input> Server<I> {
         let time = self.measure_speed(now);
         if tick_of_frame == 0 {
             self.count_silence(now, carrier);
+            self.settle_inheritance(now);
             self.reset_if_asked();
             self.check_named_actors_again();
         }
         self.handle_messages();
+        self.hear_answers(now);
         self.answer_handshakes(carrier);
         self.run_cell_hooks();
         self.follow_players();
@@ -255,6 +267,7 @@ impl<I: Input> Server<I> {
         }
         // The new world has no cell that is awake, so none falls asleep.
         self.interest.seating.forget_cell_changes();
+        self.inheritance.awake_cells.clear();
         self.simulation.apply(Incoming::Reset);
         self.broadcast.replace_ground(&mut self.interest.regions, self.simulation.world());
     }
@@ -265,7 +278,10 @@ impl<I: Input> Server<I> {
         }
         for change in self.interest.seating.take_cell_changes() {
             self.simulation.apply(match change {
-                CellChange::Woke(cell) => Incoming::CellWoke(cell),
+                CellChange::Woke(cell) => {
+                    self.inheritance.awake_cells.remove(&cell);
+                    Incoming::CellWoke(cell)
+                }
                 CellChange::Slept(cell) => Incoming::CellSlept(cell),
             });
         }

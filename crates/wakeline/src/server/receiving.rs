@@ -8,7 +8,7 @@ use crate::{
     protocol::{
         channel::ChannelPacket,
         pacer::Pace,
-        packet::{Up, handshake::Hello, play::Play},
+        packet::{Up, handshake::Opening, play::Play},
     },
     simulation::incoming::Incoming,
     stable_vec::Id,
@@ -50,10 +50,11 @@ impl<I: Input> Server<I> {
                         continue;
                     }
                 }
-                (Up::Hello, _) => self.hear_hello(now, peer, Hello::read(&mut reader)?),
+                (Up::Hello, _) => self.hear_hello(now, peer, Opening::read(&mut reader)?),
                 (Up::Resume, _) => self.hear_resume(now, peer, &reader.last()?),
                 (Up::Goodbye, Some(id)) => self.hear_goodbye(id, Some(reader.last()?)),
-                (Up::Play | Up::Goodbye, None) => {}
+                (Up::Goodbye, None) => _ = self.applicants.forget(peer),
+                (Up::Play, None) => {}
             }
             return Ok(());
         }

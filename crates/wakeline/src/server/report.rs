@@ -32,7 +32,7 @@ pub enum ServerEvent {
     /// A player joined.
     #[non_exhaustive]
     Joined { peer: PeerId, player: PlayerId, name: String },
-    /// A new client has taken a player over, by their key.
+    /// A new client has taken a player over, by their key or their account.
     #[non_exhaustive]
     Rejoined { peer: PeerId, player: PlayerId, name: String },
     /// A player has been silent for 3 seconds.
@@ -45,7 +45,7 @@ pub enum ServerEvent {
     /// [`Referee::link_limit`](crate::Referee::link_limit) follows the link from here.
     #[non_exhaustive]
     SlowLink { player: PlayerId, bytes_per_second: u32 },
-    /// A player is gone.
+    /// A player is gone. One from a [save](crate::Server::load) who never came back has the peer `u64::MAX`.
     #[non_exhaustive]
     Left { peer: PeerId, player: PlayerId, name: String, reason: Disconnect },
     /// A peer was not let in.

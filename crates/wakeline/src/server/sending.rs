@@ -10,7 +10,9 @@ use super::{
     notes::ServerNote,
     report::ServerEvent,
 };
-use crate::{input::Input, protocol::stream::sender::Made, warning::Trap};
+use crate::{
+    input::Input, protocol::stream::sender::Made, simulation::incoming::Incoming, warning::Trap,
+};
 
 /// How long a frame may wait to share a datagram, if nothing happens in view, and if nothing happens near the player.
 const LONGEST_IDLE_WAIT: Duration = Duration::from_millis(200);
@@ -100,6 +102,9 @@ impl<I: Input> Server<I> {
             let mut messages = self.channels.busy(id);
             let room = downlink.prepare(uplink, &outlet);
             downlink.earn(self.budget);
+            if has_checksum && let Some(trip) = downlink.stream.take_least_trip() {
+                self.simulation.apply(Incoming::RoundTrip(player, trip));
+            }
             let mut is_written = true;
             if !downlink.stream.is_restarting() {
                 let resets = self.simulation.resets();

@@ -39,6 +39,10 @@ pub struct Audit {
     pub rewinds_compared: u64,
     /// How many times a frame was checked to be without an actor that the rules hid from its player.
     pub hidden_checked: u64,
+    /// How often [`check_saves`](super::Trial::check_saves) saved the world and went on from the save.
+    pub reloads: u64,
+    /// How many ticks of a replay it compared with the world that was recorded.
+    pub replayed_ticks: u64,
     /// The server's and the clients' warnings in a trial.
     pub warnings: Vec<Warning>,
     /// A hash of every datagram that either end has sent, in order. The library's own tests pin the protocol by it.

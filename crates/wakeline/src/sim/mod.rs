@@ -20,6 +20,7 @@
 //! ```
 
 mod audit;
+mod keeping;
 mod network;
 mod problem;
 mod trial;
@@ -30,6 +31,7 @@ use std::{collections::VecDeque, fmt, mem, ops::Range, time::Duration};
 
 pub use audit::Audit;
 use audit::Auditor;
+use keeping::Keeper;
 use network::{Datagram, Pipe, client_at};
 pub use network::{Lane, Link, Load};
 pub use problem::{Failure, Problem};
@@ -118,6 +120,7 @@ pub struct Session<I> {
     auditor: Auditor,
     /// Only a trial has one.
     witness: Option<Box<Witness>>,
+    keeper: Option<Keeper>,
     has_paced_clients: bool,
     ticks: u64,
     stalled_until: Duration,
@@ -138,6 +141,7 @@ impl<I: Input> Session<I> {
             outbox: Batch::default(),
             auditor: Auditor::default(),
             witness: None,
+            keeper: None,
             has_paced_clients: false,
             ticks: 0,
             stalled_until: Duration::ZERO,
@@ -292,6 +296,9 @@ impl<I: Input> Session<I> {
         self.record_server();
         if let Some(witness) = &mut self.witness {
             witness.after_tick(&mut self.server, now, &mut self.auditor.audit);
+        }
+        if let Some(keeper) = &mut self.keeper {
+            keeper.after_tick(&mut self.server);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     ids::NetId, protocol::disconnect::Disconnect, replication::mismatch::Mismatch,
-    rules::mistakes::RulesError,
+    rules::mistakes::RulesError, stored::error::FileError,
 };
 
 /// A trial that failed, and the seed that repeats it.
@@ -83,4 +83,18 @@ pub enum Problem {
     )]
     #[non_exhaustive]
     Leaked { client: usize, actor: NetId, tick: u64 },
+    #[error("a save or a replay failed: {0}")]
+    File(FileError),
+    #[error("a replay first differed from the recorded world at tick {tick}")]
+    #[non_exhaustive]
+    ReplayDiffers { tick: u64 },
+    #[error(
+        "a world that was saved and loaded first went on otherwise at tick {tick}: look for state that no save holds"
+    )]
+    #[non_exhaustive]
+    LoadDiffers { tick: u64 },
+    #[error(
+        "the world could never be saved, because a reset, a command or an edit was always waiting"
+    )]
+    NeverSaved,
 }

@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Audit, Failure, Link, Problem, Session, verdict::conclude};
+use super::{
+    Audit, Failure, Link, Problem, Session,
+    keeping::{Hashes, Keeper, check_replay},
+    verdict::conclude,
+};
 use crate::{
     client::Client,
     ids::PlayerKey,
@@ -95,44 +99,79 @@ impl<I: Input> Trial<I> {
         seed: u64,
         mut input: impl FnMut(usize, &mut Client<I>) -> I,
     ) -> Result<Audit, Failure> {
+        self.run(seed, |session| self.play_storm(session, seed, &mut input))
+    }
+
+    /// Plays the same [storm](Self::storm) twice. The first is recorded, and its replay must have the server's state at every
+    /// tick, played through and from any seek. In the second the server is saved and loaded about twice a second, and must
+    /// have the same state at every tick as in the first. So it catches state that the rules keep and no save holds.
+    pub fn check_saves(
+        &self,
+        seed: u64,
+        mut input: impl FnMut(usize, &mut Client<I>) -> I + Clone,
+    ) -> Result<Audit, Failure> {
+        let (mut random, mut again) = (Random::new(seed).keyed(u64::MAX - 3), input.clone());
+        let (mut hashes, mut replayed_ticks) = (Hashes::new(), 0);
         self.run(seed, |session| {
-            let (mut random, mut present) = (
-                Random::new(seed).keyed(u64::MAX - 2),
-                Vec::from_iter((0..self.players).map(|client| (client, client))),
-            );
-            let dt = session.server().tick_duration().as_secs_f32();
-            for &(client, _) in &present {
-                vary_frame_rate(session, client, &mut random);
-            }
-            while session.now() < self.duration {
-                for (client, player) in &mut present {
-                    if random.chance(dt / SECONDS_PER_FAULT)
-                        && !inject_fault(session, *client, &mut random)
-                    {
-                        // Half of those who go come back at once.
-                        *player =
-                            if random.chance(0.5) { *player } else { session.clients().len() };
-                        *client = self.join(session, *player)?;
-                        vary_frame_rate(session, *client, &mut random);
-                    }
-                }
-                if random.chance(dt / SECONDS_PER_STALL) {
-                    session.stall_server(seconds(&mut random, 0.25..5.0));
-                }
-                session.tick(&mut input);
-            }
-            session.stall_server(Duration::ZERO);
-            for (client, _) in present {
-                session.set_link(client, calm_link());
-                session.freeze(client, Duration::ZERO);
-            }
-            // Faults on top of each other can outlast the time-out, and someone must be left to judge.
-            self.join(session, usize::MAX)?;
-            session.run(CALM - SETTLED, &mut input);
-            session.witness().is_calm = true;
-            session.run(SETTLED, &mut input);
+            session.keeper = Some(Keeper::new(None));
+            session.server.record(Some(Duration::MAX));
+            self.play_storm(session, seed, &mut input)?;
+            hashes = session.keeper.take().expect("it was just given one").hashes;
+            let file = session.server.recording().expect("it was just started").to_bytes();
+            replayed_ticks = check_replay(&self.rules, file, &hashes, &mut random)?;
+            Ok(())
+        })?;
+        self.run(seed, |session| {
+            session.keeper = Some(Keeper::new(Some(random)));
+            self.play_storm(session, seed, &mut again)?;
+            session.auditor.audit.replayed_ticks = replayed_ticks;
+            session.auditor.audit.reloads =
+                session.keeper.take().expect("it was just given one").judge(&hashes)?;
             Ok(())
         })
+    }
+
+    fn play_storm(
+        &self,
+        session: &mut Session<I>,
+        seed: u64,
+        mut input: impl FnMut(usize, &mut Client<I>) -> I,
+    ) -> Result<(), Problem> {
+        let (mut random, mut present) = (
+            Random::new(seed).keyed(u64::MAX - 2),
+            Vec::from_iter((0..self.players).map(|client| (client, client))),
+        );
+        let dt = session.server().tick_duration().as_secs_f32();
+        for &(client, _) in &present {
+            vary_frame_rate(session, client, &mut random);
+        }
+        while session.now() < self.duration {
+            for (client, player) in &mut present {
+                if random.chance(dt / SECONDS_PER_FAULT)
+                    && !inject_fault(session, *client, &mut random)
+                {
+                    // Half of those who go come back at once.
+                    *player = if random.chance(0.5) { *player } else { session.clients().len() };
+                    *client = self.join(session, *player)?;
+                    vary_frame_rate(session, *client, &mut random);
+                }
+            }
+            if random.chance(dt / SECONDS_PER_STALL) {
+                session.stall_server(seconds(&mut random, 0.25..5.0));
+            }
+            session.tick(&mut input);
+        }
+        session.stall_server(Duration::ZERO);
+        for (client, _) in present {
+            session.set_link(client, calm_link());
+            session.freeze(client, Duration::ZERO);
+        }
+        // Faults on top of each other can outlast the time-out, and someone must be left to judge.
+        self.join(session, usize::MAX)?;
+        session.run(CALM - SETTLED, &mut input);
+        session.witness().is_calm = true;
+        session.run(SETTLED, &mut input);
+        Ok(())
     }
 
     pub(super) fn run(

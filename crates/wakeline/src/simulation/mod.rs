@@ -17,6 +17,7 @@ pub(crate) mod referee;
 pub(crate) mod resources;
 mod roster;
 mod round;
+pub(crate) mod save;
 pub(crate) mod side_effects;
 mod steering;
 pub(crate) mod step;
@@ -26,7 +27,7 @@ use std::{any::type_name, fmt, mem, sync::Arc};
 
 use incoming::{Incoming, Login};
 use outbox::SendError;
-use output::{Observer, Output};
+use output::{Observer, Output, Recorder};
 use perspective::Perspective;
 use phases::Phases;
 use referee::Referee;
@@ -34,6 +35,7 @@ use side_effects::SideEffects;
 use steering::Steering;
 
 use crate::{
+    grid::Cell,
     ids::{MessageId, PlayerId},
     input::Input,
     limits::MAX_NAME_BYTES,
@@ -45,10 +47,12 @@ use crate::{
     },
     rules::{
         Rules,
-        hooks::{Applicant, Hook},
+        admission::{Applicant, Question},
+        hooks::Hook,
         mistakes::RulesError,
         rulebook::Rulebook,
     },
+    stored::tape::Recording,
     text::plain_text,
     warning::{Warning, Warnings},
     wire::{self, Wire},
@@ -80,6 +84,7 @@ pub struct Simulation<I> {
     rules: Arc<Rulebook<I>>,
     referee: Referee<I>,
     phases: Phases,
+    recorder: Option<Box<dyn Recorder<I>>>,
 }
 
 impl<I: Input> Simulation<I> {
@@ -89,7 +94,7 @@ impl<I: Input> Simulation<I> {
         let mut referee = Referee::new(rules.clone(), seed);
         run_hooks(&rules.hooks.start, &mut referee, ());
         referee.round.finish_starting();
-        Ok(Self { phases: Phases::new(&rules), rules, referee })
+        Ok(Self { phases: Phases::new(&rules), rules, referee, recorder: None })
     }
 
     /// The world.
@@ -155,6 +160,11 @@ impl<I: Input> Simulation<I> {
         self.report_caused(&mut ());
     }
 
+    /// What is being [recorded](Self::record), if anything is.
+    pub fn recording(&mut self) -> Option<&mut Recording> {
+        Some(self.recorder.as_mut()?.recording())
+    }
+
     /// Takes the oldest warning about the rules.
     pub fn poll_warning(&mut self) -> Option<Warning> {
         self.warnings().take()
@@ -166,7 +176,7 @@ impl<I: Input> Simulation<I> {
 
     #[inline]
     pub(crate) fn apply(&mut self, incoming: Incoming<I>) {
-        let Self { rules, referee, phases } = self;
+        let Self { rules, referee, phases, .. } = self;
         match incoming {
             Incoming::Join(player, login) => {
                 referee.players.add(player, login);
@@ -179,6 +189,7 @@ impl<I: Input> Simulation<I> {
             Incoming::Leave(player) => self.remove_player(player),
             Incoming::Away(player, is_away) => referee.players.set_away(player, is_away),
             Incoming::LinkLimit(player, limit) => referee.players.set_link_limit(player, limit),
+            Incoming::RoundTrip(player, time) => referee.players.set_round_trip(player, time),
             Incoming::Lag(player, lag) => referee.players.set_lag(player, lag),
             Incoming::PressLag(player, lag) => referee.players.set_press_lag(player, lag),
             Incoming::Input(player, seat, input) => {
@@ -190,15 +201,32 @@ impl<I: Input> Simulation<I> {
             Incoming::Message(player, message_type, bytes) => {
                 self.handle(player, message_type, &bytes)
             }
-            Incoming::CellWoke(cell) => run_hooks(&rules.hooks.cell_wake, referee, cell),
-            Incoming::CellSlept(cell) => run_hooks(&rules.hooks.cell_sleep, referee, cell),
+            Incoming::CellWoke(cell) => {
+                if referee.round.wake(cell) {
+                    run_hooks(&rules.hooks.cell_wake, referee, cell);
+                }
+            }
+            Incoming::CellSlept(cell) => {
+                referee.round.sleep(cell);
+                run_hooks(&rules.hooks.cell_sleep, referee, cell);
+            }
             Incoming::Reset => self.reset_if_asked(),
         }
     }
 
     /// Runs one tick, and reports what it did to the world.
     pub(crate) fn run_tick(&mut self, observer: &mut impl Observer<I>) {
+        let Some(mut recorder) = self.recorder.take() else { return self.run_phases(observer) };
+        recorder.run_tick(self, observer);
+        self.recorder = Some(recorder);
+    }
+
+    pub(crate) fn run_phases(&mut self, observer: &mut impl Observer<I>) {
         self.phases.run(&self.rules, &mut self.referee, observer);
+    }
+
+    pub(crate) fn set_recorder(&mut self, recorder: Option<Box<dyn Recorder<I>>>) {
+        self.recorder = recorder;
     }
 
     pub(crate) fn report_kicks(&mut self, observer: &mut impl Observer<I>) {
@@ -215,6 +243,12 @@ impl<I: Input> Simulation<I> {
 
     pub(crate) fn report_messages(&mut self, observer: &mut impl Observer<I>) {
         for outgoing in self.referee.outbox.take() {
+            // The library's own messages are left out, since a redirect has a ticket.
+            if let Some(recorder) = &mut self.recorder
+                && self.rules.messages.get(outgoing.message.message_type).is_some()
+            {
+                recorder.note_message(&outgoing);
+            }
             observer.observe(Output::Message(outgoing));
         }
     }
@@ -245,6 +279,25 @@ impl<I: Input> Simulation<I> {
     /// Asks the rules whether someone may log in. The error is their reason.
     pub(crate) fn admits(&self, login: &Login) -> Result<(), String> {
         self.rules.hooks.admit.iter().try_for_each(|hook| hook(&self.referee, &Applicant(login)))
+    }
+
+    /// Puts the question to the rules' slow gate, if they have one.
+    pub(crate) fn ask_about(&self, login: &Login) -> Option<Question> {
+        Some(Question::ask(self.rules.hooks.admit_later.as_ref()?, &self.referee, login))
+    }
+
+    /// The player whom a login would take over.
+    pub(crate) fn known_as(&self, login: &Login) -> Option<PlayerId> {
+        self.referee.players.known_as(login)
+    }
+
+    /// It changes whenever a player's name or local seats may have.
+    pub(crate) fn players_revision(&self) -> u64 {
+        self.referee.players.revision()
+    }
+
+    pub(crate) fn awake_cells(&self) -> impl Iterator<Item = Cell> {
+        self.referee.round.awake_cells()
     }
 
     pub(crate) fn wants_reset(&self) -> bool {
@@ -291,7 +344,7 @@ impl<I: Input> Simulation<I> {
     }
 
     fn reset_if_asked(&mut self) {
-        let Self { rules, referee, phases } = self;
+        let Self { rules, referee, phases, .. } = self;
         let Some(prepare) = referee.round.begin_next() else { return };
         let players: Vec<_> = referee.players().collect();
         for &player in &players {

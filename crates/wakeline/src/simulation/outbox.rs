@@ -22,10 +22,10 @@ pub enum SendError {
     /// The actor does not exist, or has no position.
     #[error("the actor has no position for a message to be near")]
     Nowhere,
-    /// It takes more than 1 MiB and 1 KiB; or 900 bytes if it is unreliable, 512 as a command, or 256 as a greeting.
+    /// It takes more than 1 MiB and 1 KiB; or 900 bytes if it is unreliable, 512 as a command or a redirect's address, or 4,352 as a greeting.
     /// A [`Warning`](crate::Warning) gives its type and its size.
     #[error(
-        "the message is too large: the limit is 1,049,600 bytes, or 900 if it is unreliable, 512 for a command and 256 for a greeting"
+        "the message is too large: the limit is 1,049,600 bytes, or 900 if it is unreliable, 512 for a command or an address, and 4,352 for a greeting"
     )]
     TooLarge,
     /// A server has 4,096 messages or 64 MiB for this frame, or a client has 8 MiB or 256 commands waiting.

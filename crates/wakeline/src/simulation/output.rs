@@ -1,7 +1,7 @@
 //! All that a simulation tells the outside, as one type. It is everything that a client cannot work out for itself,
 //! and everything that the rules ask of the server.
 
-use super::outbox::Outgoing;
+use super::{Simulation, outbox::Outgoing};
 use crate::{
     grid::Cell,
     ids::{KindId, NetId, PlayerId},
@@ -9,6 +9,7 @@ use crate::{
     replication::{
         audience::Clearances, cause::Origin, held_input::Held, message::Effect, tracking::Half,
     },
+    stored::tape::Recording,
     wire::BitWriter,
     world::{ActorId, World},
 };
@@ -101,4 +102,14 @@ pub(crate) trait Observer<I> {
 impl<I> Observer<I> for () {
     #[inline]
     fn observe(&mut self, _: Output<'_, I>) {}
+}
+
+/// A simulation holds its recorder by this, so that a game which records nothing builds none.
+pub(crate) trait Recorder<I>: Send {
+    /// Runs the simulation's phases, and listens in.
+    fn run_tick(&mut self, simulation: &mut Simulation<I>, observer: &mut dyn Observer<I>);
+
+    fn note_message(&mut self, outgoing: &Outgoing);
+
+    fn recording(&mut self) -> &mut Recording;
 }

@@ -98,6 +98,15 @@ impl Outlook {
         self.eye.at = Some(at.into());
     }
 
+    pub(super) fn set_eye(&mut self, eye: Eye) {
+        self.eye = eye;
+    }
+
+    /// All that does not follow from the local seats.
+    pub(super) fn places(&self) -> (Eye, &[Viewpoint]) {
+        (self.eye, self.more.as_ref().map_or(&[], |more| &more.viewpoints))
+    }
+
     /// Moves the viewpoints to where their actors are.
     #[inline]
     pub(super) fn follow(&mut self, locator: &Locator, world: &World) {

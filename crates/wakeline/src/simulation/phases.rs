@@ -47,6 +47,19 @@ impl Phases {
         &self.history
     }
 
+    pub(super) fn history_mut(&mut self) -> &mut History {
+        &mut self.history
+    }
+
+    pub(super) fn has_commands(&self) -> bool {
+        !self.commands.is_empty()
+    }
+
+    /// Takes what has changed in the world as known to all.
+    pub(super) fn flush_unobserved<I>(&mut self, referee: &mut Referee<I>) {
+        self.flush(Half::BeforeStep, referee, &mut ());
+    }
+
     pub(super) fn forget_history(&mut self) {
         self.history.clear();
     }

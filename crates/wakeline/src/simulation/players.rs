@@ -1,11 +1,16 @@
 //! The one record of who is in the game: what each player controls, which groups they are in, and where they look from.
 
-use std::{collections::BTreeSet, mem, num::NonZeroU32};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+    num::NonZeroU32,
+    time::Duration,
+};
 
 use rustc_hash::FxHashMap;
 
 use super::{
-    incoming::Login,
+    incoming::{Identity, Login},
     interact::Side,
     output::Caused,
     perspective::{Outlook, Perspective, Viewpoint},
@@ -16,7 +21,13 @@ use crate::{
     limits::MAX_LOCAL_SEATS,
     math::Point,
     replication::{audience::Clearances, cause::Maker, moment::Lag},
-    world::{ActorId, World, location::Location, locator::Locator, owner::OwnedBy},
+    wire::Wire,
+    world::{
+        ActorId, World,
+        location::{Eye, Location},
+        locator::Locator,
+        owner::OwnedBy,
+    },
 };
 
 /// The server reads this for every player in every frame, so what it does not need then is boxed.
@@ -25,13 +36,15 @@ pub(super) struct Player {
     pub(super) is_admin: bool,
     pub(super) is_away: bool,
     pub(super) link_limit: Option<NonZeroU32>,
+    /// In microseconds.
+    pub(super) round_trip: Option<NonZeroU32>,
     pub(super) groups: Box<[Group]>,
     pub(super) outlook: Outlook,
     pub(super) lag: Lag,
 }
 
 /// The group whose players get an actor's group-only elements.
-#[derive(Clone)]
+#[derive(Wire, Clone)]
 pub(crate) struct Membership(Group);
 
 pub(super) struct Players {
@@ -40,7 +53,11 @@ pub(super) struct Players {
     order: BTreeSet<PlayerId>,
     /// The reverse of each player's local seats.
     of_actor: FxHashMap<ActorId, PlayerId>,
+    /// Not hashed, because clients choose the keys.
+    of_identity: BTreeMap<Identity, PlayerId>,
     next: PlayerId,
+    /// Rises whenever a name or a local seat may have changed.
+    revision: u64,
     /// The players whose actors, groups, viewpoints or rights may have changed since the last flush.
     changed: Vec<PlayerId>,
     /// The actors whose group, controller or owner may have changed since the world's changes were last flushed.
@@ -57,7 +74,9 @@ impl Players {
             all: Roster::new(),
             order: BTreeSet::new(),
             of_actor: FxHashMap::default(),
+            of_identity: BTreeMap::new(),
             next: PlayerId::FIRST,
+            revision: 0,
             changed: Vec::new(),
             regrouped: Vec::new(),
             kicked: Vec::new(),
@@ -68,6 +87,20 @@ impl Players {
 
     pub(super) fn next_id(&self) -> PlayerId {
         self.next
+    }
+
+    /// Passes over the ids of players who had left a world before it was saved.
+    pub(super) fn skip_to(&mut self, next: PlayerId) {
+        self.next = self.next.max(next);
+    }
+
+    pub(super) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The player whom a login would take over.
+    pub(super) fn known_as(&self, login: &Login) -> Option<PlayerId> {
+        self.of_identity.get(&login.identity()?).copied()
     }
 
     pub(super) fn ids(&self) -> impl ExactSizeIterator<Item = PlayerId> {
@@ -87,12 +120,15 @@ impl Players {
     pub(super) fn add(&mut self, id: PlayerId, login: Box<Login>) {
         assert_eq!(id, self.next, "players join in the order of their ids");
         self.next = id.next();
+        self.revision += 1;
+        self.of_identity.extend(login.identity().map(|identity| (identity, id)));
         let is_admin = login.is_admin;
         let player = Player {
             login,
             is_admin,
             is_away: false,
             link_limit: None,
+            round_trip: None,
             groups: Box::default(),
             outlook: Outlook::default(),
             lag: Lag::default(),
@@ -111,6 +147,7 @@ impl Players {
             player.login = login;
             player.is_away = false;
             player.link_limit = None;
+            player.round_trip = None;
             player.lag = Lag::default();
         }
     }
@@ -118,7 +155,10 @@ impl Players {
     /// For a player who controls nothing.
     pub(super) fn remove(&mut self, id: PlayerId) {
         self.order.remove(&id);
-        self.all.remove(id);
+        self.revision += 1;
+        if let Some(identity) = self.all.remove(id).and_then(|player| player.login.identity()) {
+            self.of_identity.remove(&identity);
+        }
     }
 
     /// Puts an actor in one of a player's local seats, and takes it out of any other. Returns the actor that was there.
@@ -199,6 +239,19 @@ impl Players {
         }
     }
 
+    pub(super) fn set_round_trip(&mut self, id: PlayerId, round_trip: Duration) {
+        if let Some(player) = self.all.get_mut(id) {
+            player.round_trip =
+                NonZeroU32::new(round_trip.as_micros().clamp(1, u32::MAX.into()) as u32);
+        }
+    }
+
+    pub(super) fn set_eye(&mut self, id: PlayerId, eye: Eye) {
+        if let Some(player) = self.change(id) {
+            player.outlook.set_eye(eye);
+        }
+    }
+
     pub(super) fn set_lag(&mut self, id: PlayerId, lag: Lag) {
         if let Some(player) = self.all.get_mut(id) {
             player.lag = lag;
@@ -255,6 +308,14 @@ impl Players {
         self.regrouped.push(actor);
     }
 
+    /// Notes that these actors have come from a file, with their groups and owners.
+    pub(super) fn regroup(&mut self, world: &World, actors: &[ActorId]) {
+        let has_clearance = |&&actor: &&ActorId| {
+            world.get::<Membership>(actor).is_some() || world.owner(actor).is_some()
+        };
+        self.regrouped.extend(actors.iter().filter(has_clearance));
+    }
+
     /// The clearances that give an actor's secrets.
     pub(super) fn clearances(&self, world: &World, actor: ActorId) -> Clearances {
         Clearances {
@@ -275,6 +336,10 @@ impl Players {
         }
     }
 
+    pub(super) fn kick_of(&self, id: PlayerId) -> Option<&str> {
+        self.kicked.iter().find(|(kicked, _)| *kicked == id).map(|(_, reason)| reason.as_str())
+    }
+
     pub(super) fn take_kicked(&mut self) -> Vec<(PlayerId, String)> {
         mem::take(&mut self.kicked)
     }
@@ -293,6 +358,7 @@ impl Players {
 
     fn change(&mut self, id: PlayerId) -> Option<&mut Player> {
         let player = self.all.get_mut(id)?;
+        self.revision += 1;
         self.changed.push(id);
         Some(player)
     }

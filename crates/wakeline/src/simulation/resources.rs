@@ -62,6 +62,18 @@ impl Resources {
         self.0[index].1 = Some(value);
     }
 
+    pub(super) fn erased(&self, type_id: TypeId) -> &dyn Any {
+        let slot =
+            self.0.iter().find(|(of, _)| *of == type_id).and_then(|(_, value)| value.as_deref());
+        slot.expect("nothing is lent between ticks")
+    }
+
+    pub(super) fn replace(&mut self, type_id: TypeId, value: Value) {
+        if let Some((_, slot)) = self.0.iter_mut().find(|(of, _)| *of == type_id) {
+            *slot = Some(value);
+        }
+    }
+
     #[track_caller]
     fn index<T: 'static>(&self) -> usize {
         let Some(index) = self.0.iter().position(|(of, _)| *of == TypeId::of::<T>()) else {

@@ -13,6 +13,8 @@ pub(super) struct Round<I> {
     /// Whether the start hooks are running, so that no client has any of this world.
     is_starting: bool,
     edited_chunks: BTreeSet<Cell>,
+    /// Those whose wake hooks have run, and whose sleep hooks have not.
+    awake_cells: BTreeSet<Cell>,
     /// The seed of the round that the rules have asked for, and what prepares it.
     next: Option<(u64, Deferred<I>)>,
 }
@@ -26,6 +28,24 @@ impl<I> Round<I> {
             random: Random::new(seed).keyed(u64::MAX),
             is_starting: true,
             edited_chunks: BTreeSet::new(),
+            awake_cells: BTreeSet::new(),
+            next: None,
+        }
+    }
+
+    pub(super) fn loaded(
+        (tick, resets, seed): (u64, u32, u64),
+        random: Random,
+        [edited_chunks, awake_cells]: [BTreeSet<Cell>; 2],
+    ) -> Self {
+        Self {
+            tick,
+            resets,
+            seed,
+            random,
+            is_starting: false,
+            edited_chunks,
+            awake_cells,
             next: None,
         }
     }
@@ -65,6 +85,23 @@ impl<I> Round<I> {
 
     pub(super) fn take_edited_chunks(&mut self) -> Vec<Cell> {
         mem::take(&mut self.edited_chunks).into_iter().collect()
+    }
+
+    pub(super) fn edited_chunks(&self) -> impl Iterator<Item = Cell> {
+        self.edited_chunks.iter().copied()
+    }
+
+    /// Says whether it is news. A cell of a loaded world can be awake before anyone sees it.
+    pub(super) fn wake(&mut self, cell: Cell) -> bool {
+        self.awake_cells.insert(cell)
+    }
+
+    pub(super) fn sleep(&mut self, cell: Cell) {
+        self.awake_cells.remove(&cell);
+    }
+
+    pub(super) fn awake_cells(&self) -> impl Iterator<Item = Cell> {
+        self.awake_cells.iter().copied()
     }
 
     pub(super) fn ask_for_next(&mut self, seed: u64, prepare: Deferred<I>) {

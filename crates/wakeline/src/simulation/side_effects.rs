@@ -135,6 +135,10 @@ impl<I> SideEffects<I> {
         world.plan_edit::<G>(at, radius, edit, &mut self.edits)
     }
 
+    pub(super) fn has_edits(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
     pub(crate) fn take_edits(&mut self) -> impl Iterator<Item = Edit> {
         self.edits.drain(..)
     }

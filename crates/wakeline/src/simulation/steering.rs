@@ -26,6 +26,10 @@ impl<I: Input> Steering<I> {
         self.next.actors()
     }
 
+    pub(super) fn next(&self) -> impl Iterator<Item = (ActorId, &I)> {
+        self.waiting().iter().copied().zip(self.next.values())
+    }
+
     pub(super) fn begin_tick(
         &mut self,
         world: &mut World,

@@ -43,6 +43,7 @@ pub(crate) use reader::unzigzag;
 pub use reader::{BitReader, DecodeError};
 pub use schema::{Field, Schema, SchemaRef, Variant};
 pub use value::Value;
+pub(crate) use value::integer;
 pub use wakeline_derive::Wire;
 pub use writer::BitWriter;
 pub(crate) use writer::{Renames, bit_width, zigzag};

@@ -89,6 +89,10 @@ impl SchemaRef {
         Self { rust_name: type_name::<T>(), make: T::schema }
     }
 
+    pub(crate) fn rust_name(&self) -> &'static str {
+        self.rust_name
+    }
+
     /// The schema referred to.
     pub fn get(&self) -> Schema {
         (self.make)()

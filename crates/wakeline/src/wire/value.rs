@@ -39,7 +39,7 @@ pub enum Value {
 }
 
 /// An integer type's bounds, and its width unless it is a varint. In a slice, plain ones have their full width.
-fn integer(name: &str, in_slice: bool) -> Option<(i128, i128, Option<u32>)> {
+pub(crate) fn integer(name: &str, in_slice: bool) -> Option<(i128, i128, Option<u32>)> {
     let (is_signed, size) =
         match name.strip_prefix("NonZero").unwrap_or(name).split_at_checked(1)? {
             ("u" | "U", size) => (false, size),

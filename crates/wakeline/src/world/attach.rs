@@ -132,6 +132,23 @@ impl World {
         self.get(actor).map(|&Parent(parent)| parent)
     }
 
+    /// Call it once parents have been read from a file. It gives nothing unless each exists, and none is too deep.
+    pub(crate) fn check_parents(&mut self) -> Option<()> {
+        if !self.locator()?.has_attaching() {
+            return Some(());
+        }
+        for (child, _) in self.iter::<Parent>() {
+            let mut root = child;
+            for _ in 0..MAX_ATTACH_DEPTH {
+                root = self.parent_id(root).map_or(Some(root), |parent| self.resolve(parent))?;
+            }
+            self.parent_id(root).is_none().then_some(())?;
+        }
+        self.net.as_mut()?.children = None;
+        self.index_children();
+        Some(())
+    }
+
     /// Call it before [`children`](Self::children), on a world that has been copied into.
     pub(crate) fn index_children(&mut self) {
         self.children_mut();

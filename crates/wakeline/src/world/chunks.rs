@@ -197,7 +197,24 @@ impl Chunks {
     pub(crate) fn unpack(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {
         let bytes =
             decompress_to_vec_with_limit(packed, MAX_CHUNK_BYTES).or(Err(DecodeError::Invalid))?;
-        let value = (self.layout().ok_or(DecodeError::Invalid)?.decode)(&bytes)?;
+        self.set_encoded(cell, Some(&bytes))
+    }
+
+    pub(crate) fn encoded(&self, cell: Cell) -> Option<Vec<u8>> {
+        Some((self.layout()?.encode)(&self.get(cell)?.value))
+    }
+
+    /// With none, the chunk is untouched again.
+    pub(crate) fn set_encoded(
+        &mut self,
+        cell: Cell,
+        bytes: Option<&[u8]>,
+    ) -> Result<(), DecodeError> {
+        let Some(bytes) = bytes else {
+            self.retain(|other| other != cell);
+            return Ok(());
+        };
+        let value = (self.layout().ok_or(DecodeError::Invalid)?.decode)(bytes)?;
         if self.set(cell, value) { Ok(()) } else { Err(DecodeError::Invalid) }
     }
 

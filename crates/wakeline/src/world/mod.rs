@@ -1,6 +1,7 @@
 //! Stores actors so that a handle stays valid while others come and go, and all elements of one type lie together.
 
 mod actor_map;
+mod arrangement;
 pub(crate) mod attach;
 mod chunks;
 mod column;

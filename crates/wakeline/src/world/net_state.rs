@@ -232,6 +232,12 @@ impl World {
             }
             None => self.add_record(),
         };
+        self.register(actor, net_id);
+        actor
+    }
+
+    #[inline]
+    pub(super) fn register(&mut self, actor: ActorId, net_id: NetId) {
         let net = self.net.as_mut().expect(NETWORKED);
         net.actor_of.insert(net_id, actor);
         net.net_ids.resize(net.net_ids.len().max(actor.0.slot() + 1), net_id);
@@ -239,7 +245,14 @@ impl World {
         if let Some(journal) = self.journal() {
             journal.spawned.push(actor);
         }
-        actor
+    }
+
+    pub(crate) fn last_issued(&self) -> NetId {
+        self.net.as_ref().expect(NETWORKED).last_issued
+    }
+
+    pub(crate) fn set_last_issued(&mut self, net_id: NetId) {
+        self.net.as_mut().expect(NETWORKED).last_issued = net_id;
     }
 
     #[inline]

@@ -12,8 +12,11 @@ const LOST_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_FRAME: Duration = Duration::from_secs(1);
 
 pub(super) enum Handshake {
-    Hello,
-    Resume { login: u64 },
+    /// With how many went before it.
+    Hello(usize),
+    Resume {
+        login: u64,
+    },
 }
 
 #[derive(Default)]
@@ -21,6 +24,7 @@ pub(super) struct Login {
     welcome: Option<Welcome>,
     silence: Duration,
     first_hello: Option<Duration>,
+    hellos: usize,
     last_handshake: Option<Duration>,
 }
 
@@ -51,10 +55,15 @@ impl Login {
         self.welcome.is_some() && !self.is_lost()
     }
 
-    /// The handshake to send now, if one is due.
-    pub(super) fn handshake(&mut self, now: Duration) -> Option<Handshake> {
+    /// The handshake to send now, if one is due. A hello takes so many `datagrams`, which go at once the first time.
+    pub(super) fn handshake(
+        &mut self,
+        now: Duration,
+        datagrams: impl FnOnce() -> usize,
+    ) -> Option<Handshake> {
         let (handshake, interval) = match self.welcome {
-            None => (Handshake::Hello, HELLO_INTERVAL),
+            None if self.hellos < datagrams() => (Handshake::Hello(self.hellos), Duration::ZERO),
+            None => (Handshake::Hello(self.hellos), HELLO_INTERVAL),
             Some(Welcome { login, .. }) if self.silence > RESUME_AFTER => {
                 (Handshake::Resume { login }, RESUME_INTERVAL)
             }
@@ -63,6 +72,7 @@ impl Login {
         if self.last_handshake.is_some_and(|last| now < last + interval) {
             return None;
         }
+        self.hellos += 1;
         self.first_hello.get_or_insert(now);
         self.last_handshake = Some(now);
         Some(handshake)

@@ -167,8 +167,10 @@ impl<I: Input> Connection<I> {
         }
         self.writer.clear();
         let mut has_packet = false;
-        match self.login.handshake(self.now) {
-            Some(Handshake::Hello) if !self.is_closing => self.hello.write(&mut self.writer),
+        match self.login.handshake(self.now, || self.hello.datagrams()) {
+            Some(Handshake::Hello(number)) if !self.is_closing => {
+                self.hello.write(number, &mut self.writer)
+            }
             Some(Handshake::Resume { login }) => {
                 self.uplink.resume(self.hello.key, login).write(&mut self.writer)
             }

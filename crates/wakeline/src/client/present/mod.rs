@@ -58,6 +58,13 @@ impl<I: Input> Presentation<I> {
         }
     }
 
+    /// Goes on from the presentation of another world, whose actors all leave the view.
+    pub(super) fn take_over_from(&mut self, before: Self) {
+        self.input_delay.wanted = before.input_delay.wanted;
+        self.presence =
+            before.presence.end(before.picture.iter().flat_map(|picture| picture.shown().actors()));
+    }
+
     pub(super) fn moment(&self) -> Option<Moment> {
         self.moment
     }

@@ -27,6 +27,14 @@ impl Presence {
         self.events.pop_front()
     }
 
+    /// A new account, which begins with the news that the actors of the last view have left.
+    pub(super) fn end(mut self, shown: impl Iterator<Item = ActorId>) -> Self {
+        for actor in shown {
+            push_bounded(&mut self.events, MAX_EVENTS, ActorEvent::Went(actor, Reason::LeftView));
+        }
+        Self { events: self.events, ..Self::default() }
+    }
+
     pub(super) fn note(&mut self, event: ActorEvent) {
         match event {
             _ if !self.has_shown => {}

@@ -29,6 +29,14 @@ pub struct View<'a> {
     space: Option<Space>,
 }
 
+/// Whose view it is, and of which world.
+pub(crate) struct Vantage {
+    pub(crate) controlled: Controlled<ActorId>,
+    pub(crate) player: Option<PlayerId>,
+    pub(crate) seed: u64,
+    pub(crate) resets: u32,
+}
+
 impl<'a> View<'a> {
     pub(in crate::client) fn new<I: Input>(
         world: &'a World,
@@ -37,15 +45,22 @@ impl<'a> View<'a> {
         space: Option<Space>,
     ) -> Self {
         let standing = replica.standing();
-        Self {
-            world,
+        let vantage = Vantage {
             controlled: replica.controlled(),
             player: standing.player,
-            tick,
             seed: replica.seed(),
             resets: standing.resets,
-            space,
-        }
+        };
+        Self::from_vantage(world, tick, vantage, space)
+    }
+
+    pub(crate) fn from_vantage(
+        world: &'a World,
+        tick: u64,
+        Vantage { controlled, player, seed, resets }: Vantage,
+        space: Option<Space>,
+    ) -> Self {
+        Self { world, controlled, player, tick, seed, resets, space }
     }
 }
 

@@ -148,6 +148,7 @@ impl<I: Input> Confirmed<I> {
             for edit in script.edits_at(tick) {
                 if edit.is_first || self.world.chunks.get(edit.cell).is_some() {
                     self.world.chunks.apply_to(edit.cell, &edit.bytes, self.seed);
+                    sink.edited(edit.cell, &edit.bytes);
                 }
             }
             for actor in self.steered.drain(..) {

@@ -4,6 +4,7 @@
 use super::loose::LooseActors;
 use crate::{
     client::actor_event::ActorEvent,
+    grid::Cell,
     ids::NetId,
     protocol::{counter::Low, frame::ops::Spawn},
     replication::message::Effect,
@@ -25,6 +26,9 @@ pub(in crate::client) trait Sink {
 
     /// An effect of a confirmed tick.
     fn effect(&mut self, effect: Effect, tick: u64);
+
+    /// An edit has been applied to a chunk, in the tick that is next confirmed.
+    fn edited(&mut self, chunk: Cell, edit: &[u8]);
 
     /// The server applied the change of input with this number in `tick`.
     fn pressed(&mut self, number: Low<12>, tick: u64);

@@ -9,15 +9,19 @@ use crate::{
     protocol::disconnect::Disconnect,
     replication::fingerprint::Fingerprint,
     text::plain_text,
-    wire::{BitReader, BitWriter, DecodeError, Wire},
+    wire::{self, BitReader, BitWriter, DecodeError, Wire},
 };
 
 /// Rises whenever the bits change.
 const VERSION: u32 = 4;
+/// Stands in for the version before a part of a long hello, so that a build with no parts refuses it clearly.
+const VERSION_OF_PARTS: u32 = VERSION + (1 << 16);
+const PART_BYTES: usize = 900;
+const MAX_PARTS: usize = 6;
 /// Either end gives up on a login that takes longer.
 pub(crate) const JOIN_TIMEOUT: Duration = Duration::from_secs(15);
 
-#[derive(Wire)]
+#[derive(Wire, Clone)]
 pub(crate) struct Hello {
     pub(crate) fingerprint: Fingerprint,
     #[wire(max_len = MAX_NAME_BYTES)]
@@ -27,19 +31,63 @@ pub(crate) struct Hello {
     pub(crate) key: Option<PlayerKey>,
 }
 
+/// One datagram's share of a hello that is too long for one.
+#[derive(Wire)]
+pub(crate) struct HelloPart {
+    index: u8,
+    count: u8,
+    #[wire(max_len = PART_BYTES)]
+    bytes: Vec<u8>,
+}
+
+/// What follows [`Up::Hello`].
+pub(crate) enum Opening {
+    Whole(Hello),
+    Part(HelloPart),
+    OtherProtocol,
+}
+
+/// The parts that have come.
+#[derive(Default)]
+pub(crate) struct PartialHello([Option<Vec<u8>>; MAX_PARTS]);
+
 impl Hello {
-    pub(crate) fn write(&self, writer: &mut BitWriter) {
-        Up::Hello.write(writer);
-        VERSION.encode(writer);
-        self.encode(writer);
+    pub(crate) fn datagrams(&self) -> usize {
+        wire::to_bytes(self).len().div_ceil(PART_BYTES)
     }
 
-    /// Gives nothing for another version of the protocol.
-    pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<Option<Self>, DecodeError> {
-        if u32::decode(reader)? != VERSION {
-            return Ok(None);
+    /// Writes a datagram. As their `number` rises, they go round the parts.
+    pub(crate) fn write(&self, number: usize, writer: &mut BitWriter) {
+        Up::Hello.write(writer);
+        let whole = wire::to_bytes(self);
+        let parts = Vec::from_iter(whole.chunks(PART_BYTES));
+        if parts.len() == 1 {
+            VERSION.encode(writer);
+            return self.encode(writer);
         }
-        Self::decode(reader).map(Some)
+        let index = number % parts.len();
+        VERSION_OF_PARTS.encode(writer);
+        HelloPart { index: index as u8, count: parts.len() as u8, bytes: parts[index].into() }
+            .encode(writer);
+    }
+}
+
+impl Opening {
+    pub(crate) fn read(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        match u32::decode(reader)? {
+            VERSION => Hello::decode(reader).map(Self::Whole),
+            VERSION_OF_PARTS => HelloPart::decode(reader).map(Self::Part),
+            _ => Ok(Self::OtherProtocol),
+        }
+    }
+}
+
+impl PartialHello {
+    /// Gives the encoding of the hello once it has all the parts.
+    pub(crate) fn add(&mut self, HelloPart { index, count, bytes }: HelloPart) -> Option<Vec<u8>> {
+        let parts = self.0.get_mut(..count.into())?;
+        *parts.get_mut(usize::from(index))? = Some(bytes);
+        Some(parts.iter().map(Option::as_deref).collect::<Option<Vec<_>>>()?.concat())
     }
 }
 

@@ -11,7 +11,7 @@ unary! {
     /// What a datagram from a client holds.
     Up {
         Play,
-        /// The protocol's version follows, and if it is this one a [`Hello`](handshake::Hello).
+        /// The protocol's version follows, and if it is this one a [`Hello`](handshake::Hello) or a part of one.
         Hello,
         /// A packet of the message channel.
         Channel,

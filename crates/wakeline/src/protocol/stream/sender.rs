@@ -132,6 +132,8 @@ pub(crate) struct FrameSender {
     /// The client is known to have every frame up to this tick, or to have had a fresh one since.
     confirmed_tick: u64,
     round_trip: Duration,
+    /// The least trip since it was last taken, in microseconds.
+    least_trip: u32,
     loss: Loss,
     /// The mean size of a frame, lately.
     usual_bytes: f32,
@@ -155,6 +157,7 @@ impl FrameSender {
             last_progress: 0,
             confirmed_tick: 0,
             round_trip: Duration::from_millis(200),
+            least_trip: u32::MAX,
             loss: Loss::None,
             usual_bytes: 0.0,
             has_gap: false,
@@ -322,6 +325,7 @@ impl FrameSender {
             if !had_gap {
                 let trip = newest.first_sent.until(now).min(MAX_SILENCE);
                 self.round_trip = if is_first { trip } else { (self.round_trip * 7 + trip) / 8 };
+                self.least_trip = self.least_trip.min(trip.as_micros() as u32);
             }
         }
         self.first += arrived as u64;
@@ -336,6 +340,11 @@ impl FrameSender {
                 segment.is_acked |= later >> bit & 1 == 1;
             }
         }
+    }
+
+    pub(crate) fn take_least_trip(&mut self) -> Option<Duration> {
+        let least = std::mem::replace(&mut self.least_trip, u32::MAX);
+        (least < u32::MAX).then(|| Duration::from_micros(least.into()))
     }
 
     /// How old the newest segment that a client had was when its `ack` came, as far as the queue tells. It must be

@@ -1,6 +1,7 @@
 //! The server's end of each client's connection: its login, the inputs that come up, the frames that go down, and its
 //! messages. It knows nothing of what a frame holds.
 
+pub(super) mod applicants;
 pub(super) mod channels;
 pub(super) mod closings;
 pub(super) mod downlink;
@@ -10,7 +11,6 @@ pub(super) mod uplink;
 pub(super) mod uplinks;
 
 use std::{
-    collections::BTreeMap,
     mem,
     ops::{Index, IndexMut},
 };
@@ -44,14 +44,13 @@ impl Connection {
     }
 }
 
-/// Every client that is logged in. A peer, a player and a key each have at most one.
+/// Every client that is logged in. A peer and a player each have at most one.
 #[derive(Default)]
 pub(super) struct Connections {
     all: StableVec<Connection>,
     by_peer: FxHashMap<PeerId, Id>,
     by_player: FxHashMap<PlayerId, Id>,
-    /// Not hashed, because clients choose the keys.
-    by_key: BTreeMap<PlayerKey, Id>,
+    by_login: FxHashMap<u64, Id>,
     logins: u64,
 }
 
@@ -82,10 +81,6 @@ impl Connections {
         self.by_player.get(&player).copied()
     }
 
-    pub(super) fn with_key(&self, key: PlayerKey) -> Option<Id> {
-        self.by_key.get(&key).copied()
-    }
-
     pub(super) fn insert(&mut self, peer: PeerId, player: PlayerId, key: Option<PlayerKey>) -> Id {
         self.logins += 1;
         let id = self.all.insert(Connection {
@@ -97,9 +92,9 @@ impl Connections {
         let earlier = [
             self.by_peer.insert(peer, id),
             self.by_player.insert(player, id),
-            key.and_then(|key| self.by_key.insert(key, id)),
+            self.by_login.insert(self.logins, id),
         ];
-        assert_eq!(earlier, [None; 3], "a peer, a player and a key each have one connection");
+        assert_eq!(earlier, [None; 3], "a peer and a player each have one connection");
         id
     }
 
@@ -107,9 +102,7 @@ impl Connections {
         let connection = self.all.remove(id).expect("a connection ends once");
         self.by_peer.remove(&connection.peer());
         self.by_player.remove(&connection.player);
-        if let Some(key) = connection.key {
-            self.by_key.remove(&key);
-        }
+        self.by_login.remove(&connection.login);
         connection
     }
 
@@ -121,10 +114,10 @@ impl Connections {
         login: u64,
     ) -> Option<Id> {
         let id = match key {
-            Some(key) => self.with_key(key),
+            Some(_) => self.by_login.get(&login).copied(),
             None => self.at_peer(peer),
         };
-        id.filter(|&id| self.all[id].login == login)
+        id.filter(|&id| (self.all[id].login, self.all[id].key) == (login, key))
     }
 
     /// Moves a connection to a peer that has none, and gives the peer that it was at.

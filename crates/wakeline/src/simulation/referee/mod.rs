@@ -1,6 +1,7 @@
 //! The last phase of a tick, in which the server decides what only it may. [`Referee`] is the face that a game sees
 //! of the simulation's parts, and keeps no state of its own.
 
+mod logins;
 mod messages;
 mod players;
 
@@ -48,7 +49,7 @@ pub struct Referee<I> {
     pub(super) side_effects: SideEffects<I>,
     pub(super) finder: Finder,
     pub(super) outbox: Outbox,
-    resources: Resources,
+    pub(super) resources: Resources,
 }
 
 impl<I: Input> Referee<I> {

@@ -2,14 +2,13 @@
 
 use super::Referee;
 use crate::{
-    ids::{Group, PlayerId, PlayerKey},
+    ids::{Group, PlayerId},
     input::Input,
     limits::{LimitError, MAX_GROUPS, MAX_REASON_BYTES, MAX_VIEWPOINTS},
     math::Point,
     replication::audience::Audience,
     simulation::perspective::Viewpoint,
     text::plain_text,
-    wire::{self, Wire},
     world::{ActorId, Element},
 };
 
@@ -17,32 +16,6 @@ impl<I: Input> Referee<I> {
     /// Everyone in the game, in the order in which they joined.
     pub fn players(&self) -> impl ExactSizeIterator<Item = PlayerId> {
         self.players.ids()
-    }
-
-    /// The name that a player chose: at most 32 bytes of plain text. It is empty for one who has left.
-    pub fn name(&self, player: PlayerId) -> &str {
-        self.players.get(player).map_or("", |player| &player.login.name)
-    }
-
-    /// What a player's client gave to [`Client::set_greeting`](crate::Client::set_greeting), if that reads as an `M`.
-    pub fn greeting<M: Wire>(&self, player: PlayerId) -> Option<M> {
-        wire::from_bytes(&self.players.get(player)?.login.greeting).ok()
-    }
-
-    /// What a player's client gave to [`Client::set_key`](crate::Client::set_key). It is a secret: store only a hash of it.
-    pub fn key(&self, player: PlayerId) -> Option<PlayerKey> {
-        self.players.get(player)?.login.key
-    }
-
-    /// Whether a player has been silent for 3 seconds. They stay in the game for the server's [`grace`](crate::ServerConfig::grace).
-    pub fn is_away(&self, player: PlayerId) -> bool {
-        self.players.get(player).is_some_and(|player| player.is_away)
-    }
-
-    /// About how many bytes a second a player is sent, with all headers, if their link cannot carry more. It gives
-    /// nothing while the link keeps up. The player's client reports it, so a cheat can claim any.
-    pub fn link_limit(&self, player: PlayerId) -> Option<u32> {
-        Some(self.players.get(player)?.link_limit?.get())
     }
 
     /// The group that a player is in, or the first of several.
@@ -210,6 +183,19 @@ impl<I: Input> Referee<I> {
         for seat in 0..self.rules.local_seats {
             self.seat(player, seat, None);
         }
+    }
+
+    /// The actors that a player controls or owns, and that no other player does, oldest first.
+    pub(in crate::simulation) fn actors_only_of(&self, player: PlayerId) -> Vec<ActorId> {
+        let controlled =
+            (0..self.rules.local_seats).filter_map(|seat| self.actor_in_seat(player, seat));
+        let is_theirs = |&actor: &ActorId| {
+            [self.player_of(actor), self.owner(actor)].iter().flatten().all(|&it| it == player)
+        };
+        let mut actors = Vec::from_iter(controlled.chain(self.owned_by(player)).filter(is_theirs));
+        actors.sort_unstable_by_key(|&actor| self.net_id(actor));
+        actors.dedup();
+        actors
     }
 
     /// Destroys what is the player's alone.

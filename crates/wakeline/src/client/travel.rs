@@ -1,0 +1,28 @@
+//! Takes a client from one server to the next, when the first has sent its player on.
+
+use std::mem;
+
+use super::Client;
+use crate::{input::Input, protocol::packet::handshake::Hello};
+
+impl<I: Input> Client<I> {
+    /// The address that the server has [sent the player on](crate::Referee::redirect) to, if it has. That server then
+    /// [ends](Self::ended) the connection.
+    pub fn redirect(&self) -> Option<&str> {
+        self.redirect.as_ref().map(|redirect| redirect.address.as_str())
+    }
+
+    /// Starts over as a client that has yet to join, with the [redirect](Self::redirect)'s ticket as its greeting. Its carrier
+    /// then connects it to the new address. `wakeline-net` does all that by itself. With no redirect it does nothing.
+    ///
+    /// Every actor leaves the view, a recording ends, and the [counts](Self::stats) start again. The messages that have yet to be taken stay.
+    pub fn follow_redirect(&mut self) {
+        let Some(redirect) = self.redirect.take() else { return };
+        let hello = Hello { greeting: redirect.ticket, ..self.connection.hello.clone() };
+        let before = mem::replace(self, Self::greeting_with(self.rules.clone(), hello));
+        let Self { presentation, mut inbox, is_light, warnings, .. } = before;
+        inbox.reach(u64::MAX, |_| None);
+        self.presentation.take_over_from(presentation);
+        (self.inbox, self.is_light, self.warnings) = (inbox, is_light, warnings);
+    }
+}

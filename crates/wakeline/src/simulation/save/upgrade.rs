@@ -1,0 +1,165 @@
+//! Brings what a save holds to the names and the shapes of today's rules, or says all that stands in the way.
+
+use std::{collections::BTreeSet, mem};
+
+use super::{
+    catalog::Catalog,
+    file::{Column, MAX_ACTORS, MAX_COUNTER, SavedWorld},
+};
+use crate::{
+    rules::{rulebook::Rulebook, saving::Saving},
+    stored::{
+        error::FileError,
+        fit::{Fitter, NewIds},
+        shape::Shape,
+    },
+    text::plain_text,
+};
+
+/// Far more than a game can have.
+const MAX_COLUMNS: usize = 1024;
+
+pub(crate) fn check_game(saving: &Saving, game: &str) -> Result<(), FileError> {
+    if game == saving.game {
+        return Ok(());
+    }
+    let (theirs, ours) = (plain_text(game, 100), &saving.game);
+    Err(FileError::OtherRules(format!("its game is `{theirs}`, and this one is `{ours}`")))
+}
+
+pub(crate) fn check_counts(saved: &SavedWorld) -> Result<(), FileError> {
+    let columns = || saved.past.iter().map(|past| &past.columns).chain([&saved.columns]);
+    let is_sound =
+        [saved.tick, saved.last_actor, saved.next_player].iter().all(|&it| it < MAX_COUNTER)
+            && columns().all(|all| {
+                all.len() <= MAX_COLUMNS && all.iter().all(|it| it.keys.len() == it.values.len())
+            });
+    match (is_sound, saved.actors.len().max(saved.generations.len()) <= MAX_ACTORS) {
+        (false, _) => Err(FileError::Damaged),
+        (_, false) => Err(FileError::TooLarge),
+        _ => Ok(()),
+    }
+}
+
+/// `new_ids` replaces every id in the values. It leaves the keys as they are.
+pub(super) fn upgrade<I>(
+    saved: &mut SavedWorld,
+    rules: &Rulebook<I>,
+    catalog: &Catalog,
+    new_ids: Option<NewIds<'_>>,
+) -> Result<(), FileError> {
+    let saving = &rules.saving;
+    check_counts(saved)?;
+    check_game(saving, &saved.game)?;
+    if saved.version > saving.version.into() {
+        let (theirs, ours) = (saved.version, saving.version);
+        return Err(FileError::OtherRules(format!(
+            "their version is {theirs}, and this build's is only {ours}"
+        )));
+    }
+    let mut fitter = Fitter::new(&saving.renames, None);
+    let versions =
+        saving.migrations.iter().map(|it| it.version).filter(|&it| u64::from(it) > saved.version);
+    for version in BTreeSet::from_iter(versions) {
+        for columns in
+            saved.past.iter_mut().map(|past| &mut past.columns).chain([&mut saved.columns])
+        {
+            *columns = mem::take(columns)
+                .into_iter()
+                .flat_map(|it| migrate(it, version, saving, &mut fitter))
+                .collect();
+        }
+    }
+
+    let problems = fitter.problems;
+    let mut fitter = Fitter::new(&saving.renames, new_ids);
+    fitter.problems = problems;
+    for columns in saved.past.iter_mut().map(|past| &mut past.columns).chain([&mut saved.columns]) {
+        place(columns, saving, catalog, &mut fitter);
+    }
+    let size = rules.ground.as_ref().map(|layout| layout.space.cell_size());
+    if let Some(size) = size.filter(|size| ![0, size.to_bits().into()].contains(&saved.chunk_size))
+    {
+        let ground = saving.ground.as_ref().map(|it| it.name());
+        if saved.columns.iter().any(|column| Some(&column.name) == ground.as_ref()) {
+            let then = f32::from_bits(saved.chunk_size as u32);
+            fitter
+                .problems
+                .add(&format!("ground in chunks of {then} m, where they are now {size} m"));
+        }
+    }
+    fitter.problems.into_result()
+}
+
+/// What the game's conversions for one version make of a column.
+fn migrate(column: Column, version: u32, saving: &Saving, fitter: &mut Fitter<'_>) -> Vec<Column> {
+    let is_old = |old: &str| {
+        old == column.name || old == saving.renames.follow(None, &column.name, |_| false)
+    };
+    let migrations = Vec::from_iter(
+        saving.migrations.iter().filter(|it| it.version == version && is_old(&it.old.name())),
+    );
+    if migrations.is_empty() {
+        return vec![column];
+    }
+    let convert = migrations.into_iter().filter_map(|migration| {
+        let mut new = Column {
+            name: migration.new.name(),
+            shape: Shape::of(&migration.new),
+            ..column.clone()
+        };
+        fitter
+            .fit_all(&column.name, [&column.shape, &Shape::of(&migration.old)], &mut new.values)
+            .then_some(())?;
+        for value in &mut new.values {
+            let unread = |_| {
+                fitter
+                    .problems
+                    .add(&format!("`{}` does not read as its migration's old type", column.name))
+            };
+            *value = (migration.convert)(value).map_err(unread).ok()?.into();
+        }
+        Some(new)
+    });
+    convert.collect()
+}
+
+fn place(columns: &mut Vec<Column>, saving: &Saving, catalog: &Catalog, fitter: &mut Fitter<'_>) {
+    let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
+    columns.retain_mut(|column| {
+        let name =
+            saving.renames.follow(None, &column.name, |new| names.iter().any(|it| it == new));
+        let entry = catalog.find(name);
+        if name.ends_with(" input")
+            && saving.renames.is_retired(None, "input")
+            && entry.is_some_and(|it| it.shape != column.shape)
+        {
+            return false;
+        }
+        let Some(entry) = entry else {
+            if !saving.renames.is_retired(None, name) {
+                fitter.problems.add(&format!("the type `{name}`"));
+            }
+            return false;
+        };
+        if !column.keys.iter().all(|&key| entry.takes(key)) {
+            fitter.problems.add(&format!(
+                "`{name}` has changed between an element, a global, a resource and ground"
+            ));
+        }
+        fitter.fit_all(name, [&column.shape, &entry.shape], &mut column.values);
+        column.name.clone_from(&entry.name);
+        true
+    });
+    for (index, column) in columns.iter().enumerate() {
+        for earlier in columns[..index].iter().filter(|earlier| earlier.name == column.name) {
+            let keys = BTreeSet::from_iter(earlier.keys.iter());
+            if column.keys.iter().any(|key| keys.contains(key)) {
+                fitter.problems.add(&format!(
+                    "two values that would both become one actor's `{}`",
+                    column.name
+                ));
+            }
+        }
+    }
+}

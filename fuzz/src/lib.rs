@@ -2,10 +2,12 @@
 
 mod boats;
 mod duel;
+mod files;
 mod saboteur;
 mod sampler;
 mod values;
 
+pub use files::{check_replay, check_save};
 use saboteur::Saboteur;
 pub use sampler::feed_frames;
 pub use values::{check_patch, check_values};

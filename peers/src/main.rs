@@ -75,6 +75,7 @@ impl Arguments {
             seconds: self.seconds,
             seed: self.seed,
             loss: self.loss,
+            records: false,
             traces: folder.map(|folder| Traces::read(folder, workload)).transpose()?,
         })
     }

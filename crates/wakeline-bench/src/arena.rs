@@ -207,10 +207,10 @@ pub fn fight(scenario: &Scenario, rules: Rules<Controls>, stop: &AtomicBool) -> 
     *session.server_mut().world_mut().resource_mut() = Fight::default();
     let (mut hidden, mut leaks) = (Hidden::default(), Fight::default());
     let mut error = DrawnError::new(wakeline::grid::Space::new(crate::CELL_SIZE));
-    let mut meter = Meter::start(scenario, &session);
+    let mut meter = Meter::start(scenario, &mut session);
     while meter.goes_on(stop) {
         tick(&mut session, &mut |server_work| meter.time(server_work));
-        meter.count_tick(&session);
+        meter.count_tick(&mut session);
         inspect(&mut session, complete, &mut error);
 
         if session.server().world().tick().is_multiple_of(3) {
@@ -221,5 +221,5 @@ pub fn fight(scenario: &Scenario, rules: Rules<Controls>, stop: &AtomicBool) -> 
     let fight =
         Fight { leaks: leaks.leaks, hidden: leaks.hidden, ..*session.server().world().resource() };
     let drawn = Drawn { tick_error_m: None, ahead_ms: None, ..error.summary() };
-    Report { fight: Some(fight), ..meter.report(&session, drawn) }
+    Report { fight: Some(fight), ..meter.report(&mut session, drawn) }
 }

@@ -43,7 +43,7 @@ fn walk(Rider(at): &mut Rider, step: &Step<Stick>) {
     *at = Point::new(at.x().clamp(-DECK[0], DECK[0]), at.y().clamp(-DECK[1], DECK[1]));
 }
 
-fn rules(cells: u32) -> Rules<Stick> {
+pub(crate) fn rules(cells: u32) -> Rules<Stick> {
     Rules::new("convoy", 1)
         .grid(CELL_SIZE, 1)
         .wrap(cells, cells)
@@ -182,16 +182,16 @@ pub(crate) fn measure(scenario: &Scenario, stop: &AtomicBool) -> Report {
     let complete = scenario.complete_clients();
     let (mut error, mut riders) = (DrawnError::new(scenario.space()), Riders::default());
     let mut bits: Vec<_> = session.clients().take(complete).map(corrected_bits).collect();
-    let mut meter = Meter::start(scenario, &session);
+    let mut meter = Meter::start(scenario, &mut session);
     while meter.goes_on(stop) {
         convoy.tick(&mut session, |server_work| meter.time(server_work));
         convoy.inspect(&mut session, complete, &mut error, &mut riders);
-        meter.count_tick(&session);
+        meter.count_tick(&mut session);
         for (before, now) in bits.iter_mut().zip(session.clients().map(corrected_bits)) {
             riders.rider_corrections += u64::from(std::mem::replace(before, now) != now);
         }
     }
     // Boats and riders are drawn at different ticks.
     let drawn = Drawn { tick_error_m: None, ahead_ms: None, ..error.summary() };
-    Report { riders: Some(riders), ..meter.report(&session, drawn) }
+    Report { riders: Some(riders), ..meter.report(&mut session, drawn) }
 }

@@ -70,7 +70,7 @@ fn kick_off(world: &mut Referee<Stick>) {
     }
 }
 
-fn rules() -> Rules<Stick> {
+pub(crate) fn rules() -> Rules<Stick> {
     let [x, y] = PITCH;
     let wall = |[east, north]: [f32; 2]| {
         Solid::cuboid([east * 2.0 * x, north * 2.0 * y, 0.0], [x, y, 30.0])
@@ -139,10 +139,10 @@ pub(crate) fn measure(scenario: &Scenario, stop: &AtomicBool) -> Report {
 
     let (mut path, mut pictures, mut knocks) = (BTreeMap::<u64, Body>::new(), Vec::new(), 0);
     let (mut error, mut meter) =
-        (DrawnError::new(Space::new(CELL_SIZE)), Meter::start(scenario, &session));
+        (DrawnError::new(Space::new(CELL_SIZE)), Meter::start(scenario, &mut session));
     while meter.goes_on(stop) {
         tick(&mut session, &mut |server_work| meter.time(server_work));
-        meter.count_tick(&session);
+        meter.count_tick(&mut session);
         let world = session.server().world();
         let (now, bodies) = (ball(world).expect("there is a ball").1, world.actors_with::<Body>());
         let is_knocked = |(_, before): (_, &Body)| {
@@ -178,5 +178,5 @@ pub(crate) fn measure(scenario: &Scenario, stop: &AtomicBool) -> Report {
             / judged.len().max(1) as f64,
         ball_knocks: f64::from(knocks * TICK_RATE) / path.len() as f64,
     };
-    Report { ball: Some(ball), ..meter.report(&session, error.summary()) }
+    Report { ball: Some(ball), ..meter.report(&mut session, error.summary()) }
 }

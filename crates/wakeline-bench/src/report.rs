@@ -6,9 +6,12 @@ use std::{
 };
 
 use cpu_time::ThreadTime;
-use wakeline::{Client, ClientStats, Input, sim::Session};
+use wakeline::{Client, ClientStats, Input, Recording, sim::Session};
 
-use crate::{Drawn, PACKET_OVERHEAD_BYTES, Riders, Scenario, Shots, TICK_RATE};
+use crate::{Drawn, PACKET_OVERHEAD_BYTES, Recorded, Riders, Scenario, Shots, TICK_RATE};
+
+/// How often the recording is emptied, as a game would write it to a file.
+const TAKE_INTERVAL: Duration = Duration::from_secs(10);
 
 /// What a run cost. Bytes are per client and per second, but for the join's.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -42,6 +45,9 @@ pub struct Report {
     /// How the complete clients had the riders of a convoy.
     #[serde(flatten)]
     pub riders: Option<Riders>,
+    /// The replay, if one was recorded.
+    #[serde(flatten)]
+    pub recorded: Option<Recorded>,
     /// How the arena's shots and its hiding did.
     #[cfg(feature = "physics")]
     #[serde(flatten)]
@@ -58,12 +64,21 @@ pub(crate) struct Meter<'a> {
     ticks: u32,
     server_time: Duration,
     seen: usize,
+    replay: Vec<u8>,
 }
 
 impl<'a> Meter<'a> {
-    pub(crate) fn start<I: Input>(scenario: &'a Scenario, session: &Session<I>) -> Self {
+    pub(crate) fn start<I: Input>(scenario: &'a Scenario, session: &mut Session<I>) -> Self {
         let before = session.clients().map(Client::stats).collect();
-        Self { scenario, before, ticks: 0, server_time: Duration::ZERO, seen: 0 }
+        session.server_mut().record(scenario.records.then_some(2 * TAKE_INTERVAL));
+        Self {
+            scenario,
+            before,
+            ticks: 0,
+            server_time: Duration::ZERO,
+            seen: 0,
+            replay: Vec::new(),
+        }
     }
 
     /// A run has one tick at least.
@@ -78,14 +93,23 @@ impl<'a> Meter<'a> {
         self.server_time += start.elapsed();
     }
 
-    pub(crate) fn count_tick<I: Input>(&mut self, session: &Session<I>) {
+    pub(crate) fn count_tick<I: Input>(&mut self, session: &mut Session<I>) {
         let complete = session.clients().take(self.scenario.complete_clients());
         self.seen += complete.map(|client| client.confirmed().len()).sum::<usize>();
         self.ticks += 1;
+        if self.ticks.is_multiple_of(TAKE_INTERVAL.as_secs() as u32 * TICK_RATE) {
+            self.take_replay(session);
+        }
     }
 
-    pub(crate) fn report<I: Input>(self, session: &Session<I>, drawn: Drawn) -> Report {
-        let Self { scenario, before, ticks, server_time, seen } = self;
+    fn take_replay<I: Input>(&mut self, session: &mut Session<I>) {
+        self.replay
+            .extend(session.server_mut().recording().map(Recording::take_new).unwrap_or_default());
+    }
+
+    pub(crate) fn report<I: Input>(mut self, session: &mut Session<I>, drawn: Drawn) -> Report {
+        self.take_replay(session);
+        let Self { scenario, before, ticks, server_time, seen, replay } = self;
         let (players, complete) = (scenario.players, scenario.complete_clients());
         let seconds = f64::from(ticks) / f64::from(TICK_RATE);
         let mean = |clients: usize, count: fn(&ClientStats) -> u64| {
@@ -123,6 +147,13 @@ impl<'a> Meter<'a> {
             drawn,
             shots: None,
             riders: None,
+            recorded: scenario.records.then(|| Recorded {
+                world_hash: format!("{:016x}", session.server().world().state_hash()),
+                ticks: ticks.into(),
+                replay_bytes_per_player_minute: replay.len() as f64 / players as f64 / seconds
+                    * 60.0,
+                file: replay,
+            }),
             #[cfg(feature = "physics")]
             fight: None,
             #[cfg(feature = "physics")]

@@ -131,16 +131,16 @@ fn settle<P: Pawn>(scenario: &Scenario, mut timer: impl FnMut(&mut dyn FnMut()))
 fn measure<P: Pawn>(scenario: &Scenario, stop: &AtomicBool) -> Report {
     let mut game = settle::<P>(scenario, |server_work| server_work());
     let mut drawn_error = DrawnError::new(scenario.space());
-    let mut meter = Meter::start(scenario, &game.session);
+    let mut meter = Meter::start(scenario, &mut game.session);
     while meter.goes_on(stop) {
         game.tick(|_, _| {}, |server_work| meter.time(server_work));
         game.inspect(scenario.complete_clients(), &mut drawn_error);
-        meter.count_tick(&game.session);
+        meter.count_tick(&mut game.session);
     }
     // A view's tick is not the one at which it draws the actors that are shown late.
     let drawn = match drawn_error.summary() {
         drawn if P::IS_SHOWN_LATE => Drawn { tick_error_m: None, ahead_ms: None, ..drawn },
         drawn => drawn,
     };
-    Report { shots: game.shots.summary(), ..meter.report(&game.session, drawn) }
+    Report { shots: game.shots.summary(), ..meter.report(&mut game.session, drawn) }
 }

@@ -26,13 +26,15 @@ pub struct Scenario {
     pub loss: Option<f32>,
     /// Recordings, in place of the generators.
     pub traces: Option<Traces>,
+    /// Whether the server records a replay of the time that is counted.
+    pub records: bool,
 }
 
 impl Scenario {
     /// Ten seconds of a workload as it is defined.
     pub fn new(workload: Workload) -> Self {
         let players = workload.usual_players();
-        Self { workload, players, seconds: 10, seed: 1, loss: None, traces: None }
+        Self { workload, players, seconds: 10, seed: 1, loss: None, traces: None, records: false }
     }
 
     /// The link between the server and each client.

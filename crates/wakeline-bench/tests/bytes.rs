@@ -172,3 +172,27 @@ fn the_program_keeps_its_released_flags_workloads_and_json_fields() {
         }
     }
 }
+
+#[test]
+fn the_replay_of_each_sort_of_workload_ends_on_the_servers_hash() {
+    use Workload::*;
+    for (workload, players, seconds) in [
+        (Cruise, 64, 21),
+        (Walkers, 8, 1),
+        (Shooter, 4, 1),
+        (Shooter16, 4, 1),
+        (Convoy, 8, 1),
+        (Arena, 2, 1),
+        (Football, 2, 1),
+    ] {
+        let scenario = Scenario { players, seconds, records: true, ..Scenario::new(workload) };
+        let recorded = scenario.run(&AtomicBool::new(false)).recorded.unwrap();
+        let played = wakeline_bench::play_replay(&recorded.file).unwrap();
+        assert_eq!(
+            (played.world_hash, played.ticks, played.mismatches),
+            (recorded.world_hash, recorded.ticks, 0),
+            "{workload}"
+        );
+        assert!(workload != Cruise || recorded.replay_bytes_per_player_minute <= 1500.0);
+    }
+}

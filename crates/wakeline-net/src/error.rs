@@ -2,7 +2,7 @@
 
 use std::{fmt, io, net::SocketAddr, path::PathBuf};
 
-use wakeline::{Disconnect, RulesError};
+use wakeline::{Disconnect, FileError, RulesError};
 
 /// Why hosting, joining or playing failed. It displays as one sentence for the player.
 #[derive(thiserror::Error)]
@@ -13,6 +13,8 @@ pub enum Error {
     Rules(#[from] RulesError),
     #[error(transparent)]
     Disconnected(#[from] Disconnect),
+    #[error("cannot go on from the save: {0}")]
+    Save(#[source] FileError),
     #[error("{address:?} is not a valid address: {problem}")]
     #[non_exhaustive]
     BadAddress { address: String, problem: &'static str },

@@ -25,6 +25,7 @@ mod conditioner;
 mod connection;
 mod error;
 mod game;
+mod invite;
 mod key;
 #[cfg(not(target_family = "wasm"))]
 mod native;
@@ -37,6 +38,8 @@ pub use error::Error;
 #[cfg(not(target_family = "wasm"))]
 pub use game::native::{host, join};
 pub use game::{Game, config::JoinConfig};
+#[cfg(not(target_family = "wasm"))]
+pub use invite::{DEFAULT_PORT, Invite};
 pub use key::ServerKey;
 #[cfg(all(feature = "web", not(target_family = "wasm")))]
 pub use native::web::config::WebConfig;
@@ -44,7 +47,6 @@ pub use native::web::config::WebConfig;
 pub use native::{
     host::{Host, config::HostConfig, listener::listen_address, stats::HostStats},
     identity::Identity,
-    invite::{DEFAULT_PORT, Invite},
     port::flow::Flow,
 };
 pub use secret::PlayerSecret;

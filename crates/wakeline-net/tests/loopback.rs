@@ -334,3 +334,42 @@ fn connections_that_say_nothing_keep_nobody_out_and_others_play_on() {
     });
     assert_eq!(host.server().world().players().len(), 1);
 }
+
+#[test]
+fn a_player_is_sent_on_with_a_ticket_to_a_host_that_goes_on_from_a_save() {
+    let mut before = wakeline::Simulation::new(rules(1), 1).unwrap();
+    before.world_mut().spawn(Walker(Point::new(3.0, 4.0)));
+    let save = before.save().unwrap().to_bytes().unwrap();
+    let cut = Host::start(rules(1), HostConfig::default().with_save(save[..20].into()));
+    assert!(matches!(cut, Err(Error::Save(_))));
+    let far = host(HostConfig::default().with_save(save));
+    let near = Host::start(rules(1), HostConfig::default()).unwrap();
+    let mut game = near.play("Ada").unwrap();
+    game.wait_until_joined().unwrap();
+    let (player, ticket) = (game.client().confirmed().player().unwrap(), vec![7_u8; 4096]);
+    game.host().unwrap().server().world_mut().redirect(player, &invite(&far), &ticket).unwrap();
+
+    eventually(|| game.frame(Stick::NEUTRAL).unwrap().iter::<Walker>().count() == 2);
+    assert_eq!(game.invite(), far.invite());
+    let (server, player) = (far.server(), game.client().confirmed().player().unwrap());
+    assert_eq!(
+        (server.world().name(player), server.world().greeting(player)),
+        ("Ada", Some(ticket))
+    );
+    assert_eq!(server.world().address(player).unwrap().ip().to_string(), "127.0.0.1");
+}
+
+#[test]
+fn a_redirect_in_a_circle_or_to_no_address_ends_the_game_with_a_reason() {
+    for (is_circle, reason) in [(true, "16 servers in a row"), (false, "is not a valid address")] {
+        let bouncing = rules(1).resource(String::new).on_join(|world, player| {
+            world.redirect(player, &world.resource::<String>().clone(), &())
+        });
+        let host = Host::start(bouncing, HostConfig::default().with_listen("127.0.0.1:0")).unwrap();
+        if is_circle {
+            *host.server().world_mut().resource_mut() = invite(&host);
+        }
+        let mut game = wakeline_net::join(rules(1), &invite(&host)).unwrap();
+        eventually(|| game.update(Stick::NEUTRAL).is_err_and(|it| it.to_string().contains(reason)));
+    }
+}

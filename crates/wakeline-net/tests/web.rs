@@ -195,3 +195,14 @@ fn an_offline_game_needs_no_host() {
             && game.client().confirmed().iter::<Walker>().any(|(_, it)| it.0.x() > 30.0)
     );
 }
+
+#[test]
+fn only_a_page_that_is_let_in_may_read_the_description_from_elsewhere() {
+    let host = host();
+    let answer = |origin| ask(&host, "GET /wakeline.json", &format!("Origin: {origin}\r\n"));
+    assert!(
+        answer("https://friend.example")
+            .contains("access-control-allow-origin: https://friend.example\r\n")
+    );
+    assert!(!answer("https://stranger.example").contains("access-control"));
+}

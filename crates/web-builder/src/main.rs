@@ -1,4 +1,5 @@
-//! `cargo web` runs this. It builds the web client into `target/web`.
+//! `cargo web` runs this. It builds the web client into `target/web`. `cargo web realm` builds the page of
+//! `examples/realm` into `target/realm-page`.
 
 use std::{
     env, fs,
@@ -7,7 +8,7 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use flate2::{Compression, write::GzEncoder};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -18,7 +19,28 @@ fn main() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let target_dir =
         env::var_os("CARGO_TARGET_DIR").map_or_else(|| root.join("target"), PathBuf::from);
-    let (glue, wasm) = bind(&compile(&root, &target_dir)?)?;
+    match env::args().nth(1).as_deref() {
+        None => build_boatgame(&root, &target_dir),
+        Some("realm") => build_realm(&root, &target_dir),
+        Some(other) => {
+            bail!("there is no page called {other:?}; give `realm`, or nothing for Boat Game")
+        }
+    }
+}
+
+fn build_realm(root: &Path, target_dir: &Path) -> Result<()> {
+    let (glue, wasm) = bind(&compile(root, target_dir, "realm")?)?;
+    let folder = target_dir.join("realm-page");
+    fs::create_dir_all(&folder)?;
+    fs::write(folder.join("realm.js"), glue + "\n__wbg_init({ module_or_path: 'realm.wasm' });\n")?;
+    fs::write(folder.join("realm.wasm"), wasm)?;
+    fs::copy(root.join("examples/realm/index.html"), folder.join("index.html"))?;
+    println!("`realm --page {}` now serves it.", folder.canonicalize()?.display());
+    Ok(())
+}
+
+fn build_boatgame(root: &Path, target_dir: &Path) -> Result<()> {
+    let (glue, wasm) = bind(&compile(root, target_dir, "boatgame")?)?;
     let source = |name: &str| fs::read_to_string(root.join("crates/boatgame/web").join(name));
 
     // The page unpacks it, so that any static host serves it small, and progress counts what really travels.
@@ -58,7 +80,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn compile(root: &Path, target_dir: &Path) -> Result<PathBuf> {
+fn compile(root: &Path, target_dir: &Path, package: &str) -> Result<PathBuf> {
     // A second compiler can do it, where the first cannot get the target.
     let rustc =
         env::var_os("WASM_RUSTC").or_else(|| env::var_os("RUSTC")).unwrap_or("rustc".into());
@@ -75,7 +97,7 @@ fn compile(root: &Path, target_dir: &Path) -> Result<PathBuf> {
     cargo.current_dir(root).env("RUSTC", rustc).args([
         "build",
         "--package",
-        "boatgame",
+        package,
         "--profile",
         "web",
         "--target",
@@ -85,7 +107,7 @@ fn compile(root: &Path, target_dir: &Path) -> Result<PathBuf> {
         cargo.arg("--target-dir").arg(&build_dir).status()?.success(),
         "the game did not compile"
     );
-    Ok(build_dir.join(TARGET).join("web/boatgame.wasm"))
+    Ok(build_dir.join(TARGET).join(format!("web/{package}.wasm")))
 }
 
 /// Gives the JavaScript that joins the game to the browser, and the game.

@@ -1,7 +1,7 @@
 //! Soldiers that the server steers through inputs, so that they cost what a player does.
 
 use wakeline::{
-    ActorId, Point3, Referee, Stick,
+    ActorId, Point3, Referee, Stick, Wire,
     input::{Aim, CoarseAim, Private},
     math,
 };
@@ -20,7 +20,7 @@ const REACTION: u32 = 30;
 const TURN: f32 = 0.07;
 const SHAKE: f32 = 0.035;
 
-#[derive(Clone, Default)]
+#[derive(Wire, Clone, Default)]
 pub struct Bot {
     goal: Point3,
     yaw: f32,

@@ -26,7 +26,7 @@ pub fn rules_without_hiding(team_size: usize) -> Rules<Controls> {
         .teleport_when(|before: &Soldier, after| before.lives != after.lives)
         .component(weapons::fly)
         .global::<rounds::Score>()
-        .server_only::<bots::Bot>()
+        .saved_server_only::<bots::Bot>()
         .message::<weapons::Sign>()
         .message::<rounds::Death>()
         .unreliable_message::<senses::Noise>()

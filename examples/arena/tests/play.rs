@@ -177,3 +177,14 @@ fn it_stays_exact_and_leaks_nothing_through_storms() {
         assert_eq!(audit.warnings, []);
     }
 }
+
+#[test]
+fn a_match_is_saved_and_replayed_through_a_storm() {
+    let (mut random, mut held) = (Random::new(1), std::collections::BTreeMap::new());
+    let trial = Trial::new(rules(3)).with_duration(Duration::from_secs(8));
+    let play =
+        move |index, client: &mut _| rampage(&mut random, held.entry(index).or_default(), client);
+    let audit = trial.check_saves(1, play).unwrap();
+    assert!(audit.reloads > 10 && audit.replayed_ticks > 1000);
+    assert_eq!(audit.warnings, []);
+}

@@ -1,21 +1,28 @@
-//! Connects a page to the server that served it: by WebTransport, or else by WebSocket.
+//! Connects a page to the server that served it, or to one that it was sent on to: by WebTransport, or else by WebSocket.
 
 use tokio::sync::mpsc::{self, Receiver, Sender};
 use wasm_bindgen_futures::spawn_local;
 
-use super::{description::describe, js::window, websocket, webtransport};
+use super::{description::describe, websocket, webtransport};
 use crate::{
     connection::{ConnectionEvent, MAX_CONNECTION_EVENTS},
     error::Error,
+    invite::Invite,
     key::ServerKey,
 };
 
 #[derive(Clone, Default)]
 pub(crate) struct Connector {
+    /// With none it is the page's own server.
+    invite: Option<Invite>,
     expected: Option<ServerKey>,
 }
 
 impl Connector {
+    pub(crate) fn to(invite: Invite) -> Self {
+        Self { expected: invite.key, invite: Some(invite) }
+    }
+
     /// Makes later connections accept only this server.
     pub(crate) fn pin_server(&mut self, server: ServerKey) {
         self.expected = Some(server);
@@ -34,16 +41,16 @@ impl Connector {
 
     /// Passes events on while the connection lasts, and gives the last one.
     async fn run(&self, events: &Sender<ConnectionEvent>) -> Result<ConnectionEvent, Error> {
-        let address = window().location().host().unwrap_or_default();
-        let server = describe(&address).await?;
+        let server = describe(self.invite.as_ref()).await?;
+        let address = server.base.host();
         if self.expected.is_some_and(|expected| expected != server.key) {
             return Err(Error::WrongServer { address });
         }
         match webtransport::run(&server, events).await {
             Ok(last) => Ok(last),
-            Err(_) => {
-                websocket::run(server.key, events).await.or(Err(Error::Unreachable { address }))
-            }
+            Err(_) => websocket::run(&server.base, server.key, events)
+                .await
+                .or(Err(Error::Unreachable { address })),
         }
     }
 }

@@ -10,7 +10,7 @@ use web_time::Instant;
 
 use super::{
     farewell::Farewell,
-    js::{STEP_TIMEOUT, field, window, within},
+    js::{STEP_TIMEOUT, field, within},
 };
 use crate::{
     connection::{Connection, ConnectionEvent, GOODBYE, Transport, WEBSOCKET_CODES},
@@ -52,10 +52,11 @@ impl Connection for Socket {
 
 /// Passes events on while the connection lasts, and gives the last one. It fails only if it could not connect.
 pub(super) async fn run(
+    base: &Url,
     key: ServerKey,
     events: &Sender<ConnectionEvent>,
 ) -> Result<ConnectionEvent, JsValue> {
-    let url = Url::new_with_base("wakeline", &window().location().href()?)?;
+    let url = Url::new_with_base("wakeline", &base.href())?;
     url.set_protocol(&url.protocol().replace("http", "ws"));
     let socket = Socket(WebSocket::new(&url.href())?);
     let raw = socket.0.clone();

@@ -15,7 +15,7 @@ use web_time::Instant;
 use super::{
     description::Description,
     farewell::Farewell,
-    js::{STEP_TIMEOUT, field, ignore, object, window, within},
+    js::{STEP_TIMEOUT, field, ignore, object, within},
 };
 use crate::connection::{Connection, ConnectionEvent, GOODBYE, MAX_CONNECTION_EVENTS, Transport};
 
@@ -89,7 +89,7 @@ pub(super) async fn run(
     } else {
         object([("serverCertificateHashes", hashes.into())])
     };
-    let url = format!("https://{}:{}/wakeline", window().location().hostname()?, server.port);
+    let url = format!("https://{}:{}/wakeline", server.base.hostname(), server.port);
     let session = Session(WebTransport::new(&url, &options)?);
     let (closed, datagrams) = (session.0.closed(), field(&session.0, "datagrams"));
     ignore(closed.clone());

@@ -7,6 +7,7 @@ pub(crate) mod config;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod native;
 mod reconnect;
+mod travel;
 
 use std::fmt;
 
@@ -15,9 +16,7 @@ use tokio::sync::mpsc::{self, Receiver, error::TryRecvError};
 use wakeline::{Client, Input, Rules, Server, ServerConfig, View, sim::Link};
 use web_time::Instant;
 
-use self::{config::JoinConfig, reconnect::Reconnector};
-#[cfg(not(target_family = "wasm"))]
-use crate::native::{host::Host, invite::Invite};
+use self::{config::JoinConfig, reconnect::Reconnector, travel::Hops};
 use crate::{
     conditioner::LinkConditioner,
     connection::{BoxedConnection, ConnectionEvent, MAX_CONNECTION_EVENTS, Transport},
@@ -26,6 +25,8 @@ use crate::{
     platform::Connector,
     secret::PlayerSecret,
 };
+#[cfg(not(target_family = "wasm"))]
+use crate::{invite::Invite, native::host::Host};
 
 /// Where the client's datagrams go.
 enum Route<I> {
@@ -37,13 +38,16 @@ enum Route<I> {
 
 /// One player's game in real time: over the network, or with a server of its own. Dropping it leaves.
 ///
-/// If its connection breaks it opens a new one, and plays on as the same player.
+/// If its connection breaks it opens a new one, and plays on as the same player. If its server
+/// [sends it on](wakeline::Referee::redirect) it joins the next, unless 16 in a row have done so at once.
 pub struct Game<I> {
     client: Client<I>,
     route: Route<I>,
     events: Receiver<ConnectionEvent>,
     /// Only a game over the network has one.
     reconnector: Option<Reconnector>,
+    config: JoinConfig,
+    hops: Hops,
     added_link: Link,
     up: LinkConditioner,
     down: LinkConditioner,
@@ -65,10 +69,18 @@ impl<I: Input> Game<I> {
     fn connect(rules: Rules<I>, connector: Connector, config: JoinConfig) -> Result<Self, Error> {
         let client = Client::new(rules, &config.name)?;
         let client = if config.is_light { client.light() } else { client };
-        let secret = config.secret.map_or_else(PlayerSecret::generate, Ok)?;
-        let mut game = Self::new(client, Route::Connecting, connector.start()?);
-        game.reconnector = Some(Reconnector::new(connector, secret));
+        let mut game = Self::new(client, Route::Connecting, mpsc::channel(1).1);
+        game.config = config;
+        game.start_connecting(connector)?;
         Ok(game)
+    }
+
+    fn start_connecting(&mut self, connector: Connector) -> Result<(), Error> {
+        let secret = self.config.secret.take().map_or_else(PlayerSecret::generate, Ok)?;
+        self.config.secret = Some(secret.clone());
+        (self.route, self.events) = (Route::Connecting, connector.start()?);
+        self.reconnector = Some(Reconnector::new(connector, secret));
+        Ok(())
     }
 
     fn new(client: Client<I>, route: Route<I>, events: Receiver<ConnectionEvent>) -> Self {
@@ -77,6 +89,8 @@ impl<I: Input> Game<I> {
             route,
             events,
             reconnector: None,
+            config: JoinConfig::default(),
+            hops: Hops::default(),
             added_link: Link::default(),
             up: LinkConditioner::new(1),
             down: LinkConditioner::new(2),
@@ -100,11 +114,14 @@ impl<I: Input> Game<I> {
 
     /// As [`frame`](Self::frame), but with nothing to draw it spares the work of predicting.
     pub fn update(&mut self, input: I) -> Result<(), Error> {
+        self.follow_redirect()?;
         if let Route::Offline(offline) = &mut self.route {
             offline.run_to(self.start.elapsed(), &mut self.client);
         } else if let Err(error) = self.take_events() {
             self.has_failed = true;
-            return Err(error);
+            if self.client.redirect().is_none() {
+                return Err(error);
+            }
         }
         while let Some((at, datagram)) = self.down.pop_due() {
             self.client.receive(at - self.start, &datagram);
@@ -133,8 +150,8 @@ impl<I: Input> Game<I> {
             );
         }
         match self.client.ended() {
-            Some(reason) => Err(reason.clone().into()),
-            None => Ok(()),
+            Some(reason) if self.client.redirect().is_none() => Err(reason.clone().into()),
+            _ => Ok(()),
         }
     }
 

@@ -10,9 +10,9 @@ use super::{
 };
 use crate::{
     error::Error,
+    invite::Invite,
     native::{
         host::{Host, config::HostConfig},
-        invite::Invite,
         join::{connector::Connector, known_servers},
         wait::POLL_INTERVAL,
     },
@@ -32,6 +32,15 @@ pub fn join<I: Input>(rules: Rules<I>, invite: &str) -> Result<Game<I>, Error> {
     Game::join(rules, &invite.parse()?, JoinConfig::default())
 }
 
+fn connector(invite: &Invite, config: &JoinConfig) -> Result<Connector, Error> {
+    let known_servers = config.known_servers.clone();
+    let expected = match (invite.key, &known_servers) {
+        (None, Some(path)) => known_servers::recall(path, &invite.address())?,
+        (key, _) => key,
+    };
+    Ok(Connector { invite: invite.clone(), expected, known_servers })
+}
+
 impl<I: Input> Host<I> {
     /// Joins in memory, as the player at this machine, who is an admin. The game then owns the host.
     pub fn play(self, name: &str) -> Result<Game<I>, Error> {
@@ -47,15 +56,15 @@ impl<I: Input> Host<I> {
 impl<I: Input> Game<I> {
     /// Starts to join a server. It does not wait for an answer.
     pub fn join(rules: Rules<I>, invite: &Invite, config: JoinConfig) -> Result<Self, Error> {
-        let known_servers = config.known_servers.clone();
-        let expected = match (invite.key, &known_servers) {
-            (None, Some(path)) => known_servers::recall(path, &invite.address())?,
-            (key, _) => key,
-        };
-        let connector = Connector { invite: invite.clone(), expected, known_servers };
-        let mut game = Self::connect(rules, connector, config)?;
+        let mut game = Self::connect(rules, connector(invite, &config)?, config)?;
         game.invite = Some(invite.clone());
         Ok(game)
+    }
+
+    pub(super) fn connector_to(&mut self, invite: Invite) -> Result<Connector, Error> {
+        let connector = connector(&invite, &self.config)?;
+        self.invite = Some(invite);
+        Ok(connector)
     }
 
     /// Blocks until the server has let the player in, or it is clear that it will not.
@@ -67,7 +76,7 @@ impl<I: Input> Game<I> {
         Ok(())
     }
 
-    /// What others join this game with, unless it is offline.
+    /// What others join this game with, unless it is offline. It follows the player from server to server.
     pub fn invite(&self) -> Option<&Invite> {
         self.invite.as_ref()
     }

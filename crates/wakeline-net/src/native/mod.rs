@@ -4,7 +4,7 @@ mod batch;
 mod bind;
 pub(crate) mod host;
 pub(crate) mod identity;
-pub(crate) mod invite;
+mod interface;
 pub(crate) mod join;
 mod peer;
 pub(crate) mod port;

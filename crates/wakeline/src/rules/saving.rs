@@ -37,8 +37,10 @@ pub(crate) struct SavedResource {
     pub(crate) type_id: TypeId,
     pub(crate) schema: Schema,
     pub(crate) encode: fn(&dyn Any) -> Vec<u8>,
-    pub(crate) decode: fn(&[u8]) -> Result<Box<dyn Any + Send>, DecodeError>,
+    pub(crate) decode: DecodeResource,
 }
+
+type DecodeResource = fn(&[u8]) -> Result<Box<dyn Any + Send>, DecodeError>;
 
 type Convert = Arc<dyn Fn(&[u8]) -> Result<Vec<u8>, DecodeError> + Send + Sync>;
 

@@ -35,8 +35,9 @@ fn copy<T: Wire>(reader: &mut BitReader<'_>, writer: &mut BitWriter) -> Result<(
     T::decode(reader).map(|value| value.encode(writer))
 }
 
-/// Each with the encoding of its zero.
-const OTHERS: [(&str, Copier, fn(&mut BitWriter)); 7] = [
+type WriteZero = fn(&mut BitWriter);
+
+const OTHERS: [(&str, Copier, WriteZero); 7] = [
     ("bool", copy::<bool>, |writer| false.encode(writer)),
     ("char", copy::<char>, |writer| '\0'.encode(writer)),
     ("u128", copy::<u128>, |writer| 0_u128.encode(writer)),

@@ -307,6 +307,21 @@ fn every_feature_at_once_stays_exact_through_storms() {
 }
 
 #[test]
+fn every_feature_at_once_is_saved_and_replayed_through_storms() {
+    for seed in seeds().step_by(3) {
+        let (mut random, mut held) = (Random::new(seed), BTreeMap::new());
+        let trial = Trial::new(shape(seed)).with_duration(Duration::from_secs(15));
+        let audit = trial.check_saves(seed, move |index, client| {
+            let [first, second]: &mut [Controls; SEATS] = held.entry(index).or_default();
+            client.set_seat_input(1, play(&mut random, second, client)).unwrap();
+            play(&mut random, first, client)
+        });
+        let audit = audit.unwrap_or_else(|failure| panic!("{failure}"));
+        assert!(audit.reloads > 20 && audit.replayed_ticks > 500, "with seed {seed}");
+    }
+}
+
+#[test]
 fn every_feature_at_once_stays_exact_in_crowds_and_on_slow_links() {
     let shake = |world: &mut Referee<Controls>| {
         if world.tick() / 300 % 2 == 1 {

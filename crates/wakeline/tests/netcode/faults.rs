@@ -62,7 +62,7 @@ fn every_storm_ends_exact_and_caught_up() {
         });
         let trial = Trial::new(rules).with_players(3).with_duration(ms(25_000));
         let (mut random, mut held) = (Random::new(seed), Stick::NEUTRAL);
-        let input = |index: usize, client: &mut Client<Controls>| {
+        let input = move |index: usize, client: &mut Client<Controls>| {
             if random.chance(0.01) {
                 _ = client.command(&Load(random.bits() as u8));
                 _ = client.command(&Shout(random.below(40)));
@@ -78,6 +78,12 @@ fn every_storm_ends_exact_and_caught_up() {
             });
             controls
         };
+        if seed % 3 == 1 {
+            let audit = trial
+                .check_saves(seed, input.clone())
+                .unwrap_or_else(|failure| panic!("{failure}"));
+            assert!(audit.reloads > 20 && audit.replayed_ticks > 500, "with seed {seed}");
+        }
         let memory = allocation_counter::measure(|| {
             let audit = trial.storm(seed, input).unwrap_or_else(|failure| panic!("{failure}"));
             assert!(audit.actors_compared > 1000, "with seed {seed}");

@@ -212,7 +212,7 @@ fn past_each_limit_comes_a_refusal() {
         client.send(&cargo(MIB + 1024)),
         client.send(&vec![0_u8; 900]),
         client.command(&"x".repeat(512)),
-        client.set_greeting(&cargo(256)),
+        client.set_greeting(&cargo(4352)),
     ];
     assert_eq!(too_large, [Err(SendError::TooLarge); 4]);
     assert_eq!((0..9).take_while(|_| client.send(&cargo(MIB)).is_ok()).count(), 7);

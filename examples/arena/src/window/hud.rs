@@ -28,7 +28,7 @@ pub struct Hud {
 }
 
 /// `align` is the share of the text that lies left of `x`.
-fn write(text: &str, [x, y]: [f32; 2], align: f32, size: u16, colour: Color) {
+pub fn write(text: &str, [x, y]: [f32; 2], align: f32, size: u16, colour: Color) {
     let x = x - measure_text(text, None, size, 1.0).width * align;
     draw_text(text, x + 1.5, y + 1.5, size.into(), BLACK);
     draw_text(text, x, y, size.into(), colour);
@@ -68,14 +68,7 @@ impl Hud {
         self.deaths.extend(deaths.into_iter().map(|death| (get_time(), death)));
     }
 
-    pub fn draw(
-        &self,
-        view: &View<'_>,
-        me: &Soldier,
-        yaw: f32,
-        round_trip: Duration,
-        has_mouse: bool,
-    ) {
+    pub fn draw(&self, view: &View<'_>, me: &Soldier, yaw: f32) {
         let (width, height, score) = (screen_width(), screen_height(), view.global::<Score>());
         let middle = vec2(width, height) / 2.0;
         let blood =
@@ -93,13 +86,6 @@ impl Hud {
             height - 38.0,
             1.0 - f32::from(me.rocket_reload) / f32::from(ROCKET_RELOAD),
             ORANGE,
-        );
-        write(
-            &format!("{} ms", round_trip.as_millis()),
-            [width - 20.0, height - 22.0],
-            1.0,
-            20,
-            WHITE,
         );
 
         for (team, x, align) in [(Team::Red, -20.0, 1.0), (Team::Blue, 20.0, 0.0)] {
@@ -145,9 +131,6 @@ impl Hud {
         if is_key_down(KeyCode::Tab) || score.winner.is_some() || !me.is_alive() {
             draw_table(score, me, middle.x);
         }
-        if !has_mouse {
-            write(HELP, [middle.x, height - 90.0], 0.5, 20, WHITE);
-        }
     }
 
     fn draw_sights(&self, middle: Vec2, yaw: f32) {
@@ -168,6 +151,15 @@ impl Hud {
             let angle = yaw - bearing - std::f32::consts::FRAC_PI_2;
             spoke(angle, [90.0, 96.0], 44.0, Color { a: fade(since, 0.7), ..YELLOW });
         }
+    }
+}
+
+/// What only a live game shows.
+pub fn draw_status(round_trip: Duration, has_mouse: bool) {
+    let (width, height) = (screen_width(), screen_height());
+    write(&format!("{} ms", round_trip.as_millis()), [width - 20.0, height - 22.0], 1.0, 20, WHITE);
+    if !has_mouse {
+        write(HELP, [width / 2.0, height - 90.0], 0.5, 20, WHITE);
     }
 }
 

@@ -1,16 +1,19 @@
 //! The arena in a window: the controls, and the loop.
 
 mod hud;
+mod replays;
 mod scene;
 
-use std::{convert::Infallible, error::Error, time::Duration};
+use std::{convert::Infallible, error::Error, fs::File, path::PathBuf, time::Duration};
 
 use arena::{
+    rounds::Death,
     rules,
     soldier::{Button, Controls, GAIT, Soldier},
 };
 use clap::Parser;
 use macroquad::prelude::*;
+use replays::{KillCam, Scribe};
 use wakeline::{
     Stick,
     input::{Aim, AimTracker, CoarseAim, Private},
@@ -40,9 +43,15 @@ struct Arguments {
     /// Add so many milliseconds to your own round trip
     #[arg(long, default_value_t = 0)]
     rtt: u16,
+    /// Write a replay to a new file: of the whole match if you host, or else of what you see
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Watch a replay
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["invite", "record"])]
+    replay: Option<PathBuf>,
 }
 
-fn start(arguments: Arguments) -> Result<Game<Controls>, Box<dyn Error>> {
+fn start(arguments: Arguments) -> Result<(Game<Controls>, Option<Scribe>), Box<dyn Error>> {
     let rules = rules(arguments.team_size.into());
     let mut game = match arguments.invite {
         Some(invite) => {
@@ -53,7 +62,12 @@ fn start(arguments: Arguments) -> Result<Game<Controls>, Box<dyn Error>> {
     };
     game.invite().inspect(|invite| println!("Invite: {invite}"));
     game.set_added_link(Link::new(Duration::from_millis(arguments.rtt.into())));
-    Ok(game)
+    game.client_mut().record(Some(replays::KEPT));
+    let create = |path: PathBuf| {
+        File::create_new(&path).map_err(|error| format!("cannot make {}: {error}", path.display()))
+    };
+    let scribe = arguments.record.map(create).transpose()?.map(|file| Scribe::new(file, &game));
+    Ok((game, scribe))
 }
 
 /// `sight` is the camera of the picture that the player is looking at.
@@ -100,11 +114,18 @@ fn turn(aim: &mut AimTracker, has_mouse: &mut bool) {
     }
 }
 
-async fn play(mut game: Game<Controls>) -> Result<Infallible, wakeline_net::Error> {
-    let (mut scene, mut hud) = (scene::Scene::new(), hud::Hud::default());
+async fn play(
+    mut game: Game<Controls>,
+    mut scribe: Option<Scribe>,
+) -> Result<Infallible, Box<dyn Error>> {
+    let (mut scene, mut hud, mut kill_cam) = (scene::Scene::new(), hud::Hud::default(), None);
     let (mut aim, mut sight, mut has_mouse, mut lives) =
         (AimTracker::default(), Ray::default(), false, None);
     loop {
+        if let Some(Err(error)) = scribe.as_mut().map(|it| it.write(&mut game)) {
+            eprintln!("the replay ends here: {error}");
+            scribe = None;
+        }
         turn(&mut aim, &mut has_mouse);
         let view = game.frame(read_controls(sight, aim.aim()))?;
         let Some(me) = view.me().and_then(|me| view.get::<Soldier>(me)).cloned() else {
@@ -119,31 +140,46 @@ async fn play(mut game: Game<Controls>) -> Result<Infallible, wakeline_net::Erro
         sight = Ray { from: eye, aim: aim.aim() };
 
         let client = game.client_mut();
-        let signs = client.take_messages();
-        hud.take_news(&me, &signs, client.take_messages(), client.take_messages());
-        scene.take_signs(&me, sight, signs);
-        let (round_trip, view) = (client.stats().round_trip, client.view());
-        scene.draw(&view, &me, sight);
-        hud.draw(&view, &me, sight.aim.yaw(), round_trip, has_mouse);
+        let (signs, deaths) = (client.take_messages(), client.take_messages::<Death>());
+        if let Some(death) = deaths.iter().find(|death| death.of == me.number) {
+            kill_cam = KillCam::start(client, death.clone());
+        }
+        hud.take_news(&me, &signs, deaths, client.take_messages());
+        if me.is_alive() || kill_cam.as_mut().and_then(|it| it.draw(&mut scene)).is_none() {
+            scene.take_signs(Some((me.number, sight)), signs);
+            let view = client.view();
+            scene.draw(&view, &me, sight);
+            hud.draw(&view, &me, sight.aim.yaw());
+        }
+        hud::draw_status(client.stats().round_trip, has_mouse);
         next_frame().await;
     }
 }
 
-fn exit(error: &dyn Error) -> ! {
+fn exit(error: &dyn std::fmt::Display) -> ! {
     eprintln!("error: {error}");
     std::process::exit(1)
 }
 
 fn main() {
-    let game = start(Arguments::parse()).unwrap_or_else(|error| exit(&*error));
+    let arguments = Arguments::parse();
     let window = Conf {
         window_title: "Arena".into(),
         window_width: 1280,
         window_height: 720,
         ..Conf::default()
     };
+    if let Some(path) = &arguments.replay {
+        let replay = replays::open(path)
+            .unwrap_or_else(|error| exit(&format!("cannot play {}: {error}", path.display())));
+        return macroquad::Window::from_config(window, async {
+            let Err(error) = replays::watch(replay).await;
+            exit(&error)
+        });
+    }
+    let (game, scribe) = start(arguments).unwrap_or_else(|error| exit(&error));
     macroquad::Window::from_config(window, async {
-        let Err(error) = play(game).await;
+        let Err(error) = play(game, scribe).await;
         exit(&error)
     });
 }

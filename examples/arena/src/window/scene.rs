@@ -1,5 +1,7 @@
 //! Draws the level, the soldiers and their fire, all of boxes and balls.
 
+#![allow(clippy::disallowed_methods, reason = "drawing need not be the same everywhere")]
+
 use arena::{
     level::level,
     soldier::{GAIT, RIFLE_RELOAD, Soldier, Team},
@@ -130,12 +132,13 @@ impl Scene {
             .unwrap_or_default()
     }
 
-    pub fn take_signs(&mut self, me: &Soldier, sight: Ray, signs: Vec<Sign>) {
+    /// `own` is the player's number, and the line along which they look.
+    pub fn take_signs(&mut self, own: Option<(u8, Ray)>, signs: Vec<Sign>) {
         self.signs.retain(|(since, _)| get_time() - since < 0.4);
         for mut sign in signs {
             // A step has only the coarse aim.
             if let Sign::Shot { by, line } = &mut sign
-                && *by == me.number
+                && let Some((_, sight)) = own.filter(|own| own.0 == *by)
             {
                 *line = sight;
             }

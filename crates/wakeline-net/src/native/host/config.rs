@@ -1,5 +1,7 @@
 //! What a host needs to start: its server's settings, where it listens, and its identity.
 
+use std::fmt;
+
 use wakeline::ServerConfig;
 
 use crate::native::identity::Identity;
@@ -13,8 +15,18 @@ pub struct HostConfig {
     pub(super) server: ServerConfig,
     pub(super) listen: Option<String>,
     pub(super) identity: Option<Identity>,
+    pub(super) save: Option<SaveBytes>,
     #[cfg(feature = "web")]
     pub(super) web: Option<WebConfig>,
+}
+
+pub(super) struct SaveBytes(pub(super) Vec<u8>);
+
+/// A save is long, and has the players' keys.
+impl fmt::Debug for SaveBytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
 }
 
 impl HostConfig {
@@ -32,6 +44,11 @@ impl HostConfig {
     /// Sets the key by which players know this server. Without one, it has a new key at every start.
     pub fn with_identity(self, identity: Identity) -> Self {
         Self { identity: Some(identity), ..self }
+    }
+
+    /// Goes on from a saved world, as [`Server::load`](wakeline::Server::load) does.
+    pub fn with_save(self, save: Vec<u8>) -> Self {
+        Self { save: Some(SaveBytes(save)), ..self }
     }
 
     /// Also serves a page, on the TCP port of the same number as it [listens](Self::with_listen) on, and takes players from it.

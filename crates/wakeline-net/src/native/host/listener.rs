@@ -17,9 +17,9 @@ use crate::native::web::{
 };
 use crate::{
     error::Error,
+    invite::{Invite, split_address},
     native::{
         identity::Identity,
-        invite::{Invite, split_address},
         peer::admission::Admission,
         port::{Port, framing::Plain, shard::Settings},
         quic::config::{ALPN, server_config, transport},

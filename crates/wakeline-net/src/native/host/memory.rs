@@ -22,7 +22,7 @@ pub(super) fn connect(
 ) -> Result<(BoxedConnection, Receiver<ConnectionEvent>), Error> {
     let peer = queue.new_peer();
     let (sender, events) = mpsc::channel(MAX_CONNECTION_EVENTS);
-    if !tell(&queue, PeerEvent::Opened(peer, Route::Direct(Arc::new(sender))), &[]) {
+    if !tell(&queue, PeerEvent::Opened(peer, Route::Direct(Arc::new(sender)), None), &[]) {
         return Err(Disconnect::ShutDown.into());
     }
     Ok((Box::new(InMemory { queue, peer }), events))

@@ -25,13 +25,11 @@ use self::{
     batcher::Batcher, config::HostConfig, listener::Listener, peers::Peers, stats::HostStats,
     tick_loop::Shared,
 };
-use super::{
-    invite::Invite,
-    peer::{admission::Admission, queue::PeerQueue},
-};
+use super::peer::{admission::Admission, queue::PeerQueue};
 use crate::{
     connection::{BoxedConnection, ConnectionEvent},
     error::Error,
+    invite::Invite,
 };
 
 /// A running server. Dropping it tells the players, and stops it.
@@ -60,7 +58,7 @@ pub struct Host<I> {
 
 impl<I: Input> Host<I> {
     /// Starts a server on a thread of its own.
-    pub fn start(rules: Rules<I>, config: HostConfig) -> Result<Self, Error> {
+    pub fn start(rules: Rules<I>, mut config: HostConfig) -> Result<Self, Error> {
         #[cfg(feature = "web")]
         if config.web.is_some() && config.listen.is_none() {
             return Err(Error::BadAddress {
@@ -68,7 +66,12 @@ impl<I: Input> Host<I> {
                 problem: "`with_web` needs `with_listen`",
             });
         }
-        let server = Server::new(rules.clone(), config.server.clone())?;
+        let server = match config.save.take() {
+            Some(save) => {
+                Server::load(rules.clone(), config.server.clone(), &save.0).map_err(Error::Save)?
+            }
+            None => Server::new(rules.clone(), config.server.clone())?,
+        };
         let max_players = config.server.max_players;
         let (queue, peer_events) = PeerQueue::new();
         let admission = Admission::new(queue.clone(), max_players);

@@ -117,7 +117,10 @@ impl Peers {
         start: Instant,
     ) {
         events.drain(|event, bytes| match event {
-            PeerEvent::Opened(peer, route) => {
+            PeerEvent::Opened(peer, route, address) => {
+                if let Some(address) = address {
+                    server.set_address(peer, *address);
+                }
                 let earlier = self.all.insert(peer, Peer { route, batched: (0, 0) });
                 assert!(earlier.is_none(), "each connection has an id of its own");
                 if self.is_local(peer) {

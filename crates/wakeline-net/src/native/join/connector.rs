@@ -15,11 +15,9 @@ use super::{known_servers, socket::ClientSocket};
 use crate::{
     connection::{ConnectionEvent, MAX_CONNECTION_EVENTS},
     error::Error,
+    invite::Invite,
     key::ServerKey,
-    native::{
-        invite::Invite,
-        quic::{config::client_config, runtime::runtime},
-    },
+    native::quic::{config::client_config, runtime::runtime},
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(6);

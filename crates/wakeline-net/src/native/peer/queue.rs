@@ -1,6 +1,7 @@
 //! The one queue through which every transport's connections and datagrams reach the tick loop's thread.
 
 use std::{
+    net::SocketAddr,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicU64, Ordering},
@@ -21,7 +22,8 @@ const MAX_WAITING: usize = 32 * 1024;
 pub(crate) type Permit = OwnedSemaphorePermit;
 
 pub(crate) enum PeerEvent {
-    Opened(PeerId, Route),
+    /// The address is boxed, so that the events of datagrams stay small.
+    Opened(PeerId, Route, Option<Box<SocketAddr>>),
     /// It comes with the datagram's bytes.
     Datagram(PeerId, Instant),
     /// Unless the player has left, the server keeps their place for its grace. If they have, it comes with their goodbye.

@@ -1,6 +1,9 @@
 //! Passes one client's datagrams to the tick loop, within limits of rate and size that every transport shares.
 
-use std::time::{Duration, Instant};
+use std::{
+    net::SocketAddr,
+    time::{Duration, Instant},
+};
 
 use wakeline::PeerId;
 
@@ -23,13 +26,15 @@ pub(crate) struct PeerReceiver {
 
 impl PeerReceiver {
     pub(crate) fn open(
-        peer: PeerId,
+        (peer, address): (PeerId, SocketAddr),
         route: Route,
         permit: Permit,
         now: Instant,
         inbound: &mut Inbound,
     ) -> Self {
-        inbound.push(PeerEvent::Opened(peer, route), &[]);
+        // A socket for both families shows an IPv4 address as one of IPv6.
+        let address = SocketAddr::new(address.ip().to_canonical(), address.port());
+        inbound.push(PeerEvent::Opened(peer, route, Some(address.into())), &[]);
         Self { peer, permit, second: now, count: 0 }
     }
 

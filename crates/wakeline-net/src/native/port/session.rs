@@ -217,7 +217,8 @@ impl Session {
             Stage::Opening(permit) => {
                 let (peer, room) = (context.queue.new_peer(), self.room.clone());
                 let route = Route::Quic { shard: context.shard, slot: self.slot, room };
-                Stage::Open(PeerReceiver::open(peer, route, permit, now, &mut context.inbound))
+                let from = (peer, self.quic.inner.remote_address());
+                Stage::Open(PeerReceiver::open(from, route, permit, now, &mut context.inbound))
             }
             stage => stage,
         };

@@ -247,7 +247,7 @@ impl Soak {
     fn tick(&mut self) -> Vec<Orders> {
         let mut orders = Vec::from_iter(self.shards.iter().map(|_| Orders::default()));
         self.events.drain(|event, bytes| match event {
-            PeerEvent::Opened(peer, route) => _ = self.peers.insert(peer.0, (route, None)),
+            PeerEvent::Opened(peer, route, _) => _ = self.peers.insert(peer.0, (route, None)),
             PeerEvent::Datagram(PeerId(peer), _) => {
                 let Some((Route::Quic { shard, slot, .. }, known)) = self.peers.get_mut(&peer)
                 else {

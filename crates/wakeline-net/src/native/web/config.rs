@@ -26,7 +26,8 @@ impl WebConfig {
         Self { certificate: Some([chain.into(), key.into()]), ..self }
     }
 
-    /// Also takes players from a page at another origin, such as `https://example.org:8443` behind a proxy.
+    /// Also takes players from a page at another origin, such as `https://example.org:8443` behind a proxy, or that of a
+    /// server which [sends them on](wakeline::Referee::redirect) to this one.
     pub fn with_origin(mut self, origin: &str) -> Self {
         self.origins.push(origin.trim_end_matches('/').to_ascii_lowercase());
         self

@@ -2,12 +2,13 @@
 //! upgrade to a WebSocket.
 
 use std::{
+    net::SocketAddr,
     sync::Arc,
     time::{Duration, SystemTime},
 };
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::{State, WebSocketUpgrade},
     http::{HeaderMap, StatusCode, Uri, header, uri::Authority},
     response::{IntoResponse, Response},
@@ -77,13 +78,13 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, routes: Router)
     // Dropping them ends them.
     let mut connections = Connections::default();
     loop {
-        let Ok((stream, _)) = listener.accept().await else {
+        let Ok((stream, address)) = listener.accept().await else {
             // As when the process has no descriptors left.
             sleep(Duration::from_millis(100)).await;
             continue;
         };
         _ = stream.set_nodelay(true);
-        let (tls, routes) = (tls.clone(), routes.clone());
+        let (tls, routes) = (tls.clone(), routes.clone().layer(Extension(address)));
         let answer = async move |stream| match tls {
             None => serve(stream, routes).await,
             Some(tls) => {
@@ -112,8 +113,13 @@ async fn describe(State((site, _)): Shared, headers: HeaderMap) -> impl IntoResp
     let hashes = site.certificates.hashes(SystemTime::now());
     let hashes: Vec<_> =
         hashes.iter().map(|hash| format!("\"{}\"", HEXLOWER.encode(hash))).collect();
+    // The page of a player who is sent here comes from another server.
+    let origin =
+        headers.get(header::ORIGIN).filter(|origin| site.origins.iter().any(|it| it == *origin));
+    let sharing = origin.map(|origin| [(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone())]);
     (
         [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")],
+        sharing,
         format!(
             r#"{{"key":"{}","port":{},"certificates":[{}]}}"#,
             site.key,
@@ -134,6 +140,7 @@ fn shown_port(headers: &HeaderMap, is_https: bool) -> Option<u16> {
 
 async fn upgrade(
     State((site, admission)): Shared,
+    Extension(address): Extension<SocketAddr>,
     headers: HeaderMap,
     request: WebSocketUpgrade,
 ) -> Response {
@@ -148,7 +155,7 @@ async fn upgrade(
     let counted = site.connections.clone();
     limited.read_buffer_size(SOCKET_BUFFER_BYTES).write_buffer_size(0).on_upgrade(
         async move |socket| {
-            websocket::serve(socket, admission.queue, permit).await;
+            websocket::serve(socket, address, admission.queue, permit).await;
             drop(counted);
         },
     )

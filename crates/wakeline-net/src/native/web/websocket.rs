@@ -1,6 +1,7 @@
 //! Carries a browser's datagrams over a WebSocket, where WebTransport fails. Each binary message is a datagram.
 
 use std::{
+    net::SocketAddr,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering},
@@ -83,13 +84,23 @@ impl PeerSender for SendQueue {
     }
 }
 
-pub(super) async fn serve(mut socket: WebSocket, queue: PeerQueue, permit: Permit) {
+pub(super) async fn serve(
+    mut socket: WebSocket,
+    address: SocketAddr,
+    queue: PeerQueue,
+    permit: Permit,
+) {
     let (messages, mut outgoing) = mpsc::channel(MAX_QUEUED);
     let unsent = Arc::new(SendQueue { messages, bytes: 0.into(), evicted: Notify::new() });
     let mut inbound = Inbound::default();
     let route = Route::Direct(unsent.clone());
-    let mut receiver =
-        PeerReceiver::open(queue.new_peer(), route, permit, Instant::now().into(), &mut inbound);
+    let mut receiver = PeerReceiver::open(
+        (queue.new_peer(), address),
+        route,
+        permit,
+        Instant::now().into(),
+        &mut inbound,
+    );
     if !queue.append(&mut inbound) {
         return;
     }

@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    net::{IpAddr, Ipv6Addr, SocketAddr},
+    net::{Ipv6Addr, SocketAddr},
     str::FromStr,
 };
 
@@ -26,33 +26,11 @@ pub struct Invite {
 }
 
 impl Invite {
-    /// The invite to a server that listens on `address`. For every interface, it names the local network's.
-    pub(crate) fn to(address: SocketAddr, key: ServerKey) -> Self {
-        let ip = if address.ip().is_unspecified() { local_network_ip() } else { address.ip() };
-        Self { host: ip.to_string(), port: address.port(), key: Some(key) }
-    }
-
     /// The `host:port` part.
     pub fn address(&self) -> String {
         let Self { host, port, .. } = self;
         if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
     }
-}
-
-/// The address of the interface that has the default route, so not of a container's bridge.
-fn local_network_ip() -> IpAddr {
-    let interfaces =
-        netdev::get_interfaces().into_iter().filter(|it| it.is_oper_up() && !it.is_loopback());
-    let addresses =
-        interfaces.flat_map(|it| it.ip_addrs().into_iter().map(move |ip| (it.default, ip)));
-    let is_link_local = |ip: &IpAddr| match ip {
-        IpAddr::V4(ip) => ip.is_link_local(),
-        IpAddr::V6(ip) => ip.is_unicast_link_local(),
-    };
-    let best = addresses
-        .filter(|(_, ip)| !is_link_local(ip))
-        .min_by_key(|&(is_default, ip)| (!is_default, ip.is_ipv6()));
-    best.map_or([127, 0, 0, 1].into(), |(_, ip)| ip)
 }
 
 /// Splits `host` or `host:port`. An IPv6 address needs its brackets only with a port.

@@ -1,0 +1,167 @@
+//! Saves that are opened by later versions of a game.
+
+use std::collections::BTreeMap;
+
+use wakeline::{FileError, Point, Rules, Simulation, Wire};
+
+mod first {
+    use super::*;
+
+    #[derive(Wire, Clone)]
+    pub struct Ship {
+        #[wire(position)]
+        pub at: Point,
+        pub hp: u8,
+        #[wire(angle = 8)]
+        pub heading: f32,
+        pub state: State,
+        pub cargo: Vec<Crate>,
+        pub log: BTreeMap<u16, String>,
+        pub paint: u32,
+    }
+
+    #[derive(Wire, Clone)]
+    pub enum State {
+        Moored,
+        Sailing { knots: u16 },
+    }
+
+    #[derive(Wire, Clone)]
+    pub struct Crate {
+        pub goods: u8,
+        pub tons: i16,
+    }
+
+    #[derive(Wire, Clone)]
+    pub struct Purse {
+        pub pounds: u32,
+        pub pence: u8,
+    }
+
+    #[derive(Wire, Clone)]
+    pub struct Parrot;
+
+    pub fn save() -> Vec<u8> {
+        let rules = Rules::<()>::new("sea", 1)
+            .container::<Ship>()
+            .container::<Purse>()
+            .container::<Parrot>();
+        let mut game = Simulation::new(rules, 1).unwrap();
+        let world = game.world_mut();
+        let ship = world.spawn(Ship {
+            at: Point::new(5.0, -6.0),
+            hp: 200,
+            heading: std::f32::consts::FRAC_PI_2,
+            state: State::Sailing { knots: 9 },
+            cargo: vec![Crate { goods: 3, tons: -300 }, Crate { goods: 4, tons: 1 }],
+            log: [(2, "land".into())].into(),
+            paint: 5,
+        });
+        world.insert(ship, Purse { pounds: 2, pence: 50 });
+        world.insert(ship, Parrot);
+        game.tick();
+        game.save().unwrap().to_bytes().unwrap()
+    }
+}
+
+#[derive(Wire, Clone, Debug, PartialEq)]
+struct Boat {
+    log: BTreeMap<u64, String>,
+    name: String,
+    #[wire(angle = 14)]
+    heading: f32,
+    health: Option<i32>,
+    cargo: Vec<Crate>,
+    state: State,
+    #[wire(position)]
+    at: Point,
+}
+
+#[derive(Wire, Clone, Debug, PartialEq)]
+enum State {
+    Sunk,
+    UnderWay { reefed: bool, knots: f32 },
+    Moored,
+}
+
+#[derive(Wire, Clone, Debug, PartialEq)]
+struct Crate {
+    tons: i64,
+    is_wet: bool,
+    goods: u16,
+}
+
+#[derive(Wire, Clone, Debug, PartialEq)]
+struct Purse(u64);
+
+#[derive(Wire, Clone)]
+struct Flag;
+
+fn second() -> Rules<()> {
+    Rules::new("sea", 2).container::<Flag>().container::<Purse>().container::<Boat>()
+}
+
+fn problems(rules: Rules<()>) -> Vec<String> {
+    match Simulation::load(rules, &first::save()) {
+        Err(FileError::Unreadable(problems)) => problems,
+        outcome => panic!("{outcome:?}"),
+    }
+}
+
+#[test]
+fn fields_and_elements_can_be_added_removed_reordered_renamed_and_given_another_precision() {
+    let rules = second()
+        .renamed("Ship", "Boat")
+        .renamed("Boat.hp", "health")
+        .renamed("State.Sailing", "UnderWay")
+        .retired("Ship.paint")
+        .retired("Parrot")
+        .migrate(2, |old: first::Purse| Purse(u64::from(old.pounds) * 100 + u64::from(old.pence)))
+        .on_load(|world, version| {
+            let boat = world.actors_with::<Boat>()[0];
+            (version == 1).then(|| world.insert(boat, Flag))
+        });
+    let mut save = first::save();
+    // The second time round it is a save of today's rules, which nothing may change again.
+    for _ in 0..2 {
+        let mut game = Simulation::load(rules.clone(), &save).unwrap();
+        let (actor, boat) = game.world().iter::<Boat>().next().unwrap();
+        let expected = Boat {
+            log: [(2, "land".into())].into(),
+            name: String::new(),
+            heading: std::f32::consts::FRAC_PI_2,
+            health: Some(200),
+            cargo: vec![
+                Crate { tons: -300, is_wet: false, goods: 3 },
+                Crate { tons: 1, is_wet: false, goods: 4 },
+            ],
+            state: State::UnderWay { reefed: false, knots: 9.0 },
+            at: Point::new(5.0, -6.0),
+        };
+        assert_eq!((boat, game.world().get(actor)), (&expected, Some(&Purse(250))));
+        assert!(game.world().get::<Flag>(actor).is_some());
+        save = game.save().unwrap().to_bytes().unwrap();
+    }
+}
+
+#[test]
+fn whatever_would_be_lost_is_named() {
+    let lost = [
+        "the field `Purse.pence`",
+        "the field `Purse.pounds`",
+        "the type `Parrot`",
+        "the type `Ship`",
+    ];
+    assert_eq!(problems(second()), lost);
+    let rest =
+        |rules: Rules<()>| rules.retired("Parrot").retired("Purse.pence").retired("Purse.pounds");
+    let gone = ["`Ship.state` is `State.Sailing`, which is gone", "the field `Ship.hp`"];
+    assert_eq!(problems(rest(second()).renamed("Ship", "Boat")), gone);
+
+    #[derive(Wire, Clone)]
+    struct Ship {
+        hp: i8,
+    }
+    let narrow = Rules::new("sea", 2).container::<Ship>().container::<Purse>().retired("Ship.at");
+    assert_eq!(problems(rest(narrow)), ["`Ship.hp` is 200, which its type no longer holds"]);
+}

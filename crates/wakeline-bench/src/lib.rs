@@ -42,6 +42,22 @@ struct Shooters;
 #[doc = include_str!("../../../docs/physics.md")]
 struct Physics;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/saves.md")]
+struct Saves;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/replays.md")]
+struct Replays;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/accounts.md")]
+struct Accounts;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/travel.md")]
+struct Travel;
+
 #[cfg(feature = "physics")]
 pub use arena::{Fight, fight};
 pub use boat::Boat;

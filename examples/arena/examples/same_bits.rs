@@ -7,7 +7,7 @@ use arena::{level::level, rounds::Score, rules};
 use wakeline::{Point3, Rules, Simulation, Step};
 use wakeline_rapier::{Body, Build, Shape, collide};
 
-const HASHES: [u64; 2] = [0, 0];
+const HASHES: [u64; 2] = [0xeb6a_9ed6_1a1f_793d, 0x5f60_ef5f_a94b_ab90];
 
 fn main() {
     let mut game = Simulation::new(rules(4), 5).unwrap();

@@ -21,7 +21,7 @@ pub(super) struct Hops {
 }
 
 impl<I: Input> Game<I> {
-    /// It waits for the old server to end the connection or fall silent, so that its last messages arrive.
+    /// It waits for the connection to end, so that the old server's last messages arrive.
     pub(super) fn follow_redirect(&mut self) -> Result<(), Error> {
         let Self { client, hops, .. } = self;
         let Some(address) = client.redirect() else {
@@ -33,7 +33,7 @@ impl<I: Input> Game<I> {
             }
             return Ok(());
         };
-        if !self.has_failed && client.ended().is_none() && !client.is_reconnecting() {
+        if !self.has_failed && client.ended().is_none()  {
             return Ok(());
         }
         if hops.count == MAX_HOPS {

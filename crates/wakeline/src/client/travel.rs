@@ -3,16 +3,21 @@
 use std::mem;
 
 use super::Client;
-use crate::{input::Input, protocol::packet::handshake::Hello};
+use crate::{input::Input, protocol::{disconnect::Disconnect, packet::handshake::Hello}, replication::message::Redirect};
 
 impl<I: Input> Client<I> {
-    /// The address that the server has [sent the player on](crate::Referee::redirect) to, if it has. That server then
-    /// [ends](Self::ended) the connection.
+    /// The address that the server has [sent the player on](crate::Referee::redirect) to, if it has. The connection then
+    /// [ends](Self::ended), once that server says so or has been silent for 2 seconds.
     pub fn redirect(&self) -> Option<&str> {
         self.redirect.as_ref().map(|redirect| redirect.address.as_str())
     }
 
-    /// Starts over as a client that has yet to join, with the [redirect](Self::redirect)'s ticket as its greeting. Its carrier
+    /// The farewell can be lost, and there is nothing to go back for.
+pub(super) fn end_if_sent_on(&mut self) {
+if self.redirect.is_some() && self.connection.is_silent() { self.connection.end(Disconnect::Kicked(Redirect::REASON.into())); }
+}
+
+/// Starts over as a client that has yet to join, with the [redirect](Self::redirect)'s ticket as its greeting. Its carrier
     /// then connects it to the new address. `wakeline-net` does all that by itself. With no redirect it does nothing.
     ///
     /// Every actor leaves the view, a recording ends, and the [counts](Self::stats) start again. The messages that have yet to be taken stay.

@@ -100,3 +100,8 @@ pub(crate) struct Redirect {
     #[wire(max_len = MAX_GREETING_BYTES)]
     pub(crate) ticket: Vec<u8>,
 }
+
+impl Redirect {
+/// Why the connection then ends.
+pub(crate) const REASON: &str = "you have been sent on to another server";
+}

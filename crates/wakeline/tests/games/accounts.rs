@@ -128,11 +128,9 @@ fn a_player_who_is_sent_on_as_they_join_gets_the_address_over_a_bad_link() {
         assert_eq!(session.server().world().players().len(), 0);
         let mut client =
             std::mem::replace(session.client_mut(0), Client::new(rules(), "").unwrap());
-        assert_eq!(
-            (client.redirect(), client.ended().is_some()),
-            (Some("far"), true),
-            "with seed {seed}"
-        );
+        // With seed 5 the farewell is lost.
+        
+        assert_eq!((client.redirect(), client.ended().is_some()), (Some("far"), true), "with seed {seed}");
 
         client.follow_redirect();
         let mut desk = Desk::new(ServerConfig::default(), Link::new(ms(50)));

@@ -82,7 +82,7 @@ impl<I: Input> Referee<I> {
             bytes: wire::to_bytes(&Redirect { address: address.into(), ticket }),
         };
         self.outbox.push(Recipients::One(player), message)?;
-        self.kick(player, "you have been sent on to another server");
+        self.kick(player, Redirect::REASON);
         Ok(())
     }
 }

@@ -66,7 +66,8 @@ fn rules() -> Rules<Stick> {
             world.spawn_for(player, Body { friend: world.net_id(pet), bag, ..Body::default() });
             world.insert(pet, Item::Coin([3, 4]));
             world.set_owner(pet, Some(player));
-            world.attach(pet, world.actor_of(player)?).ok()
+            let body = world.actor_of(player)?;
+            world.attach(pet, body).ok()
         })
 }
 
@@ -161,6 +162,7 @@ pub fn check_replay(script: &[u8]) {
         replay.follow(followed);
         let view = replay.view();
         view.actors().for_each(|actor| _ = view.locate(actor));
+        view.global::<Round>();
         replay.take_messages::<u8>();
     }
     _ = replay.seek(replay.duration() / 2);

@@ -373,3 +373,18 @@ fn a_redirect_in_a_circle_or_to_no_address_ends_the_game_with_a_reason() {
         eventually(|| game.update(Stick::NEUTRAL).is_err_and(|it| it.to_string().contains(reason)));
     }
 }
+
+#[test]
+fn whoever_takes_the_server_after_a_panic_knows_of_it() {
+    let fragile = rules(1).resource(|| false).referee(|world| {
+        *world.resource_mut() = true;
+        thread::sleep(Duration::from_millis(50));
+        panic!("on purpose");
+    });
+    let host = Host::start(fragile, HostConfig::default()).unwrap();
+    eventually(|| {
+        let server = host.server();
+        assert_eq!(*server.world().resource::<bool>(), !host.is_running());
+        !host.is_running()
+    });
+}

@@ -206,3 +206,34 @@ fn only_a_page_that_is_let_in_may_read_the_description_from_elsewhere() {
     );
     assert!(!answer("https://stranger.example").contains("access-control"));
 }
+
+#[test]
+fn an_applicant_has_an_address_and_is_not_admitted_once_their_socket_has_broken() {
+    let (queue, asked) = std::sync::mpsc::channel();
+    let slow =
+        rules().admit_later(move |_, it, answer| queue.send((it.address(), answer)).unwrap());
+    let page = tempfile::tempdir().unwrap();
+    fs::write(page.path().join("index.html"), "").unwrap();
+    let config =
+        HostConfig::default().with_listen("127.0.0.1:0").with_web(WebConfig::new(page.path()));
+    let host = Host::start(slow, config).unwrap();
+    let mut socket = open_socket(&host, &own_origin(&host)).unwrap();
+    let mut client = Client::new(rules(), "").unwrap();
+    client.update(Duration::ZERO, Stick::NEUTRAL);
+    socket.send(Message::binary(client.transmit().unwrap().to_vec())).unwrap();
+    let (address, answer) = asked.recv_timeout(Duration::from_secs(30)).unwrap();
+    assert_eq!(address, socket.get_ref().local_addr().ok());
+
+    socket.get_ref().shutdown(std::net::Shutdown::Write).unwrap();
+    while socket.read().is_ok() {}
+    let wait_for_ticks = || {
+        let until = host.server().world().tick() + 10;
+        while host.server().world().tick() < until {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    };
+    wait_for_ticks();
+    answer.admit(None, ());
+    wait_for_ticks();
+    assert_eq!(host.server().world().players().len(), 0);
+}

@@ -4,7 +4,7 @@
 use std::{fmt, num::NonZeroU64};
 
 use crate::wire::{
-    BitReader, BitWriter, DecodeError, Field, Schema, Wire,
+    BitReader, BitWriter, DecodeError, Field, Renames, Schema, Wire,
     formats::{Native, decode_change, encode_change},
 };
 
@@ -47,7 +47,10 @@ impl NetId {
 impl Wire for NetId {
     #[inline]
     fn encode(&self, writer: &mut BitWriter) {
-        match &mut writer.renames {
+        match writer.renames.as_deref_mut() {
+            Some(Renames { moves: Some([actors, _]), .. }) => {
+                NonZeroU64::new(actors.of(self.get())).unwrap_or(self.0).encode(writer)
+            }
             Some(renames) if renames.is_cleaning || self.is_provisional() => {
                 renames.apply(self.0).encode(writer)
             }
@@ -91,8 +94,47 @@ impl fmt::Debug for NetId {
 }
 
 /// Names a player for as long as the server runs, and in its [saves](crate::Save). It is never used again.
-#[derive(Wire, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PlayerId(u64);
+
+/// It is as a derive would have it, except that a writer can rename it.
+impl Wire for PlayerId {
+    #[inline]
+    fn encode(&self, writer: &mut BitWriter) {
+        match writer.renames.as_deref_mut() {
+            Some(Renames { moves: Some([_, players]), .. }) => players.of(self.0).encode(writer),
+            _ => self.0.encode(writer),
+        }
+    }
+
+    #[inline]
+    fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+        u64::decode(reader).map(Self)
+    }
+
+    fn schema() -> Schema {
+        Schema::Struct { name: "PlayerId", fields: vec![Field::new("0", u64::schema(), false)] }
+    }
+
+    #[inline]
+    fn encode_delta(&self, base: &Self, writer: &mut BitWriter) {
+        encode_change(&Native, &self.0, &base.0, writer);
+    }
+
+    #[inline]
+    fn decode_delta(&mut self, reader: &mut BitReader<'_>) -> Result<(), DecodeError> {
+        decode_change(&Native, &mut self.0, reader)
+    }
+
+    #[inline]
+    fn same(&self, other: &Self) -> bool {
+        self == other
+    }
+
+    fn differing_field(&self, other: &Self) -> Option<&'static str> {
+        (self != other).then_some("0")
+    }
+}
 
 impl PlayerId {
     pub(crate) const FIRST: Self = Self(1);

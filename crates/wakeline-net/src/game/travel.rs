@@ -33,7 +33,7 @@ impl<I: Input> Game<I> {
             }
             return Ok(());
         };
-        if !self.has_failed && client.ended().is_none()  {
+        if !self.has_failed && client.ended().is_none() {
             return Ok(());
         }
         if hops.count == MAX_HOPS {

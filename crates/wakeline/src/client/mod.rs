@@ -223,6 +223,7 @@ impl<I: Input> Client<I> {
             self.inbox.reach(tick, |actor| self.replica.late_since(actor));
         }
         self.fetch_messages();
+        self.end_if_sent_on();
     }
 
     /// Shows the player's own input this much later, and so guesses that much less of what others do, which makes

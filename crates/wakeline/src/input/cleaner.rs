@@ -42,7 +42,7 @@ impl Cleaner {
 fn encode<I: Input>(input: &I, unseen: &[NetId]) -> (Vec<u8>, Vec<NetId>) {
     let known = unseen.iter().map(|id| [id.0, NetId::GLOBALS.0]).collect();
     let mut writer = BitWriter::new();
-    writer.renames = Some(Renames { known, unknown: Vec::new(), is_cleaning: true }.into());
+    writer.renames = Some(Renames { known, is_cleaning: true, ..Renames::default() }.into());
     input.encode(&mut writer);
     let renames = writer.renames.take().expect("a codec cannot reach them");
     (writer.into_bytes(), renames.unknown.into_iter().map(NetId).collect())

@@ -25,6 +25,7 @@ use crate::{
 
 /// Beyond these the oldest go.
 const MAX_MESSAGES: usize = 4096;
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
 const MAX_EVENTS: usize = 65_536;
 const MAX_MISMATCHES: usize = 64;
 
@@ -271,13 +272,29 @@ impl<I: Input> Replay<I> {
                             .as_ref()
                             .is_none_or(|all| followed.is_some_and(|it| all.contains(&it)))
                         {
-                            push_bounded(&mut self.messages, MAX_MESSAGES, message);
+                            self.keep_message(message);
                         }
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    fn keep_message(&mut self, message: RecordedMessage) {
+        let is_large = message.bytes.len() > MAX_MESSAGE_BYTES / MAX_MESSAGES;
+        push_bounded(
+            &mut self.messages,
+            MAX_MESSAGES,
+            RecordedMessage { recipients: None, ..message },
+        );
+        let mut held =
+            if is_large { self.messages.iter().map(|it| it.bytes.len()).sum() } else { 0 };
+        while held > MAX_MESSAGE_BYTES
+            && let Some(oldest) = self.messages.pop_front()
+        {
+            held -= oldest.bytes.len();
+        }
     }
 
     fn note_comings_and_goings(&mut self) {

@@ -13,6 +13,9 @@ use crate::{
 };
 
 const MAX_FILE_BYTES: usize = 2 << 30;
+const MAX_RECORDS: usize = 1 << 22;
+/// Far more than a recording leaves between keyframes. It bounds what a seek plays.
+const MAX_STRETCH_SECONDS: u64 = 60;
 
 pub(super) enum Next {
     Keyframe(Box<SavedWorld>),
@@ -43,7 +46,7 @@ impl Reel {
             .filter(|it| it.sort == Sort::Rules)
             .ok_or(FileError::Damaged)?;
         head.read_one::<RecordedRules>(&file)?.check(rules)?;
-        let (mut records, mut end) = (Vec::new(), head.end());
+        let (mut records, mut end, mut keyframe) = (Vec::new(), head.end(), 0);
         while let Some(record) = Record::at(&file, end)? {
             let reached = records.last().map(last_tick);
             let follows = match record.sort {
@@ -53,8 +56,13 @@ impl Reel {
                 }
                 Sort::Rules => false,
             };
-            if !follows || record.tick >= MAX_COUNTER {
+            keyframe = if record.sort == Sort::World { record.tick } else { keyframe };
+            let latest = keyframe + MAX_STRETCH_SECONDS * u64::from(rules.timing.tick_rate());
+            if !follows || record.tick >= MAX_COUNTER || last_tick(&record) > latest {
                 return Err(FileError::Damaged);
+            }
+            if records.len() == MAX_RECORDS {
+                return Err(FileError::TooLarge);
             }
             end = record.end();
             records.push(record);

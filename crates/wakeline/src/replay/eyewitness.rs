@@ -13,8 +13,6 @@ use crate::{
     world::World,
 };
 
-const OWN: &str = "a replay that is being made plays";
-
 /// A client holds its recorder by this, so that a game which records nothing builds none.
 pub(crate) trait ViewRecorder: Send {
     fn note_edit(&mut self, chunk: Cell, edit: &[u8]);
@@ -28,13 +26,21 @@ pub(crate) struct Eyewitness<I> {
     recording: Recording,
     playhead: Playhead<I>,
     has_begun: bool,
+    /// The server has sent what no replay can hold, such as an id beyond the format's. The recording ends there.
+    has_failed: bool,
     next: RecordedTick,
 }
 
 impl<I: Input> Eyewitness<I> {
     pub(crate) fn new(rules: &Arc<Rulebook<I>>, keep: Duration) -> Self {
         let (recording, playhead) = (start_recording(rules, keep), Playhead::new(rules.clone()));
-        Self { recording, playhead, has_begun: false, next: RecordedTick::default() }
+        Self {
+            recording,
+            playhead,
+            has_begun: false,
+            has_failed: false,
+            next: RecordedTick::default(),
+        }
     }
 }
 
@@ -53,7 +59,7 @@ impl<I: Input> ViewRecorder for Eyewitness<I> {
     }
 
     fn end_tick(&mut self, tick: u64, world: &World) {
-        if !self.has_begun || tick != self.playhead.clock.tick + 1 {
+        if self.has_failed || !self.has_begun || tick != self.playhead.clock.tick + 1 {
             return;
         }
         let (mut record, played) = (mem::take(&mut self.next), &self.playhead.world);
@@ -65,14 +71,20 @@ impl<I: Input> ViewRecorder for Eyewitness<I> {
                 .then(|| (id.get(), wire::to_bytes(&held.input).into()))
         });
         record.set_inputs(changed.collect());
-        self.playhead.step(&record).expect(OWN);
+        self.has_failed = self.playhead.step(&record).is_err();
         self.playhead.find_changes(world, &mut record);
-        self.playhead.apply_changes(&record).expect(OWN);
-        self.recording.add_tick(&record);
+        self.has_failed |= self.playhead.apply_changes(&record).is_err();
+        if !self.has_failed {
+            self.recording.add_tick(&record);
+        }
     }
 
     fn end_frame(&mut self, world: &World, clock: Clock, player: Option<Participant>) {
-        let Self { recording, playhead, has_begun, next } = self;
+        let Self { recording, playhead, has_begun, has_failed, next } = self;
+        if *has_failed {
+            *next = RecordedTick::default();
+            return;
+        }
         if let Some(player) =
             player.filter(|player| playhead.players.get(&player.id) != Some(player))
         {
@@ -85,7 +97,10 @@ impl<I: Input> ViewRecorder for Eyewitness<I> {
         {
             let mut changes = RecordedTick::default();
             playhead.find_changes(world, &mut changes);
-            playhead.apply_changes(&changes).expect(OWN);
+            *has_failed = playhead.apply_changes(&changes).is_err();
+            if *has_failed {
+                return;
+            }
             playhead.clock = clock;
             next.edits.clear();
             add_keyframe::<I>(

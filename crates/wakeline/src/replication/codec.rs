@@ -64,6 +64,11 @@ pub(crate) trait Codec: Send + Sync {
     ) -> Result<(), DecodeError> {
         Err(DecodeError::Invalid)
     }
+
+    /// Encodes those bytes' value again, as for a writer that renames ids.
+    fn recode(&self, _bytes: &[u8], _writer: &mut BitWriter) -> Result<(), DecodeError> {
+        Err(DecodeError::Invalid)
+    }
 }
 
 /// Stands for the element type `T` behind the traits that erase it.
@@ -168,5 +173,9 @@ impl<T: Element + Wire> Codec for ElementType<T> {
             None => world.remove(actor),
         };
         Ok(())
+    }
+
+    fn recode(&self, bytes: &[u8], writer: &mut BitWriter) -> Result<(), DecodeError> {
+        wire::from_bytes::<T>(bytes).map(|value| value.encode(writer))
     }
 }

@@ -102,6 +102,6 @@ pub(crate) struct Redirect {
 }
 
 impl Redirect {
-/// Why the connection then ends.
-pub(crate) const REASON: &str = "you have been sent on to another server";
+    /// Why the connection then ends.
+    pub(crate) const REASON: &str = "you have been sent on to another server";
 }

@@ -28,6 +28,8 @@ pub(crate) struct Saving {
     pub(crate) resources: Vec<SavedResource>,
     /// The server-only elements that no save holds.
     pub(crate) left_out: Vec<(TypeId, &'static str)>,
+    /// Of every element and resource, with their modules.
+    pub(crate) rust_names: Vec<(TypeId, &'static str)>,
     pub(crate) renames: Renames,
     pub(crate) migrations: Vec<Migration>,
 }
@@ -163,6 +165,12 @@ impl Saving {
                 .map(|it| it.type_id)
                 .collect(),
             left_out: left_out.map(|it| (it.type_id, it.rust_name)).collect(),
+            rust_names: rules
+                .elements
+                .iter()
+                .map(|it| (it.type_id, it.rust_name))
+                .chain(rules.resources.iter().map(|it| (it.type_id, it.rust_name)))
+                .collect(),
             ..rules.saving.clone()
         }
     }

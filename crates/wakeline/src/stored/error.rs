@@ -17,7 +17,7 @@ pub enum FileError {
     Damaged,
     /// It is over one of the limits for its size.
     #[error(
-        "it is too large: a world may take 256 MiB unpacked and have 4,194,304 actors, and a replay may take 2 GiB"
+        "it is too large: a world may take 256 MiB unpacked and have 4,194,304 actors and 65,536 players, and a replay may take 2 GiB"
     )]
     TooLarge,
     /// It is of another game or a later version of this one, or is a replay under any other rules.

@@ -84,9 +84,6 @@ impl Renames {
     }
 }
 
-/// Gives the id that stands for a saved one. Its first argument is `NetId` or `PlayerId`.
-pub(crate) type NewIds<'a> = &'a dyn Fn(&str, u64) -> u64;
-
 /// How the values in one place are laid out.
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
@@ -216,15 +213,14 @@ fn write_zero(to: At<'_>, writer: &mut BitWriter, depth: u32) -> Result<(), Stop
 
 pub(crate) struct Fitter<'a> {
     renames: &'a Renames,
-    new_ids: Option<NewIds<'a>>,
     pub(crate) problems: Problems,
     steps_left: usize,
     depth: u32,
 }
 
 impl<'a> Fitter<'a> {
-    pub(crate) fn new(renames: &'a Renames, new_ids: Option<NewIds<'a>>) -> Self {
-        Self { renames, new_ids, problems: Problems::default(), steps_left: 0, depth: 0 }
+    pub(crate) fn new(renames: &'a Renames) -> Self {
+        Self { renames, problems: Problems::default(), steps_left: 0, depth: 0 }
     }
 
     /// Rewrites the values of the type `name`, and says whether it could. If not, there is a problem that says why.
@@ -234,9 +230,7 @@ impl<'a> Fitter<'a> {
         [from, to]: [&Shape; 2],
         values: &mut [Blob],
     ) -> bool {
-        if from == to
-            && !(self.new_ids.is_some() && (to.mentions("NetId") || to.mentions("PlayerId")))
-        {
+        if from == to {
             return true;
         }
         for value in values {
@@ -305,12 +299,6 @@ impl<'a> Fitter<'a> {
             (_, &Node::Option(inner)) => {
                 writer.write_bool(true);
                 self.fit([from, to.part(inner)?], reader, writer)?;
-            }
-            (Node::Struct(name, _), Node::Struct(new, _))
-                if name == new && ["NetId", "PlayerId"].contains(&name.as_str()) =>
-            {
-                let id = u64::decode(reader)?;
-                self.new_ids.map_or(id, |new_ids| new_ids(name, id)).encode(writer);
             }
             (Node::Struct(old, saved), Node::Struct(new, fields)) => {
                 self.fit_fields([from, to], [old, new], [saved, fields], reader, writer)?;

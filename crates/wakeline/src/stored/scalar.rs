@@ -91,7 +91,7 @@ impl Leaf<'_> {
         }))
     }
 
-    /// It rounds, but gives nothing for a value that is of another sort or out of range.
+    /// It rounds to a precision, but gives nothing for a fraction as an integer, or a value of another sort or out of range.
     pub(super) fn write(self, value: &Scalar, writer: &mut BitWriter) -> Option<()> {
         let number = match *value {
             Scalar::Integer(value) => Some(value as f64),
@@ -101,7 +101,9 @@ impl Leaf<'_> {
         let finite = number.filter(|number| number.is_finite());
         let whole = match *value {
             Scalar::Integer(value) => Some(value),
-            _ => finite.map(|number| libm::round(number) as i128),
+            _ => {
+                finite.filter(|&number| libm::round(number) == number).map(|number| number as i128)
+            }
         };
         let mut write_code = |code: Option<i128>, span: u64| {
             let code = u64::try_from(code?).ok().filter(|&code| code <= span);

@@ -6,6 +6,9 @@ use super::{
 };
 use crate::wire::{Field, Schema, SchemaRef};
 
+/// Of a type or a part. Each value that does not fit is reported by its names.
+const MAX_NAME_BYTES: usize = 1024;
+
 /// The type is node 0. Nodes name each other by index, so a type can contain itself.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Shape(pub(super) Vec<Node>);
@@ -37,11 +40,6 @@ impl Shape {
         let mut shape = Self::default();
         shape.add(schema, &mut Vec::new());
         shape
-    }
-
-    /// Whether it has a struct of this name.
-    pub(crate) fn mentions(&self, wanted: &str) -> bool {
-        self.0.iter().any(|node| matches!(node, Node::Struct(name, _) if name == wanted))
     }
 
     /// `seen` has the node of each reference that has been followed.
@@ -139,7 +137,10 @@ impl Plain for Node {
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, FileError> {
         const LONGEST: u64 = 1 << 30;
-        let (numbers, (name, parts)): (Vec<u64>, _) = Plain::read(reader)?;
+        let (numbers, (name, parts)): (Vec<u64>, (String, Parts)) = Plain::read(reader)?;
+        if parts.iter().map(|part| &part.0).chain([&name]).any(|name| name.len() > MAX_NAME_BYTES) {
+            return Err(FileError::Damaged);
+        }
         Ok(match numbers[..] {
             [0] => Self::Named(name),
             [1, low, high @ (0 | u64::MAX), span] => {

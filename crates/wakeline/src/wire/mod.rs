@@ -46,7 +46,7 @@ pub use value::Value;
 pub(crate) use value::integer;
 pub use wakeline_derive::Wire;
 pub use writer::BitWriter;
-pub(crate) use writer::{Renames, bit_width, zigzag};
+pub(crate) use writer::{NewIds, Renames, bit_width, zigzag};
 
 use crate::math::{Point, Point3};
 

@@ -2,6 +2,8 @@
 
 use std::num::NonZeroU64;
 
+use rustc_hash::FxHashMap;
+
 use crate::math::Area;
 
 /// Packs values into bytes, lowest bit first.
@@ -24,6 +26,24 @@ pub(crate) struct Renames {
     pub(crate) unknown: Vec<NonZeroU64>,
     /// Whether it renames any id, and not only a provisional one, and writes zero for a float that is not finite.
     pub(crate) is_cleaning: bool,
+    /// For values that move to another world: what every actor's id becomes, and every player's.
+    pub(crate) moves: Option<[NewIds; 2]>,
+}
+
+/// Gives each id a new one of its own, so that the keys of a map stay apart.
+#[derive(Clone, Debug)]
+pub(crate) struct NewIds {
+    pub(crate) known: FxHashMap<u64, u64>,
+    pub(crate) next: u64,
+}
+
+impl NewIds {
+    pub(crate) fn of(&mut self, id: u64) -> u64 {
+        *self.known.entry(id).or_insert_with(|| {
+            self.next += 1;
+            self.next - 1
+        })
+    }
 }
 
 impl Renames {

@@ -123,14 +123,20 @@ fn a_player_who_is_sent_on_as_they_join_gets_the_address_over_a_bad_link() {
         });
         let server = Server::new(lobby, ServerConfig::default().with_seed(seed)).unwrap();
         let mut session = Session::new(server, Link::new(ms(150)).with_loss(0.15));
-        session.join(Client::new(rules(), "").unwrap());
+        let mut client = Client::new(rules(), "").unwrap();
+        client.set_key(PlayerKey([1; 16]));
+        session.join(client);
         session.run(ms(8000), |_, _| Stick::NEUTRAL);
         assert_eq!(session.server().world().players().len(), 0);
         let mut client =
             std::mem::replace(session.client_mut(0), Client::new(rules(), "").unwrap());
         // With seed 5 the farewell is lost.
-        
-        assert_eq!((client.redirect(), client.ended().is_some()), (Some("far"), true), "with seed {seed}");
+
+        assert_eq!(
+            (client.redirect(), client.ended().is_some()),
+            (Some("far"), true),
+            "with seed {seed}"
+        );
 
         client.follow_redirect();
         let mut desk = Desk::new(ServerConfig::default(), Link::new(ms(50)));
@@ -141,5 +147,7 @@ fn a_player_who_is_sent_on_as_they_join_gets_the_address_over_a_bad_link() {
         answer.admit(None, ());
         desk.run(1000);
         assert!(desk.session.client_mut(0).view().me().is_some());
+        let world = desk.session.server().world();
+        assert_eq!(world.key(world.players().next().unwrap()), None);
     }
 }

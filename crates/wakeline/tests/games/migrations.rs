@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use wakeline::{FileError, Point, Rules, Simulation, Wire};
+use wakeline::{
+    FileError, NetId, PlayerId, Point, Rules, Simulation, Wire,
+    wire::{BitReader, BitWriter, DecodeError, Schema},
+};
 
 mod first {
     use super::*;
@@ -164,4 +167,112 @@ fn whatever_would_be_lost_is_named() {
     }
     let narrow = Rules::new("sea", 2).container::<Ship>().container::<Purse>().retired("Ship.at");
     assert_eq!(problems(rest(narrow)), ["`Ship.hp` is 200, which its type no longer holds"]);
+}
+
+/// The save of a world that has one actor, with one element.
+fn save_of<T: Clone + Send + Sync + 'static>(rules: Rules<()>, element: T) -> Vec<u8> {
+    let mut game = Simulation::new(rules, 1).unwrap();
+    game.world_mut().spawn(element);
+    game.save().unwrap().to_bytes().unwrap()
+}
+
+#[test]
+fn a_fraction_does_not_become_an_integer() {
+    let load = |value| {
+        #[derive(Wire, Clone)]
+        struct Purse(f32);
+        Simulation::load(
+            second(),
+            &save_of(Rules::new("sea", 1).container::<Purse>(), Purse(value)),
+        )
+    };
+    assert_eq!(load(3.0).unwrap().world().iter::<Purse>().next().unwrap().1, &Purse(3));
+    assert!(load(0.5).unwrap_err().to_string().contains("`Purse.0` is 0.5"));
+}
+
+#[test]
+fn types_of_one_name_are_not_told_apart_by_their_order() {
+    #[derive(Wire, Clone)]
+    struct Slot<T>(T);
+
+    let rules = || Rules::<()>::new("sea", 1);
+    let save = save_of(rules().container::<Slot<u8>>().container::<Slot<u16>>(), Slot(7_u8));
+    let game =
+        Simulation::load(rules().container::<Slot<u16>>().container::<Slot<u8>>(), &save).unwrap();
+    assert_eq!(
+        (game.world().iter::<Slot<u8>>().count(), game.world().iter::<Slot<u16>>().count()),
+        (1, 0)
+    );
+    let alone = Simulation::load(rules().container::<Slot<u16>>(), &save);
+    assert!(alone.unwrap_err().to_string().contains("Slot<u8>`"));
+}
+
+#[test]
+fn a_name_that_was_given_up_can_be_used_again() {
+    let rules = second().container::<first::Parrot>().renamed("Parrot", "Flag");
+    let game = Simulation::load(rules.clone(), &save_of(rules, first::Parrot)).unwrap();
+    assert_eq!(
+        (game.world().iter::<first::Parrot>().count(), game.world().iter::<Flag>().count()),
+        (1, 0)
+    );
+}
+
+#[test]
+fn an_actor_can_have_a_globals_type_but_an_element_does_not_become_a_global() {
+    #[derive(Wire, Clone, Default)]
+    struct Score(u8);
+
+    let rules = Rules::<()>::new("sea", 1).global::<Score>();
+    let game = Simulation::load(rules.clone(), &save_of(rules.clone(), Score(4))).unwrap();
+    let world = game.world();
+    assert_eq!(
+        (world.get::<Score>(world.actors().next().unwrap()).unwrap().0, world.global::<Score>().0),
+        (4, 0)
+    );
+    let element = save_of(Rules::new("sea", 1).container::<Score>(), Score(4));
+    assert!(
+        Simulation::load(rules, &element).unwrap_err().to_string().contains("has become a global")
+    );
+}
+
+#[test]
+fn a_players_references_stay_apart_and_are_found_inside_a_codec_of_the_games_own() {
+    #[derive(Wire, Clone)]
+    struct Book {
+        debts: BTreeMap<PlayerId, u8>,
+        marks: BTreeMap<NetId, u8>,
+        pen: Sealed,
+    }
+
+    #[derive(Clone)]
+    struct Sealed(NetId);
+    impl Wire for Sealed {
+        fn encode(&self, writer: &mut BitWriter) {
+            self.0.encode(writer)
+        }
+        fn decode(reader: &mut BitReader<'_>) -> Result<Self, DecodeError> {
+            NetId::decode(reader).map(Self)
+        }
+        fn schema() -> Schema {
+            Schema::Named("Sealed")
+        }
+    }
+
+    let mut game =
+        Simulation::new(Rules::<()>::new("sea", 1).owning().container::<Book>(), 1).unwrap();
+    let [ada, bo, cy] = [""; 3].map(|name| game.join(name));
+    let world = game.world_mut();
+    let actors = [(); 3].map(|()| world.spawn_empty());
+    let [pen, near, far] = actors.map(|it| world.net_id(it).unwrap());
+    world.set_owner(actors[0], Some(ada));
+    let (debts, marks) = ([(ada, 1), (bo, 2), (cy, 3)].into(), [(near, 1), (far, 2)].into());
+    world.spawn_for(ada, Book { debts, marks, pen: Sealed(pen) });
+    let save = world.save_player(ada).unwrap();
+
+    let loaded = world.load_player(bo, &save).unwrap();
+    world.spawn_empty();
+    let Book { debts, marks, pen } = world.get(loaded[1]).unwrap();
+    assert_eq!(world.resolve(pen.0), Some(loaded[0]));
+    assert_eq!((debts.len(), [ada, bo, cy].map(|it| debts.get(&it))), (3, [None, Some(&1), None]));
+    assert_eq!(Vec::from_iter(marks.keys().map(|&id| world.resolve(id))), [None, None]);
 }

@@ -137,12 +137,12 @@ pub async fn watch(mut replay: Replay<Controls>) -> Result<std::convert::Infalli
         let [middle, bottom] = [screen_width() / 2.0, screen_height()];
         write(
             &format!("{name}, {at:.1} s of {of:.1}, {pace}"),
-            [middle, bottom - 50.0],
+            [middle, bottom - 116.0],
             0.5,
             28,
             WHITE,
         );
-        write(HELP, [middle, bottom - 22.0], 0.5, 20, WHITE);
+        write(HELP, [middle, bottom - 90.0], 0.5, 20, WHITE);
         next_frame().await;
     }
 }

@@ -14,7 +14,7 @@ use std::{
     fmt,
     net::SocketAddr,
     ops::DerefMut,
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
     thread::{self, JoinHandle},
 };
 
@@ -140,7 +140,8 @@ impl<I: Input> Host<I> {
 
     /// False once the rules have panicked, which ends the server's thread.
     pub fn is_running(&self) -> bool {
-        self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
+        !self.shared.has_panicked.load(Ordering::Relaxed)
+            && self.thread.as_ref().is_some_and(|thread| !thread.is_finished())
     }
 }
 

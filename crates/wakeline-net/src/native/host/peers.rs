@@ -138,7 +138,8 @@ impl Peers {
                     server.receive(at - start, peer, bytes);
                 }
                 self.close(peer, &[]);
-                if has_left {
+                // An applicant cannot resume, so the game must not admit this one any more.
+                if has_left || server.player_at(peer).is_none() {
                     server.disconnect(peer, Disconnect::Left);
                 }
             }
@@ -146,7 +147,7 @@ impl Peers {
     }
 
     /// Closes the connections that have taken too long to join, or whose places newcomers need.
-    pub(super) fn close_idle<I: Input>(&mut self, server: &Server<I>) {
+    pub(super) fn close_idle<I: Input>(&mut self, server: &mut Server<I>) {
         self.waiting.retain(|&peer, _| server.player_at(PeerId(peer)).is_none());
         while let Some(oldest) = self.waiting.first_entry() {
             let is_crowded = self.all.len() > self.comfortable_count;
@@ -161,6 +162,7 @@ impl Peers {
             let id = PeerId(oldest.remove_entry().0);
             let peer = self.all.remove(&id).expect("a waiting peer is connected");
             self.batcher.add(id, &peer.route, Order::Evict, &[]);
+            server.disconnect(id, Disconnect::TimedOut);
         }
     }
 }

@@ -24,6 +24,7 @@ pub(super) struct Shared<I> {
     events: Mutex<VecDeque<ServerEvent>>,
     stats: Mutex<HostStats>,
     should_stop: AtomicBool,
+    pub(super) has_panicked: AtomicBool,
     /// Whether another thread has asked for the server.
     is_wanted: AtomicBool,
 }
@@ -35,6 +36,7 @@ impl<I> Shared<I> {
             events: Mutex::default(),
             stats: Mutex::default(),
             should_stop: false.into(),
+            has_panicked: false.into(),
             is_wanted: false.into(),
         }
     }
@@ -63,6 +65,15 @@ impl<I> Shared<I> {
     }
 }
 
+/// Notes a panic before the server's lock is released, so that whoever takes it next knows.
+struct PanicNote<'a>(&'a AtomicBool);
+
+impl Drop for PanicNote<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_or(thread::panicking(), Ordering::Relaxed);
+    }
+}
+
 pub(super) fn run<I: Input>(shared: &Shared<I>, mut peer_events: PeerEvents, mut peers: Peers) {
     let start = Instant::now();
     let tick_duration = shared.server().tick_duration();
@@ -84,10 +95,11 @@ pub(super) fn run<I: Input>(shared: &Shared<I>, mut peer_events: PeerEvents, mut
         }
         let began = Instant::now();
         let mut server = shared.server();
+        let _note = PanicNote(&shared.has_panicked);
         peers.receive(&mut peer_events, &mut server, start);
         server.tick(start.elapsed(), &mut peers);
         events::collect(&mut server, &mut shared.events());
-        peers.close_idle(&server);
+        peers.close_idle(&mut server);
         overload.watch(began, &mut server);
         shared.stats().server = server.stats();
         drop(server);

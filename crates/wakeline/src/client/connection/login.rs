@@ -47,9 +47,13 @@ impl Login {
             > self.welcome.map_or(JOIN_TIMEOUT, |it| Duration::from_secs(it.grace_seconds.into()))
     }
 
-    pub(super) fn is_silent(&self) -> bool { self.silence > LOST_AFTER }
+    pub(super) fn is_silent(&self) -> bool {
+        self.silence > LOST_AFTER
+    }
 
-pub(super) fn is_lost(&self) -> bool { self.welcome.is_some() && self.is_silent() }
+    pub(super) fn is_lost(&self) -> bool {
+        self.welcome.is_some() && self.is_silent()
+    }
 
     pub(super) fn may_play(&self) -> bool {
         self.welcome.is_some() && !self.is_lost()

@@ -124,9 +124,11 @@ impl<I: Input> Connection<I> {
         self.has_had_frame && self.ended.is_none()
     }
 
-    pub(super) fn is_silent(&self) -> bool { self.login.is_silent() }
+    pub(super) fn is_silent(&self) -> bool {
+        self.login.is_silent()
+    }
 
-pub(super) fn is_reconnecting(&self) -> bool {
+    pub(super) fn is_reconnecting(&self) -> bool {
         self.ended.is_none() && self.login.is_lost()
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     catalog::{Catalog, Home},
-    file::{MAX_COUNTER, SavedWorld, actor_of_key, id_of_key, keys_of},
+    file::{Column, MAX_COUNTER, SavedWorld, actor_of_key, id_of_key, keys_of},
     players::SavedPlayer,
     upgrade::upgrade,
 };
@@ -17,16 +17,16 @@ use crate::{
         error::{FileError, damaged},
         record::PLAYER,
     },
-    wire,
+    wire::{self, BitWriter, NewIds, Renames},
     world::{ActorId, World},
 };
 
 /// Inputs stay behind, and so does all that is not an actor's.
 fn catalog<I: Input>(rules: &Rulebook<I>) -> Catalog {
     let mut catalog = Catalog::whole(rules);
-    catalog.0.retain(|entry| {
-        matches!(entry.home, Home::Tags(_) | Home::Sleep | Home::Element { is_global: false, .. })
-    });
+    catalog
+        .0
+        .retain(|entry| matches!(entry.home, Home::Tags(_) | Home::Sleep | Home::Element { .. }));
     catalog
 }
 
@@ -78,7 +78,8 @@ impl<I: Input> Referee<I> {
             game: self.rules.saving.game.clone(),
             version: self.rules.saving.version.into(),
             actors: keys_of(self, own),
-            columns: catalog.columns::<I>(&world),
+            columns: catalog
+                .with_the_rest(catalog.columns_of::<I>(&world, &Vec::from_iter(world.actors()))),
             players: vec![wire::to_bytes(&record).into()],
             ..SavedWorld::default()
         })
@@ -98,29 +99,42 @@ impl<I: Input> Referee<I> {
             wire::from_bytes(saved.players.first().ok_or(FileError::Damaged)?).map_err(damaged)?;
         record.check(self.rules.local_seats)?;
 
-        // The first new id is issued to no actor.
-        let nothing = self.last_issued().get() + 1;
-        let new_keys = FxHashMap::from_iter(saved.actors.iter().copied().zip(nothing + 1..));
-        let new_key = |key| new_keys.get(&key).copied().unwrap_or(nothing);
-        let new_id = |sort: &str, id| match sort {
-            "NetId" => new_key(id),
-            _ if id == record.id.get() => player.get(),
-            _ => MAX_COUNTER,
+        upgrade(&mut saved, &self.rules, &catalog)?;
+        // The actors and the players that stayed behind get ids that are issued to none.
+        let mut actors = NewIds { known: FxHashMap::default(), next: self.last_issued().get() + 1 };
+        saved.actors.iter_mut().for_each(|key| *key = actors.of(*key));
+        let players = NewIds {
+            known: FxHashMap::from_iter([(record.id.get(), player.get())]),
+            next: MAX_COUNTER,
         };
-        upgrade(&mut saved, &self.rules, &catalog, Some(&new_id))?;
-        let last = id_of_key(nothing + saved.actors.len() as u64)?;
-        for keys in
-            saved.columns.iter_mut().map(|column| &mut column.keys).chain([&mut saved.actors])
-        {
-            keys.iter_mut().for_each(|key| *key = new_key(*key));
+        let new_keys = actors.known.clone();
+        let mut renames =
+            Some(Box::new(Renames { moves: Some([actors, players]), ..Renames::default() }));
+        for Column { name, keys, values, .. } in &mut saved.columns {
+            for key in keys.iter_mut() {
+                *key = *new_keys.get(key).ok_or(FileError::Damaged)?;
+            }
+            let Some(Home::Element { codec, .. }) = catalog.find(name).map(|it| &it.home) else {
+                continue;
+            };
+            for value in values {
+                let mut writer = BitWriter::new();
+                writer.renames = renames;
+                codec.recode(value, &mut writer).map_err(damaged)?;
+                renames = writer.renames.take();
+                *value = writer.into_bytes().into();
+            }
         }
-
+        let [actors, _] = renames.and_then(|it| it.moves).expect("each writer gives them back");
+        let last = id_of_key(actors.next - 1)?;
         spawn_all::<I>(&mut self.rules.template.tracked_world(), &catalog, &saved)?;
         let actors = spawn_all::<I>(&mut self.world, &catalog, &saved)
             .expect("it has just loaded into an empty world");
         self.world.set_last_issued(last);
         self.players.regroup(&self.world, &actors);
-        record.give_to(self, player, |id| id_of_key(new_key(id.get())).unwrap_or(NetId::GLOBALS));
+        record.give_to(self, player, |id| {
+            new_keys.get(&id.get()).and_then(|&key| id_of_key(key).ok()).unwrap_or(NetId::GLOBALS)
+        });
         Ok(actors)
     }
 }

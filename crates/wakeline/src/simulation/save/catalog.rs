@@ -12,7 +12,7 @@ use crate::{
         held_input::{Held, Unredacted},
         kinds::Kind,
     },
-    rules::rulebook::Rulebook,
+    rules::{rulebook::Rulebook, saving::Saving},
     simulation::players::Membership,
     stored::{
         bytes::Blob,
@@ -73,7 +73,36 @@ impl Catalog {
         for (index, resource) in rules.saving.resources.iter().enumerate() {
             catalog.add(&resource.schema.name(), &resource.schema, Home::Resource(index), None);
         }
+        catalog.name_twins_by_path(&rules.saving);
         catalog
+    }
+
+    /// The order of two types of one name can change, and must not decide which gets whose values.
+    fn name_twins_by_path(&mut self, saving: &Saving) {
+        let names = Vec::from_iter(self.0.iter().map(|it| it.name.clone()));
+        for (index, name) in names.iter().enumerate() {
+            let type_id = match self.0[index].home {
+                Home::Element { type_id, .. } => type_id,
+                Home::Resource(index) => saving.resources[index].type_id,
+                _ => continue,
+            };
+            if (name.contains('#') || names.contains(&format!("{name}#2")))
+                && let Some(&(_, path)) = saving.rust_names.iter().find(|it| it.0 == type_id)
+                && self.find(path).is_none()
+            {
+                self.0[index].name = path.into();
+            }
+        }
+    }
+
+    /// Adds an empty column for each type that has none. They show which names the rules had, which renaming depends on.
+    pub(super) fn with_the_rest(&self, mut columns: Vec<Column>) -> Vec<Column> {
+        for Entry { name, .. } in &self.0 {
+            if columns.iter().all(|column| column.name != *name) {
+                columns.push(Column { name: name.clone(), ..Column::default() });
+            }
+        }
+        columns
     }
 
     fn with_tags<I: Input>(rules: &Rulebook<I>, mask: u64) -> Self {
@@ -164,7 +193,8 @@ impl Entry {
         match self.home {
             Home::Ground => true,
             Home::Resource(_) => key == 0,
-            Home::Element { is_global: true, .. } => key == NetId::GLOBALS.get(),
+            // An ordinary actor can have a value of a global's type too.
+            Home::Element { is_global: true, .. } => key >= NetId::GLOBALS.get(),
             _ => key > NetId::GLOBALS.get(),
         }
     }
@@ -243,6 +273,9 @@ impl Entry {
         let actor = actor_of_key(world, key);
         match &self.home {
             _ if !self.takes(key) => return Err(FileError::Damaged),
+            Home::Element { .. } if key == NetId::GLOBALS.get() && bytes.is_none() => {
+                return Err(FileError::Damaged);
+            }
             Home::Input => put(
                 world,
                 actor?,

@@ -12,6 +12,7 @@ use crate::{
 };
 
 pub(crate) const MAX_ACTORS: usize = 1 << 22;
+pub(crate) const MAX_PLAYERS: usize = 1 << 16;
 /// The highest tick, and id of an actor or a player. It leaves the protocol's 48 bits of tick room to go on.
 pub(crate) const MAX_COUNTER: u64 = 1 << 47;
 

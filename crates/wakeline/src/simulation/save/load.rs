@@ -52,7 +52,7 @@ impl<I: Input> Simulation<I> {
     /// It gives the version of the rules that made the save too.
     fn restore(rules: Arc<Rulebook<I>>, save: &[u8]) -> Result<(Self, u32), FileError> {
         let (mut saved, catalog) = (WORLD.read::<SavedWorld>(save)?, Catalog::whole(&rules));
-        upgrade(&mut saved, &rules, &catalog, None)?;
+        upgrade(&mut saved, &rules, &catalog)?;
         let (mut referee, mut phases) =
             (Referee::new(rules.clone(), saved.seed), Phases::new(&rules));
         let cells = |keys: &Keys| keys.iter().copied().map(cell_of_key).collect();

@@ -11,7 +11,7 @@ pub(crate) mod upgrade;
 use std::{fmt, sync::Arc};
 
 use catalog::{Catalog, Home};
-use file::{MAX_ACTORS, SavedWorld, key_of_cell, keys_of};
+use file::{MAX_ACTORS, MAX_PLAYERS, SavedWorld, key_of_cell, keys_of};
 use players::SavedPlayer;
 
 use super::{Simulation, referee::Referee};
@@ -116,7 +116,7 @@ impl<I: Input> Save<I> {
     /// Encodes and compresses it. That takes far longer than the copy did, so for a large world do it on another thread.
     pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
         let Self { rules, world, history, rest } = self;
-        if world.slots() > MAX_ACTORS {
+        if world.slots() > MAX_ACTORS || rest.players.len() > MAX_PLAYERS {
             return Err(FileError::TooLarge);
         }
         let catalog = Catalog::whole(rules);
@@ -134,7 +134,7 @@ impl<I: Input> Save<I> {
             version: rules.saving.version.into(),
             last_actor: world.last_issued().get(),
             actors: keys_of(world, world.actors_and_globals()),
-            columns: [columns, rest.columns.clone()].concat(),
+            columns: catalog.with_the_rest([columns, rest.columns.clone()].concat()),
             chunk_size: rules
                 .ground
                 .as_ref()

@@ -1,18 +1,18 @@
 //! Brings what a save holds to the names and the shapes of today's rules, or says all that stands in the way.
 
-use std::{collections::BTreeSet, mem};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    mem,
+};
 
 use super::{
-    catalog::Catalog,
-    file::{Column, MAX_ACTORS, MAX_COUNTER, SavedWorld},
+    catalog::{Catalog, Entry, Home},
+    file::{Column, MAX_ACTORS, MAX_COUNTER, MAX_PLAYERS, SavedWorld},
 };
 use crate::{
+    ids::NetId,
     rules::{rulebook::Rulebook, saving::Saving},
-    stored::{
-        error::FileError,
-        fit::{Fitter, NewIds},
-        shape::Shape,
-    },
+    stored::{error::FileError, fit::Fitter, shape::Shape},
     text::plain_text,
 };
 
@@ -34,19 +34,21 @@ pub(crate) fn check_counts(saved: &SavedWorld) -> Result<(), FileError> {
             && columns().all(|all| {
                 all.len() <= MAX_COLUMNS && all.iter().all(|it| it.keys.len() == it.values.len())
             });
-    match (is_sound, saved.actors.len().max(saved.generations.len()) <= MAX_ACTORS) {
+    match (
+        is_sound,
+        saved.actors.len().max(saved.generations.len()) <= MAX_ACTORS
+            && saved.players.len() <= MAX_PLAYERS,
+    ) {
         (false, _) => Err(FileError::Damaged),
         (_, false) => Err(FileError::TooLarge),
         _ => Ok(()),
     }
 }
 
-/// `new_ids` replaces every id in the values. It leaves the keys as they are.
 pub(super) fn upgrade<I>(
     saved: &mut SavedWorld,
     rules: &Rulebook<I>,
     catalog: &Catalog,
-    new_ids: Option<NewIds<'_>>,
 ) -> Result<(), FileError> {
     let saving = &rules.saving;
     check_counts(saved)?;
@@ -57,7 +59,7 @@ pub(super) fn upgrade<I>(
             "their version is {theirs}, and this build's is only {ours}"
         )));
     }
-    let mut fitter = Fitter::new(&saving.renames, None);
+    let mut fitter = Fitter::new(&saving.renames);
     let versions =
         saving.migrations.iter().map(|it| it.version).filter(|&it| u64::from(it) > saved.version);
     for version in BTreeSet::from_iter(versions) {
@@ -71,11 +73,19 @@ pub(super) fn upgrade<I>(
         }
     }
 
-    let problems = fitter.problems;
-    let mut fitter = Fitter::new(&saving.renames, new_ids);
-    fitter.problems = problems;
+    let names = Vec::from_iter(saved.columns.iter().map(|column| column.name.clone()));
     for columns in saved.past.iter_mut().map(|past| &mut past.columns).chain([&mut saved.columns]) {
-        place(columns, saving, catalog, &mut fitter);
+        place(columns, &names, saving, catalog, &mut fitter);
+    }
+    let globals = NetId::GLOBALS.get();
+    for column in saved.columns.iter().filter(|_| saved.actors.contains(&globals)) {
+        let is_global = matches!(
+            catalog.find(&column.name),
+            Some(Entry { home: Home::Element { is_global: true, .. }, .. })
+        );
+        if is_global && !column.keys.contains(&globals) {
+            fitter.problems.add(&format!("`{}` has become a global", column.name));
+        }
     }
     let size = rules.ground.as_ref().map(|layout| layout.space.cell_size());
     if let Some(size) = size.filter(|size| ![0, size.to_bits().into()].contains(&saved.chunk_size))
@@ -124,8 +134,15 @@ fn migrate(column: Column, version: u32, saving: &Saving, fitter: &mut Fitter<'_
     convert.collect()
 }
 
-fn place(columns: &mut Vec<Column>, saving: &Saving, catalog: &Catalog, fitter: &mut Fitter<'_>) {
-    let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
+/// `names` are those of all the types that the save's rules had.
+fn place(
+    columns: &mut Vec<Column>,
+    names: &[String],
+    saving: &Saving,
+    catalog: &Catalog,
+    fitter: &mut Fitter<'_>,
+) {
+    columns.retain(|column| !column.keys.is_empty());
     columns.retain_mut(|column| {
         let name =
             saving.renames.follow(None, &column.name, |new| names.iter().any(|it| it == new));
@@ -151,15 +168,15 @@ fn place(columns: &mut Vec<Column>, saving: &Saving, catalog: &Catalog, fitter: 
         column.name.clone_from(&entry.name);
         true
     });
-    for (index, column) in columns.iter().enumerate() {
-        for earlier in columns[..index].iter().filter(|earlier| earlier.name == column.name) {
-            let keys = BTreeSet::from_iter(earlier.keys.iter());
-            if column.keys.iter().any(|key| keys.contains(key)) {
-                fitter.problems.add(&format!(
-                    "two values that would both become one actor's `{}`",
-                    column.name
-                ));
-            }
+    let mut earlier = BTreeMap::<_, BTreeSet<u64>>::new();
+    for column in
+        columns.iter().filter(|it| columns.iter().filter(|other| other.name == it.name).count() > 1)
+    {
+        let keys = earlier.entry(&column.name).or_default();
+        if !column.keys.iter().all(|&key| keys.insert(key)) {
+            fitter
+                .problems
+                .add(&format!("two values that would both become one actor's `{}`", column.name));
         }
     }
 }

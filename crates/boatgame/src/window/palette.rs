@@ -1,4 +1,5 @@
-//! Names every colour of the models and the interface, so that they match. The sky's and the sea's are in the shader.
+//! Names every colour of the models and the interface, so that they match. The sky's are in `daylight`, and the
+//! sea's in the shader.
 
 use eframe::egui::Color32;
 
@@ -21,6 +22,7 @@ pub const STEEL: Colour = [176, 184, 194, 255];
 pub const SKIN: Colour = [226, 178, 142, 255];
 pub const CORAL: Colour = [226, 88, 66, 255];
 pub const GOLD: Colour = [255, 206, 72, 255];
+pub const LAMP: Colour = [255, 232, 160, 255];
 pub const MIST: Colour = [176, 204, 222, 255];
 pub const SEA: Colour = [24, 104, 148, 255];
 pub const NAVY: Colour = [14, 36, 58, 255];

@@ -1,18 +1,20 @@
 //! Turns the client's view of the world into the list of meshes to draw in one frame.
 
-use std::{f32::consts::FRAC_PI_2, f64::consts::TAU, sync::Arc};
+use std::{f32::consts::FRAC_PI_2, sync::Arc};
 
 use boatgame_rules::{
-    Boat, Captain, Cargo, Chart, Flotsam, Health, MOORING_RADIUS, Prop, PropKind, Shot, Spot, Tool,
-    Walker, shovel_target,
+    Boat, Captain, Cargo, Chart, Flotsam, Health, MOORING_RADIUS, Prop, PropKind, Shot, Spot,
+    TICK_RATE, Tool, Walker, shovel_target,
 };
 use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
 use wakeline::{ActorId, View, math};
 
 use super::{
     camera::Camera,
+    daylight::{Daylight, WorldClock},
     hud,
     islands::Islands,
+    lamps::Lamps,
     mesh::{Colour, Mesh},
     models,
     palette::{GOLD, IRON, NAVY, PAINTS, WHITE, faded},
@@ -20,11 +22,9 @@ use super::{
     puffs::Puffs,
     renderer::{Frame, Scene},
     settings::Quality,
+    swell::Swell,
 };
 
-/// The waves repeat after this many metres and seconds, which keeps the shader's numbers small.
-const WAVE_TILE: f64 = 256.0;
-const WAVE_PERIOD: f64 = 100.0 * TAU;
 /// Boats shrink away between these distances, inside the edge of what the server tells of.
 const BOAT_FADE: [f32; 2] = [205.0, 235.0];
 const GHOST: Colour = [255, 90, 220, 90];
@@ -65,6 +65,8 @@ pub struct SceneBuilder {
     pub puffs: Puffs,
     camera: Camera,
     islands: Islands,
+    lamps: Lamps,
+    clock: WorldClock,
     /// What takes the captain's colour, then the rest, and of a boat the rest from afar.
     boat: [Arc<Mesh>; 3],
     person: [Arc<Mesh>; 2],
@@ -86,6 +88,8 @@ impl SceneBuilder {
             puffs: Puffs::default(),
             camera: Camera::default(),
             islands: Islands::new(),
+            lamps: Lamps::new(),
+            clock: WorldClock::default(),
             boat: [
                 models::boat_paint().into(),
                 models::boat_trim().into(),
@@ -135,17 +139,18 @@ impl SceneBuilder {
             self.camera.look_as(eyes, &chart);
         }
         let camera = &self.camera;
-        let waves = (time % WAVE_PERIOD) as f32;
-        let tile =
-            [camera.focus.x(), camera.focus.y()].map(|metres| metres.rem_euclid(WAVE_TILE) as f32);
+        let seconds = self.clock.advance(dt.into(), view.tick() as f64 / TICK_RATE as f64);
+        let (swell, daylight) = (Swell::new(camera.focus, seconds), Daylight::at(seconds));
         let mut scene =
-            Scene::new(Frame::new(camera.clip_from_world, camera.eye, tile, waves), quality);
+            Scene::new(Frame::new(camera.clip_from_world, camera.eye, swell, daylight), quality);
 
-        self.draw_islands(&mut scene, view, quality);
-        self.draw_shadows(&mut scene, view, &chart);
+        let docks = self.draw_islands(&mut scene, view, quality);
+        self.lamps.draw_towers(&mut scene, &docks);
+        self.draw_shadows(&mut scene, view, &chart, swell);
         self.draw_people(&mut scene, view, own.as_ref());
-        self.draw_things(&mut scene, view, waves);
-        self.draw_boats(&mut scene, view, waves);
+        self.draw_things(&mut scene, view, swell);
+        let boats = self.draw_boats(&mut scene, view, swell);
+        self.lamps.draw_light(&mut scene, [&docks, &boats], daylight.night, swell.time);
         let target =
             own.filter(|own| own.tool == Tool::Shovel).and_then(|own| shovel_target(&chart, &own));
         let marker = target.map(|at| (ball(self.camera.place(at), 0.12), [255, 255, 255, 110]));
@@ -155,14 +160,16 @@ impl SceneBuilder {
             &self.ball,
             self.puffs.balls(&self.camera, time).chain(marker).filter(is_apart),
         );
-        self.draw_ghosts(&mut scene, ghosts, waves);
+        self.draw_ghosts(&mut scene, ghosts, swell);
         if !is_backdrop {
             self.draw_goals(&mut scene, view);
         }
         scene
     }
 
-    fn draw_islands(&mut self, scene: &mut Scene, view: &View, quality: Quality) {
+    /// Gives the place of each dock.
+    fn draw_islands(&mut self, scene: &mut Scene, view: &View, quality: Quality) -> Vec<Affine3A> {
+        let mut docks = Vec::new();
         for meshed in self.islands.around(view, self.camera.focus, quality) {
             let centre = self.camera.place(Spot::new(meshed.island.centre(), 0.0));
             let dock = meshed.island.dock();
@@ -188,22 +195,15 @@ impl SceneBuilder {
             if root.length() < self.detail_distance {
                 scene.draw_translucent(&self.shadow, [(under_pier, SHADOW)]);
             }
+            docks.push(placed);
         }
+        docks
     }
 
-    fn draw_boats(&self, scene: &mut Scene, view: &View, time: f32) {
+    /// Gives the place of each that is in sight.
+    fn draw_boats(&self, scene: &mut Scene, view: &View, swell: Swell) -> Vec<Affine3A> {
         let boats = view.iter::<Boat>().map(|(actor, boat)| {
-            (
-                actor,
-                Hull::of(
-                    boat,
-                    &self.camera,
-                    time,
-                    phase(view, actor),
-                    sunk(view, actor),
-                    colour(view, actor),
-                ),
-            )
+            (actor, Hull::of(boat, &self.camera, swell, sunk(view, actor), colour(view, actor)))
         });
         let boats: Vec<_> = boats
             .filter(|(_, hull)| self.camera.sees(hull.body.translation.into(), 15.0))
@@ -214,16 +214,16 @@ impl SceneBuilder {
                 .map(|(_, hull)| hull)
                 .filter(move |it| (it.body.translation.length() < self.detail_distance) == is_near)
         };
-        scene.draw(&self.boat[0], boats.iter().map(|(_, hull)| (hull.body, hull.colour)));
-        scene.draw(&self.boat[1], hulls(true).map(|hull| (hull.body, WHITE)));
-        scene.draw(&self.boat[2], hulls(false).map(|hull| (hull.body, WHITE)));
+        scene.draw_afloat(&self.boat[0], boats.iter().map(|(_, hull)| (hull.body, hull.colour)));
+        scene.draw_afloat(&self.boat[1], hulls(true).map(|hull| (hull.body, WHITE)));
+        scene.draw_afloat(&self.boat[2], hulls(false).map(|hull| (hull.body, WHITE)));
         let crates = boats.iter().flat_map(|(actor, hull)| {
             let places = STOWAGE
                 .into_iter()
                 .take(view.get::<Cargo>(*actor).map_or(0, |cargo| cargo.0.len()));
             places.map(|at| (hull.body * ball(at, 0.82), WHITE))
         });
-        scene.draw(&self.props[0], crates);
+        scene.draw_afloat(&self.props[0], crates);
         scene.draw_translucent(
             &self.wake,
             boats
@@ -231,9 +231,10 @@ impl SceneBuilder {
                 .filter(|(_, hull)| hull.foam > 0)
                 .map(|(_, hull)| (hull.wake, faded(WHITE, hull.foam))),
         );
+        boats.iter().map(|(_, hull)| hull.body).collect()
     }
 
-    fn draw_shadows(&self, scene: &mut Scene, view: &View, chart: &Chart) {
+    fn draw_shadows(&self, scene: &mut Scene, view: &View, chart: &Chart, swell: Swell) {
         let boats = view
             .iter::<Boat>()
             .map(|(_, boat)| (Spot::new(boat.at + [-0.55, -0.45], 0.0), boat.heading, [3.3, 2.0]));
@@ -251,6 +252,7 @@ impl SceneBuilder {
                 .flatten()
                 .map_or(0.0, |share| above.z + down.z * share);
             let place = self.camera.place(Spot::new(at.point, floor.max(0.0) + 0.07));
+            let place = place + Vec3::Z * if at.z < 0.3 { swell.bear(place).0 } else { 0.0 };
             (
                 Affine3A::from_scale_rotation_translation(
                     vec3(length, width, 1.0),
@@ -267,7 +269,7 @@ impl SceneBuilder {
     fn draw_goals(&self, scene: &mut Scene, view: &View) {
         let goal =
             hud::goal(view).map(|island| self.camera.place(Spot::new(island.mooring(), 0.09)));
-        scene.draw_translucent(&self.ring, goal.map(|at| (ball(at, MOORING_RADIUS), GOLD)));
+        scene.draw_glowing(&self.ring, goal.map(|at| (ball(at, MOORING_RADIUS), GOLD)));
         let flotsam = view
             .query::<(&Flotsam, &Prop)>()
             .map(|(_, (_, prop))| (self.camera.place(prop.at), 14.0));
@@ -284,7 +286,7 @@ impl SceneBuilder {
                 faded(GOLD, opacity as u8),
             )
         });
-        scene.draw_translucent(&self.beacon, shafts);
+        scene.draw_glowing(&self.beacon, shafts);
     }
 
     fn draw_people(&self, scene: &mut Scene, view: &View, own: Option<&Walker>) {
@@ -319,25 +321,26 @@ impl SceneBuilder {
         }
     }
 
-    fn draw_things(&self, scene: &mut Scene, view: &View, time: f32) {
+    fn draw_things(&self, scene: &mut Scene, view: &View, swell: Swell) {
         for (kind, mesh) in PROPS.into_iter().zip(&self.props) {
             let props = view.iter::<Prop>().filter(|(_, prop)| {
                 prop.kind == kind && self.camera.sees(self.camera.place(prop.at), 2.0)
             });
-            scene.draw(
+            let place = |(actor, prop): (ActorId, &Prop), (lift, tilt): (f32, Quat)| {
+                let turn = tilt * Quat::from_rotation_z(twist(view, actor));
+                (
+                    Affine3A::from_rotation_translation(
+                        turn,
+                        self.camera.place(prop.at) + Vec3::Z * lift,
+                    ),
+                    WHITE,
+                )
+            };
+            let (afloat, ashore): (Vec<_>, Vec<_>) = props.partition(|(_, prop)| prop.at.z < 0.3);
+            scene.draw(mesh, ashore.into_iter().map(|it| place(it, (0.0, Quat::IDENTITY))));
+            scene.draw_afloat(
                 mesh,
-                props.map(|(actor, prop)| {
-                    let phase = phase(view, actor);
-                    let bob =
-                        if prop.at.z < 0.3 { 0.08 * math::sin(time * 1.7 + phase) } else { 0.0 };
-                    (
-                        Affine3A::from_rotation_translation(
-                            Quat::from_euler(EulerRot::ZYX, phase, bob, 0.0),
-                            self.camera.place(prop.at) + Vec3::Z * bob,
-                        ),
-                        WHITE,
-                    )
-                }),
+                afloat.into_iter().map(|it| place(it, swell.bear(self.camera.place(it.1.at)))),
             );
         }
         // A shot starts at its shooter's eye, where it would fill the picture.
@@ -351,10 +354,10 @@ impl SceneBuilder {
         );
     }
 
-    fn draw_ghosts(&self, scene: &mut Scene, Ghosts(boats, walkers): &Ghosts, time: f32) {
+    fn draw_ghosts(&self, scene: &mut Scene, Ghosts(boats, walkers): &Ghosts, swell: Swell) {
         let hulls = boats.iter().map(|boat| {
             (
-                Hull::of(boat, &self.camera, time, 0.0, 0.0, GHOST).body
+                Hull::of(boat, &self.camera, swell, 0.0, GHOST).body
                     * Affine3A::from_scale(Vec3::splat(1.05)),
                 GHOST,
             )
@@ -390,8 +393,8 @@ fn sunk(view: &View, actor: ActorId) -> f32 {
     view.get::<Health>(actor).map_or(0.0, Health::sunk)
 }
 
-/// Keeps things from bobbing in step.
-fn phase(view: &View, actor: ActorId) -> f32 {
+/// Keeps props from all facing one way.
+fn twist(view: &View, actor: ActorId) -> f32 {
     view.net_id(actor).map_or(0, |net_id| net_id.get() % 97) as f32
 }
 
@@ -404,14 +407,14 @@ struct Hull {
 
 impl Hull {
     /// Bobbing and leaning are only in the picture.
-    fn of(boat: &Boat, camera: &Camera, time: f32, phase: f32, sunk: f32, colour: Colour) -> Self {
+    fn of(boat: &Boat, camera: &Camera, swell: Swell, sunk: f32, colour: Colour) -> Self {
         let at = camera.place(Spot::new(boat.at, 0.0));
         let pace = (boat.velocity.dot(boat.forward()) / Boat::TOP_SPEED).clamp(0.0, 1.0);
         let size = ((BOAT_FADE[1] - at.length()) / (BOAT_FADE[1] - BOAT_FADE[0])).clamp(0.0, 1.0);
-        let swell = |rate: f32| math::sin(time * rate + phase);
-        let pitch = 0.025 * swell(1.3) - 0.09 * pace - 0.9 * sunk;
-        let roll = 0.035 * swell(1.7) - 0.22 * boat.turn * pace;
-        let rotation = Quat::from_euler(EulerRot::ZYX, boat.heading, pitch, roll);
+        let (lift, tilt) = swell.bear(at);
+        let (at, pitch, roll) =
+            (at + Vec3::Z * lift, -0.09 * pace - 0.9 * sunk, -0.22 * boat.turn * pace);
+        let rotation = tilt * Quat::from_euler(EulerRot::ZYX, boat.heading, pitch, roll);
         let course =
             Quat::from_rotation_z(math::atan2(boat.velocity.y, boat.velocity.x) - 0.25 * boat.turn);
         let bow = at + (boat.forward() * 1.9 * size).extend(0.0);
@@ -419,7 +422,7 @@ impl Hull {
             body: Affine3A::from_scale_rotation_translation(
                 Vec3::splat(size),
                 rotation,
-                at + Vec3::Z * (0.06 * swell(2.1) - 5.0 * sunk * sunk),
+                at - Vec3::Z * 5.0 * sunk * sunk,
             ),
             wake: Affine3A::from_scale_rotation_translation(
                 vec3(0.3 + 0.7 * pace, 1.0, 1.0) * size,

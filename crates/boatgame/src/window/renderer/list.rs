@@ -6,8 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3};
 
 use crate::window::{
+    daylight::Daylight,
     mesh::{Colour, Mesh},
     settings::Quality,
+    swell::Swell,
 };
 
 /// Any more in one frame are left out.
@@ -21,18 +23,28 @@ pub struct Frame {
     world_from_clip: [f32; 16],
     eye: [f32; 3],
     time: f32,
-    wave_offset: [f32; 4],
+    wave_offset: [f32; 2],
+    night: f32,
+    padding: f32,
+    light: [f32; 4],
+    haze: [f32; 4],
+    zenith: [f32; 4],
 }
 
 impl Frame {
-    pub fn new(clip_from_world: Mat4, eye: Vec3, [x, y]: [f32; 2], time: f32) -> Self {
+    pub fn new(clip_from_world: Mat4, eye: Vec3, swell: Swell, daylight: Daylight) -> Self {
         let world_from_clip = clip_from_world.inverse().to_cols_array();
         Self {
             clip_from_world: clip_from_world.to_cols_array(),
             world_from_clip,
             eye: eye.into(),
-            time,
-            wave_offset: [x, y, 0.0, 0.0],
+            time: swell.time,
+            wave_offset: swell.offset.into(),
+            night: daylight.night,
+            padding: 0.0,
+            light: daylight.light.extend(0.0).into(),
+            haze: daylight.haze.extend(0.0).into(),
+            zenith: daylight.zenith.extend(0.0).into(),
         }
     }
 }
@@ -42,6 +54,16 @@ impl Frame {
 pub(super) struct Instance {
     transform: [f32; 12],
     tint: Colour,
+    /// Whether it floats, and whether it glows, each as 0 or 1.
+    nature: [f32; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    Solid,
+    Afloat,
+    Translucent,
+    Glowing,
 }
 
 pub(super) struct Batch {
@@ -64,34 +86,55 @@ impl Scene {
     }
 
     pub fn draw(&mut self, mesh: &Arc<Mesh>, copies: impl IntoIterator<Item = (Affine3A, Colour)>) {
-        self.add(mesh, copies, false);
+        self.add(mesh, copies, Sort::Solid);
     }
 
-    /// These are unlit, and hide nothing.
+    /// The water reaches up these as far as the swell does. On the land it keeps its level.
+    pub fn draw_afloat(
+        &mut self,
+        mesh: &Arc<Mesh>,
+        copies: impl IntoIterator<Item = (Affine3A, Colour)>,
+    ) {
+        self.add(mesh, copies, Sort::Afloat);
+    }
+
+    /// These have no shading, and hide nothing.
     pub fn draw_translucent(
         &mut self,
         mesh: &Arc<Mesh>,
         copies: impl IntoIterator<Item = (Affine3A, Colour)>,
     ) {
-        self.add(mesh, copies, true);
+        self.add(mesh, copies, Sort::Translucent);
+    }
+
+    /// These are translucent, and as bright by night as by day.
+    pub fn draw_glowing(
+        &mut self,
+        mesh: &Arc<Mesh>,
+        copies: impl IntoIterator<Item = (Affine3A, Colour)>,
+    ) {
+        self.add(mesh, copies, Sort::Glowing);
     }
 
     fn add(
         &mut self,
         mesh: &Arc<Mesh>,
         copies: impl IntoIterator<Item = (Affine3A, Colour)>,
-        is_translucent: bool,
+        sort: Sort,
     ) {
+        let nature = [Sort::Afloat, Sort::Glowing].map(|it| f32::from(sort == it));
         let first = self.instances.len();
         let copies = copies.into_iter().take(MAX_INSTANCES - first);
-        self.instances.extend(
-            copies.map(|(transform, tint)| Instance { transform: transform.to_cols_array(), tint }),
-        );
+        self.instances.extend(copies.map(|(transform, tint)| Instance {
+            transform: transform.to_cols_array(),
+            tint,
+            nature,
+        }));
         if self.instances.len() > first && !mesh.indices.is_empty() {
             self.batches.push(Batch {
                 mesh: mesh.clone(),
                 instances: first as u32..self.instances.len() as u32,
-                is_translucent,
+                is_translucent: matches!(sort, Sort::Translucent | Sort::Glowing),
             });
         }
     }

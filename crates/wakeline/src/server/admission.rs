@@ -28,9 +28,14 @@ impl<I: Input> Server<I> {
     /// Turns newcomers away with [`Disconnect::Refused`] and this reason, or with `None` lets them in again. Players
     /// who are in the game can still come back to it, and a [trusted](Self::trust) peer can still join.
     ///
-    /// `wakeline-net`'s host calls it as an overload begins and as it ends.
+    /// `wakeline-net`'s host gives a reason of its own during an overload, unless the game has given one.
     pub fn refuse_newcomers(&mut self, reason: Option<&str>) {
         self.refusal = reason.map(|reason| plain_text(reason, MAX_REASON_BYTES));
+    }
+
+    /// The reason for which [newcomers are turned away](Self::refuse_newcomers), if they are.
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
     }
 
     /// Says where a peer that has yet to join connects from, for [`Applicant::address`](crate::Applicant::address) and

@@ -20,10 +20,19 @@ impl Overload {
     pub(super) fn watch<I: Input>(&mut self, now: Instant, server: &mut Server<I>) {
         match self.change(now, &server.stats()) {
             Some(true) => tracing::warn!("the server turns newcomers away until it keeps up again"),
-            Some(false) => tracing::info!("the server lets newcomers in again"),
-            None => return,
+            Some(false) => tracing::info!("the server keeps up again"),
+            None => {}
         }
-        server.refuse_newcomers(self.is_refusing.then_some(REASON));
+        self.refuse(server);
+    }
+
+    /// A reason that the game has given stays.
+    fn refuse<I: Input>(&self, server: &mut Server<I>) {
+        match (self.is_refusing, server.refusal()) {
+            (true, None) => server.refuse_newcomers(Some(REASON)),
+            (false, Some(REASON)) => server.refuse_newcomers(None),
+            _ => {}
+        }
     }
 
     /// Gives whether to refuse, when that changes. An empty server is not slow because of its players.
@@ -51,4 +60,20 @@ fn only_an_overload_that_lasts_turns_newcomers_away_and_only_a_recovery_that_las
         changes.extend(change.map(|is_refusing| (second, is_refusing)));
     }
     assert_eq!(changes, [(8, true), (13, false)]);
+}
+
+#[test]
+fn an_overload_leaves_the_games_own_refusal_alone() {
+    let rules = wakeline::Rules::<wakeline::Stick>::new("empty", 1);
+    let mut server = Server::new(rules, Default::default()).unwrap();
+    let after = |is_refusing, server: &mut Server<_>| {
+        Overload { is_refusing, differs_since: None }.refuse(server);
+        server.refusal().map(String::from)
+    };
+    server.refuse_newcomers(Some("Closed."));
+    assert_eq!(after(true, &mut server).as_deref(), Some("Closed."));
+    assert_eq!(after(false, &mut server).as_deref(), Some("Closed."));
+    server.refuse_newcomers(None);
+    assert_eq!(after(true, &mut server).as_deref(), Some(REASON));
+    assert_eq!(after(false, &mut server), None);
 }

@@ -1,6 +1,8 @@
 //! Plays a replay back as the same view that a live game draws.
 
 mod reel;
+#[cfg(test)]
+mod tests;
 
 use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
 

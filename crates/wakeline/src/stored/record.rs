@@ -141,3 +141,20 @@ impl Record {
             .or(Err(FileError::Damaged))
     }
 }
+
+#[test]
+fn a_record_is_unpacked_no_further_than_its_header_says_or_the_limit_allows() {
+    let text = "a".repeat(1000);
+    let read_with_len = |unpacked_len: usize| {
+        let mut file = WORLD.write(&text).unwrap();
+        let header = &mut file[WORLD.preamble().len()..][..HEADER_BYTES];
+        let start: usize = FIELD_BYTES[..4].iter().sum();
+        header[start..][..4].copy_from_slice(&(unpacked_len as u32).to_le_bytes());
+        let check = xxh3_64(&header[..FIELDS_BYTES]) as u16;
+        header[FIELDS_BYTES..].copy_from_slice(&check.to_le_bytes());
+        WORLD.read::<String>(&file)
+    };
+    assert_eq!(read_with_len(1002).as_ref(), Ok(&text));
+    assert_eq!(read_with_len(1001), Err(FileError::Damaged));
+    assert_eq!(read_with_len(MAX_BYTES + 1), Err(FileError::TooLarge));
+}

@@ -161,3 +161,14 @@ impl Plain for Node {
         })
     }
 }
+
+#[test]
+fn a_name_that_is_too_long_is_refused() {
+    for (len, expected) in [(MAX_NAME_BYTES, None), (MAX_NAME_BYTES + 1, Some(FileError::Damaged))]
+    {
+        let name = "a".repeat(len);
+        for node in [Node::Named(name.clone()), Node::Flags(vec![(name, 1)])] {
+            assert_eq!(Reader::one::<Node>(Writer::of(&node).bytes().unwrap()).err(), expected);
+        }
+    }
+}

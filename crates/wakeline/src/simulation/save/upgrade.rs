@@ -180,3 +180,23 @@ fn place(
         }
     }
 }
+
+#[test]
+fn each_count_in_a_save_is_refused_just_past_its_limit() {
+    let assert_limit = |limit: usize, error, set: fn(&mut SavedWorld, usize)| {
+        let outcomes = [limit, limit + 1].map(|count| {
+            let mut saved = SavedWorld::default();
+            set(&mut saved, count);
+            check_counts(&saved)
+        });
+        assert_eq!(outcomes, [Ok(()), Err(error)]);
+    };
+    assert_limit(MAX_ACTORS, FileError::TooLarge, |it, count| it.actors.0 = vec![0; count]);
+    assert_limit(MAX_ACTORS, FileError::TooLarge, |it, count| it.generations.0 = vec![0; count]);
+    assert_limit(MAX_PLAYERS, FileError::TooLarge, |it, count| {
+        it.players.resize(count, Box::default())
+    });
+    assert_limit(MAX_COLUMNS, FileError::Damaged, |it, count| {
+        it.columns.resize(count, Column::default())
+    });
+}

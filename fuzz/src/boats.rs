@@ -1,7 +1,7 @@
 //! Boat Game, whose types and ground have decoders of their own.
 
 use boatgame_rules::{
-    Button, Controls, Land, Newcomer, Notice, Puff, Request, Roster, Setup, Spot, Stroke, Terrain,
+    Button, Controls, Generator, Land, Newcomer, Notice, Order, Puff, Request, Roster, Setup, Spot, Stroke, Terrain,
     Walker, rules,
 };
 use wakeline::{
@@ -18,7 +18,7 @@ const TICKS: u32 = 45;
 pub(crate) fn play(saboteurs: [Saboteur; 2]) {
     let (rules, island) = (
         rules(Setup { bots: 1, ..Setup::default() }),
-        Terrain::new(1).nearest_island(Point::ORIGIN),
+        Terrain::new(1, Generator::Second).nearest_island(Point::ORIGIN),
     );
     let at = Spot::new(
         island.centre() + (island.dock().along(-6.0) + island.dock().outward.perp() * -14.0),
@@ -27,13 +27,14 @@ pub(crate) fn play(saboteurs: [Saboteur; 2]) {
     let mut duel = Duel::new(rules, ServerConfig::default().with_seed(1), saboteurs);
     duel.server
         .world_mut()
-        .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false })
+        .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false, generator: Generator::Second })
         .unwrap();
     let Walker { up, speed, .. } = Walker::default();
     let newcomer = Newcomer { name: "Ada".into(), at, look: up, up, speed, is_local: true };
     for request in [Request::Add(newcomer), Request::Roster] {
         duel.client.send(&request).unwrap();
     }
+    duel.client.send(&Order::Race).unwrap();
     let mut controls = Controls {
         stick: Stick::new(0.0, 1.0),
         aim: Some(CoarseAim::with_exact(Aim::new(0.0, -0.4))),

@@ -22,7 +22,7 @@ fn main() {
     for _ in &pilots {
         session.join(Client::new(rules.clone(), "").unwrap());
     }
-    session.run(Duration::from_secs(45), |index, client| pilots[index].play(&client.view()));
+    session.run(Duration::from_secs(45), |index, client| pilots[index].play_predicted(client));
 
     let world = session.server().world();
     let (hash, chunks) = (world.state_hash(), world.ground::<Land>().cells().len());

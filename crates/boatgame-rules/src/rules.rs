@@ -1,43 +1,56 @@
 //! Registers the whole game with Wakeline. The order matters: it is the order in which steps and hooks run, and it
 //! numbers the elements and messages on the wire.
 
-use wakeline::{ActorId, PlayerId, Referee, Rules};
+use wakeline::{ActorId, PlayerId, Referee, Rotation, Rules};
 
 use crate::{
     actors::{
         TICK_RATE,
         boarding::Berth,
-        boat,
+        boat::{self, Boat},
         captain::{Captain, Purse},
         cargo::{Cargo, Flotsam},
         controls::Controls,
         events::EventQueue,
-        firing, health, prop,
+        firing,
+        hand::{self, Crew, Hand},
+        health,
+        logbook::Logbook,
+        prop,
         puff::Puff,
+        racer,
         rig::Rig,
         shot,
         tag::Tag,
         walker::{self, Walker},
     },
-    interact::{collisions, shots, tools, trade},
-    land::chunk::Land,
+    interact::{collisions, deck, shots, tools, trade},
+    land::{chunk::Land, generator::Generator},
     server::{
-        bots::pilot::{self, Pilot},
-        crew::CaptainHealth,
-        deliveries,
+        ashore::{CaptainHealth, SeesBoat},
+        bots::{fleet, sailor::Sailor},
         dock_props::{self, HomeCell},
         events, harbour, login,
-        notices::Notice,
-        payment::{Paid, PendingPayment},
+        notices::{News, Notice},
+        orders::{self, Order, OrderLimit},
+        payment::{Paid, PendingPayments},
+        races::Races,
         requests::{self, Roster},
-        saves::{archive::Archive, batches, boats::RecordKey},
+        rounds,
+        saves::{
+            archive::Archive,
+            batches,
+            boats::{FormerCaptain, RecordKey},
+        },
         setup::Setup,
         talk,
+        tally::Tally,
+        treasure::{Bottle, MapCount},
     },
 };
 
 /// Raise it whenever a step or the terrain gives other results.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const CELL_SIZE: f32 = 128.0;
 const VIEW_RADIUS_CELLS: u32 = 2;
 /// A hull's radius or a body's height, and a frame of a cannonball's flight.
@@ -56,10 +69,19 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .ground::<Land>(Land::WIDTH as f32, GROUND_REACH)
         .tags(Tag::LOCAL)
         .controlled_tag(Tag::LOCAL)
+        .attaching()
+        .owning()
+        .global::<Generator>()
         .component(health::recover)
         .component(firing::reload)
         .component(boat::sail)
+        .rotation(
+            |boat: &Boat| Rotation::from_heading(boat.heading),
+            |boat, to| boat.heading = to.heading(),
+        )
+        .component(racer::round_marks)
         .component(walker::walk)
+        .component(hand::walk_deck)
         .component(shot::fly)
         .component(prop::drift)
         .container::<Captain>()
@@ -68,30 +90,44 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .container::<Purse>()
         .container::<Rig>()
         .container::<Flotsam>()
-        .server_only::<Pilot>()
+        .container::<Crew>()
+        .container::<Logbook>()
+        .owner_only::<Logbook>()
+        .server_only::<Sailor>()
+        .server_only::<SeesBoat>()
+        .server_only::<Bottle>()
+        .server_only::<FormerCaptain>()
+        .server_only::<OrderLimit>()
         .server_only::<CaptainHealth>()
         .server_only::<HomeCell>()
         .server_only::<RecordKey>()
-        .server_only::<PendingPayment>()
+        .server_only::<PendingPayments>()
         .shown_late::<Walker>()
+        .shown_late::<Hand>()
         .resource(move || setup.clone())
         .resource(new_archive)
         .resource(EventQueue::default)
+        .resource(MapCount::default)
+        .resource(Races::default)
+        .resource(Tally::default)
         .message::<Puff>()
+        .message::<News>()
         .message::<Notice>()
         .message::<Roster>()
         .message::<Paid>()
         .command(trade::apply)
         .interact(collisions::bounce)
         .interact(tools::use_tools)
+        .interact(deck::work)
         .interact(shots::strike)
         .interact(collisions::jostle)
         // First, so that the other hooks see what the steps asked for.
         .referee(events::handle_all)
-        .referee(pilot::steer_bots)
-        .referee(deliveries::deliver_and_salvage)
+        .referee(fleet::play)
+        .referee(rounds::make)
         // Last, so that a batch has all that the tick did.
         .referee(batches::end_tick)
+        .on_start(harbour::choose_generator)
         .on_start(batches::restore_world)
         .on_start(harbour::launch_bots)
         .admit(login::admit)
@@ -101,6 +137,8 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
         .on_leave(|world, _| batches::seal_if_last_player(world))
         .on_message(requests::answer)
         .message_limit::<requests::Request>(requests::MAX_REQUEST_BYTES)
+        .on_message(orders::answer)
+        .message_limit::<Order>(orders::MAX_ORDER_BYTES)
         .priority(priority)
         .on_cell_wake(dock_props::spawn)
         .on_cell_sleep(dock_props::despawn)

@@ -11,9 +11,15 @@ use wakeline::{
     sim::{Link, Session},
 };
 
+/// These tests find their way by the first generator's plain coasts and open lanes.
+fn first() -> Setup {
+    Setup { generator: Generator::First, ..Setup::default() }
+}
+
 /// Islands keep clear of the lines between their regions, so this is open sea, far from any dock.
 fn open_sea(seed: u64) -> Point {
-    let is_far = |at: &Point| Terrain::new(seed).islands_near(*at, 260.0).next().is_none();
+    let is_far =
+        |at: &Point| Terrain::new(seed, Generator::First).islands_near(*at, 260.0).next().is_none();
     (0..).map(|region| Point::new(f64::from(region) * 320.0, 0.0)).find(is_far).unwrap()
 }
 
@@ -25,9 +31,13 @@ struct Isle {
 
 impl Isle {
     fn new(seed: u64) -> Self {
-        let mut game = Simulation::new(rules(Setup::default()), seed).unwrap();
+        let mut game = Simulation::new(rules(first()), seed).unwrap();
         let player = game.join("Ada");
-        Self { game, island: Terrain::new(seed).nearest_island(Point::ORIGIN), player }
+        Self {
+            game,
+            island: Terrain::new(seed, Generator::First).nearest_island(Point::ORIGIN),
+            player,
+        }
     }
 
     fn world(&mut self) -> &mut Referee<Controls> {
@@ -35,7 +45,7 @@ impl Isle {
     }
 
     fn chart(&self) -> Chart<'_> {
-        Chart::new(self.game.world().seed(), self.game.world().ground())
+        Chart::of(self.game.world(), self.game.world().seed())
     }
 
     fn me(&self) -> ActorId {
@@ -81,7 +91,11 @@ impl Isle {
     fn stroke(&mut self, at: Spot, builds: bool, times: u32) {
         for _ in 0..times {
             self.world()
-                .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds })
+                .edit_ground::<Land>(
+                    at.point,
+                    Stroke::RADIUS,
+                    &Stroke { at, builds, generator: Generator::First },
+                )
                 .unwrap();
         }
         self.game.tick();
@@ -340,7 +354,10 @@ fn the_fastest_shots_pass_through_no_walker_prop_or_thin_wall() {
 
 #[test]
 fn a_cannon_sinks_a_boat_which_comes_back_at_a_dock_but_not_in_safe_water() {
-    for (at, is_safe) in [(open_sea(1), false), (spawn_point(1, Point::ORIGIN), true)] {
+    for (at, is_safe) in [
+        (open_sea(1), false),
+        (spawn_point(&Terrain::new(1, Generator::First), Point::ORIGIN), true),
+    ] {
         let mut isle = Isle::new(1);
         let gunner = isle.me();
         let other = isle.game.join("Bo");
@@ -476,7 +493,7 @@ fn at_150_ms_a_stone_aimed_at_where_a_runner_is_shown_hits_and_without_rewinding
     for (rewind_ms, hits) in [(400, true), (0, false)] {
         let isle = Isle::new(1);
         let (beach, inland) = isle.beach();
-        let rules = rules(Setup::default()).max_rewind(Duration::from_millis(rewind_ms)).on_join(
+        let rules = rules(first()).max_rewind(Duration::from_millis(rewind_ms)).on_join(
             move |world, player| {
                 let offset = if world.players().len() == 1 {
                     inland * 7.0
@@ -538,7 +555,7 @@ fn at_150_ms_a_stone_aimed_at_where_a_runner_is_shown_hits_and_without_rewinding
 fn a_sling_is_judged_by_the_walker_as_it_was_drawn_at_any_frame_rate() {
     let (beach, inland) = Isle::new(1).beach();
     for frames_per_second in [30, 60, 144] {
-        let rules = rules(Setup::default())
+        let rules = rules(first())
             .resource(Vec::<Walker>::new)
             .on_join(move |world, player| {
                 let at = Spot::new(

@@ -9,6 +9,11 @@ use wakeline::{
     sim::{Link, Session},
 };
 
+/// These tests find their way by the first generator's plain coasts and open lanes.
+fn first() -> Setup {
+    Setup { generator: Generator::First, ..Setup::default() }
+}
+
 struct Trader {
     game: Simulation<Controls>,
     player: PlayerId,
@@ -18,9 +23,9 @@ struct Trader {
 
 impl Trader {
     fn moored() -> Self {
-        let mut game = Simulation::new(rules(Setup::default()), 1).unwrap();
+        let mut game = Simulation::new(rules(first()), 1).unwrap();
         let player = game.join("Ada");
-        let home = Terrain::new(1).nearest_island(Point::ORIGIN);
+        let home = Terrain::new(1, Generator::First).nearest_island(Point::ORIGIN);
         let mut trader = Self { boat: game.world().actor_of(player).unwrap(), game, player, home };
         trader.go(trader.home.mooring());
         trader
@@ -52,7 +57,7 @@ impl Trader {
 }
 
 fn destination(contract: Contract) -> Point {
-    Terrain::new(1).island_in(contract.to).unwrap().mooring()
+    Terrain::new(1, Generator::First).island_in(contract.to).unwrap().mooring()
 }
 
 #[test]
@@ -110,7 +115,10 @@ fn coins_buy_speed_room_and_colour_up_to_the_best() {
             trader.trade(trade);
         }
     }
-    assert_eq!((trader.get(), trader.get::<Captain>().colour), (Rig { motor: 4, hold: 2 }, colour));
+    assert_eq!(
+        (trader.get(), trader.get::<Captain>().colour),
+        (Rig { motor: 4, hold: 2, ..Rig::default() }, colour)
+    );
     assert_eq!(trader.get::<Purse>().coins, 5000 - 1210 - 530 - 25);
     for offer in trader.offers() {
         trader.trade(Trade::Load(offer.to));
@@ -161,8 +169,7 @@ fn a_sunk_boats_cargo_floats_until_one_boat_takes_it_or_it_sinks_too() {
 }
 
 fn session(players: u8) -> Session<Controls> {
-    let server =
-        Server::new(rules(Setup::default()), ServerConfig::default().with_seed(1)).unwrap();
+    let server = Server::new(rules(first()), ServerConfig::default().with_seed(1)).unwrap();
     let mut session = Session::new(server, Link::new(Duration::from_millis(150)).with_loss(0.05));
     for player in 0..players {
         join(&mut session, player);
@@ -172,7 +179,7 @@ fn session(players: u8) -> Session<Controls> {
 }
 
 fn join(session: &mut Session<Controls>, player: u8) -> usize {
-    let mut client = Client::new(rules(Setup::default()), &format!("P{player}")).unwrap();
+    let mut client = Client::new(rules(first()), &format!("P{player}")).unwrap();
     client.set_key(PlayerKey([player; 16]));
     session.join(client)
 }
@@ -184,7 +191,7 @@ fn wait(session: &mut Session<Controls>, seconds: u64) {
 #[test]
 fn a_delivery_during_a_dropped_connection_pays_once_across_the_reconnect() {
     let mut session = session(1);
-    let home = Terrain::new(1).nearest_island(Point::ORIGIN);
+    let home = Terrain::new(1, Generator::First).nearest_island(Point::ORIGIN);
     let go = |session: &mut Session<Controls>, at| {
         for (_, boat) in session.server_mut().world_mut().iter_mut::<Boat>() {
             boat.at = at;
@@ -192,7 +199,7 @@ fn a_delivery_during_a_dropped_connection_pays_once_across_the_reconnect() {
         wait(session, 2);
     };
     go(&mut session, home.mooring());
-    let offer = offers(&Terrain::new(1), &home, 0, 0)[0];
+    let offer = offers(&Terrain::new(1, Generator::First), &home, 0, 0)[0];
     session.client_mut(0).command(&Trade::Load(offer.to)).unwrap();
     wait(&mut session, 1);
     session.freeze(0, Duration::from_secs(1000));
@@ -224,7 +231,10 @@ fn chat_is_plain_text_a_flood_is_refused_and_the_standings_rank_everyone() {
     session.client_mut(1).send(&Talk::Say("hello".into())).unwrap();
     wait(&mut session, 3);
     let heard = session.client_mut(1).take_messages::<Chat>();
-    assert_eq!(heard[0], Chat { name: Some("P0".into()), text: "[2J<b>'; DROP TABLE--".into() });
+    assert_eq!(
+        heard[0],
+        Chat { name: Some("P0".into()), text: "[2J<b>'; DROP TABLE--".into(), is_for_crew: false }
+    );
     assert_eq!(
         (heard.len(), &*heard[4].text, session.client_mut(0).take_messages::<Notice>().len()),
         (5, "hello", 46)
@@ -236,7 +246,7 @@ fn chat_is_plain_text_a_flood_is_refused_and_the_standings_rank_everyone() {
 
 #[test]
 fn two_servers_from_one_set_of_rules_share_no_records_bans_saves_or_limits_on_chat() {
-    let rules = rules(Setup { load_world: Some(Arc::new(Records::default)), ..Setup::default() });
+    let rules = rules(Setup { load_world: Some(Arc::new(Records::default)), ..first() });
     let [mut first, mut second] = [(); 2].map(|()| {
         let server = Server::new(rules.clone(), ServerConfig::default().with_seed(1)).unwrap();
         Session::new(server, Link::new(Duration::from_millis(50)))
@@ -273,11 +283,12 @@ fn two_servers_from_one_set_of_rules_share_no_records_bans_saves_or_limits_on_ch
 #[test]
 fn on_twenty_seeds_every_bot_delivers_within_ten_minutes() {
     let mut slowest = 0;
-    for seed in 0..20 {
+    let generators = [Generator::First, Generator::Second];
+    for (seed, generator) in (0..20).flat_map(|seed| generators.map(|it| (seed, it))) {
         let mut game =
-            Simulation::new(rules(Setup { bots: 12, ..Setup::default() }), seed).unwrap();
+            Simulation::new(rules(Setup { bots: 12, generator, ..first() }), seed).unwrap();
         while game.world().iter::<Purse>().any(|(_, purse)| purse.deliveries < 2) {
-            assert!(game.world().tick() < 600 * TICK_RATE, "with seed {seed}");
+            assert!(game.world().tick() < 600 * TICK_RATE, "with seed {seed} of {generator:?}");
             for _ in 0..60 {
                 game.tick();
             }
@@ -289,10 +300,10 @@ fn on_twenty_seeds_every_bot_delivers_within_ten_minutes() {
 
 #[test]
 fn a_bot_steers_around_a_boat_in_its_way() {
-    let mut game = Simulation::new(rules(Setup { bots: 2, ..Setup::default() }), 1).unwrap();
+    let mut game = Simulation::new(rules(Setup { bots: 2, ..first() }), 1).unwrap();
     let mut nearest = f32::MAX;
-    let [a, b] = game.world().actors_with::<Pilot>()[..] else { panic!() };
-    let island = Terrain::new(1).nearest_island(Point::ORIGIN);
+    let [a, b] = game.world().actors_with::<Sailor>()[..] else { panic!() };
+    let island = Terrain::new(1, Generator::First).nearest_island(Point::ORIGIN);
     let outward = island.dock().outward;
     let bearing = |way: Vec2| wakeline::math::atan2(way.y, way.x);
     game.world_mut().insert(
@@ -304,7 +315,7 @@ fn a_bot_steers_around_a_boat_in_its_way() {
         },
     );
     game.world_mut().insert(b, Boat { at: island.mooring() + outward * 50.0, ..Boat::default() });
-    game.world_mut().remove::<Pilot>(b);
+    game.world_mut().remove::<Sailor>(b);
     for _ in 0..1200 {
         game.tick();
         let [a, b] = [a, b].map(|boat| game.world().get::<Boat>(boat).unwrap().at);

@@ -1,6 +1,6 @@
 //! How boats, land and pilots behave.
 
-use boatgame_rules::{Boat, Chart, Controls, Setup, Terrain, rules};
+use boatgame_rules::{Boat, Chart, Controls, Generator, Setup, Terrain, rules};
 use glam::Vec2;
 use wakeline::{
     ActorId, Point, Random, Server, ServerConfig, Simulation, Stick, math,
@@ -8,9 +8,15 @@ use wakeline::{
 };
 
 const FAR: Point = Point::new(1e6, -1e6);
+const GENERATORS: [Generator; 2] = [Generator::First, Generator::Second];
 
 fn game(seed: u64, setup: Setup) -> Simulation<Controls> {
     Simulation::new(rules(setup), seed).unwrap()
+}
+
+/// Its islands keep clear of the lines between their regions, such as the x axis.
+fn open_axis() -> Setup {
+    Setup { generator: Generator::First, ..Setup::default() }
 }
 
 fn helm(stick: Stick) -> Controls {
@@ -18,7 +24,7 @@ fn helm(stick: Stick) -> Controls {
 }
 
 fn chart(game: &Simulation<Controls>) -> Chart<'_> {
-    Chart::new(game.world().seed(), game.world().ground())
+    Chart::of(game.world(), game.world().seed())
 }
 
 fn boat(game: &Simulation<Controls>, actor: ActorId) -> Boat {
@@ -35,8 +41,7 @@ fn sail(game: &mut Simulation<Controls>, actor: ActorId, stick: Stick, seconds: 
 
 #[test]
 fn a_boat_gathers_way_coasts_stops_and_turns_as_steered() {
-    let mut game = game(1, Setup::default());
-    // Islands keep clear of the lines between their regions, such as the x axis.
+    let mut game = game(1, open_axis());
     let actor = game.world_mut().spawn(Boat::default());
     let early = sail(&mut game, actor, Stick::new(0.0, 1.0), 1).velocity.x;
     let full = sail(&mut game, actor, Stick::new(0.0, 1.0), 15);
@@ -51,7 +56,7 @@ fn a_boat_gathers_way_coasts_stops_and_turns_as_steered() {
 
 #[test]
 fn boats_bounce_and_keep_their_momentum() {
-    let mut game = game(1, Setup::default());
+    let mut game = game(1, open_axis());
     let rammer = game.world_mut().spawn(Boat { velocity: Vec2::X * 10.0, ..Boat::default() });
     let target = game.world_mut().spawn(Boat { at: Point::new(4.1, 0.0), ..Boat::default() });
     game.tick();
@@ -62,7 +67,7 @@ fn boats_bounce_and_keep_their_momentum() {
 
 #[test]
 fn boats_that_lean_on_each_other_are_pushed_a_few_times_a_second_and_never_pass_through() {
-    let mut server = Server::new(rules(Setup::default()), ServerConfig::default()).unwrap();
+    let mut server = Server::new(rules(open_axis()), ServerConfig::default()).unwrap();
     let facing =
         Boat { at: Point::new(4.5, 0.0), heading: std::f32::consts::PI, ..Boat::default() };
     let boats = [Boat::default(), facing].map(|boat| server.world_mut().spawn(boat));
@@ -81,9 +86,10 @@ fn boats_that_lean_on_each_other_are_pushed_a_few_times_a_second_and_never_pass_
 
 #[test]
 fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
-    for (seed, start) in (0..8).zip([Point::ORIGIN, FAR].into_iter().cycle()) {
-        let mut game = game(seed, Setup::default());
-        let terrain = Terrain::new(seed);
+    for (seed, start) in (0..16).zip([Point::ORIGIN, FAR].into_iter().cycle()) {
+        let generator = GENERATORS[seed as usize / 8];
+        let mut game = game(seed, Setup { generator, ..Setup::default() });
+        let terrain = Terrain::new(seed, generator);
         let mut random = Random::new(seed);
         let island = terrain.nearest_island(start);
         let dock_bearing = math::atan2(island.dock().outward.y, island.dock().outward.x);
@@ -129,9 +135,9 @@ fn boats_that_ram_an_island_never_enter_it_and_can_back_off() {
 
 #[test]
 fn every_dock_stands_on_its_shore_and_faces_open_sea() {
-    for seed in 0..20 {
-        let game = game(seed, Setup::default());
-        let terrain = Terrain::new(seed);
+    for (seed, generator) in (0..20).flat_map(|seed| GENERATORS.map(|it| (seed, it))) {
+        let game = game(seed, Setup { generator, ..Setup::default() });
+        let terrain = Terrain::new(seed, generator);
         for island in terrain.islands_near(FAR, 800.0) {
             let dock = island.dock();
             assert!(island.is_solid((dock.root - dock.outward * 2.0).extend(0.0)));
@@ -159,7 +165,7 @@ fn a_crowd_starts_afloat_apart_and_within_sight() {
 #[test]
 fn newcomers_start_together_until_the_harbour_is_full() {
     let game = Simulation::new(rules(Setup { bots: 300, ..Setup::default() }), 1).unwrap();
-    let first = boatgame_rules::spawn_point(1, Point::ORIGIN);
+    let first = boatgame_rules::spawn_point(chart(&game).terrain(), Point::ORIGIN);
     let is_near = |boat| game.world().get::<Boat>(boat).unwrap().at.distance(first) < 270.0;
     let near = Vec::from_iter(game.world().actors_with::<Boat>().into_iter().map(is_near));
     assert!(near[..64].iter().all(|&it| it) && near[64..].iter().filter(|&&it| it).count() < 40);

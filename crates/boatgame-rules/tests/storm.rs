@@ -14,7 +14,7 @@ fn players_at_sea_and_ashore_stay_exact_through_a_storm() {
         let mut pilots = Vec::new();
         let audit = trial.storm(seed, |index, client| {
             pilots.extend((pilots.len()..=index).map(|index| Autopilot::new(index as u64)));
-            pilots[index].play(&client.view())
+            pilots[index].play_predicted(client)
         });
         chunks_compared += audit.unwrap_or_else(|failure| panic!("{failure}")).chunks_compared;
     }

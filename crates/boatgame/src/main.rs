@@ -25,3 +25,10 @@ fn main() {
 fn main() -> std::process::ExitCode {
     native::main()
 }
+
+/// For the server's own use, from the system's source of random numbers.
+fn random_secret() -> anyhow::Result<[u8; 32]> {
+    let mut secret = [0; 32];
+    getrandom::fill(&mut secret).map_err(|cause| anyhow::anyhow!("no random numbers: {cause}"))?;
+    Ok(secret)
+}

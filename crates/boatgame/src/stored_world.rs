@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use boatgame_rules::{FlotsamRecord, Land, PlayerRecord, Records, SaveQueue, Terrain, Token};
+use boatgame_rules::{
+    FlotsamRecord, Generator, Land, PlayerRecord, RaceRecord, Records, SaveQueue, Token,
+};
 use data_encoding::BASE64;
 use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
 use serde::{Deserialize, Serialize};
 use wakeline::grid::Cell;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_CHUNK_BYTES: usize = 32 * 1024;
 const COMPRESSION_LEVEL: u8 = 6;
 const FULL: &str = "The browser's storage is full, so what you dig is not saved.";
@@ -38,6 +40,9 @@ struct Main {
     seed: u64,
     player: Option<PlayerRecord>,
     flotsam: Vec<FlotsamRecord>,
+    /// The first format has none.
+    #[serde(default)]
+    races: Vec<(i32, i32, RaceRecord)>,
 }
 
 pub struct StoredWorld<S> {
@@ -59,10 +64,11 @@ impl<S: Shelf> StoredWorld<S> {
             Some(text) => read_main(&text)?,
             None => Main {
                 version: VERSION,
-                terrain: Terrain::VERSION,
+                terrain: Generator::default().version(),
                 seed,
                 player: None,
                 flotsam: Vec::new(),
+                races: Vec::new(),
             },
         };
         let chunks: Vec<(i32, i32, String)> = match shelf.get(&format!("{name}.land")) {
@@ -73,6 +79,7 @@ impl<S: Shelf> StoredWorld<S> {
             BTreeMap::from_iter(chunks.into_iter().map(|(x, y, text)| (Cell { x, y }, text)));
         let mut records = Records { flotsam: Some(main.flotsam.clone()), ..Records::default() };
         records.players.insert(Token::HOST, main.player.clone());
+        records.races.extend(main.races.iter().map(|&(x, y, ref it)| (Cell { x, y }, it.clone())));
         for (&cell, text) in &land {
             let chunk = read_chunk(text)
                 .with_context(|| format!("its land at {}, {} is damaged", cell.x, cell.y))?;
@@ -99,6 +106,10 @@ impl<S: Shelf> StoredWorld<S> {
         self.main.seed
     }
 
+    pub fn generator(&self) -> Generator {
+        Generator::with_version(self.main.terrain).expect("it was checked as the world was opened")
+    }
+
     /// Stores what the server has sealed since the last call. A page has no operator to wait for, so the game goes on
     /// if that fails, and says so.
     pub fn save(&mut self) {
@@ -112,6 +123,10 @@ impl<S: Shelf> StoredWorld<S> {
         }
         if let Some(flotsam) = changes.flotsam {
             self.main.flotsam = flotsam;
+        }
+        for (Cell { x, y }, record) in changes.races {
+            self.main.races.retain(|it| (it.0, it.1) != (x, y));
+            self.main.races.push((x, y, record));
         }
         for (cell, chunk) in changes.land {
             self.land.insert(
@@ -148,12 +163,14 @@ fn to_json(value: &impl Serialize) -> String {
 
 fn read_main(text: &str) -> Result<Main> {
     let Versions { version, terrain } = serde_json::from_str(text).context("it is damaged")?;
-    ensure!(version <= VERSION && terrain <= Terrain::VERSION, "it is from a newer Boat Game");
+    let is_known = version <= VERSION && terrain <= Generator::default().version();
+    ensure!(is_known, "it is from a newer Boat Game");
+    Generator::with_version(terrain).context("it is damaged")?;
     let main: Main = serde_json::from_str(text).context("it is damaged")?;
     if let Some(player) = &main.player {
         player.check().map_err(anyhow::Error::msg).context("it is damaged")?;
     }
-    Ok(main)
+    Ok(Main { version: VERSION, ..main })
 }
 
 fn read_chunk(text: &str) -> Option<Land> {
@@ -165,7 +182,7 @@ fn read_chunk(text: &str) -> Option<Land> {
 mod tests {
     use std::{cell::RefCell, rc::Rc, sync::Arc};
 
-    use boatgame_rules::{Controls, Purse, Setup, Spot, Stroke, rules};
+    use boatgame_rules::{Controls, Purse, Setup, Spot, Stroke, Terrain, rules};
     use wakeline::{Point, Simulation};
 
     use super::*;
@@ -195,6 +212,7 @@ mod tests {
                 StoredWorld::open(browser.clone(), "world", seed, seed.to_string()).unwrap();
             let setup = Setup {
                 load_world: Some(Arc::new(move || records.clone())),
+                generator: stored.generator(),
                 save_queue: Some(stored.queue.clone()),
                 ..Setup::default()
             };
@@ -218,11 +236,18 @@ mod tests {
 
         fn dig_and_save(&mut self, holes: u8) {
             for hole in 0..holes {
-                let centre = Terrain::new(self.0.seed()).nearest_island(Point::ORIGIN).centre();
+                let generator = self.0.generator();
+                let island = Terrain::new(self.0.seed(), generator).nearest_island(Point::ORIGIN);
+                let dock = island.dock();
+                let centre = island.centre() + (dock.along(-25.0) + dock.outward.perp() * 12.0);
                 let at = Spot::new(centre + [f32::from(hole) * 3.0, 0.0], 1.0);
                 self.1
                     .world_mut()
-                    .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false })
+                    .edit_ground::<Land>(
+                        at.point,
+                        Stroke::RADIUS,
+                        &Stroke { at, builds: false, generator },
+                    )
                     .unwrap();
             }
             for _ in 0..61 {
@@ -274,7 +299,8 @@ mod tests {
         };
         assert_eq!(*Tab::open(&browser(first), 1).coins(), 24);
         for (from, to, problem) in [
-            ("\"version\":1", "\"version\":2", "newer"),
+            ("\"version\":1", "\"version\":3", "newer"),
+            ("\"terrain\":1", "\"terrain\":0", "damaged"),
             ("\"motor\":0", "\"motor\":9", "`motor`"),
             ("{", "", "damaged"),
         ] {

@@ -5,8 +5,8 @@
 use std::{f32::consts::TAU, time::Duration};
 
 use boatgame_rules::{
-    Ammo, Berth, Button, Chart, Controls, Health, Island, Prop, PropKind, Setup, Shot, Spot, Tag,
-    Terrain, Walker, rules,
+    Ammo, Berth, Button, Chart, Controls, Generator, Health, Island, Prop, PropKind, Setup, Shot,
+    Spot, Tag, Terrain, Walker, rules,
 };
 use cpu_time::ThreadTime;
 use glam::{Vec2, Vec3};
@@ -27,10 +27,11 @@ const COUNTED_TICKS: usize = 20 * 60;
 const COMPLETE_CLIENTS: usize = 1;
 
 fn main() {
-    let island = Terrain::new(SEED).nearest_island(Point::ORIGIN);
+    let generator = Generator::First;
+    let island = Terrain::new(SEED, generator).nearest_island(Point::ORIGIN);
     let home = island.clone();
     let for_props = island.clone();
-    let rules = rules(Setup::default())
+    let rules = rules(Setup { generator, ..Setup::default() })
         .on_start(move |world| {
             for _ in 0..PROPS {
                 drop_prop(world, &for_props);
@@ -109,7 +110,7 @@ fn somewhere(world: &mut Referee<Controls>, island: &Island, [near, far]: [f32; 
     let way = Vec2::from(math::direction(random.between(0.0..TAU)));
     let distance = random.between(near * near..far * far).sqrt();
     let point = island.centre() + way * distance;
-    let mut field = Chart::new(SEED, world.ground()).field(point);
+    let mut field = Chart::of(world, SEED).field(point);
     let top = (0..70_u8).rev().map(f32::from).find(|&z| field.is_land(Spot::new(point, z)));
     Spot::new(point, top.map_or(0.12, |z| z + 1.5))
 }

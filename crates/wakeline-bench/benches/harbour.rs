@@ -44,7 +44,8 @@ fn main() -> Result<(), RulesError> {
             players[peer as usize].0.receive(at, &datagram);
         }
         for (peer, (client, autopilot)) in (0..).zip(&mut players) {
-            client.update(now, autopilot.play(&client.confirmed()));
+            let controls = autopilot.play(client);
+            client.update(now, controls);
             while let Some(datagram) = client.transmit() {
                 up.send(PeerId(peer), datagram);
             }

@@ -4,10 +4,12 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
-use wakeline::{ActorId, NetId, Wire, World, math};
+use wakeline::{ActorId, NetId, PlayerId, Referee, Wire, World, math};
 
 use crate::{
-    actors::{boat::Boat, health::Health, tag::Tag, walker::Walker},
+    actors::{
+        boat::Boat, controls::Controls, hand::Crew, health::Health, tag::Tag, walker::Walker,
+    },
     land::{chart::Chart, spot::Spot},
 };
 
@@ -44,19 +46,39 @@ pub fn landing(chart: &Chart, boat: &Boat) -> Option<Spot> {
 /// A walker's boat, if it is near enough to board.
 pub fn boat_in_reach(world: &World, walker: ActorId) -> Option<ActorId> {
     let boat = boat_of(world, walker)?;
-    let way = Spot::new(world.get::<Boat>(boat)?.at, 0.0) - world.get::<Walker>(walker)?.at;
-    (way.length() < BOARDING_DISTANCE && world.get::<Health>(boat)?.is_alive()).then_some(boat)
+    let way = Spot::new(ship_of(world, boat)?.at, 0.0) - world.get::<Walker>(walker)?.at;
+    (way.length() < BOARDING_DISTANCE && world.get::<Health>(vessel_of(world, boat))?.is_alive())
+        .then_some(boat)
 }
 
 pub(crate) fn boat_of(world: &World, walker: ActorId) -> Option<ActorId> {
-    world
-        .resolve(world.get::<Berth>(walker)?.0)
-        .filter(|&boat| world.has_all(boat, Tag::BOAT | Tag::MOORED))
+    world.resolve(world.get::<Berth>(walker)?.0).filter(|&boat| world.has_all(boat, Tag::MOORED))
 }
 
-/// The boat that an actor is, or has left moored.
+/// The boat that an actor is, or has left moored. That has its player's purse, and in a crew it is a hand.
 pub fn own_boat(world: &World, actor: ActorId) -> Option<ActorId> {
-    boat_of(world, actor).or(world.get::<Boat>(actor).map(|_| actor))
+    boat_of(world, actor).or(world.has_any(actor, Tag::BOAT | Tag::HAND).then_some(actor))
+}
+
+/// What a player sails in: their own boat, or the one on which they are a hand.
+pub fn vessel_of(world: &World, own: ActorId) -> ActorId {
+    world.parent(own).unwrap_or(own)
+}
+
+/// The motion of that.
+pub fn ship_of(world: &World, own: ActorId) -> Option<&Boat> {
+    world.get(vessel_of(world, own))
+}
+
+/// A boat, and then its hands.
+pub fn crew_of(world: &World, boat: ActorId) -> Vec<ActorId> {
+    let hands = world.get::<Crew>(boat).into_iter().flat_map(|crew| &crew.0);
+    [boat].into_iter().chain(hands.filter_map(|&hand| world.resolve(hand))).collect()
+}
+
+/// The player whose boat it is, aboard or ashore.
+pub(crate) fn captain_of(world: &Referee<Controls>, boat: ActorId) -> Option<PlayerId> {
+    world.player_of(boat).or_else(|| world.player_of(walker_of(world, boat)?))
 }
 
 pub(crate) fn walker_of(world: &World, boat: ActorId) -> Option<ActorId> {

@@ -1,13 +1,16 @@
-//! How a boat moves: thrust, drag and steering, and bouncing off the shore without ever entering it.
+//! How a boat moves: thrust, drag, steering and storms, and bouncing off the shore without ever entering it.
 
-use std::f32::consts::FRAC_1_SQRT_2;
+use std::f32::consts::{FRAC_1_SQRT_2, TAU};
 
 use glam::Vec2;
 use wakeline::{Point, Step, Wire, math};
 
 use crate::{
-    actors::{cannon::Cannon, controls::Controls, events, health::Health, rig::Rig, tag::Tag},
-    land::{chart::Chart, clearance, island::Island},
+    actors::{
+        cannon::Cannon, cargo::Cargo, controls::Controls, events, health::Health, racer::Racer,
+        rig::Rig, tag::Tag,
+    },
+    land::{chart::Chart, clearance, island::Island, weather::Storm},
 };
 
 /// Metres a second, each second.
@@ -27,6 +30,20 @@ const TURN_RESPONSE: f32 = 4.0;
 /// The share of the closing speed that comes back off the shore.
 const SHORE_BOUNCE: f32 = 0.3;
 
+/// What the strongest wind adds to a boat at top speed, in metres a second each second, and in radians a second.
+const WIND: f32 = 7.0;
+const GUSTS: f32 = 0.3;
+/// The water in the bilge changes once in so many ticks.
+const TICKS_PER_WAVE: u64 = 15;
+/// The shares of a full bilge that come in each second at top speed, from a storm and under freight.
+const STORM_WATER: f32 = 0.04;
+const FREIGHT_WATER: f32 = 0.025;
+/// The share that each grade of pump takes out meanwhile, and that drains when none comes in.
+const PUMPING: f32 = 0.007;
+const DRAINING: f32 = 0.05;
+/// The share of its thrust that a full boat loses.
+const WATER_DRAG: f32 = 0.4;
+
 /// A boat's motion.
 #[derive(Wire, Clone, Debug, Default, PartialEq)]
 pub struct Boat {
@@ -42,6 +59,9 @@ pub struct Boat {
     /// Radians a second, anticlockwise.
     #[wire(range = -TURN_AT_SPEED..=TURN_AT_SPEED, step = 0.02)]
     pub turn: f32,
+    /// How full its bilge is, from 0 to 1.
+    #[wire(range = 0.0..=1.0, step = 1.0 / 1000.0)]
+    pub water: f32,
 }
 
 impl Boat {
@@ -58,14 +78,21 @@ impl Boat {
     pub fn forward(&self) -> Vec2 {
         math::direction(self.heading).into()
     }
+
+    /// Whether it has so much water in it that its hull is breaking.
+    pub fn is_swamped(&self) -> bool {
+        self.water > 0.95
+    }
 }
 
 pub(crate) fn sail(boat: &mut Boat, step: &Step<Controls>) {
     let is_afloat = step.get::<Health>().is_none_or(Health::is_alive);
-    let [rudder, throttle] = if is_afloat { step.input().stick.axes() } else { [0.0; 2] };
+    let tags = step.tags::<Tag>();
+    let racer = tags.contains(Tag::RACING).then(|| step.get::<Racer>()).flatten();
+    let is_held = !is_afloat || racer.is_some_and(|racer| racer.is_held(step.tick()));
+    let [rudder, throttle] = if is_held { [0.0; 2] } else { step.input().stick.axes() };
     let dt = step.dt();
-    let friction = FRICTION
-        + if is_afloat && !step.tags::<Tag>().contains(Tag::MOORED) { 0.0 } else { ANCHOR };
+    let friction = FRICTION + if is_held || tags.contains(Tag::MOORED) { ANCHOR } else { 0.0 };
     let forward = boat.forward();
     let ahead = boat.velocity.dot(forward);
     let aside = boat.velocity.dot(forward.perp());
@@ -74,12 +101,13 @@ pub(crate) fn sail(boat: &mut Boat, step: &Step<Controls>) {
     boat.turn += (-rudder * turn_rate - boat.turn).clamp(-TURN_RESPONSE * dt, TURN_RESPONSE * dt);
     boat.heading += boat.turn * dt;
 
-    let power = step.get::<Rig>().map_or(1.0, Rig::power);
+    let power = step.get::<Rig>().map_or(1.0, Rig::power) * (1.0 - WATER_DRAG * boat.water);
     let thrust = throttle * if throttle > 0.0 { THRUST * power } else { REVERSE_THRUST };
     boat.velocity += (forward * (thrust - ahead * DRAG) - forward.perp() * aside * SIDE_DRAG) * dt;
+    weather(boat, step, (ahead / Boat::TOP_SPEED).clamp(0.0, 1.0));
     boat.velocity = boat.velocity.move_towards(Vec2::ZERO, friction * dt);
 
-    let chart = Chart::new(step.seed(), step.ground());
+    let chart = super::chart_of(step);
     match chart.terrain().island_at(boat.at) {
         Some(island) => move_near(boat, &chart, &island, dt),
         None => boat.at += boat.velocity * dt,
@@ -89,9 +117,29 @@ pub(crate) fn sail(boat: &mut Boat, step: &Step<Controls>) {
         boat.velocity == Vec2::ZERO && boat.turn == 0.0 && [rudder, throttle] == [0.0; 2];
     if is_afloat {
         events::forward_buttons(step);
-        if is_still && step.get::<Cannon>().is_none_or(Cannon::is_loaded) {
+        let is_idle = is_still && boat.water == 0.0 && racer.is_none();
+        if is_idle && step.get::<Cannon>().is_none_or(Cannon::is_loaded) {
             step.sleep();
         }
+    }
+}
+
+/// A storm acts by how fast a boat goes, so one that lies still rides it out, and can sleep.
+fn weather(boat: &mut Boat, step: &Step<Controls>, pace: f32) {
+    let storm = Storm::at(step.seed(), step.tick(), boat.at);
+    let force = storm.map_or(0.0, |storm| storm.force(boat.at) * pace);
+    if let Some(storm) = storm {
+        // Each gust takes 256 ticks to come and go.
+        let gust = math::sin((step.tick() % 256) as f32 * TAU / 256.0);
+        boat.velocity += storm.wind(boat.at) * WIND * force * (0.7 + 0.3 * gust) * step.dt();
+        boat.heading += GUSTS * force * gust * step.dt();
+    }
+    if step.tick().is_multiple_of(TICKS_PER_WAVE) {
+        let is_heavy = step.get::<Cargo>().is_some_and(|it| it.0.iter().any(|it| it.is_freight()));
+        let inflow = STORM_WATER * force + if is_heavy { FREIGHT_WATER * pace } else { 0.0 };
+        let pump = PUMPING * f32::from(1 + step.get::<Rig>().map_or(0, |rig| rig.pump));
+        let flow = if inflow > 0.002 { inflow - pump } else { -DRAINING };
+        boat.water = (boat.water + flow * TICKS_PER_WAVE as f32 * step.dt()).clamp(0.0, 1.0);
     }
 }
 

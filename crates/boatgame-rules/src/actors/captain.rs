@@ -23,17 +23,3 @@ pub struct Purse {
     /// How often.
     pub deliveries: u32,
 }
-
-impl Purse {
-    pub(crate) fn receive(&mut self, coins: u32) {
-        self.coins = self.coins.saturating_add(coins);
-        self.earned = self.earned.saturating_add(coins);
-        self.deliveries = self.deliveries.saturating_add(1);
-    }
-
-    pub(crate) fn take_back(&mut self, coins: u32) {
-        self.coins = self.coins.saturating_sub(coins);
-        self.earned = self.earned.saturating_sub(coins);
-        self.deliveries = self.deliveries.saturating_sub(1);
-    }
-}

@@ -7,7 +7,7 @@ use wakeline::{ActorId, Interact, Referee, Step};
 
 use crate::actors::controls::{Button, Controls};
 
-/// Something that happened to a boat or a walker.
+/// Something that happened to a boat, a hand or a walker.
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
     PressedRescue,
@@ -20,6 +20,12 @@ pub(crate) enum Event {
     WentDown,
     /// It has been down for long enough to come back.
     RespawnDue,
+    /// A hand has reached for a crate, or has brought one to the bow.
+    HandledCrate,
+    /// It has crossed the finish line.
+    Finished {
+        millis: u32,
+    },
 }
 
 /// A resource: the events of this tick that the server has yet to handle.

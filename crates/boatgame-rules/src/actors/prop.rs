@@ -5,7 +5,7 @@ use wakeline::{Step, Wire};
 
 use crate::{
     actors::{GRAVITY, controls::Controls},
-    land::{chart::Chart, spot::Spot},
+    land::spot::Spot,
 };
 
 /// Its middle floats at this height.
@@ -25,6 +25,10 @@ pub enum PropKind {
     Buoy,
     /// It fell off a boat, and has a [`Flotsam`](crate::actors::cargo::Flotsam).
     Cargo,
+    /// The same, with treasure in it.
+    Chest,
+    /// It floats at sea, with a map in it.
+    Bottle,
 }
 
 /// A loose thing.
@@ -60,7 +64,7 @@ pub(crate) fn drift(prop: &mut Prop, step: &Step<Controls>) {
     prop.velocity.z +=
         if floats { (depth * 3.0).min(3.0) - prop.velocity.z } else { -GRAVITY / 12.0 } * 12.0 * dt;
     prop.at += prop.velocity * dt;
-    let mut field = Chart::new(step.seed(), step.ground()).field(prop.at.point);
+    let mut field = super::chart_of(step).field(prop.at.point);
     let touch = field.touch(prop.at, Prop::RADIUS, Vec3::Z, 0.0);
     if let Some(touch) = &touch {
         let out = touch.shift.normalize_or(Vec3::Z);

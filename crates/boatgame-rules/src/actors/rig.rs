@@ -1,4 +1,4 @@
-//! The upgrades that a boat has, and what each does for its speed and its hold.
+//! The upgrades that a boat has, and what each does for its speed, its hold and its pump.
 
 use wakeline::Wire;
 
@@ -14,10 +14,15 @@ pub struct Rig {
     /// To its hold.
     #[wire(range = 0..=2)]
     pub hold: u8,
+    /// To its pump.
+    #[wire(range = 0..=2)]
+    pub pump: u8,
+    /// How many pennants it flies. They do nothing but show, and there is always another to buy.
+    pub pennants: u32,
 }
 
 impl Rig {
-    pub(crate) const BEST: Self = Self { motor: 4, hold: 2 };
+    pub(crate) const BEST: Self = Self { motor: 4, hold: 2, pump: 2, pennants: u32::MAX };
     /// How many contracts the largest hold takes.
     pub const MOST_ROOM: usize = 1 + Self::BEST.hold as usize;
 

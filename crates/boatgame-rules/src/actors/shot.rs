@@ -49,7 +49,7 @@ pub struct Shot {
     pub velocity: Vec3,
     /// What it is.
     pub ammo: Ammo,
-    /// Whom it cannot hit.
+    /// Whom it cannot hit: its shooter, or the boat whose gun that fired.
     pub shooter: NetId,
     /// How many ticks in the past its shooter saw the walkers, which is where it looks for them.
     #[wire(range = 0.0..=31.0, step = 1.0 / 64.0, smooth = false)]
@@ -67,13 +67,13 @@ impl Shot {
     /// How much of a way it flies before it meets land or sea, if it does.
     pub(crate) fn landing(&self, chart: &Chart, way: Vec3) -> Option<f32> {
         let sea = (way.z < 0.0 && self.at.z + way.z < 0.0).then(|| (self.at.z / -way.z).max(0.0));
-        chart.field(self.at.point).cast(self.at, way).into_iter().chain(sea).reduce(f32::min)
+        chart.field(self.at.point).cast_shot(self.at, way).into_iter().chain(sea).reduce(f32::min)
     }
 }
 
 pub(crate) fn fly(shot: &mut Shot, step: &Step<Controls>) {
     let way = shot.velocity * step.dt();
-    let landing = shot.landing(&Chart::new(step.seed(), step.ground()), way);
+    let landing = shot.landing(&super::chart_of(step), way);
     shot.at += way * landing.unwrap_or(1.0);
     shot.velocity.z -= GRAVITY * step.dt();
     shot.has_landed = landing.is_some();

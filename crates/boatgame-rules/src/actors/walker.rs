@@ -10,7 +10,7 @@ use crate::{
         events,
         health::Health,
     },
-    land::{chart::Chart, field::Field, spot::Spot},
+    land::{field::Field, spot::Spot},
 };
 
 const HEIGHT: f32 = 1.8;
@@ -222,7 +222,7 @@ pub(crate) fn walk(walker: &mut Walker, step: &Step<Controls>) {
         walker.yaw = aim.yaw();
         walker.pitch = aim.pitch();
     }
-    let mut field = Chart::new(step.seed(), step.ground()).field(walker.at.point);
+    let mut field = super::chart_of(step).field(walker.at.point);
     let up = walker.axes()[2];
     let lacks_headroom = walker.is_crouched && field.is_land(walker.at + up * HEIGHT);
     walker.is_crouched = input.holds(Button::CROUCH) || lacks_headroom || !is_alive;

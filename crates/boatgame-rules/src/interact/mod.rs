@@ -4,6 +4,7 @@
 //! need not be deterministic, but a guess that differs shows as a jump.
 
 pub(crate) mod collisions;
+pub(crate) mod deck;
 pub(crate) mod offers;
 pub(crate) mod safety;
 pub(crate) mod shots;

@@ -5,9 +5,11 @@ use wakeline::{ActorId, Interact};
 
 use crate::{
     actors::{
+        boarding::vessel_of,
         boat::Boat,
         controls::Controls,
         events::{self, Event},
+        hand::Crew,
         prop::Prop,
         puff::{Puff, PuffKind},
         shot::{Ammo, Shot},
@@ -47,9 +49,9 @@ pub(crate) fn fire(
     at: Spot,
     velocity: Vec3,
 ) {
-    let Some(shooter) = world.net_id(actor) else { return };
+    let Some(shooter) = world.net_id(vessel_of(world, actor)) else { return };
     let lag = world.lag_exact(actor);
-    let is_blunt = is_safe(world, world.seed(), actor);
+    let is_blunt = is_safe(world, world.seed(), vessel_of(world, actor));
     let shot = Shot { at, velocity, ammo, shooter, lag, is_blunt, age_ticks: 0, has_landed: false };
     if let Some(shot) = world.spawn_from(actor, shot) {
         world.tag(shot, Tag::SHOT);
@@ -103,7 +105,7 @@ fn first_hit(
     let rewind_margin = Walker::TOP_SPEED * shot.lag.ceil() * world.dt();
     let walkers = world.near::<Walker>(at, length + WALKER_REACH + rewind_margin);
     let is_low = shot.at.z < HULL_HEIGHT + HULL_RADIUS + length;
-    let boats = if is_low { world.near::<Boat>(at, length + 3.0) } else { Vec::new() };
+    let boats = if is_low { world.near::<Boat>(at, length + 4.5) } else { Vec::new() };
     let props = world.near::<Prop>(at, length + Prop::RADIUS);
     let walkers = walkers.into_iter().filter_map(|actor| {
         let walker = world
@@ -118,10 +120,11 @@ fn first_hit(
     });
     let boats = boats.into_iter().filter_map(|actor| {
         let boat = world.get::<Boat>(actor)?;
+        let ends = if world.get::<Crew>(actor).is_some() { [-2.3, 2.8] } else { [-1.0, 1.2] };
         Some((
             actor,
             Target::Boat,
-            [-1.0, 1.2].map(|along| Spot::new(boat.at + boat.forward() * along, HULL_HEIGHT)),
+            ends.map(|along| Spot::new(boat.at + boat.forward() * along, HULL_HEIGHT)),
             HULL_RADIUS,
         ))
     });
@@ -137,8 +140,7 @@ fn first_hit(
         (distance < radius + shot.ammo.radius()).then_some((share, actor, target))
     });
     let is_in_the_open = |(share, ..): &(f32, _, _)| {
-        shot.landing(&Chart::new(world.seed(), world.ground()), way)
-            .is_none_or(|landing| landing >= *share)
+        shot.landing(&Chart::of(world, world.seed()), way).is_none_or(|landing| landing >= *share)
     };
     hits.min_by(|a, b| a.0.total_cmp(&b.0)).filter(is_in_the_open)
 }

@@ -73,7 +73,9 @@ fn aiming_walker(world: &Interact<Controls>, actor: ActorId) -> Option<Walker> {
 }
 
 fn use_shovel(world: &mut Interact<Controls>, actor: ActorId, walker: &Walker) {
-    let Some(at) = shovel_target(&Chart::new(world.seed(), world.ground()), walker) else { return };
+    let chart = Chart::of(world, world.seed());
+    let Some(at) = shovel_target(&chart, walker) else { return };
+    let generator = chart.terrain().generator();
     let builds = !world.input(actor).holds(Button::LEFT_TRIGGER);
     if builds {
         let buries_a_boat = at.z < Stroke::RADIUS
@@ -82,7 +84,7 @@ fn use_shovel(world: &mut Interact<Controls>, actor: ActorId, walker: &Walker) {
             return;
         }
     }
-    let stroke = Stroke { at, builds };
+    let stroke = Stroke { at, builds, generator };
     if world.edit_ground_from::<Land>(actor, at.point, Stroke::RADIUS, &stroke).is_ok() {
         for prop in world.near::<Prop>(at.point, Stroke::RADIUS + 2.0 * Prop::RADIUS) {
             world.wake(prop);

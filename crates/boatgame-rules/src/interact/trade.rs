@@ -15,6 +15,9 @@ use crate::{
 
 const MOTOR_PRICES: [u32; Rig::BEST.motor as usize] = [80, 180, 350, 600];
 const HOLD_PRICES: [u32; Rig::BEST.hold as usize] = [130, 400];
+const PUMP_PRICES: [u32; Rig::BEST.pump as usize] = [100, 250];
+/// Each pennant costs this much more than the last.
+const PENNANT_PRICE: u32 = 500;
 const PAINT_PRICE: u32 = 25;
 
 /// A command that a captain gives while moored.
@@ -26,6 +29,10 @@ pub enum Trade {
     Motor,
     /// Buy room for one more contract.
     Hold,
+    /// Buy the next pump.
+    Pump,
+    /// Buy one more pennant.
+    Pennant,
     /// Buy one of the colours.
     Paint(#[wire(bits = 3)] u8),
 }
@@ -37,8 +44,17 @@ impl Trade {
             Self::Load(_) => Some(0),
             Self::Motor => MOTOR_PRICES.get(usize::from(rig.motor)).copied(),
             Self::Hold => HOLD_PRICES.get(usize::from(rig.hold)).copied(),
+            Self::Pump => PUMP_PRICES.get(usize::from(rig.pump)).copied(),
+            Self::Pennant => rig.pennants.checked_add(1)?.checked_mul(PENNANT_PRICE),
             Self::Paint(_) => Some(PAINT_PRICE),
         }
+    }
+
+    /// The cheapest improvement that a boat lacks, and its price. Pennants come last, and never run out.
+    pub fn next_to_save_for(rig: Rig) -> Option<(Self, u32)> {
+        let priced = |trade: Self| Some((trade, trade.price(rig)?));
+        let useful = [Self::Motor, Self::Hold, Self::Pump].into_iter().filter_map(priced);
+        useful.min_by_key(|&(_, price)| price).or(priced(Self::Pennant))
     }
 }
 
@@ -61,14 +77,18 @@ fn make(
     let coins = world.get::<Purse>(boat).ok_or(ADRIFT)?.coins;
     let coins = coins.checked_sub(price).ok_or("You have too few coins for that.")?;
     match trade {
-        Trade::Load(_) if !cargo::has_room(world, boat) => return Err("Your hold is full."),
         Trade::Load(to) => {
             let contract = offers.into_iter().find(|offer| offer.to == to);
             let contract = contract.ok_or("That cargo is no longer on offer.")?;
+            if !cargo::has_room(world, boat, &contract) {
+                return Err("Your hold is full.");
+            }
             world.get_mut::<Cargo>(boat).ok_or(ADRIFT)?.0.push(contract);
         }
         Trade::Motor => world.get_mut::<Rig>(boat).ok_or(ADRIFT)?.motor += 1,
         Trade::Hold => world.get_mut::<Rig>(boat).ok_or(ADRIFT)?.hold += 1,
+        Trade::Pump => world.get_mut::<Rig>(boat).ok_or(ADRIFT)?.pump += 1,
+        Trade::Pennant => world.get_mut::<Rig>(boat).ok_or(ADRIFT)?.pennants += 1,
         Trade::Paint(colour) => {
             let captain = world.get_mut::<Captain>(boat).filter(|it| it.colour != colour);
             captain.ok_or("Your boat already has that colour.")?.colour = colour;

@@ -1,9 +1,12 @@
 //! Answers questions about the land as it is now, by combining the seed's terrain with the players' edits.
 
 use glam::Vec2;
-use wakeline::{Point, ground::GroundView};
+use wakeline::{Point, World, ground::GroundView};
 
 use crate::land::{chunk::Land, field::Field, terrain::Terrain};
+
+/// Beyond an island's reach a boat has at least this many metres of room.
+pub(crate) const OPEN_WATER: f32 = 28.0;
 
 /// The land as it is now: what the seed grew, and what was done to it since.
 #[derive(Clone, Debug)]
@@ -13,9 +16,13 @@ pub struct Chart<'a> {
 }
 
 impl<'a> Chart<'a> {
-    /// The chart of a world.
-    pub fn new(seed: u64, ground: GroundView<'a, Land>) -> Self {
-        Self { terrain: Terrain::new(seed), ground }
+    pub(crate) fn new(terrain: Terrain, ground: GroundView<'a, Land>) -> Self {
+        Self { terrain, ground }
+    }
+
+    /// The chart of a world which has `seed`.
+    pub fn of(world: &'a World, seed: u64) -> Self {
+        Self::new(Terrain::of(world, seed), world.ground())
     }
 
     /// What the seed grew.
@@ -36,6 +43,12 @@ impl<'a> Chart<'a> {
         } else {
             !island.blocks(island.local(point))
         }
+    }
+
+    /// About how far a point is from anything untouched that blocks a keel, up to `OPEN_WATER`.
+    pub(crate) fn sea_room(&self, point: Point) -> f32 {
+        let room = self.terrain.island_at(point).map(|it| it.sea_room(it.local(point)));
+        room.unwrap_or(OPEN_WATER).min(OPEN_WATER)
     }
 
     /// `distance` must be under half a chunk.

@@ -6,7 +6,7 @@ use wakeline::{
     ground::{Ground, Site},
 };
 
-use crate::land::{island, spot::Spot, terrain::Terrain};
+use crate::land::{column, generator::Generator, spot::Spot, terrain::Terrain};
 
 /// Land can be changed between these heights.
 const LOWEST: i8 = -10;
@@ -40,6 +40,8 @@ pub struct Stroke {
     pub at: Spot,
     /// Whether it builds, or else digs.
     pub builds: bool,
+    /// The world's. An edit cannot read a global.
+    pub generator: Generator,
 }
 
 impl Stroke {
@@ -51,7 +53,7 @@ impl Land {
     /// Samples, and metres, along a chunk's edge.
     pub const WIDTH: usize = 16;
     /// No density is further from zero than this.
-    pub const DENSEST: f32 = island::DENSEST;
+    pub const DENSEST: f32 = column::DENSEST;
 
     /// The density at a column and row of this chunk and a height, if it was touched.
     pub fn sample(&self, [x, y]: [usize; 2], z: i32) -> Option<f32> {
@@ -104,7 +106,10 @@ impl Ground for Land {
     type Edit = Stroke;
 
     fn apply(&mut self, stroke: &Stroke, site: &Site) -> bool {
-        let Some(island) = Terrain::new(site.seed).island_at(stroke.at.point) else { return false };
+        let Some(island) = Terrain::new(site.seed, stroke.generator).island_at(stroke.at.point)
+        else {
+            return false;
+        };
         let dock = island.dock();
         let centre = stroke.at - Spot::new(site.corner, 0.0);
         let span = |middle: f32, low: f32, high: f32| {

@@ -45,6 +45,12 @@ impl Dock {
         (0.0..Self::LENGTH).contains(&x) && y.abs() < Self::WIDTH / 2.0
     }
 
+    /// How far a place is from the part of it that stands in the sea.
+    pub(crate) fn off_pier(&self, at: Vec2) -> f32 {
+        let (own, half) = (self.own(at), Self::WIDTH / 2.0);
+        own.distance(own.clamp(Vec2::new(0.0, -half), Vec2::new(Self::LENGTH, half)))
+    }
+
     /// The distance to its timber, and the way out from there. Inside it, the way out is up.
     pub(crate) fn distance(&self, at: Vec3) -> (f32, Vec3) {
         let own = self.own(at.truncate()).extend(at.z);

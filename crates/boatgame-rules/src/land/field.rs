@@ -1,4 +1,4 @@
-//! Collides balls and rays with the solid world: the land, interpolated between its samples, and the docks.
+//! Collides balls and rays with the solid world: the land, interpolated between its samples, the docks, and trees and rocks.
 
 use glam::{IVec2, IVec3, Vec3, vec3};
 use wakeline::{Point, grid::Cell, ground::GroundView};
@@ -8,6 +8,7 @@ use crate::land::{
     clearance::{DRAUGHT, HEADROOM},
     dock::Dock,
     island::{Island, TILE_WIDTH},
+    plants::{self, Plant},
     spot::Spot,
     terrain::Terrain,
 };
@@ -16,6 +17,8 @@ use crate::land::{
 const RANGE: f32 = 10.0;
 /// A ray takes steps of this length wherever there may be something, so it passes nothing thicker.
 const RAY_STEP: f32 = 0.03;
+/// A shot is tried against a trunk at steps of this length.
+const SHOT_STEP: f32 = 0.2;
 /// A body can stand where the cosine of the slope is at least this: about 53 degrees.
 const STEEPEST_FLOOR: f32 = 0.6;
 
@@ -24,7 +27,7 @@ const CHUNK_WIDTH: IVec2 = IVec2::splat(Land::WIDTH as i32);
 /// The solid things around one point. It remembers the samples that it has worked out.
 pub struct Field<'a> {
     ground: GroundView<'a, Land>,
-    island: Option<(Island, Dock)>,
+    island: Option<(Dock, Island)>,
     /// The sample from which its own coordinates count.
     origin: Spot,
     /// The last chunk that it looked for.
@@ -41,7 +44,7 @@ pub(crate) struct Touch {
 
 impl<'a> Field<'a> {
     pub(crate) fn new(terrain: &Terrain, ground: GroundView<'a, Land>, around: Point) -> Self {
-        let island = terrain.island_by(around, RANGE).map(|island| (island.clone(), island.dock()));
+        let island = terrain.island_by(around, RANGE).map(|island| (island.dock(), island));
         let origin = Spot::new(Point::new(around.x().floor(), around.y().floor()), 0.0);
         Self { ground, island, origin, chunk: None, cube: None }
     }
@@ -51,7 +54,7 @@ impl<'a> Field<'a> {
         self.island.is_some() && self.density(at - self.origin).0 > 0.0
     }
 
-    /// How far along a way the first solid thing is, as a share of it. The way may be up to 10 m long.
+    /// How far along a way the first land or dock is, as a share of it. The way may be up to 10 m long.
     pub fn cast(&mut self, from: Spot, way: Vec3) -> Option<f32> {
         let start = from - self.origin;
         if self.is_all_air(start, way) {
@@ -60,11 +63,42 @@ impl<'a> Field<'a> {
         self.march(start, way)
     }
 
+    /// The same for a shot, which trees and rocks stop too. The way may be up to 2 m long.
+    pub(crate) fn cast_shot(&mut self, from: Spot, way: Vec3) -> Option<f32> {
+        let start = from - self.origin;
+        let below = Vec3::Z * (plants::HIGHEST + plants::WIDEST);
+        if self.is_all_air(start - below, way) && self.dock_distance(start).0 > way.length() + 1.0 {
+            return None;
+        }
+        let steps = (way.length() / SHOT_STEP).ceil().max(1.0);
+        let into_plant = |(plant, at): (Plant, Vec3)| {
+            let mut shares = (0..=steps as u8).map(|step| f32::from(step) / steps);
+            shares.find(|share| plant.distance(at + way * *share).0 < 0.0)
+        };
+        let plant = self.plants_near(start, way.length()).filter_map(into_plant).reduce(f32::min);
+        self.cast(from, way).into_iter().chain(plant).reduce(f32::min)
+    }
+
+    /// The plants that stand within `distance` of a place, each with that place in its island's coordinates.
+    fn plants_near(&self, at: Vec3, distance: f32) -> impl Iterator<Item = (Plant, Vec3)> {
+        let span = distance + plants::WIDEST;
+        let [low, high] =
+            [(at - span).ceil(), (at + span).floor()].map(|it| self.place(it.as_ivec3()));
+        self.island.iter().flat_map(move |(_, island)| {
+            let at = at + island.local(self.origin.point).extend(0.0);
+            Plant::within(island, low.into(), high.into())
+                .filter(move |it| {
+                    it.distance(at).0 < distance && it.stands(|cell| self.ground.get(cell))
+                })
+                .map(move |plant| (plant, at))
+        })
+    }
+
     /// A quick test, which most of a shot's flight passes: the way is above all the land near it, and far from the dock.
     fn is_all_air(&self, start: Vec3, way: Vec3) -> bool {
         /// For rounding, and for noise that may overshoot a little.
         const MARGIN: f32 = 0.05;
-        let Some((island, _)) = &self.island else { return true };
+        let Some((_, island)) = &self.island else { return true };
         let low = (start.min(start + way) - MARGIN).floor();
         let high = (start.max(start + way) + MARGIN).floor() + 1.0;
         let [first, last] =
@@ -102,7 +136,7 @@ impl<'a> Field<'a> {
 
     pub(crate) fn blocks_hull(&mut self, at: Point) -> bool {
         let is_docked =
-            self.island.as_ref().is_some_and(|(island, dock)| dock.covers(island.local(at)));
+            self.island.as_ref().is_some_and(|(dock, island)| dock.covers(island.local(at)));
         is_docked || [-DRAUGHT, 0.5, HEADROOM].into_iter().any(|z| self.is_land(Spot::new(at, z)))
     }
 
@@ -119,7 +153,8 @@ impl<'a> Field<'a> {
         self.island.as_ref()?;
         let at = centre - self.origin;
         let (density, gradient) = self.density(at);
-        let dock = self.dock_distance(at);
+        let plants = self.plants_near(at, radius + grip).map(|(plant, at)| plant.distance(at));
+        let fixture = plants.fold(self.dock_distance(at), |a, b| if b.0 < a.0 { b } else { a });
         let mut land = (-density / gradient.length().max(0.5), -gradient.normalize_or(-Vec3::Z));
         if land.0 < radius + grip && land.1.dot(up) < STEEPEST_FLOOR {
             // The bottom of a pit is steep on every side, and is a floor only when seen more broadly.
@@ -128,7 +163,7 @@ impl<'a> Field<'a> {
             });
             land.1 = Vec3::from(slope).normalize_or(land.1);
         }
-        let (distance, normal) = if dock.0 < land.0 { dock } else { land };
+        let (distance, normal) = if fixture.0 < land.0 { fixture } else { land };
         let depth = (radius - distance).min(radius);
         let level = normal.dot(up);
         if level >= STEEPEST_FLOOR {
@@ -139,7 +174,7 @@ impl<'a> Field<'a> {
     }
 
     fn dock_distance(&self, at: Vec3) -> (f32, Vec3) {
-        self.island.as_ref().map_or((f32::MAX, Vec3::Z), |(island, dock)| {
+        self.island.as_ref().map_or((f32::MAX, Vec3::Z), |(dock, island)| {
             dock.distance(at + island.local(self.origin.point).extend(0.0))
         })
     }
@@ -177,7 +212,7 @@ impl<'a> Field<'a> {
 
     /// One sample, and the one above it.
     fn samples(&mut self, at: IVec3) -> [f32; 2] {
-        let Some((island, _)) = &self.island else { return [-Land::DENSEST; 2] };
+        let Some((_, island)) = &self.island else { return [-Land::DENSEST; 2] };
         let place = self.place(at);
         let IVec2 { x, y } = place.div_euclid(CHUNK_WIDTH);
         let index = place.rem_euclid(CHUNK_WIDTH).to_array().map(|it| it as usize);
@@ -201,12 +236,15 @@ fn corner(index: usize) -> IVec3 {
 fn the_quick_test_passes_many_ways_and_none_that_meets_anything() {
     use wakeline::{Random, Server, ServerConfig, math};
 
-    use crate::{Setup, Stroke, rules};
+    use crate::{Generator, Setup, Stroke, rules};
 
-    for seed in 0..4 {
-        let mut server =
-            Server::new(rules(Setup::default()), ServerConfig::default().with_seed(seed)).unwrap();
-        let (terrain, mut random) = (Terrain::new(seed), Random::new(seed));
+    for (seed, generator) in (0..4).zip([Generator::First, Generator::Second].into_iter().cycle()) {
+        let mut server = Server::new(
+            rules(Setup { generator, ..Setup::default() }),
+            ServerConfig::default().with_seed(seed),
+        )
+        .unwrap();
+        let (terrain, mut random) = (Terrain::new(seed, generator), Random::new(seed));
         let island = terrain.nearest_island(Point::ORIGIN);
         let mut somewhere = |top: f32| {
             let way = glam::Vec2::from(math::direction(random.between(0.0..7.0)));
@@ -218,7 +256,11 @@ fn the_quick_test_passes_many_ways_and_none_that_meets_anything() {
         for at in (0..200).map(|_| somewhere(40.0)).flat_map(|at| [at; 6]) {
             server
                 .world_mut()
-                .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: true })
+                .edit_ground::<Land>(
+                    at.point,
+                    Stroke::RADIUS,
+                    &Stroke { at, builds: true, generator },
+                )
                 .unwrap();
         }
         server.tick(Default::default(), &mut Nobody);

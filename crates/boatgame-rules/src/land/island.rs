@@ -1,194 +1,140 @@
-//! Grows one island from random numbers, as a density field that is positive inside the ground. Coordinates are
-//! metres from the island's centre, with z up from sea level, so floats are as exact on a far island as on a near one.
+//! One island of either generator, as a density field that is positive inside the ground. Coordinates are metres from
+//! the island's centre, with z up from sea level, so floats are as exact on a far island as on a near one.
 
-use std::{cell::RefCell, f32::consts::TAU};
+use std::sync::Arc;
 
-use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::{Vec2, Vec3};
-use rustc_hash::FxHashMap;
-use wakeline::{
-    Point, Random,
-    grid::{Cell, Space},
-    math,
+use wakeline::{Point, Random, grid::Cell};
+
+use crate::land::{
+    clearance::DRAUGHT,
+    column::{Arch, Column},
+    dock::Dock,
+    lobed::Lobed,
+    memo::Memo,
+    names,
+    round::Round,
+    shore::SHELF_SLOPE,
 };
 
-use crate::land::{clearance::DRAUGHT, dock::Dock, names};
-
-/// Densities stop this far from zero, so that deep rock digs as fast as the surface does.
-pub(crate) const DENSEST: f32 = 2.0;
-
-/// The coast is a circle plus waves that go round it 2, 3, 4 … times, each at most this share of the radius along each axis.
-const COAST_WAVES: [f32; 8] = [0.16, 0.075, 0.035, 0.022, 0.012, 0.008, 0.005, 0.004];
-/// How far they can take it from the circle in all, as a share of the radius.
-const RAGGEDNESS: f32 = 0.455;
-/// How far out from the coast the sea floor can be seen, and how it falls.
-const SHELF_WIDTH: f32 = 34.0;
-const SHELF_SLOPE: f32 = 0.25;
-const BEACH_WIDTH: f32 = 12.0;
-const BEACH_SLOPE: f32 = 0.13;
-const CLIFF_HEIGHT: f32 = 9.0;
-/// How far rock bulges from the smooth hill, which is what makes overhangs.
-const CRAG_DEPTH: f32 = 3.5;
-
-/// A sea arch is a ring that stands on edge: how far offshore its middle is, its radius, and its rock's.
-const ARCH_OFFSHORE: f32 = 12.0;
-const ARCH_RADIUS: f32 = 12.0;
-const ARCH_THICKNESS: f32 = 3.6;
-const ARCH_ROUGHNESS: f32 = 1.2;
-const ARCH_BULK: f32 = ARCH_THICKNESS + ARCH_ROUGHNESS;
-
-/// Columns are remembered for a square of this many metres, which covers an island's land.
-const MEMO_WIDTH: usize = 256;
-
-/// An island's identity and a place on it, with the height there.
-type Memo = (u64, [i32; 2], f32);
-
-/// The width of the squares for which the highest ground is remembered, in metres, and how many of them are.
+/// The width of the squares for which the highest ground is remembered, in metres.
 pub(crate) const TILE_WIDTH: i32 = 8;
-const MAX_TILES: usize = 1 << 14;
 
 thread_local! {
-    /// By an island's identity, and a tile of it.
-    static CEILINGS: RefCell<FxHashMap<(u64, [i32; 2]), f32>> = RefCell::default();
-    /// Working columns out was two fifths of a tick. This changes no result, so worlds can share it.
-    static HEIGHTS: RefCell<Vec<Option<Memo>>> = RefCell::new(vec![None; MEMO_WIDTH * MEMO_WIDTH]);
+    static CEILINGS: Memo<f32, 128> = Memo::new();
+    /// Working columns out was two fifths of a tick.
+    static HEIGHTS: Memo<f32, 256> = Memo::new();
 }
 
-/// An island with one dock.
+#[derive(Debug)]
+pub(crate) enum Shape {
+    Round(Round),
+    Lobed(Lobed),
+}
+
+/// An island with one dock. It may be several islets. Copies are cheap.
 #[derive(Clone, Debug)]
-pub struct Island {
+pub struct Island(Arc<Parts>);
+
+#[derive(Debug)]
+struct Parts {
     region: Cell,
     centre: Point,
-    radius: f32,
-    peak: f32,
-    /// A signed byte for each axis of each of the coast's waves.
-    shape: [u8; 16],
-    dock_way: Vec2,
-    arch_way: Option<Vec2>,
+    reach: f32,
+    shape: Shape,
+    dock: Dock,
+    arch: Option<Arch>,
     noise_seed: i32,
     /// Differs between any two islands, whatever their worlds.
     identity: u64,
 }
 
-/// An island's field along one vertical line.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Column {
-    at: Vec2,
-    height: f32,
-    cragginess: f32,
-    /// Where it is along the arch and across it, if it is near one.
-    by_arch: Option<Vec2>,
-    noise_seed: i32,
-}
-
-impl Column {
-    /// Positive in the ground, and roughly in metres. Beyond `exact_within` of zero only its sign is exact.
-    pub fn density(&self, z: f32, exact_within: f32) -> f32 {
-        let crags = || noise(self.noise_seed, 3, 0.06, 1).get_noise_3d(self.at.x, self.at.y, z);
-        let rough = |depth: f32, roughness: f32| {
-            if roughness == 0.0 || depth.abs() > exact_within + roughness {
-                depth
-            } else {
-                depth + roughness * crags()
+impl Island {
+    pub(crate) fn new(
+        region: Cell,
+        centre: Point,
+        reach: f32,
+        shape: Shape,
+        identity: u64,
+    ) -> Self {
+        let (dock, arch, noise_seed) = match &shape {
+            Shape::Round(it) => {
+                (it.dock, it.arch_way.map(|way| Arch { way, coast: it.coast(way) }), it.noise_seed)
+            }
+            Shape::Lobed(it) => {
+                let arch = it.arch_way.map(|way| Arch { way, coast: it.coast(Vec2::ZERO, way) });
+                (it.dock, arch, it.noise_seed)
             }
         };
-        let hill = rough(self.height - z, self.cragginess);
-        self.by_arch.map_or(hill, |Vec2 { x, y }| {
-            let from_ring = Vec2::new(Vec2::new(x, z).length() - ARCH_RADIUS, y).length();
-            hill.max(rough(ARCH_THICKNESS - from_ring, ARCH_ROUGHNESS))
-        })
+        Self(Arc::new(Parts { region, centre, reach, shape, dock, arch, noise_seed, identity }))
     }
 
-    /// The heights between which its surface lies.
-    pub fn heights(&self) -> [f32; 2] {
-        let arch_top = self.by_arch.map_or(f32::MIN, |_| ARCH_RADIUS + ARCH_BULK);
-        [self.height - self.cragginess, (self.height + self.cragginess).max(arch_top)]
-    }
-
-    /// The height of the smooth hill, without crags or an arch.
-    pub fn hill(&self) -> f32 {
-        self.height
-    }
-}
-
-impl Island {
-    pub(crate) fn grow(regions: Space, region: Cell, mut random: Random) -> Self {
-        let radius = random.between(36.0..83.0);
-        let peak = radius * random.between(0.12..0.55);
-        let dock_way = Vec2::from(math::direction(random.between(0.0..TAU)));
-        let arch_way = (dock_way.perp() * random.between(-1.5..1.5) - dock_way).normalize();
-        let mut island = Self {
-            region,
-            centre: regions.centre(region),
-            radius,
-            peak,
-            shape: (u128::from(random.bits()) << 64 | u128::from(random.bits())).to_le_bytes(),
-            dock_way,
-            arch_way: random.chance(0.5).then_some(arch_way),
-            noise_seed: (random.bits() >> 40) as i32,
-            identity: random.clone().bits(),
-        };
-        let slack = regions.cell_size() / 2.0 - island.reach() - 4.0;
-        island.centre += [random.between(-slack..slack), random.between(-slack..slack)];
-        island
-    }
-
-    /// The square of the sea that it has to itself. Contracts name it by this.
+    /// The square of the sea that has its centre. Contracts name it by this.
     pub fn region(&self) -> Cell {
-        self.region
+        self.0.region
     }
 
     /// Its dock's name. No two within 2 km have the same.
     pub fn name(&self) -> String {
-        names::of_dock(self.region, self.identity)
+        match self.0.shape {
+            Shape::Round(_) => names::in_wide_region(self.0.region, self.0.identity),
+            Shape::Lobed(_) => names::in_narrow_region(self.0.region),
+        }
     }
 
     /// Random numbers that are the same for this island and key on every machine.
     pub fn random(&self, key: u64) -> Random {
-        Random::new(self.identity).keyed(key)
+        Random::new(self.0.identity).keyed(key)
+    }
+
+    pub(crate) fn identity(&self) -> u64 {
+        self.0.identity
     }
 
     /// Where boats moor to load and deliver.
     pub fn mooring(&self) -> Point {
-        self.centre + self.dock().along(Dock::LENGTH + 8.0)
+        self.0.centre + self.0.dock.along(Dock::LENGTH + 8.0)
     }
 
-    /// Its middle, which also tells it from every other island.
+    /// Its middle, which also tells it from every other island. That may be in the water.
     pub fn centre(&self) -> Point {
-        self.centre
+        self.0.centre
     }
 
-    /// How far from the centre its land and shallows may go.
+    /// How far from the centre its land and shallows may go. No other island's come within that.
     pub fn reach(&self) -> f32 {
-        self.radius * (1.0 + RAGGEDNESS) + SHELF_WIDTH
+        self.0.reach
     }
 
     /// A point in the island's coordinates.
     pub fn local(&self, point: Point) -> Vec2 {
-        (point - self.centre).into()
+        (point - self.0.centre).into()
     }
 
-    /// Its dock. Each line out from the centre meets the coast once, so the dock always faces open sea.
+    /// Its dock, which faces open sea.
     pub fn dock(&self) -> Dock {
-        Dock { root: self.dock_way * self.coast(self.dock_way), outward: self.dock_way }
+        self.0.dock
+    }
+
+    /// If its centre is on a low neck of land that is worth a canal, the unit vector across that.
+    pub fn neck(&self) -> Option<Vec2> {
+        match &self.0.shape {
+            Shape::Round(_) => None,
+            Shape::Lobed(lobed) => lobed.neck(),
+        }
     }
 
     /// The untouched field above and below one place.
     pub fn column(&self, at: Vec2) -> Column {
-        self.column_of(at, self.height(at))
+        Column::new(at, self.height(at), self.0.arch, self.0.noise_seed)
     }
 
     /// The same, at whole metres from the world's origin.
     pub fn lattice_column(&self, place: [i32; 2]) -> Column {
         let at = self.local(Point::new(place[0].into(), place[1].into()));
-        let [x, y] = place.map(|metres| metres as usize % MEMO_WIDTH);
-        let height = HEIGHTS.with_borrow_mut(|heights| {
-            let memo = &mut heights[y * MEMO_WIDTH + x];
-            let known =
-                memo.filter(|&(island, known, _)| (island, known) == (self.identity, place));
-            memo.insert(known.unwrap_or_else(|| (self.identity, place, self.height(at)))).2
-        });
-        self.column_of(at, height)
+        let height =
+            HEIGHTS.with(|it| it.read((self.0.identity, place), || self.height(at), |&it| it));
+        Column::new(at, height, self.0.arch, self.0.noise_seed)
     }
 
     /// No untouched sample of a tile is solid above this. Tiles count from the world's origin.
@@ -198,22 +144,7 @@ impl Island {
             let places = ys.flat_map(|y| xs.clone().map(move |x| [x, y]));
             places.map(|place| self.lattice_column(place).heights()[1]).fold(f32::MIN, f32::max)
         };
-        CEILINGS.with_borrow_mut(|ceilings| {
-            if ceilings.len() > MAX_TILES {
-                ceilings.clear();
-            }
-            *ceilings.entry((self.identity, tile)).or_insert_with(work_out)
-        })
-    }
-
-    fn column_of(&self, at: Vec2, height: f32) -> Column {
-        Column {
-            at,
-            height,
-            cragginess: CRAG_DEPTH * smoothstep(2.0, 9.0, height),
-            by_arch: self.by_arch(at, DENSEST),
-            noise_seed: self.noise_seed,
-        }
+        CEILINGS.with(|it| it.read((self.0.identity, tile), work_out, |&it| it))
     }
 
     /// Whether a point was in the ground before anyone dug.
@@ -223,72 +154,64 @@ impl Island {
 
     /// Whether untouched ground or the dock is in a keel's way.
     pub(crate) fn blocks(&self, at: Vec2) -> bool {
-        let is_arch = || self.by_arch(at, 0.0).is_some() && self.is_solid(at.extend(-DRAUGHT));
-        let is_dock = || at.perp_dot(self.dock_way).abs() < Dock::WIDTH && self.dock().covers(at);
-        self.offshore(at) * SHELF_SLOPE < DRAUGHT || is_dock() || is_arch()
+        let is_shallow = match &self.0.shape {
+            Shape::Round(round) => round.offshore(at) * SHELF_SLOPE < DRAUGHT,
+            Shape::Lobed(lobed) => lobed.off_shoals(at) < 0.0,
+        };
+        let is_arch = || self.is_by_arch(at, 0.0) && self.is_solid(at.extend(-DRAUGHT));
+        is_shallow || self.0.dock.covers(at) || is_arch()
     }
 
     /// A quick test that is true wherever anything within `radius` of `at` may block a keel.
     pub(crate) fn may_block_near(&self, at: Vec2, radius: f32) -> bool {
-        // Distance offshore is measured from the centre, which a slanting coast makes an overestimate.
-        let offshore = self.offshore(at);
-        let margin = 6.0 * radius;
-        let is_abreast_of_dock = || at.perp_dot(self.dock_way).abs() < Dock::WIDTH + radius;
-        offshore < margin
-            || (offshore < Dock::LENGTH + margin && is_abreast_of_dock())
-            || self.by_arch(at, radius).is_some()
+        let is_by_shoals = match &self.0.shape {
+            Shape::Round(round) => round.offshore(at) < 6.0 * radius,
+            Shape::Lobed(lobed) => lobed.off_shoals(at) < 2.0 * radius,
+        };
+        is_by_shoals || self.0.dock.off_pier(at) <= radius || self.is_by_arch(at, radius)
     }
 
-    /// How far out to sea a place is, along the line from the centre. On land it is negative.
+    /// About how far a place is from anything untouched that blocks a keel.
+    pub(crate) fn sea_room(&self, at: Vec2) -> f32 {
+        let off_shoals = match &self.0.shape {
+            Shape::Round(round) => 0.7 * round.offshore(at) - DRAUGHT / SHELF_SLOPE,
+            Shape::Lobed(lobed) => 0.85 * lobed.off_shoals(at),
+        };
+        let off_arch = self.0.arch.map_or(f32::MAX, |arch| arch.off_foot(at));
+        off_shoals.min(self.0.dock.off_pier(at)).min(off_arch)
+    }
+
+    /// About how far out to sea a place is. On land it is negative.
     pub fn offshore(&self, at: Vec2) -> f32 {
-        at.length() - self.coast(at.normalize_or(Vec2::X))
-    }
-
-    /// How far the shore is from the centre, along a unit vector.
-    pub fn coast(&self, outward: Vec2) -> f32 {
-        let mut turn = outward;
-        let mut share = 1.0;
-        for (size, axes) in COAST_WAVES.into_iter().zip(self.shape.as_chunks::<2>().0) {
-            turn = turn.rotate(outward);
-            share += size / 128.0 * turn.dot(axes.map(|axis| f32::from(axis as i8)).into());
+        match &self.0.shape {
+            Shape::Round(round) => round.offshore(at),
+            Shape::Lobed(lobed) => lobed.offshore(at),
         }
-        self.radius * share
     }
 
-    fn by_arch(&self, at: Vec2, margin: f32) -> Option<Vec2> {
-        let way = self.arch_way.filter(|way| way.perp_dot(at).abs() < ARCH_BULK + margin)?;
-        let along = way.dot(at) - self.coast(way) - ARCH_OFFSHORE;
-        (along.abs() < ARCH_RADIUS + ARCH_BULK + margin).then(|| Vec2::new(along, way.perp_dot(at)))
+    /// The unit vector at a place that leads most directly out to sea.
+    pub fn seaward(&self, at: Vec2) -> Vec2 {
+        let slope =
+            Vec2::AXES.map(|way| self.offshore(at + way * 2.0) - self.offshore(at - way * 2.0));
+        Vec2::from(slope).normalize_or(Vec2::X)
+    }
+
+    /// Two numbers that place its woods.
+    pub(crate) fn woods(&self) -> Vec2 {
+        match &self.0.shape {
+            Shape::Round(round) => Vec2::AXES.map(|way| round.coast(way)).into(),
+            Shape::Lobed(_) => self.0.dock.root,
+        }
+    }
+
+    fn is_by_arch(&self, at: Vec2, margin: f32) -> bool {
+        self.0.arch.is_some_and(|arch| arch.place(at, margin).is_some())
     }
 
     fn height(&self, at: Vec2) -> f32 {
-        let inland = -self.offshore(at);
-        if inland <= 0.0 {
-            return inland * SHELF_SLOPE;
+        match &self.0.shape {
+            Shape::Round(round) => round.height(at),
+            Shape::Lobed(lobed) => lobed.height(at),
         }
-        let clear_of_dock = smoothstep(14.0, 40.0, at.distance(self.dock().root));
-        let steepness =
-            smoothstep(0.05, 0.45, noise(self.noise_seed, 1, 0.009, 1).get_noise_2d(at.x, at.y));
-        let cliff = CLIFF_HEIGHT * steepness * smoothstep(0.0, 6.0, inland);
-        let hills = self.peak
-            * (0.62 + 0.38 * noise(self.noise_seed, 2, 0.012, 2).get_noise_2d(at.x, at.y));
-        inland.min(BEACH_WIDTH) * BEACH_SLOPE
-            + cliff * clear_of_dock
-            + hills * smoothstep(9.0, 0.6 * self.radius + 9.0, inland)
     }
-}
-
-fn noise(seed: i32, layer: i32, frequency: f32, octaves: i32) -> FastNoiseLite {
-    let mut noise = FastNoiseLite::with_seed(seed + 16 * layer);
-    noise.set_frequency(Some(frequency));
-    if octaves > 1 {
-        noise.set_fractal_type(Some(FractalType::FBm));
-        noise.set_fractal_octaves(Some(octaves));
-    }
-    noise
-}
-
-fn smoothstep(low: f32, high: f32, value: f32) -> f32 {
-    let part = ((value - low) / (high - low)).clamp(0.0, 1.0);
-    part * part * (3.0 - 2.0 * part)
 }

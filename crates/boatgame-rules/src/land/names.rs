@@ -18,7 +18,18 @@ const SECOND: [&str; 12] = [
     "Sound",
 ];
 
-pub(crate) fn of_dock(Cell { x, y }: Cell, identity: u64) -> String {
-    let first = FIRST[y.rem_euclid(8) as usize][x.rem_euclid(8) as usize];
-    format!("{first} {}", SECOND[(identity % SECOND.len() as u64) as usize])
+/// Eight of the first generator's regions span over 2 km, so the first word is enough.
+pub(crate) fn in_wide_region(region: Cell, identity: u64) -> String {
+    name(region, (identity % SECOND.len() as u64) as usize)
+}
+
+/// The second generator's are half as wide, so the second word tells neighbouring squares of them apart.
+pub(crate) fn in_narrow_region(region @ Cell { x, y }: Cell) -> String {
+    let square = x.div_euclid(8).rem_euclid(3) * 4 + y.div_euclid(8).rem_euclid(4);
+    let place = x.rem_euclid(8) * 5 + y.rem_euclid(8) * 7;
+    name(region, (square + place) as usize % SECOND.len())
+}
+
+fn name(Cell { x, y }: Cell, second: usize) -> String {
+    format!("{} {}", FIRST[y.rem_euclid(8) as usize][x.rem_euclid(8) as usize], SECOND[second])
 }

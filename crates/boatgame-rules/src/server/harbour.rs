@@ -6,7 +6,7 @@ use crate::{
     actors::{boat::Boat, controls::Controls, tag::Tag},
     land::terrain::Terrain,
     server::{
-        bots::pilot::Pilot,
+        bots::sailor::Sailor,
         saves::boats,
         setup::Setup,
         spawn::{self, spawn_point},
@@ -29,7 +29,7 @@ const BOT_NAMES: [&str; 12] = [
 ];
 /// The boats within this many metres fill a harbour.
 const HARBOUR_RADIUS: f32 = 320.0;
-const FURTHEST_START: f32 = 5000.0;
+const MOST_HARBOURS: usize = 500;
 
 /// Gives a player the boat that they last had, or else a new one.
 pub(crate) fn launch_player(world: &mut Referee<Controls>, player: PlayerId) {
@@ -39,12 +39,17 @@ pub(crate) fn launch_player(world: &mut Referee<Controls>, player: PlayerId) {
     });
 }
 
+/// It runs before anything asks where the land is.
+pub(crate) fn choose_generator(world: &mut Referee<Controls>) {
+    *world.global_mut() = world.resource::<Setup>().generator;
+}
+
 pub(crate) fn launch_bots(world: &mut Referee<Controls>) {
     let count = world.resource::<Setup>().bots as usize;
     for name in BOT_NAMES.into_iter().cycle().take(count) {
         let boat = launch(world, name.into(), Tag::BOT);
-        let pilot = Pilot::new(world.random().bits());
-        world.insert(boat, pilot);
+        let sailor = Sailor::new(world.random().bits());
+        world.insert(boat, sailor);
     }
 }
 
@@ -57,16 +62,17 @@ fn launch(world: &mut Referee<Controls>, name: String, tag: Tag) -> ActorId {
 /// A point by the nearest island whose harbour is not full.
 fn with_room(world: &mut Referee<Controls>) -> Point {
     let setup = world.resource::<Setup>();
-    let seed = world.seed();
+    let terrain = Terrain::of(world, world.seed());
     let near = setup.start;
     let boats = setup.harbour_size.unwrap_or(Setup::USUAL_HARBOUR_SIZE) as usize;
     let mut has_room =
-        |at: &Point| world.near::<Boat>(spawn_point(seed, *at), HARBOUR_RADIUS).len() < boats;
+        |at: &Point| world.near::<Boat>(spawn_point(&terrain, *at), HARBOUR_RADIUS).len() < boats;
     if has_room(&near) {
         return near;
     }
-    let mut others: Vec<_> =
-        Terrain::new(seed).islands_near(near, FURTHEST_START).map(|it| it.centre()).collect();
-    others.sort_by(|a, b| a.distance(near).total_cmp(&b.distance(near)));
-    others.into_iter().find(has_room).unwrap_or(near)
+    // Most searches end among the first few.
+    let islands = [0..16, 16..96, 96..MOST_HARBOURS]
+        .into_iter()
+        .flat_map(|ranks| terrain.nearest_islands(near, ranks.end).split_off(ranks.start));
+    islands.map(|island| island.mooring()).find(has_room).unwrap_or(near)
 }

@@ -8,8 +8,9 @@ use crate::{
         boarding::{boat_of, own_boat},
         controls::Controls,
     },
+    land::terrain::Terrain,
     server::{
-        crew, harbour, notices,
+        ashore, crews, harbour, notices,
         saves::{archive::Archive, boats},
         setup::Setup,
         spawn,
@@ -73,12 +74,22 @@ pub(crate) fn welcome(world: &mut Referee<Controls>, player: PlayerId) {
     if spectates {
         leave(world, player);
         let start = world.resource::<Setup>().start;
-        world.view_from(player, spawn::spawn_point(world.seed(), start));
+        world.view_from(player, spawn::spawn_point(&Terrain::of(world, world.seed()), start));
     } else if let Some(actor) = world.actor_of(player) {
-        crew::rename(world, actor, spawn::name_of(world, player));
+        ashore::rename(world, actor, spawn::name_of(world, player));
     } else {
         harbour::launch_player(world, player);
+        invite_aboard_the_hosts_boat(world, player);
     }
+}
+
+/// Whoever joins a game that a player hosts came by that player's invite, so one press puts them in the crew.
+fn invite_aboard_the_hosts_boat(world: &mut Referee<Controls>, guest: PlayerId) -> Option<()> {
+    // The host is in the game before any guest, and is the one admin who has no key.
+    let host =
+        world.players().next().filter(|&it| world.is_admin(it) && world.key(it).is_none())?;
+    let [ship, guest] = [host, guest].map(|player| own_boat(world, world.actor_of(player)?));
+    crews::invite(world, ship?, guest?).ok()
 }
 
 /// Takes a player's actors out of the world, if they have any.
@@ -92,6 +103,8 @@ pub(crate) fn leave(world: &mut Referee<Controls>, player: PlayerId) {
 pub(crate) fn remove_actor(world: &mut Referee<Controls>, actor: ActorId) {
     if let Some(boat) = own_boat(world, actor) {
         boats::record_departure(world, boat);
+        crews::disband(world, boat);
+        crews::leave(world, boat);
     }
     if let Some(boat) = boat_of(world, actor) {
         world.destroy(boat);

@@ -4,11 +4,15 @@ use glam::Vec3;
 use wakeline::{ActorId, NetId, PlayerId, Point, Referee, Wire, World, plain_text};
 
 use crate::{
-    actors::{boat::Boat, captain::Captain, controls::Controls, tag::Tag, walker::Walker},
+    actors::{
+        boarding::own_boat, boat::Boat, captain::Captain, controls::Controls, tag::Tag,
+        walker::Walker,
+    },
     land::spot::Spot,
     server::{
-        bots::pilot::Pilot,
-        crew, harbour,
+        ashore,
+        bots::sailor::Sailor,
+        harbour,
         login::{self, NO_SPECTATORS},
         notices,
         setup::Setup,
@@ -107,7 +111,10 @@ fn grant(
         Request::Bind(None) => world.control(player, None),
         Request::Bind(Some(net_id)) => {
             let actor = sailor(world, net_id)?;
-            world.remove::<Pilot>(actor);
+            if let Some(boat) = own_boat(world, actor) {
+                world.remove::<Sailor>(boat);
+                world.set_owner(boat, Some(player));
+            }
             world.untag(actor, Tag::BOT);
             world.tag(actor, Tag::PLAYER);
             world.control(player, Some(actor));
@@ -135,7 +142,7 @@ fn add(world: &mut Referee<Controls>, asker: PlayerId, newcomer: Newcomer) {
         ..Boat::default()
     };
     let boat = spawn::launch(world, boat, name, Tag::PLAYER);
-    let walker = crew::put_ashore(world, boat, walker);
+    let walker = ashore::put_ashore(world, boat, walker);
     if is_local {
         world.control(asker, walker);
     }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use wakeline::Point;
 
-use crate::server::saves::{queue::SaveQueue, records::Records};
+use crate::{
+    land::generator::Generator,
+    server::saves::{queue::SaveQueue, records::Records},
+};
 
 /// Gives a saved world's records. It is a function so that the rules, which outlive the start, hold no copy of them.
 pub type WorldLoader = Arc<dyn Fn() -> Records + Send + Sync>;
@@ -12,6 +15,10 @@ pub type WorldLoader = Arc<dyn Fn() -> Records + Send + Sync>;
 /// What a server chooses. Clients need not know it.
 #[derive(Clone, Default)]
 pub struct Setup {
+    /// What grows the islands. Clients learn it from the server.
+    pub generator: Generator,
+    /// Where treasure lies follows from this, so a server that people play on must make it random.
+    pub secret: [u8; 32],
     /// How many boats the server sails itself.
     pub bots: u32,
     /// Everyone starts at the dock nearest to this.

@@ -14,9 +14,11 @@ use crate::{
         cargo::Cargo,
         controls::Controls,
         health::Health,
+        logbook::Logbook,
         rig::Rig,
         tag::Tag,
     },
+    interact::offers::next_stop,
     land::{chart::Chart, dock::Dock, spot::bearing, terrain::Terrain},
 };
 
@@ -26,8 +28,8 @@ const SPAWN_SPACING: f32 = 8.0;
 const CROWDED_TRIES: u16 = 100;
 
 /// The water off the dock nearest to a point, where boats start.
-pub fn spawn_point(seed: u64, near: Point) -> Point {
-    let island = Terrain::new(seed).nearest_island(near);
+pub fn spawn_point(terrain: &Terrain, near: Point) -> Point {
+    let island = next_stop(terrain, near, &Cargo::default());
     island.centre() + island.dock().along(Dock::LENGTH + SPAWN_DISTANCE)
 }
 
@@ -54,14 +56,16 @@ pub(crate) fn launch(world: &mut Referee<Controls>, boat: Boat, name: String, ta
     world.insert(boat, Cargo::default());
     world.insert(boat, Purse::default());
     world.insert(boat, Rig::default());
+    world.insert(boat, Logbook::default());
     world.tag(boat, tag | Tag::BOAT);
     boat
 }
 
 /// A boat at rest off the nearest dock, with the dock in sight but not dead ahead.
 pub(crate) fn boat_at_spawn(world: &mut Referee<Controls>, near: Point) -> Boat {
-    let island = Terrain::new(world.seed()).nearest_island(near);
-    let at = free_water(world, spawn_point(world.seed(), near), Dock::LENGTH + SPAWN_SPACING);
+    let terrain = Terrain::of(world, world.seed());
+    let island = next_stop(&terrain, near, &Cargo::default());
+    let at = free_water(world, spawn_point(&terrain, near), Dock::LENGTH + SPAWN_SPACING);
     Boat { at, heading: bearing(at, island.centre() + island.dock().root) + 0.2, ..Boat::default() }
 }
 
@@ -70,7 +74,7 @@ pub(crate) fn free_water(world: &mut Referee<Controls>, near: Point, offshore: f
     for attempt in 0..u16::MAX {
         let way = Vec2::from(math::direction(world.random().between(0.0..TAU)));
         let at = near + way * (6.0 + 2.5 * f32::from(attempt.min(CROWDED_TRIES)));
-        let chart = Chart::new(world.seed(), world.ground());
+        let chart = Chart::of(world, world.seed());
         let is_open = chart
             .terrain()
             .island_at(at)

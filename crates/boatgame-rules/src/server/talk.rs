@@ -2,19 +2,20 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use wakeline::{PlayerId, Referee, Rules, Wire, plain_text};
+use wakeline::{ActorId, NetId, PlayerId, Referee, Rules, Wire, plain_text};
 
 use crate::{
     actors::{
         TICK_RATE,
-        boarding::own_boat,
+        boarding::{captain_of, crew_of, own_boat, vessel_of},
         captain::{Captain, Purse},
         controls::Controls,
-        tag::Tag,
     },
     server::{
+        bots::sailor::Sailor,
         console,
         notices::{self, Chat, MAX_CHAT_BYTES},
+        rate::{Rate, RateLimiter},
         spawn,
     },
 };
@@ -32,6 +33,8 @@ const STANDINGS: Rate = Rate { ticks_each: TICK_RATE, burst: 2 };
 pub enum Talk {
     /// A line for everyone. One that starts with a slash is an admin's [command](console::run_command).
     Say(#[wire(max_len = MAX_CHAT_BYTES)] String),
+    /// A line for one's crew alone.
+    SayToCrew(#[wire(max_len = MAX_CHAT_BYTES)] String),
     /// It asks for the [`Standings`].
     Standings,
 }
@@ -43,6 +46,8 @@ pub struct Standing {
     pub place: u32,
     /// Who it is, unless it is a bot.
     pub player: Option<PlayerId>,
+    /// Their boat, by which to invite them.
+    pub boat: Option<NetId>,
     /// Their name.
     #[wire(max_len = 32)]
     pub name: String,
@@ -60,26 +65,6 @@ pub struct Standings {
     pub list: Vec<Standing>,
     /// How many there are in all.
     pub total: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Rate {
-    ticks_each: u64,
-    burst: u64,
-}
-
-/// The tick at which all that was taken so far will have been earned.
-#[derive(Clone, Copy, Default)]
-struct RateLimiter(u64);
-
-impl RateLimiter {
-    fn take(&mut self, tick: u64, Rate { ticks_each, burst }: Rate) -> bool {
-        let is_allowed = self.0 < tick + ticks_each * (burst - 1) + 1;
-        if is_allowed {
-            self.0 = self.0.max(tick) + ticks_each;
-        }
-        is_allowed
-    }
 }
 
 #[derive(Default)]
@@ -111,8 +96,11 @@ pub(crate) fn register(rules: Rules<Controls>) -> Rules<Controls> {
 
 fn answer(world: &mut Referee<Controls>, player: PlayerId, talk: Talk) {
     match talk {
-        Talk::Say(text) if text.starts_with('/') => command(world, player, &text),
-        Talk::Say(text) => say(world, player, &text),
+        Talk::Say(text) | Talk::SayToCrew(text) if text.starts_with('/') => {
+            command(world, player, &text)
+        }
+        Talk::Say(text) => say(world, player, &text, false),
+        Talk::SayToCrew(text) => say(world, player, &text, true),
         Talk::Standings => world.with_resource(|world, state| send_standings(world, state, player)),
     }
 }
@@ -129,7 +117,7 @@ fn command(world: &mut Referee<Controls>, player: PlayerId, text: &str) {
     }
 }
 
-fn say(world: &mut Referee<Controls>, player: PlayerId, text: &str) {
+fn say(world: &mut Referee<Controls>, player: PlayerId, text: &str, is_for_crew: bool) {
     let text = plain_text(text, MAX_CHAT_BYTES);
     if text.is_empty() {
         return;
@@ -137,13 +125,31 @@ fn say(world: &mut Referee<Controls>, player: PlayerId, text: &str) {
     let tick = world.tick();
     let state = world.resource_mut::<TalkState>();
     if state.players.entry(player).or_default().chat.take(tick, OWN_CHAT)
-        && state.all_chat.take(tick, ALL_CHAT)
+        && (is_for_crew || state.all_chat.take(tick, ALL_CHAT))
     {
+        let line = Chat { name: Some(spawn::name_of(world, player)), text, is_for_crew };
         // A full outbox costs only the line.
-        _ = world.send_to_all(&Chat { name: Some(spawn::name_of(world, player)), text });
+        if is_for_crew {
+            for listener in shipmates(world, player) {
+                _ = world.send_to(listener, &line);
+            }
+        } else {
+            _ = world.send_to_all(&line);
+        }
     } else {
         notices::refuse(world, player, "too much is being said; wait a moment");
     }
+}
+
+/// The players in a player's crew, which is at least that player.
+fn shipmates(world: &Referee<Controls>, player: PlayerId) -> Vec<PlayerId> {
+    let Some(own) = boat_of_player(world, player) else { return vec![player] };
+    let crew = crew_of(world, vessel_of(world, own));
+    crew.into_iter().filter_map(|member| captain_of(world, member)).collect()
+}
+
+fn boat_of_player(world: &Referee<Controls>, player: PlayerId) -> Option<ActorId> {
+    own_boat(world, world.actor_of(player)?)
 }
 
 fn send_standings(world: &mut Referee<Controls>, state: &mut TalkState, player: PlayerId) {
@@ -166,14 +172,16 @@ fn rank(world: &Referee<Controls>) -> Vec<Standing> {
         place: 0,
         player: Some(player),
         name: spawn::name_of(world, player),
-        purse: world.actor_of(player).and_then(|actor| world.get(own_boat(world, actor)?).copied()),
+        boat: boat_of_player(world, player).and_then(|boat| world.net_id(boat)),
+        purse: boat_of_player(world, player).and_then(|boat| world.get(boat).copied()),
         is_away: world.is_away(player),
     });
-    let bots = world.with_all(Tag::BOT).filter_map(|bot| {
+    let bots = world.iter::<Sailor>().filter_map(|(bot, _)| {
         let name = world.get::<Captain>(bot)?.name.clone();
         Some(Standing {
             place: 0,
             player: None,
+            boat: world.net_id(bot),
             name,
             purse: world.get(bot).copied(),
             is_away: false,

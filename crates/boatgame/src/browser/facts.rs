@@ -1,6 +1,9 @@
 //! Writes how the game is going in the canvas's attributes, for a page that embeds it and for tests.
 
-use boatgame_rules::{Boat, Cargo, Controls, Purse, Terrain, Walker, next_stop, own_boat};
+use boatgame_rules::{
+    Boat, Cargo, Controls, Crew, Logbook, Purse, Racer, Terrain, Walker, next_stop, own_boat,
+    vessel_of,
+};
 use wakeline::{View, math};
 use wakeline_net::{Error, Game};
 use web_sys::HtmlCanvasElement;
@@ -28,6 +31,17 @@ pub fn write(
             "data-coins",
             boat.and_then(|boat| view.get::<Purse>(boat)).map_or(0, |it| it.coins).to_string(),
         ),
+        (
+            "data-hands",
+            boat.and_then(|boat| view.get::<Crew>(vessel_of(&view, boat)))
+                .map_or(0, |it| it.0.len())
+                .to_string(),
+        ),
+        (
+            "data-has-map",
+            boat.and_then(|boat| view.get::<Logbook>(boat)?.map).is_some().to_string(),
+        ),
+        ("data-racing", boat.and_then(|boat| view.get::<Racer>(boat)).is_some().to_string()),
         ("data-compass", compass(&view).unwrap_or_default()),
         ("data-round-trip", stats.round_trip.as_millis().to_string()),
         ("data-message-bits", stats.traffic.messages.to_string()),
@@ -43,7 +57,8 @@ pub fn write(
 fn compass(view: &View) -> Option<String> {
     let me = view.me()?;
     let boat = view.get::<Boat>(me)?;
-    let [x, y] =
-        next_stop(&Terrain::new(view.seed()), boat.at, view.get::<Cargo>(me)?).mooring() - boat.at;
+    let [x, y] = next_stop(&Terrain::of(view, view.seed()), boat.at, view.get::<Cargo>(me)?)
+        .mooring()
+        - boat.at;
     Some(format!("{:.2} {:.0}", math::wrap_angle(math::atan2(y, x) - boat.heading), x.hypot(y)))
 }

@@ -31,13 +31,14 @@ pub fn start(name: &str) -> Result<(Game<Controls>, Option<StoredWorld<Storage>>
         query.split(['?', '&']).find_map(|pair| pair.strip_prefix("seed=")?.parse().ok());
     let mut seed = asked.unwrap_or((js_sys::Math::random() * 1e6) as u64);
     let place = asked.map_or(WORLD.into(), |seed| format!("{WORLD}-{seed}"));
-    let mut setup = Setup { bots: BOTS, ..Setup::default() };
+    let mut setup = Setup { bots: BOTS, secret: crate::random_secret()?, ..Setup::default() };
     let opened = storage().and_then(|storage| {
         StoredWorld::open(storage, &place, seed, js_sys::Math::random().to_string())
     });
     let stored = match opened {
         Ok((stored, records)) => {
             seed = stored.seed();
+            setup.generator = stored.generator();
             setup.load_world = Some(Arc::new(move || records.clone()));
             setup.save_queue = Some(stored.queue.clone());
             Some(stored)

@@ -46,9 +46,9 @@ enum Driver {
 }
 
 impl Driver {
-    fn steer(&mut self, game: &Game<Controls>) -> Controls {
+    fn steer(&mut self, game: &mut Game<Controls>) -> Controls {
         match self {
-            Self::Autopilot(pilot) => pilot.play(&game.client().confirmed()),
+            Self::Autopilot(pilot) => pilot.play(game.client_mut()),
             Self::Blind(random, stick) => {
                 if random.chance(BLIND_CHANGES_PER_TURN) {
                     *stick =

@@ -89,6 +89,7 @@ pub fn start(
     }
     let mut setup = Setup {
         bots,
+        secret: crate::random_secret()?,
         harbour_size: Some(options.harbour_size),
         allows_spectators: options.allow_spectators,
         admin_key: options.admin_key.clone(),
@@ -97,6 +98,7 @@ pub fn start(
     };
     let (seed, identity, store) = match storage {
         Storage::Saved(world) => {
+            setup.generator = world.generator;
             setup.load_world = Some(world::loader(world.records));
             (world.seed, Some(world.identity), Some(world.store))
         }

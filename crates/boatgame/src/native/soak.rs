@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, bail, ensure};
-use boatgame_rules::{Autopilot, Cannon, Controls, Purse, Setup, Tool, Walker, rules};
+use boatgame_rules::{Autopilot, Cannon, Controls, Purse, Setup, Tally, Tool, Walker, rules};
 use serde::Serialize;
 use wakeline::{
     Client, Point, Random, Server, ServerConfig, World,
@@ -34,6 +34,8 @@ struct Report {
     actions: ActionCounts,
     ground_edits: u64,
     deliveries: u32,
+    #[serde(flatten)]
+    tally: Tally,
     connected: usize,
     /// In hexadecimal, because JSON readers round large numbers.
     world_hash: String,
@@ -80,7 +82,7 @@ pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
             joins.push(session.now());
         }
         // They play by the predicted view, as people do, so that prediction is soaked too.
-        session.tick(|player, client| pilots[player].play(&client.view()));
+        session.tick(|player, client| pilots[player].play_predicted(client));
         actions.count(session.server().world());
     }
 
@@ -92,6 +94,7 @@ pub fn run(arguments: &Soak, shared: &Shared, stop: &Stop) -> Result<()> {
         actions,
         ground_edits: server.stats().ground_edits,
         deliveries: server.world().iter::<Purse>().map(|(_, purse)| purse.deliveries).sum(),
+        tally: *server.world().resource(),
         mismatches: audit.mismatches,
         desyncs: session.clients().map(|client| client.stats().desyncs).sum(),
         checksums_verified: session.clients().map(|client| client.stats().checksums_verified).sum(),
@@ -149,6 +152,7 @@ fn print(report: &Report, json: bool) -> Result<()> {
         actions: ActionCounts { shots, landings, reboardings, .. },
         ground_edits,
         deliveries,
+        tally: Tally { crewed_deliveries, treasures, races_finished },
         mismatches,
         desyncs,
         checksums_verified,
@@ -163,6 +167,7 @@ fn print(report: &Report, json: bool) -> Result<()> {
         format!(
             "{connected} players, through {corrections} corrections and {cell_crossings} cell crossings\n\
              {deliveries} deliveries, {landings} landings, {reboardings} reboardings, {shots} shots and {ground_edits} edits of the ground\n\
+             {crewed_deliveries} deliveries by crews, {treasures} treasures and {races_finished} races finished\n\
              {states_compared} states and {chunks_compared} chunks compared, {mismatches} mismatches\n\
              {checksums_verified} checksums verified, {desyncs} desyncs\n\
              world hash {world_hash}"

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
-use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, Walker, spawn_point};
+use boatgame_rules::{Autopilot, Boat, Chart, Controls, Tag, spawn_point};
 use wakeline::{ClientStats, Point, View};
 use wakeline_net::{Error, Game};
 
@@ -63,7 +63,7 @@ fn play(mut game: Game<Controls>, stop: &Stop) -> Result<()> {
         io::stdout().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
     for (frame, ()) in stop.frames().enumerate() {
         summary.update(game.client());
-        let controls = pilot.play(&game.client().confirmed());
+        let controls = pilot.play(game.client_mut());
         let stats = game.client().stats();
         let is_reconnecting = game.client().is_reconnecting();
         let news = link_news(game.client().link());
@@ -106,14 +106,10 @@ fn status(view: &View, stats: &ClientStats, rates: Rates) -> String {
 
 /// The waters around the player, north up, with a legend as its last line.
 fn map(view: &View) -> String {
-    let position = |actor| {
-        view.get::<Boat>(actor)
-            .map(|boat| boat.at)
-            .or(view.get::<Walker>(actor).map(|walker| walker.at.point))
-    };
+    let position = |actor| Some(view.locate(actor)?.at.flat());
+    let chart = Chart::of(view, view.seed());
     let centre =
-        view.me().and_then(position).unwrap_or_else(|| spawn_point(view.seed(), Point::ORIGIN));
-    let chart = Chart::new(view.seed(), view.ground());
+        view.me().and_then(position).unwrap_or_else(|| spawn_point(chart.terrain(), Point::ORIGIN));
     let middle = [(COLUMNS / 2) as f32, (ROWS / 2) as f32];
     let mut cells: [[char; COLUMNS]; ROWS] = std::array::from_fn(|row| {
         std::array::from_fn(|column| {

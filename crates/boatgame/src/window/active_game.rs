@@ -1,7 +1,9 @@
 //! Holds all that belongs to one game, from joining to its end. In each drawn frame it sends the player's input,
 //! updates the client and draws the result.
 
-use boatgame_rules::{Boat, Cargo, Chat, Controls, Notice, Paid, Puff, Trade, own_boat};
+use boatgame_rules::{
+    Boat, Cargo, Chat, Controls, News, Notice, Paid, Puff, Trade, own_boat, ship_of,
+};
 use eframe::egui::{Context, Ui};
 use wakeline_net::{Error, Game};
 
@@ -14,6 +16,7 @@ use super::{
     scene::{self, SceneBuilder, SceneOptions},
     settings::Quality,
     sound::Sound,
+    storms::Storms,
 };
 
 pub struct ActiveGame {
@@ -48,11 +51,14 @@ impl ActiveGame {
         self.game.client().confirmed().player().is_some()
     }
 
-    /// How many contracts the player's boat carries, if they have one.
+    /// How many contracts the player and their boat carry, if they have a boat.
     pub fn cargo(&mut self) -> Option<usize> {
         // As predicted, because what was loaded a moment ago counts too.
         let view = self.game.client_mut().view();
-        Some(view.get::<Cargo>(own_boat(&view, view.me()?)?)?.0.len())
+        let me = view.me()?;
+        let mut carriers = vec![own_boat(&view, me)?, me];
+        carriers.dedup();
+        Some(carriers.into_iter().filter_map(|it| view.get::<Cargo>(it)).map(|it| it.0.len()).sum())
     }
 
     pub fn steer(&mut self, context: &Context, intent: &Intent) {
@@ -89,11 +95,14 @@ impl ActiveGame {
         for refusal in client.take_refusals::<Trade>() {
             self.hud.refuse(&refusal.reason, time);
         }
+        for News(text) in client.take_messages::<News>() {
+            self.hud.tell(&wakeline::plain_text(&text, boatgame_rules::MAX_CHAT_BYTES), time);
+        }
         for line in client.take_messages::<Chat>() {
             self.hud.chat.add(&line, time);
         }
         for paid in client.take_messages::<Paid>() {
-            self.hud.celebrate(&paid, time);
+            self.hud.celebrate(paid, time);
             mixer.play(Some(Sound::Chime), 0.0);
         }
 
@@ -105,7 +114,7 @@ impl ActiveGame {
         let view = client.view();
         let speed = view
             .me()
-            .and_then(|me| view.get::<Boat>(me))
+            .and_then(|me| ship_of(&view, me))
             .map(|boat| boat.velocity.length() / Boat::TOP_SPEED);
         mixer.set_motor(speed.filter(|_| self.failure.is_none() && !is_backdrop));
         let options = SceneOptions {
@@ -118,6 +127,7 @@ impl ActiveGame {
         };
         let scene = self.scene_builder.scene(&view, &options);
         ui.painter().add(eframe::egui_wgpu::Callback::new_paint_callback(ui.max_rect(), scene));
+        Storms::around(&view, self.scene_builder.camera().focus).show_rain(ui, time);
     }
 
     pub fn show_hud(

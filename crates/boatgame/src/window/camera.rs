@@ -1,8 +1,8 @@
-//! Places the camera: behind a boat, at a walker's eyes, or in free flight. Everything is drawn relative to the
+//! Places the camera: behind a boat, at a walker's or a hand's eyes, or in free flight. Everything is drawn relative to the
 //! camera's focus, so the picture is steady however far it is from the origin.
 
 use boatgame_rules::{Boat, Chart, Spot, Walker};
-use glam::{Mat4, Vec2, Vec3, camera::rh};
+use glam::{Affine3A, Mat4, Vec2, Vec3, camera::rh};
 use wakeline::{Point, math};
 
 const DISTANCE: f32 = 14.0;
@@ -81,6 +81,13 @@ impl Camera {
         self.point(chart, eye.point, Vec3::Z * eye.z, forward, forward.cross(walker.facing()[1]));
     }
 
+    /// `head` is a hand's, from the middle of the boat at `focus`, with x along their gaze.
+    pub fn ride(&mut self, focus: Point, head: Affine3A, chart: &Chart) {
+        // Only half of the deck's roll reaches the picture, which is easier on the stomach.
+        let up = (Vec3::from(head.z_axis) + Vec3::Z).normalize_or(Vec3::Z);
+        self.point(chart, focus, head.translation.into(), head.x_axis.normalize().into(), up);
+    }
+
     fn point(&mut self, chart: &Chart, focus: Point, eye: Vec3, forward: Vec3, up: Vec3) {
         // A spectator can fly into a hill, and a walker be buried.
         let mut eye = eye.with_z(eye.z.max(LOWEST_EYE));
@@ -129,8 +136,10 @@ fn free_share(chart: &Chart, from: Spot, way: Vec3) -> f32 {
 
 #[test]
 fn it_never_ends_up_in_land_or_behind_it() {
-    let game = wakeline::Simulation::new(boatgame_rules::rules(Default::default()), 1).unwrap();
-    let chart = Chart::new(1, game.world().ground());
+    let setup =
+        boatgame_rules::Setup { generator: boatgame_rules::Generator::First, ..Default::default() };
+    let game = wakeline::Simulation::new(boatgame_rules::rules(setup), 1).unwrap();
+    let chart = Chart::of(game.world(), 1);
     let mut camera = Camera { aspect: 1.0, ..Camera::default() };
     let mut hemmed_in = 0;
     for (island, step) in chart
@@ -140,7 +149,7 @@ fn it_never_ends_up_in_land_or_behind_it() {
     {
         let outward = Vec2::from(math::direction(step * 0.0314));
         let boat = Boat {
-            at: island.centre() + outward * (island.coast(outward) + 4.5),
+            at: island.centre() + outward * (5.5 - island.offshore(outward)),
             heading: step,
             ..Boat::default()
         };

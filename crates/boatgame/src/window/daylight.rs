@@ -65,6 +65,17 @@ impl Daylight {
             night: from.night + (to.night - from.night) * share,
         }
     }
+
+    /// As it is under a storm whose force there is from 0 to 1.
+    pub fn overcast(self, force: f32) -> Self {
+        let slate = vec3(0.40, 0.45, 0.52) * self.light;
+        Self {
+            light: self.light * Vec3::ONE.lerp(vec3(0.66, 0.68, 0.72), force),
+            haze: self.haze.lerp(slate, force),
+            zenith: self.zenith.lerp(slate, force),
+            night: self.night,
+        }
+    }
 }
 
 /// The world's time in seconds, which moves at every drawn frame and not only at every tick.

@@ -18,7 +18,6 @@ const LAMP_HEIGHT: f32 = 10.9;
 const BEAM_LENGTH: f32 = 110.0;
 /// In radians a second. It is a multiple of 0.01, so that a beam does not jump when the time wraps.
 const SWEEP: f32 = 0.5;
-const MASTHEAD: Vec3 = vec3(-0.3, 0.0, 3.15);
 
 pub struct Lamps {
     tower: Arc<Mesh>,
@@ -72,7 +71,7 @@ impl Lamps {
     pub fn draw_light(
         &self,
         scene: &mut Scene,
-        [docks, boats]: [&[Affine3A]; 2],
+        [docks, mastheads]: [&[Affine3A]; 2],
         night: f32,
         time: f32,
     ) {
@@ -85,8 +84,7 @@ impl Lamps {
             .map(|&dock| dock * Affine3A::from_translation(FOOT + Vec3::Z * LAMP_HEIGHT));
         let sweep = Affine3A::from_rotation_z(time * SWEEP);
         scene.draw_glowing(&self.beams, lamps.clone().map(|lamp| (lamp * sweep, shining(70.0))));
-        let lanterns =
-            boats.iter().map(|&boat| (boat * Affine3A::from_translation(MASTHEAD), 0.16));
+        let lanterns = mastheads.iter().map(|&masthead| (masthead, 0.16));
         let glows = lamps.map(|lamp| (lamp, 0.85)).chain(lanterns).flat_map(|(at, radius)| {
             [(1.0, 255.0), (2.2, 36.0)].map(|(size, opacity)| {
                 (at * Affine3A::from_scale(Vec3::splat(radius * size)), shining(opacity))

@@ -16,6 +16,11 @@ pub struct Vertex {
     pub colour: Colour,
 }
 
+/// The transform that puts a mesh at a place, at so many times its size.
+pub fn sized(at: Vec3, scale: f32) -> Affine3A {
+    Affine3A::from_translation(at) * Affine3A::from_scale(Vec3::splat(scale))
+}
+
 #[derive(Default)]
 pub struct Mesh {
     pub vertices: Vec<Vertex>,

@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use boatgame_rules::{Column, Island, Land};
+use boatgame_rules::{Column, Island, Land, Plant};
 use fast_surface_nets::{
     SurfaceNetsBuffer,
     ndshape::{RuntimeShape, Shape},
@@ -17,7 +17,7 @@ use wakeline::{Point, grid::Cell};
 use super::{
     mesh::{Colour, Mesh, Vertex},
     palette::{EARTH, GRASS, HIGH_GRASS, ROCK, SAND},
-    scenery::{self, Plant, TALLEST},
+    scenery::{self, TALLEST},
 };
 
 /// Voxels along a tile's edge.
@@ -63,17 +63,17 @@ pub fn mesh_tile(island: &Island, edits: &Edits, tile: Cell, voxel: u8) -> Optio
     let span = TILE * i64::from(voxel);
     let margin = TALLEST as i64;
     let low = [tile.x, tile.y].map(|index| i64::from(index) * span);
-    let plants =
-        scenery::plants(island, edits, low.map(|it| it - margin), low.map(|it| it + span + margin));
+    let [first, last] = [-margin, span + margin].map(|shift| low.map(|it| (it + shift) as i32));
+    let stands = |plant: &Plant| plant.stands(|cell| edits.get(&cell).map(|land| &**land));
+    let plants = Vec::from_iter(Plant::within(island, first, last).filter(stands));
     let shading = if voxel <= 2 { &plants[..] } else { &[] };
     for vertex in mesh.vertices.iter_mut() {
         vertex.colour[3] = sunlight(island, shading, vertex.position.into());
     }
-    for plant in plants
-        .iter()
-        .filter(|plant| (0..2).all(|axis| (0..span).contains(&(plant.place[axis] - low[axis]))))
-    {
-        plant.build(&mut mesh, voxel > 2);
+    for plant in plants.iter().filter(|plant| {
+        (0..2).all(|axis| (0..span).contains(&(i64::from(plant.place[axis]) - low[axis])))
+    }) {
+        scenery::build(plant, &mut mesh, voxel > 2);
     }
     Some(Tile { mesh: mesh.into(), centre, radius: radius + TALLEST })
 }
@@ -84,7 +84,7 @@ fn sunlight(island: &Island, plants: &[Plant], at: Vec3) -> u8 {
     let shades = SHADOW_STEPS
         .into_iter()
         .map(behind_hill)
-        .chain(plants.iter().map(|plant| plant.shade(at, SUN)));
+        .chain(plants.iter().map(|plant| scenery::shade(plant, at, SUN)));
     (255.0 * (1.0 - shades.fold(0.0, f32::max).min(1.0))) as u8
 }
 
@@ -183,20 +183,25 @@ fn colour(height: f32, levelness: f32, moved: f32) -> Colour {
 
 #[cfg(test)]
 mod tests {
-    use boatgame_rules::{Setup, Spot, Stroke, Terrain, rules};
+    use boatgame_rules::{Generator, Setup, Spot, Stroke, Terrain, rules};
     use wakeline::Simulation;
 
     use super::*;
 
     #[test]
     fn a_dug_island_has_no_seams() {
-        let island = Terrain::new(1).nearest_island(Point::ORIGIN);
-        let mut game = Simulation::new(rules(Setup::default()), 1).unwrap();
+        let generator = Generator::First;
+        let island = Terrain::new(1, generator).nearest_island(Point::ORIGIN);
+        let mut game = Simulation::new(rules(Setup { generator, ..Setup::default() }), 1).unwrap();
         let start = island.centre() + -island.dock().root;
         for metres in 0..400_u16 {
             let at = Spot::new(start + island.dock().outward * f32::from(metres) / 10.0, 1.0);
             game.world_mut()
-                .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false })
+                .edit_ground::<Land>(
+                    at.point,
+                    Stroke::RADIUS,
+                    &Stroke { at, builds: false, generator },
+                )
                 .unwrap();
         }
         game.tick();

@@ -4,13 +4,17 @@
 mod active_game;
 mod app;
 mod bidi;
+mod boats;
 mod camera;
 mod daylight;
 mod devices;
+mod figures;
+mod goal;
 mod hud;
 mod inspector;
 mod islands;
 mod lamps;
+mod marks;
 mod menus;
 mod mesh;
 mod mesher;
@@ -24,6 +28,7 @@ mod scene;
 mod scenery;
 mod settings;
 mod sound;
+mod storms;
 mod swell;
 mod widgets;
 

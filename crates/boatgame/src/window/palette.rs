@@ -25,6 +25,7 @@ pub const GOLD: Colour = [255, 206, 72, 255];
 pub const LAMP: Colour = [255, 232, 160, 255];
 pub const MIST: Colour = [176, 204, 222, 255];
 pub const SEA: Colour = [24, 104, 148, 255];
+pub const SHALLOWS: Colour = [58, 170, 184, 255];
 pub const NAVY: Colour = [14, 36, 58, 255];
 
 pub const PAINTS: [(&str, Colour); 8] = [

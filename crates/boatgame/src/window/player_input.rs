@@ -1,6 +1,9 @@
-//! Turns the player's intent into the controls of whatever they are: a boat, a walker or a free camera.
+//! Turns the player's intent into the controls of whatever they are: a boat, a hand, a walker or a free camera.
 
-use boatgame_rules::{Boat, Button, Cannon, Controls, Request, Spot, Walker, spawn_point};
+use boatgame_rules::{
+    Boat, Button, Cannon, Cargo, Controls, Hand, Request, Spot, Terrain, Walker, next_stop,
+    spawn_point,
+};
 use eframe::egui::{InputState, Key};
 use glam::{Vec2, Vec3};
 use wakeline::{
@@ -39,16 +42,17 @@ const BUTTONS: [(Action, Button); 7] = [
 
 #[derive(Default)]
 pub struct PlayerInput {
-    /// Whether the player has become a walker in this frame.
+    /// Whether the player has become a walker or a hand in this frame.
     pub has_landed: bool,
     /// Set it to go back to a dock. No key does that by itself, because it can cost the cargo.
     pub goes_home: bool,
-    /// A walker's or the free camera's view. In a boat, the turn away from looking ahead.
+    /// A walker's, a hand's or the free camera's view. In a boat, the turn away from looking ahead.
     pub look: AimTracker,
     /// Where the free camera is, while nothing is controlled.
     pub flying: Option<Spot>,
     controls: Controls,
-    controlled: Option<ActorId>,
+    /// With whether it is a hand.
+    controlled: Option<(ActorId, bool)>,
     reported: Option<Point>,
     aims_until: f64,
     last_turned: f64,
@@ -66,25 +70,31 @@ impl PlayerInput {
         let view = client.confirmed();
         let (boat, walker) =
             view.me().map_or((None, None), |me| (view.get::<Boat>(me), view.get::<Walker>(me)));
-        let is_new = self.controlled != view.me();
-        self.controlled = view.me();
-        self.has_landed = is_new && walker.is_some();
+        let hand = view.me().and_then(|me| view.get::<Hand>(me));
+        let gaze = walker
+            .map(|it| Aim::new(it.yaw, it.pitch))
+            .or(hand.map(|it| Aim::new(it.yaw, it.pitch)));
+        let now = view.me().map(|me| (me, hand.is_some()));
+        let is_new = self.controlled != now;
+        self.controlled = now;
+        self.has_landed = is_new && gaze.is_some();
         if is_new {
             self.flying = None;
             self.reported = None;
         }
         // With nothing to look by no aim is sent, so that the inspector can set it.
-        if is_new || (walker.is_some() && !intent.looks) {
-            self.look =
-                AimTracker::new(walker.map_or(Aim::default(), |it| Aim::new(it.yaw, it.pitch)));
+        if is_new || (gaze.is_some() && !intent.looks) {
+            self.look = AimTracker::new(gaze.unwrap_or_default());
         }
         if view.player().is_some() && view.me().is_none() && self.flying.is_none() {
-            self.take_off(camera.pose().unwrap_or_else(|| over_the_harbour(view.seed())));
+            self.take_off(
+                camera.pose().unwrap_or_else(|| over_the_harbour(&Terrain::of(&view, view.seed()))),
+            );
         }
 
         self.controls.stick = intent.stick;
         self.turn(intent, boat, input);
-        self.press(intent, boat.is_some());
+        self.press(intent, boat.is_some() || now.is_some_and(|it| it.1));
         let aim = match boat {
             Some(boat) => self.cannon_aim(boat, input.time),
             None => intent.looks.then(|| self.look.aim()),
@@ -172,9 +182,9 @@ impl PlayerInput {
     }
 }
 
-fn over_the_harbour(seed: u64) -> Pose {
-    let at = spawn_point(seed, Point::ORIGIN);
-    let island = boatgame_rules::Terrain::new(seed).nearest_island(Point::ORIGIN);
-    let toward = Vec2::from(island.centre() - at).normalize_or(Vec2::X);
+fn over_the_harbour(terrain: &Terrain) -> Pose {
+    let at = spawn_point(terrain, Point::ORIGIN);
+    let island = next_stop(terrain, Point::ORIGIN, &Cargo::default());
+    let toward = Vec2::from(island.mooring() - at).normalize_or(Vec2::X);
     Pose { eye: Spot::new(at, 14.0), forward: toward.extend(-0.15).normalize() }
 }

@@ -12,7 +12,7 @@ use super::{Platform, devices::Action};
 
 pub const SENSITIVITIES: std::ops::RangeInclusive<f32> = 0.2..=4.0;
 /// Each action's name in the settings, its name for people, and its usual key.
-pub const BINDINGS: [(Action, &str, &str, Key); 13] = [
+pub const BINDINGS: [(Action, &str, &str, Key); 14] = [
     (Action::AHEAD, "ahead", "Ahead", Key::W),
     (Action::BACK, "back", "Back", Key::S),
     (Action::LEFT, "left", "Left", Key::A),
@@ -26,6 +26,7 @@ pub const BINDINGS: [(Action, &str, &str, Key); 13] = [
     (Action::MAP, "map", "Map", Key::M),
     (Action::PLAYERS, "players", "Players", Key::L),
     (Action::CHAT, "chat", "Chat", Key::T),
+    (Action::CREW, "crew", "Crew, join", Key::J),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

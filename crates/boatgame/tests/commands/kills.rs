@@ -31,7 +31,7 @@ fn hurry(game: &mut Game<Controls>) -> Option<()> {
     let offer = open_offers(&view, 1, view.tick(), view.me()?).filter(|_| cargo.0.is_empty());
     match offer {
         Some(offers) => game.client_mut().command(&Trade::Load(offers[0].to)).unwrap(),
-        None => jump(game, next_stop(&Terrain::new(1), boat.at, &cargo).mooring()),
+        None => jump(game, next_stop(&Terrain::of(&view, 1), boat.at, &cargo).mooring()),
     }
     Some(())
 }
@@ -76,7 +76,7 @@ fn after_each_kill_the_world_opens_recent_and_with_every_payment_that_was_shown(
                 let controls = if index < 4 {
                     Controls::default()
                 } else {
-                    pilots[index].play(&game.client().confirmed())
+                    pilots[index].play(game.client_mut())
                 };
                 game.update(controls).unwrap();
                 match index {

@@ -79,7 +79,10 @@ fn a_password_the_console_and_admins_keep_order_and_a_ban_outlasts_a_kill() {
     let mut guest = server.join(&bo, "Bo", &knows).unwrap();
     assert_eq!(server.ask("list"), "1 \"Bo\": 0 coins, 0 deliveries");
     assert_eq!(server.ask("say back in 5\r"), "Said.");
-    assert_eq!(hears::<Chat>(&mut guest), Chat { name: None, text: "back in 5".into() });
+    assert_eq!(
+        hears::<Chat>(&mut guest),
+        Chat { name: None, text: "back in 5".into(), is_for_crew: false }
+    );
     guest.client_mut().send(&Talk::Say("/kick 1".into())).unwrap();
     assert_eq!(hears::<Notice>(&mut guest).0, "only admins give commands");
     assert!(

@@ -81,6 +81,7 @@ struct PackedBoat {
     velocity: [i16; 2],
     heading: i16,
     turn: i8,
+    water: u16,
 }
 
 impl PackedBoat {
@@ -90,6 +91,7 @@ impl PackedBoat {
             velocity: boat.velocity.to_array().map(|speed| (speed * 256.0) as i16),
             heading: (boat.heading / std::f32::consts::TAU * 16_384.0).round() as i16,
             turn: (boat.turn * 50.0).round() as i8,
+            water: (boat.water * 1000.0).round() as u16,
         }
     }
 }

@@ -1,5 +1,11 @@
-//! Computer players. `Pilot` steers the server's own boats, and `Autopilot` builds on it to play a whole client in
-//! tests and load runs.
+//! Computer players. A `Sailor` decides what to do, with only what a player can see and press, and its `Pilot` steers.
+//! The server plays its own boats by one, and `Autopilot` plays a whole client by one, in tests and load runs.
 
 pub(crate) mod autopilot;
-pub(crate) mod pilot;
+mod deckhand;
+pub(crate) mod fleet;
+mod on_foot;
+mod pilot;
+mod route;
+pub(crate) mod sailor;
+mod sight;

@@ -1,4 +1,4 @@
-//! A server's memory of its players and bans, whether or not they are on disk, and of what has changed since the
+//! A server's memory of its players, bans and race records, whether or not they are on disk, and of what has changed since the
 //! last batch was sealed.
 
 use std::{
@@ -12,16 +12,17 @@ use wakeline::{Applicant, grid::Cell};
 use crate::{
     land::chunk::Land,
     server::{
-        payment::PendingPayment,
+        payment::PendingPayments,
         saves::{
             queue::SaveQueue,
-            records::{FlotsamRecord, PlayerRecord, Records, Token},
+            records::{FlotsamRecord, PlayerRecord, RaceRecord, Records, Token},
         },
     },
 };
 
 /// Past so many, a newcomer takes the place of one who has nothing to lose.
 const MAX_PLAYERS: usize = 100_000;
+const MAX_RACE_RECORDS: usize = 10_000;
 const MAX_BANS: usize = 10_000;
 
 /// A resource: what one server's world remembers. If the world is not saved, it lasts as long as the server does.
@@ -32,8 +33,9 @@ pub struct Archive {
     /// Players who are gone and have nothing to lose, so that a newcomer may take their place.
     blank: BTreeSet<Token>,
     /// The payments that players were waiting for when they left. Their records count the coins already.
-    pending_payments: BTreeMap<Token, PendingPayment>,
+    pending_payments: BTreeMap<Token, PendingPayments>,
     bans: BTreeMap<Token, String>,
+    races: BTreeMap<Cell, RaceRecord>,
     /// The player who hosted this world, or to whom the host's boat was given.
     host: Option<Token>,
     /// Whether the host plays in this process, and so needs that boat here.
@@ -63,6 +65,7 @@ impl Archive {
             archive.players.insert(token, record);
         }
         archive.bans = records.bans.take().unwrap_or_default();
+        archive.races = mem::take(&mut records.races);
         archive.host = records.host;
         archive.has_flotsam = records.flotsam.as_ref().is_some_and(|all| !all.is_empty());
         archive.to_restore = records;
@@ -142,6 +145,23 @@ impl Archive {
         Ok(())
     }
 
+    pub(crate) fn race_record(&self, course: Cell) -> Option<&RaceRecord> {
+        self.races.get(&course)
+    }
+
+    /// Keeps a time if it is the course's best, and says whether it did.
+    pub(crate) fn record_race(&mut self, course: Cell, record: RaceRecord) -> bool {
+        let is_best = match self.races.get(&course) {
+            Some(best) => record.millis < best.millis,
+            None => self.races.len() < MAX_RACE_RECORDS,
+        };
+        if is_best {
+            self.draft.races.insert(course, record.clone());
+            self.races.insert(course, record);
+        }
+        is_best
+    }
+
     pub(crate) fn admit(&self, applicant: &Applicant) -> Result<(), &'static str> {
         let Some(token) = applicant.key().map(Token::of) else { return Ok(()) };
         if self.bans.contains_key(&token) {
@@ -172,7 +192,7 @@ impl Archive {
     pub(super) fn record_return(
         &mut self,
         token: Token,
-    ) -> (Option<PlayerRecord>, Option<PendingPayment>) {
+    ) -> (Option<PlayerRecord>, Option<PendingPayments>) {
         self.blank.remove(&token);
         (self.players.get(&token).cloned(), self.pending_payments.remove(&token))
     }
@@ -181,7 +201,7 @@ impl Archive {
         &mut self,
         token: Token,
         record: PlayerRecord,
-        pending: Option<PendingPayment>,
+        pending: Option<PendingPayments>,
     ) {
         let is_blank = record.is_blank();
         self.record_player(token, record);

@@ -9,11 +9,11 @@ use crate::{
     actors::{TICK_RATE, boarding::Berth, controls::Controls},
     server::{
         notices,
-        payment::{self, PendingPayment},
+        payment::{self, PendingPayments},
         saves::{
             archive::Archive,
-            boats::RecordKey,
-            records::{FlotsamRecord, PlayerRecord, Records},
+            boats::{self, RecordKey},
+            records::{FlotsamRecord, Records},
         },
     },
 };
@@ -55,10 +55,11 @@ fn pay_saved_deliveries(world: &mut Referee<Controls>) {
     let archive = world.resource_mut::<Archive>();
     let last_saved = archive.queue().last_saved();
     archive.forget_payments_up_to(last_saved);
-    let saved = world.iter::<PendingPayment>().filter(|(_, pending)| pending.batch <= last_saved);
-    for (boat, paid) in Vec::from_iter(saved.map(|(boat, pending)| (boat, pending.paid.clone()))) {
-        world.remove::<PendingPayment>(boat);
-        payment::pay(world, boat, &paid);
+    let saved = world.iter::<PendingPayments>().filter(|(_, pending)| pending.batch <= last_saved);
+    for boat in Vec::from_iter(saved.map(|(boat, _)| boat)) {
+        for paid in world.remove::<PendingPayments>(boat).unwrap_or_default().all {
+            payment::pay(world, boat, &paid);
+        }
     }
 }
 
@@ -74,7 +75,7 @@ fn record_world(world: &mut Referee<Controls>, archive: &mut Archive) {
         world.iter::<Berth>().map(|(walker, Berth(boat))| (*boat, walker)).collect();
     for (boat, &RecordKey(token)) in world.iter() {
         let walker = world.net_id(boat).and_then(|boat| ashore.get(&boat).copied());
-        archive.record_player(token, PlayerRecord::of(world, boat, walker));
+        archive.record_player(token, boats::record_of(world, boat, walker));
     }
     for cell in world.take_edited_chunks() {
         if let Some(land) = world.ground().share(cell) {

@@ -3,27 +3,30 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use wakeline::{ActorId, PlayerKey, Point, Referee, grid::Cell};
 
 use crate::{
     actors::{
+        boarding::ship_of,
         boat::{Boat, floats_at},
         captain::{Captain, Purse},
-        cargo::{Cargo, Contract, Flotsam},
+        cargo::{Cargo, Contract, Flotsam, Load},
         controls::Controls,
         health::Health,
-        prop::{Prop, PropKind},
+        logbook::{Logbook, TreasureMap},
+        prop::Prop,
         rig::Rig,
         tag::Tag,
         walker::Walker,
     },
     land::{chart::Chart, chunk::Land, spot::Spot},
     server::{
-        crew::{self, CaptainHealth},
+        ashore::{self, CaptainHealth},
         flotsam::set_afloat,
-        payment::PendingPayment,
+        payment::PendingPayments,
         spawn,
     },
 };
@@ -61,6 +64,18 @@ pub struct Records {
     pub bans: Option<BTreeMap<Token, String>>,
     /// Who gets the [host's](Token::HOST) boat on a dedicated server, unless that is as it was.
     pub host: Option<Token>,
+    /// The best time round each island, by its region.
+    pub races: BTreeMap<Cell, RaceRecord>,
+}
+
+/// A course's best time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RaceRecord {
+    /// Who set it.
+    pub name: String,
+    /// The time.
+    pub millis: u32,
 }
 
 impl Records {
@@ -68,13 +83,14 @@ impl Records {
     pub fn merge(&mut self, later: Self) {
         self.players.extend(later.players);
         self.land.extend(later.land);
+        self.races.extend(later.races);
         self.flotsam = later.flotsam.or(self.flotsam.take());
         self.bans = later.bans.or(self.bans.take());
         self.host = later.host.or(self.host);
     }
 }
 
-/// A player's boat, money and cargo.
+/// A player's boat, money and cargo. The first format lacks the fields that have a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PlayerRecord {
@@ -90,6 +106,47 @@ pub struct PlayerRecord {
     motor: u8,
     hold: u8,
     cargo: Vec<ContractRecord>,
+    #[serde(default)]
+    pump: u8,
+    #[serde(default)]
+    pennants: u32,
+    /// The chest in their arms.
+    #[serde(default)]
+    carried: Option<ContractRecord>,
+    /// The [number](Token::number) of the captain in whose crew they were.
+    #[serde(default)]
+    crew: Option<u64>,
+    #[serde(default)]
+    log: LogRecord,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LogRecord {
+    map: Option<MapRecord>,
+    maps: u32,
+    treasures: u32,
+    races: u32,
+    has_crewed: bool,
+    best_times: Vec<([i32; 2], u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MapRecord {
+    spot: Place,
+    area: [f64; 2],
+    home: [i32; 2],
+    worth: u16,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum LoadRecord {
+    #[default]
+    Parcel,
+    Freight(u8),
+    Chest,
 }
 
 /// In metres and radians.
@@ -110,6 +167,10 @@ struct ContractRecord {
     fee: u16,
     /// Its clock stops while its captain is gone.
     age_ticks: u32,
+    #[serde(default)]
+    load: LoadRecord,
+    #[serde(default)]
+    storm_tenths: u8,
 }
 
 /// Cargo that floats.
@@ -133,26 +194,75 @@ impl Place {
 
 impl ContractRecord {
     fn of(contract: &Contract, tick: u64) -> Self {
-        let Contract { to, goods, fee, .. } = *contract;
-        Self { to: [to.x, to.y], goods, fee, age_ticks: contract.age_ticks(tick) }
+        let Contract { to, goods, fee, load, storm_tenths, .. } = *contract;
+        let load = match load {
+            Load::Parcel => LoadRecord::Parcel,
+            Load::Freight(crates) => LoadRecord::Freight(crates),
+            Load::Chest => LoadRecord::Chest,
+        };
+        Self {
+            to: [to.x, to.y],
+            goods,
+            fee,
+            age_ticks: contract.age_ticks(tick),
+            load,
+            storm_tenths,
+        }
     }
 
     fn restore(&self, tick: u64) -> Contract {
-        let Self { to: [x, y], goods, fee, age_ticks } = *self;
-        Contract { to: Cell { x, y }, goods, fee, loaded: tick as i64 - i64::from(age_ticks) }
+        let Self { to: [x, y], goods, fee, age_ticks, load, storm_tenths } = *self;
+        let load = match load {
+            LoadRecord::Parcel => Load::Parcel,
+            LoadRecord::Freight(crates) => Load::Freight(crates),
+            LoadRecord::Chest => Load::Chest,
+        };
+        let loaded = tick as i64 - i64::from(age_ticks);
+        Contract { to: Cell { x, y }, goods, fee, loaded, load, storm_tenths }
+    }
+}
+
+impl LogRecord {
+    fn of(logbook: &Logbook) -> Self {
+        let Logbook { map, maps, treasures, races, has_crewed, .. } = *logbook;
+        let map = map.map(|TreasureMap { spot, area, home, worth }| MapRecord {
+            spot: Place::new(spot, 0.0),
+            area: [area.x(), area.y()],
+            home: [home.x, home.y],
+            worth,
+        });
+        let best_times = logbook.best_times.iter().map(|&(it, millis)| ([it.x, it.y], millis));
+        Self { map, maps, treasures, races, has_crewed, best_times: best_times.collect() }
+    }
+
+    fn restore(&self) -> Logbook {
+        let Self { map, maps, treasures, races, has_crewed, .. } = *self;
+        let map = map.map(|MapRecord { spot, area, home: [x, y], worth }| TreasureMap {
+            spot: spot.spot(),
+            area: Point::new(area[0], area[1]),
+            home: Cell { x, y },
+            worth,
+        });
+        let best_times = self.best_times.iter().map(|&([x, y], millis)| (Cell { x, y }, millis));
+        let best_times = best_times.collect();
+        Logbook { map, invitation: None, maps, treasures, races, has_crewed, best_times }
     }
 }
 
 impl PlayerRecord {
     /// Checks that a boat can be as it says. The error names the field.
     pub fn check(&self) -> Result<(), String> {
+        let chests = self.cargo.iter().filter(|it| it.load == LoadRecord::Chest).count();
         let limits = [
             ("colour", self.colour.into(), 7),
             ("hull", self.hull.into(), Health::FULL.points.into()),
             ("health", self.health.into(), Health::FULL.points.into()),
             ("motor", self.motor.into(), Rig::BEST.motor.into()),
             ("hold", self.hold.into(), Rig::BEST.hold.into()),
-            ("cargo", self.cargo.len(), Rig::MOST_ROOM),
+            ("pump", self.pump.into(), Rig::BEST.pump.into()),
+            ("cargo", self.cargo.len() - chests, Rig::MOST_ROOM),
+            ("cargo", chests, Cargo::MOST_CHESTS),
+            ("best_times", self.log.best_times.len(), Logbook::MOST_TIMES),
         ];
         match limits.into_iter().find(|(_, value, most)| value > most) {
             Some((field, value, most)) => {
@@ -171,20 +281,29 @@ impl PlayerRecord {
         self.coins
     }
 
-    /// Whether the player has nothing to lose but their place.
-    pub(crate) fn is_blank(&self) -> bool {
-        (self.coins, self.earned) == (0, 0) && self.cargo.is_empty()
+    pub(crate) fn crew(&self) -> Option<u64> {
+        self.crew
     }
 
-    pub(crate) fn of(world: &Referee<Controls>, boat: ActorId, walker: Option<ActorId>) -> Self {
+    /// Whether the player has nothing to lose but their place.
+    pub(crate) fn is_blank(&self) -> bool {
+        (self.coins, self.earned) == (0, 0) && self.cargo.is_empty() && self.carried.is_none()
+    }
+
+    pub(crate) fn of(
+        world: &Referee<Controls>,
+        boat: ActorId,
+        walker: Option<ActorId>,
+        crew: Option<u64>,
+    ) -> Self {
         const WHOLE: &str = "a boat keeps every element that it was launched with";
         let Captain { name, colour } = world.get(boat).expect(WHOLE);
         let Cargo(contracts) = world.get(boat).expect(WHOLE);
-        let hull = world.get::<Boat>(boat).expect(WHOLE);
+        let hull = ship_of(world, boat).expect(WHOLE);
         let rig = world.get::<Rig>(boat).expect(WHOLE);
         let mut purse = *world.get::<Purse>(boat).expect(WHOLE);
-        if let Some(pending) = world.get::<PendingPayment>(boat) {
-            purse.receive(pending.paid.coins);
+        for paid in world.get::<PendingPayments>(boat).into_iter().flat_map(|it| &it.all) {
+            paid.add_to(&mut purse);
         }
         let health = walker
             .and_then(|walker| world.get::<Health>(walker))
@@ -204,6 +323,13 @@ impl PlayerRecord {
             motor: rig.motor,
             hold: rig.hold,
             cargo: contracts.iter().map(|it| ContractRecord::of(it, world.tick())).collect(),
+            pump: rig.pump,
+            pennants: rig.pennants,
+            carried: walker
+                .and_then(|walker| world.get::<Cargo>(walker)?.0.first())
+                .map(|chest| ContractRecord::of(chest, world.tick())),
+            crew,
+            log: LogRecord::of(world.get(boat).expect(WHOLE)),
         }
     }
 
@@ -211,7 +337,7 @@ impl PlayerRecord {
     pub(crate) fn restore(&self, world: &mut Referee<Controls>, name: String) -> [ActorId; 2] {
         let at = self.boat.spot().point;
         // Someone may have built where it lay.
-        let hull = if floats_at(&Chart::new(world.seed(), world.ground()), at) {
+        let hull = if floats_at(&Chart::of(world, world.seed()), at) {
             Boat { at, heading: self.boat.facing, ..Boat::default() }
         } else {
             Boat { at: spawn::free_water(world, at, f32::MIN), ..Boat::default() }
@@ -225,14 +351,21 @@ impl PlayerRecord {
             boat,
             Purse { coins: self.coins, earned: self.earned, deliveries: self.deliveries },
         );
-        world.insert(boat, Rig { motor: self.motor, hold: self.hold });
+        let Self { motor, hold, pump, pennants, .. } = *self;
+        world.insert(boat, Rig { motor, hold, pump, pennants });
+        world.insert(boat, self.log.restore());
         world.insert(boat, Cargo(cargo));
         let walker = self.ashore.map(|place| Walker {
             at: place.spot(),
             yaw: place.facing,
             ..Walker::default()
         });
-        [boat, walker.and_then(|walker| crew::put_ashore(world, boat, walker)).unwrap_or(boat)]
+        let walker = walker.and_then(|walker| ashore::put_ashore(world, boat, walker));
+        if let Some((walker, chest)) = walker.zip(self.carried) {
+            let chest = chest.restore(world.tick());
+            world.insert(walker, Cargo(vec![chest]));
+        }
+        [boat, walker.unwrap_or(boat)]
     }
 }
 
@@ -253,6 +386,6 @@ impl FlotsamRecord {
             contract: self.contract.restore(world.tick()),
             sinks_at: world.tick() + u64::from(self.ticks_left),
         };
-        set_afloat(world, Prop::new(PropKind::Cargo, self.at.spot()), flotsam);
+        set_afloat(world, self.at.spot(), Vec3::ZERO, flotsam);
     }
 }

@@ -17,7 +17,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 pub use backup::back_up;
-use boatgame_rules::{Records, WorldLoader};
+use boatgame_rules::{Generator, Records, WorldLoader};
 use files::{DATABASE, JOURNAL, LOG};
 use lock::{InUse, LOCK, Lock};
 use rusqlite::Connection;
@@ -31,6 +31,7 @@ const MAX_POOLED: u32 = 10_000;
 /// An open world.
 pub struct World {
     pub seed: u64,
+    pub generator: Generator,
     pub identity: Identity,
     pub records: Records,
     pub store: Store,
@@ -92,6 +93,7 @@ impl World {
             );
             let header = Header {
                 seed: seed.unwrap_or_else(super::hosting::random_seed),
+                generator: Generator::default(),
                 identity: Identity::generate()?,
             };
             files::create_whole(folder, |path| tables::create(&Connection::open(path)?, &header))?;
@@ -105,7 +107,13 @@ impl World {
             );
         }
         let store = Store::new(Disk::new(folder, volume, database, lock)?, &header, &records)?;
-        Ok(Self { seed: header.seed, identity: header.identity, records, store })
+        Ok(Self {
+            seed: header.seed,
+            generator: header.generator,
+            identity: header.identity,
+            records,
+            store,
+        })
     }
 }
 

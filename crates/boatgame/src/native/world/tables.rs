@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use boatgame_rules::{Land, PlayerRecord, Records, Terrain, Token};
+use boatgame_rules::{Generator, Land, PlayerRecord, RaceRecord, Records, Token};
 use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 use serde::de::DeserializeOwned;
@@ -12,7 +12,7 @@ use wakeline::{grid::Cell, plain_text};
 use wakeline_net::Identity;
 
 /// It rises with any change that an earlier release would misread, and `read` must then still take every earlier one.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const APPLICATION: u32 = u32::from_be_bytes(*b"Boat");
 const MAX_CHUNK_BYTES: usize = 32 * 1024;
 const COMPRESSION_LEVEL: u8 = 6;
@@ -24,6 +24,10 @@ const TABLES: &str = "
     CREATE TABLE players (token BLOB PRIMARY KEY, record TEXT NOT NULL) STRICT;
     CREATE TABLE land (x INTEGER, y INTEGER, layers BLOB NOT NULL, PRIMARY KEY (x, y)) STRICT;
     CREATE TABLE bans (token BLOB PRIMARY KEY, name TEXT NOT NULL) STRICT;";
+
+/// The second format added this table, and fields that have defaults.
+const RACES_TABLE: &str = "CREATE TABLE races
+    (x INTEGER, y INTEGER, name TEXT NOT NULL, millis INTEGER NOT NULL, PRIMARY KEY (x, y)) STRICT;";
 
 /// A world has this table only once someone has hosted it.
 const HOST_TABLE: &str =
@@ -39,6 +43,7 @@ pub enum Volume {
 /// What never changes in a world.
 pub struct Header {
     pub seed: u64,
+    pub generator: Generator,
     pub identity: Identity,
 }
 
@@ -77,9 +82,10 @@ impl fmt::Display for Unreadable {
 
 pub fn create(database: &Connection, header: &Header) -> Result<()> {
     database.execute_batch(&format!(
-        "PRAGMA journal_mode = MEMORY; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES}"
+        "PRAGMA journal_mode = MEMORY; PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION}; {TABLES} {RACES_TABLE}"
     ))?;
-    let values = params![header.seed.cast_signed(), Terrain::VERSION, header.identity.to_bytes()];
+    let values =
+        params![header.seed.cast_signed(), header.generator.version(), header.identity.to_bytes()];
     database.execute("INSERT INTO world VALUES (?, ?, ?, '[]')", values)?;
     Ok(())
 }
@@ -127,15 +133,16 @@ fn read_all(database: &Connection) -> Result<(Header, Records)> {
     ensure!(verdict == "ok", verdict);
 
     let terrain: u32 = database.query_one("SELECT terrain FROM world", [], |row| row.get(0))?;
-    ensure!(terrain <= Terrain::VERSION, Unreadable::newer("terrain", terrain, Terrain::VERSION));
-    ensure!(terrain == Terrain::VERSION, "there is no terrain version {terrain}");
+    let newest = Generator::default().version();
+    ensure!(terrain <= newest, Unreadable::newer("terrain", terrain, newest));
+    let generator = Generator::with_version(terrain)
+        .with_context(|| format!("there is no terrain version {terrain}"))?;
     let world = rows(database, "world", |row| {
         let identity = Identity::from_bytes(&column::<Vec<u8>>(row, "identity")?)
             .context("`identity` is no private key")?;
-        let header = Header { seed: column::<i64>(row, "seed")?.cast_unsigned(), identity };
-        Ok(((), (header, json(row, "flotsam")?)))
+        Ok(((), (column::<i64>(row, "seed")?.cast_unsigned(), identity, json(row, "flotsam")?)))
     })?;
-    let (header, flotsam) = world.into_values().next().expect("the table has one row");
+    let (seed, identity, flotsam) = world.into_values().next().expect("the table has one row");
     let has_host = database
         .query_one("SELECT 1 FROM sqlite_schema WHERE name = 'host'", [], |_| Ok(()))
         .optional()?;
@@ -161,8 +168,14 @@ fn read_all(database: &Connection) -> Result<(Header, Records)> {
         flotsam: Some(flotsam),
         bans: Some(rows(database, "bans", |row| Ok((token(row)?, column(row, "name")?)))?),
         host: hosts.and_then(|hosts| hosts.into_keys().next()),
+        races: if version > 1 { rows(database, "races", race)? } else { BTreeMap::new() },
     };
-    Ok((header, records))
+    Ok((Header { seed, generator, identity }, records))
+}
+
+fn race(row: &Row) -> Result<(Cell, RaceRecord)> {
+    let course = Cell { x: column(row, "x")?, y: column(row, "y")? };
+    Ok((course, RaceRecord { name: column(row, "name")?, millis: column(row, "millis")? }))
 }
 
 fn player(row: &Row) -> Result<(Token, Option<PlayerRecord>)> {
@@ -204,6 +217,13 @@ fn rows<K: Ord, V>(
 
 pub fn write(database: &mut Connection, changes: &Records) -> Result<()> {
     let all = database.transaction()?;
+    // With the first change, so that a world is wholly of one format, and one that is only looked at stays as it was.
+    if all.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? == 1 {
+        all.execute_batch(&format!("{RACES_TABLE} PRAGMA user_version = {VERSION};"))?;
+    }
+    for (Cell { x, y }, RaceRecord { name, millis }) in &changes.races {
+        all.execute("REPLACE INTO races VALUES (?, ?, ?, ?)", params![x, y, name, millis])?;
+    }
     for (Token(token), record) in &changes.players {
         match record {
             Some(record) => all.execute(

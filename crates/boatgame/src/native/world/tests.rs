@@ -21,8 +21,9 @@ struct Table {
 
 impl Table {
     fn open(folder: &Path) -> Self {
-        let World { seed, records, store, .. } = World::open(folder, Some(1)).unwrap();
-        let rules = rules(Setup { load_world: Some(loader(records)), ..Setup::default() });
+        let World { seed, generator, records, store, .. } = World::open(folder, Some(1)).unwrap();
+        let rules =
+            rules(Setup { generator, load_world: Some(loader(records)), ..Setup::default() });
         let server = Server::new(rules, ServerConfig::default().with_seed(seed)).unwrap();
         let queue = server.world().resource::<Archive>().queue().clone();
         let writer = Writer { store, queue, unsaved: Records::default(), is_failing: false };
@@ -35,6 +36,10 @@ impl Table {
         let index = self.session.join(client);
         self.wait();
         index
+    }
+
+    fn terrain(&self) -> Terrain {
+        Terrain::of(self.session.server().world(), 1)
     }
 
     fn wait(&mut self) {
@@ -55,7 +60,7 @@ impl Table {
 
     /// Has the newest boat load at the first dock, and if `arrives` puts it at that cargo's.
     fn ship(&mut self, client: usize, arrives: bool) {
-        let terrain = Terrain::new(1);
+        let terrain = self.terrain();
         let world = self.session.server_mut().world_mut();
         let home = terrain.nearest_island(wakeline::Point::ORIGIN);
         let boat = world.actor_of(world.players().last().unwrap()).unwrap();
@@ -70,14 +75,11 @@ impl Table {
     }
 
     fn dig(&mut self, metres: f32) {
-        let at = Spot::new(
-            Terrain::new(1).nearest_island(wakeline::Point::ORIGIN).centre() + [metres, 0.0],
-            1.0,
-        );
+        let stroke = stroke(&self.terrain(), metres);
         self.session
             .server_mut()
             .world_mut()
-            .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false })
+            .edit_ground::<Land>(stroke.at.point, Stroke::RADIUS, &stroke)
             .unwrap();
     }
 
@@ -89,6 +91,14 @@ impl Table {
         let ground = self.session.server().world().ground::<Land>();
         ground.cells().into_iter().map(|cell| ground.get(cell).unwrap().clone()).collect()
     }
+}
+
+/// A stroke on the first island's shore, so many metres along it.
+fn stroke(terrain: &Terrain, metres: f32) -> Stroke {
+    let island = terrain.nearest_island(wakeline::Point::ORIGIN);
+    let dock = island.dock();
+    let at = Spot::new(island.centre() + (dock.along(-22.0) + dock.outward.perp() * metres), 1.0);
+    Stroke { at, builds: false, generator: terrain.generator() }
 }
 
 fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
@@ -107,12 +117,12 @@ fn play_a_while(folder: &Path) -> Table {
     for (key, arrives) in [(1, true), (2, false), (3, false)] {
         let client = table.join(key, NAME);
         table.ship(client, arrives);
+        let dock = table.terrain().nearest_island(wakeline::Point::ORIGIN);
         let world = table.session.server_mut().world_mut();
         let boat = world.actor_of(world.players().last().unwrap()).unwrap();
         match key {
             1 => world.get_mut::<Rig>(boat).unwrap().motor = 2,
             2 => {
-                let dock = Terrain::new(1).nearest_island(wakeline::Point::ORIGIN);
                 world.get_mut::<Boat>(boat).unwrap().at =
                     dock.centre() + dock.dock().along(Dock::LENGTH + 2.5);
                 let mut controls = Controls::default();
@@ -126,7 +136,7 @@ fn play_a_while(folder: &Path) -> Table {
                 });
             }
             _ => {
-                world.get_mut::<Boat>(boat).unwrap().at = wakeline::Point::ORIGIN;
+                world.get_mut::<Boat>(boat).unwrap().at = dock.centre() + dock.dock().along(100.0);
                 world.get_mut::<Health>(boat).unwrap().points = 0;
                 world.wake(boat);
             }
@@ -147,11 +157,11 @@ fn assert_has_that_play(table: &mut Table) {
     let rig = table.seen::<Rig>(rich);
     assert!(
         purse.deliveries == 1
-            && purse.coins == 24
+            && purse.coins == if table.terrain().generator() == Generator::First { 24 } else { 0 }
             && rig.motor == 2
             && table.seen::<Cargo>(rich).0.is_empty()
     );
-    let dock = moored_at(&Terrain::new(1), &table.seen(rich)).unwrap();
+    let dock = moored_at(&table.terrain(), &table.seen(rich)).unwrap();
     assert_eq!(
         (table.seen::<Cargo>(ashore).0[0].to, table.seen::<Purse>(stranger)),
         (dock.region(), Purse::default())
@@ -277,8 +287,8 @@ fn a_newer_damaged_or_open_world_is_refused_by_name_and_left_untouched() {
         assert!(error.contains(why) && error.contains(folder.path().to_str().unwrap()), "{error}");
         assert!(files(folder.path()) == before, "{error}");
     };
-    refuses(whole, "PRAGMA user_version = 2", None, "newer Boat Game, with format version 2");
-    refuses(whole, "UPDATE world SET terrain = 2", None, "newer Boat Game, with terrain version 2");
+    refuses(whole, "PRAGMA user_version = 3", None, "newer Boat Game, with format version 3");
+    refuses(whole, "UPDATE world SET terrain = 3", None, "newer Boat Game, with terrain version 3");
     refuses(whole, "", Some(2), "its seed is 1");
     for (change, why) in [
         ("DROP TABLE bans", "damaged (no such table: bans)"),
@@ -349,10 +359,8 @@ fn what_was_sealed_before_the_rules_panicked_is_saved_once_the_host_is_gone() {
     let World { records, store, .. } = World::open(folder.path(), Some(1)).unwrap();
     let rules = rules(Setup { load_world: Some(loader(records)), ..Setup::default() })
         .on_start(|world| {
-            let at =
-                Spot::new(Terrain::new(1).nearest_island(wakeline::Point::ORIGIN).centre(), 1.0);
-            let stroke = Stroke { at, builds: false };
-            world.edit_ground::<Land>(at.point, Stroke::RADIUS, &stroke).unwrap();
+            let stroke = stroke(&Terrain::of(world, 1), 0.0);
+            world.edit_ground::<Land>(stroke.at.point, Stroke::RADIUS, &stroke).unwrap();
         })
         .referee(|world| {
             assert!(world.tick() < 5, "a fault in the rules");

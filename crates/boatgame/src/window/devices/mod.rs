@@ -45,6 +45,8 @@ bitflags::bitflags! {
         const CHOOSE = 1 << 18;
         /// Opens that list on a touch screen, which has no room for it beside the controls.
         const DOCK = 1 << 19;
+        /// Says yes to an invitation or a race, or else opens the crew's list.
+        const CREW = 1 << 20;
     }
 }
 

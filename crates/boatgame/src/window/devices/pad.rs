@@ -10,7 +10,7 @@ const LOOK_DEAD_ZONE: f32 = 0.15;
 const LOOK_RATE: f32 = 3.0;
 /// In a menu a held direction repeats after this many seconds, and then this often.
 const REPEAT: [f64; 2] = [0.4, 0.1];
-const ACTIONS: [(PadButtons, Action, &str); 14] = [
+const ACTIONS: [(PadButtons, Action, &str); 15] = [
     (PadButtons::A, Action::JUMP, "A"),
     (PadButtons::A, Action::CHOOSE, "A"),
     (PadButtons::B, Action::CROUCH, "B"),
@@ -25,6 +25,7 @@ const ACTIONS: [(PadButtons, Action, &str); 14] = [
     (PadButtons::UP, Action::PREVIOUS, "Up"),
     (PadButtons::DOWN, Action::NEXT, "Down"),
     (PadButtons::LEFT, Action::HOME, "D-pad left"),
+    (PadButtons::RIGHT, Action::CREW, "D-pad right"),
 ];
 
 bitflags::bitflags! {

@@ -17,9 +17,10 @@ const BUTTON_RADIUS: f32 = 31.0;
 const SMALL_RADIUS: f32 = 22.0;
 /// Each action has its own place, so that no button moves under a finger as others come and go. These are by column
 /// and row from the bottom right. Two that share a place are never shown together.
-const THUMB_PLACES: [(Action, [f32; 2]); 8] = [
+const THUMB_PLACES: [(Action, [f32; 2]); 9] = [
     (Action::USE, [0.0, 0.0]),
     (Action::CROUCH, [1.0, 2.0]),
+    (Action::CREW, [1.0, 2.0]),
     (Action::JUMP, [1.0, 0.0]),
     (Action::BOARD, [0.0, 1.0]),
     (Action::BUILD, [1.0, 1.0]),

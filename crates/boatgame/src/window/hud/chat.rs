@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use boatgame_rules::{Chat, Controls, MAX_CHAT_BYTES, Talk};
-use eframe::egui::{Align2, Button, Key, ScrollArea, Ui, Vec2, vec2};
+use boatgame_rules::{Chat, Controls, Crew, MAX_CHAT_BYTES, Talk, own_boat, vessel_of};
+use eframe::egui::{Align2, Button, Key, Modifiers, ScrollArea, Sense, Ui, Vec2, vec2};
 use wakeline::{Client, plain_text};
 
 use crate::window::{
-    palette::{CREAM, GOLD},
+    mesh::Colour,
+    palette::{CREAM, GOLD, GRASS},
     widgets::{is_narrow, limited_field, panel, players_text, sign},
 };
 
@@ -21,9 +22,11 @@ const HEIGHT_SHARES: [f32; 2] = [0.2, 0.3];
 
 #[derive(Default)]
 pub struct ChatBox {
-    /// Each with whether the server said it, and when it came.
-    lines: VecDeque<(String, bool, f64)>,
+    /// Each with its colour, and when it came.
+    lines: VecDeque<(String, Colour, f64)>,
     draft: Option<String>,
+    /// Whether a player who has a crew has chosen to speak past it.
+    is_for_everyone: bool,
 }
 
 impl ChatBox {
@@ -31,9 +34,18 @@ impl ChatBox {
         self.draft.is_some()
     }
 
-    pub fn add(&mut self, Chat { name, text }: &Chat, time: f64) {
+    pub fn add(&mut self, Chat { name, text, is_for_crew }: &Chat, time: f64) {
         let speaker = name.as_ref().map_or(String::new(), |name| plain_text(name, 32) + ": ");
-        self.lines.push_back((speaker + &plain_text(text, MAX_CHAT_BYTES), name.is_none(), time));
+        let (mark, colour) = match (is_for_crew, name) {
+            (true, _) => ("(crew) ", GRASS),
+            (_, None) => ("", GOLD),
+            _ => ("", CREAM),
+        };
+        self.lines.push_back((
+            format!("{mark}{speaker}{}", plain_text(text, MAX_CHAT_BYTES)),
+            colour,
+            time,
+        ));
         self.lines.drain(..self.lines.len().saturating_sub(MAX_KEPT));
     }
 
@@ -66,12 +78,15 @@ impl ChatBox {
                     .min_scrolled_height(tallest)
                     .stick_to_bottom(true);
                 list.auto_shrink([false, true]).show(ui, |ui| {
-                    for (line, is_servers, _) in shown {
-                        players_text(ui, line, 15.0, if *is_servers { GOLD } else { CREAM }, width);
+                    for (line, colour, _) in shown {
+                        players_text(ui, line, 15.0, *colour, width);
                     }
                 });
+                let is_for_crew = is_open
+                    && has_crew(client)
+                    && !choose_listeners(ui, &mut self.is_for_everyone, is_touch);
                 if let Some(draft) = &mut self.draft
-                    && edit(ui, draft, client, is_touch)
+                    && edit(ui, draft, client, is_for_crew, is_touch)
                 {
                     self.draft = None;
                 }
@@ -89,8 +104,30 @@ impl ChatBox {
     }
 }
 
+fn has_crew(client: &Client<Controls>) -> bool {
+    let view = client.confirmed();
+    let own = view.me().and_then(|me| own_boat(&view, me));
+    own.is_some_and(|own| view.get::<Crew>(vessel_of(&view, own)).is_some())
+}
+
+/// Says whether the line is for everyone.
+fn choose_listeners(ui: &mut Ui, is_for_everyone: &mut bool, is_touch: bool) -> bool {
+    let who = if *is_for_everyone { "everyone" } else { "your crew" };
+    let label = format!("To {who}. {} changes that.", if is_touch { "A tap" } else { "Tab" });
+    let is_clicked = ui.add(Button::new(label).sense(Sense::CLICK)).clicked();
+    *is_for_everyone ^=
+        is_clicked || ui.input_mut(|input| input.consume_key(Modifiers::NONE, Key::Tab));
+    *is_for_everyone
+}
+
 /// Says whether the player is done with the field.
-fn edit(ui: &mut Ui, draft: &mut String, client: &mut Client<Controls>, is_touch: bool) -> bool {
+fn edit(
+    ui: &mut Ui,
+    draft: &mut String,
+    client: &mut Client<Controls>,
+    is_for_crew: bool,
+    is_touch: bool,
+) -> bool {
     let hint = if is_touch { "Tap here to write" } else { "Enter sends, Esc closes" };
     let field = limited_field(ui, draft, MAX_CHAT_BYTES, Some(hint));
     let [mut sends, mut closes] =
@@ -104,7 +141,8 @@ fn edit(ui: &mut Ui, draft: &mut String, client: &mut Client<Controls>, is_touch
         });
     }
     // If too much is waiting to go, the line stays in its field.
-    let is_done = closes || (sends && client.send(&Talk::Say(draft.clone())).is_ok());
+    let say = if is_for_crew { Talk::SayToCrew } else { Talk::Say };
+    let is_done = closes || (sends && client.send(&say(draft.clone())).is_ok());
     if is_done {
         field.surrender_focus();
     } else if !field.has_focus() {

@@ -1,13 +1,13 @@
-//! Shows a compass that names the dock to sail to next, and points to it.
+//! Shows a compass that names the place to go to next, and points to it.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, FRAC_PI_8};
 
-use boatgame_rules::{Cargo, MOORING_RADIUS, own_boat};
 use eframe::egui::{Align2, FontId, Sense, Shape, Stroke, Ui, Vec2, vec2};
 use wakeline::{View, math};
 
 use crate::window::{
     camera::Camera,
+    goal::goal,
     palette::{CREAM, GOLD, MIST, ink},
     widgets::{sign, text},
 };
@@ -19,16 +19,9 @@ const SPAN: f32 = FRAC_PI_2;
 const WIDTH: f32 = 340.0;
 
 pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
-    let (goal, pose) = super::goal(view).zip(camera.pose())?;
-    let is_laden = !view.get::<Cargo>(own_boat(view, view.me()?)?)?.0.is_empty();
-    let [x, y] = goal.mooring() - camera.focus;
+    let (goal, pose) = goal(view).zip(camera.pose())?;
+    let [x, y] = goal.at - camera.focus;
     let facing = math::atan2(pose.forward.y, pose.forward.x);
-    let task = match (is_laden, x.hypot(y)) {
-        (true, ..MOORING_RADIUS) => "Slow down to deliver".into(),
-        (false, ..MOORING_RADIUS) => "Slow down and load cargo".into(),
-        (true, metres) => format!("Deliver to {}, {metres:.0} m", goal.name()),
-        (false, metres) => format!("Fetch cargo at {}, {metres:.0} m", goal.name()),
-    };
     // On a phone that lies on its side, the purse and the buttons are beside it.
     let screen = ui.max_rect().size();
     let width = WIDTH.min(screen.x - if screen.x > screen.y { 260.0 } else { 48.0 });
@@ -70,7 +63,7 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) -> Option<()> {
             Stroke::NONE,
         ));
         ui.set_max_width(width);
-        ui.vertical_centered(|ui| ui.label(text(task, 18.0, CREAM)));
+        ui.vertical_centered(|ui| ui.label(text(goal.words, 18.0, CREAM)));
     });
     Some(())
 }

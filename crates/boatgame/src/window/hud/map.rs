@@ -1,67 +1,97 @@
-//! Draws a map of the islands around the player, north up, with the docks that their cargo is for.
+//! Draws the sea chart, north up: the islands around the player, the docks that their cargo is for, storms, a race's
+//! course, and the waters that a treasure map is of.
 
-use std::f32::consts::TAU;
+use boatgame_rules::{
+    Boat, Cargo, Course, Flotsam, Island, Prop, Racer, Storm, Tag, Terrain, TreasureMap, own_boat,
+    vessel_of,
+};
+use eframe::egui::{Pos2, Rect, Shape, Stroke, Ui, Vec2, vec2};
+use wakeline::{Point, View};
 
-use boatgame_rules::{Boat, Cargo, Flotsam, Island, Prop, Tag, Terrain, own_boat};
-use eframe::egui::{Color32, Mesh, Pos2, Shape, Stroke, Ui, Vec2, vec2};
-use wakeline::{Point, View, math};
-
-use super::names::Names;
+use super::{names::Names, relief::Reliefs};
 use crate::window::{
     camera::Camera,
-    palette::{CORAL, CREAM, GOLD, GRASS, HIGH_GRASS, NAVY, SAND, SEA, TIMBER, ink},
+    goal::{goal, treasure_map},
+    palette::{CORAL, CREAM, GOLD, MIST, NAVY, SEA, TIMBER, ink},
     widgets::shadowed,
 };
 
 /// The screen's shorter side shows at least this many metres.
 const LEAST_SPAN: f32 = 1300.0;
-const COAST_CORNERS: u32 = 48;
 const SCALE_METRES: f32 = 200.0;
-const SHALLOWS: Color32 = Color32::from_rgb(58, 160, 178);
 
-pub fn show(ui: &Ui, view: &View, camera: &Camera) {
+pub fn show(ui: &Ui, view: &View, camera: &Camera, reliefs: &mut Reliefs) {
     let rect = ui.max_rect();
     let painter = ui.painter();
-    let terrain = Terrain::new(view.seed());
-    let boat = view.me().and_then(|me| own_boat(view, me));
+    let terrain = Terrain::of(view, view.seed());
+    let boat = view.me().and_then(|me| own_boat(view, me)).map(|own| vessel_of(view, own));
     let cargo =
         boat.and_then(|boat| view.get::<Cargo>(boat)).into_iter().flat_map(|cargo| &cargo.0);
-    let stops: Vec<Island> = cargo
-        .filter_map(|contract| terrain.island_in(contract.to))
-        .chain(super::goal(view))
+    let stops: Vec<Point> = cargo
+        .filter_map(|contract| Some(terrain.island_in(contract.to)?.mooring()))
+        .chain(goal(view).filter(|goal| goal.shines).map(|goal| goal.at))
         .collect();
+    let treasure = treasure_map(view);
     let span = stops
         .iter()
-        .map(|stop| 2.3 * stop.mooring().distance(camera.focus))
-        .fold(LEAST_SPAN, f32::max)
+        .map(|stop| stop.distance(camera.focus))
+        .chain(treasure.map(|map| map.area.distance(camera.focus) + TreasureMap::AREA_RADIUS))
+        .fold(LEAST_SPAN, |span, distance| span.max(2.3 * distance))
         .min(3.0 * LEAST_SPAN);
     let scale = rect.size().min_elem() / span;
     let place =
         |point: Point| rect.center() + Vec2::from(point - camera.focus) * vec2(scale, -scale);
 
     painter.rect_filled(rect, 0, ink(SEA));
-    let islands: Vec<_> =
-        terrain.islands_near(camera.focus, rect.size().length() / 2.0 / scale + 150.0).collect();
+    let range = rect.size().length() / 2.0 / scale;
+    let mut islands: Vec<_> = terrain.islands_reaching(camera.focus, range).collect();
+    islands.sort_by_key(|island| island.centre().distance(camera.focus) as u32);
+    reliefs.show_islands(ui, &islands, |middle, half| {
+        Rect::from_center_size(place(middle), Vec2::splat(2.0 * half * scale))
+    });
+    let mut names = Names::default();
     for island in &islands {
-        for (colour, share, margin) in [
-            (SHALLOWS, 1.0, 18.0),
-            (ink(SAND), 1.0, 0.0),
-            (ink(GRASS), 1.0, -9.0),
-            (ink(HIGH_GRASS), 0.5, 0.0),
-        ] {
-            painter.add(outline(island, share, margin, colour, place));
-        }
         let pier = [island.centre() + island.dock().root, island.mooring()];
         painter.line_segment(pier.map(place), Stroke::new(3.0, ink(TIMBER)));
+        if let Some(across) = island.neck() {
+            let ends = [-40.0, 40.0].map(|metres| place(island.centre() + across * metres));
+            painter.extend(Shape::dashed_line(&ends, Stroke::new(2.0, ink(NAVY)), 3.0, 3.0));
+        }
     }
-    for stop in &stops {
+    for storm in Storm::near(view.seed(), view.tick(), camera.focus, range + Storm::RADIUS) {
+        let middle = place(storm.centre);
+        painter.circle_filled(
+            middle,
+            Storm::RADIUS * scale,
+            ink(NAVY).gamma_multiply(0.55 * storm.strength),
+        );
+        painter.arrow(
+            middle,
+            vec2(storm.track.x, -storm.track.y) * scale / 6.0,
+            Stroke::new(2.0, ink(MIST)),
+        );
+        names.write(ui, middle - vec2(0.0, 6.0), "Storm: cargo pays more", 13.0, MIST);
+    }
+    if let Some(island) = boat.and_then(|boat| terrain.island_in(view.get::<Racer>(boat)?.course)) {
+        let marks = (0..Course::MARKS).map(|mark| place(Course(&island).mark(mark)));
+        painter
+            .add(Shape::closed_line(Vec::<Pos2>::from_iter(marks), Stroke::new(2.0, ink(CREAM))));
+    }
+    if let Some(map) = &treasure {
+        painter.circle_stroke(
+            place(map.area),
+            TreasureMap::AREA_RADIUS * scale,
+            Stroke::new(2.5, ink(CORAL)),
+        );
+    }
+    for &stop in &stops {
         painter.extend(Shape::dashed_line(
-            &[rect.center(), place(stop.mooring())],
+            &[rect.center(), place(stop)],
             Stroke::new(1.5, ink(GOLD)),
             7.0,
             6.0,
         ));
-        painter.circle_stroke(place(stop.mooring()), 11.0, Stroke::new(3.0, ink(GOLD)));
+        painter.circle_stroke(place(stop), 11.0, Stroke::new(3.0, ink(GOLD)));
     }
     for (actor, boat) in view.iter::<Boat>() {
         painter.circle_filled(
@@ -74,15 +104,14 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
         painter.circle(place(prop.at.point), 4.0, ink(GOLD), Stroke::new(1.0, ink(NAVY)));
     }
     // The player's stops come first, so that a name which would overlap is another island's.
-    let is_stop = |island: &Island| stops.iter().any(|stop| stop.region() == island.region());
+    let is_stop = |island: &Island| stops.contains(&island.mooring());
     let (first, others): (Vec<_>, Vec<_>) = islands.iter().partition(|island| is_stop(island));
-    let mut names = Names::default();
     for island in first.into_iter().chain(others) {
-        let below = island.centre() + [0.0, -island.coast(-glam::Vec2::Y) - 18.0];
         let size = if scale > 0.4 { 14.0 } else { 12.0 };
         names.write(
             ui,
-            place(below) + vec2(0.0, size + 4.0),
+            place(island.mooring())
+                + vec2(0.0, if island.dock().outward.y > 0.0 { -12.0 } else { size + 14.0 }),
             &island.name(),
             size,
             if is_stop(island) { GOLD } else { CREAM },
@@ -107,25 +136,13 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
         14.0,
         CREAM,
     );
-}
-
-/// Each line from an island's centre meets its coast once, so a fan covers it.
-fn outline(
-    island: &Island,
-    share: f32,
-    margin: f32,
-    colour: Color32,
-    place: impl Fn(Point) -> Pos2,
-) -> Mesh {
-    let mut mesh = Mesh::default();
-    mesh.colored_vertex(place(island.centre()), colour);
-    for corner in 0..COAST_CORNERS {
-        let way = glam::Vec2::from(math::direction(corner as f32 * TAU / COAST_CORNERS as f32));
-        mesh.colored_vertex(
-            place(island.centre() + way * (island.coast(way) * share + margin)),
-            colour,
+    if let Some(map) = &treasure {
+        let size = (0.36 * rect.size().min_elem()).min(240.0);
+        reliefs.show_scrap(
+            ui,
+            &terrain,
+            map,
+            Rect::from_min_size(rect.left_top() + vec2(14.0, 60.0), Vec2::splat(size)),
         );
-        mesh.add_triangle(0, 1 + corner, 1 + (corner + 1) % COAST_CORNERS);
     }
-    mesh
 }

@@ -1,20 +1,27 @@
-//! Draws the panels and text over the scene while the player plays, and sends the trades that are chosen in them.
+//! Draws the panels and text over the scene while the player plays, and sends the trades and orders that are chosen in them.
 
 mod chat;
 mod compass;
+mod crew;
 mod map;
 mod market;
 mod names;
 mod prompts;
+mod purse;
+mod race;
+mod relief;
+mod rows;
 mod standings;
 
-use boatgame_rules::{
-    Boat, Cargo, Controls, Health, Island, Paid, Purse, Tag, Terrain, next_stop, own_boat,
-};
+use std::collections::VecDeque;
+
+use boatgame_rules::{Controls, Order, Paid, Tag, Terrain, Trade};
 use chat::ChatBox;
-use eframe::egui::{self, Align2, Ui, Vec2, vec2};
+use crew::{Call, CrewPanel};
+use eframe::egui::{self, Align2, Rect, Ui, Vec2, vec2};
 use market::Market;
 use prompts::Prompts;
+use relief::Reliefs;
 use standings::Leaderboard;
 use wakeline::{Client, ClientStats, View, plain_text};
 use wakeline_net::Transport;
@@ -23,14 +30,17 @@ use super::{
     IN_BROWSER, Mixer, Settings,
     camera::Camera,
     devices::{Action, Device, Devices, Intent},
+    goal::treasure_map,
     mesh::Colour,
-    palette::{CREAM, GOLD, GRASS, NAVY, ink},
+    palette::{CREAM, GOLD, NAVY, ink},
     sound::Sound,
-    widgets::{hint, is_narrow, shadowed, sign, text},
+    widgets::{is_narrow, players_text, shadowed, sign, text},
 };
 use crate::{RECONNECTING, link_news::link_news, meter::Meter};
 
 const NOTICE_SECONDS: f64 = 5.0;
+/// Past so many at once, the oldest goes.
+const MAX_NOTICES: usize = 3;
 
 /// What the panels need beside the client.
 pub struct HudContext<'a> {
@@ -45,6 +55,14 @@ pub struct HudContext<'a> {
 enum Overlay {
     Map,
     Standings,
+    Crew,
+}
+
+/// What a panel can send.
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Trade(Trade),
+    Order(Order),
 }
 
 pub struct Hud {
@@ -52,19 +70,11 @@ pub struct Hud {
     meter: Meter,
     market: Market,
     leaderboard: Leaderboard,
+    crew: CrewPanel,
+    reliefs: Reliefs,
     overlay: Option<Overlay>,
-    /// With its colour, and when it came.
-    notice: Option<(String, Colour, f64)>,
-}
-
-/// The dock that the player should make for, if they have a boat.
-pub fn goal(view: &View) -> Option<Island> {
-    let boat = own_boat(view, view.me()?)?;
-    Some(next_stop(
-        &Terrain::new(view.seed()),
-        view.get::<Boat>(boat)?.at,
-        view.get::<Cargo>(boat)?,
-    ))
+    /// Each with its colour, and when it came.
+    notices: VecDeque<(String, Colour, f64)>,
 }
 
 impl Hud {
@@ -75,16 +85,24 @@ impl Hud {
             market: Market::default(),
             leaderboard: Leaderboard::default(),
             overlay: None,
-            notice: None,
+            crew: CrewPanel::default(),
+            reliefs: Reliefs::default(),
+            notices: VecDeque::new(),
         }
     }
 
     pub fn refuse(&mut self, reason: &str, time: f64) {
-        self.notice = Some((format!("Refused: {}", plain_text(reason, 100)), CREAM, time));
+        self.notify(format!("Refused: {}", plain_text(reason, 100)), CREAM, time);
     }
 
     pub fn tell(&mut self, news: &str, time: f64) {
-        self.notice = Some((news.into(), CREAM, time));
+        self.notify(news.into(), CREAM, time);
+    }
+
+    fn notify(&mut self, words: String, colour: Colour, time: f64) {
+        self.notices.retain(|(other, ..)| *other != words);
+        self.notices.drain(..(self.notices.len() + 1).saturating_sub(MAX_NOTICES));
+        self.notices.push_back((words, colour, time));
     }
 
     /// A menu has covered it.
@@ -92,8 +110,8 @@ impl Hud {
         self.market.hide();
     }
 
-    pub fn celebrate(&mut self, Paid { coins, contract }: &Paid, time: f64) {
-        self.notice = Some((format!("{} delivered! +{coins} coins", contract.goods()), GOLD, time));
+    pub fn celebrate(&mut self, paid: Paid, time: f64) {
+        self.notify(race::celebration(paid), GOLD, time);
     }
 
     /// Whether Esc has something to close before it opens the menu.
@@ -108,10 +126,18 @@ impl Hud {
         devices: &mut Devices,
         context: &HudContext,
     ) {
-        let pressed = context.intent.pressed;
-        for (action, overlay) in
-            [(Action::MAP, Overlay::Map), (Action::PLAYERS, Overlay::Standings)]
-        {
+        let mut pressed = context.intent.pressed;
+        let call = Call::of(&client.view()).filter(|_| self.overlay.is_none());
+        let mut choice = None;
+        if let Some(call) = call.as_ref().filter(|_| pressed.contains(Action::CREW)) {
+            choice = Some(Choice::Order(call.yes));
+            pressed -= Action::CREW;
+        }
+        for (action, overlay) in [
+            (Action::MAP, Overlay::Map),
+            (Action::PLAYERS, Overlay::Standings),
+            (Action::CREW, Overlay::Crew),
+        ] {
             if pressed.contains(action) {
                 self.overlay = if self.overlay == Some(overlay) { None } else { Some(overlay) };
             }
@@ -123,10 +149,13 @@ impl Hud {
         if self.overlay.is_some() {
             self.market.hide();
         }
+        if self.overlay != Some(Overlay::Crew) {
+            self.crew = CrewPanel::default();
+        }
         let is_touch = devices.last_used == Device::Touch;
         self.leaderboard.update(
             client,
-            self.overlay == Some(Overlay::Standings),
+            matches!(self.overlay, Some(Overlay::Standings | Overlay::Crew)),
             ui.input(|input| input.time),
         );
         let stats = client.stats();
@@ -136,9 +165,16 @@ impl Hud {
 
         let view = client.view();
         let prompts = Prompts::of(&view, devices, context);
-        let mut trade = None;
         match self.overlay {
-            Some(Overlay::Map) => map::show(ui, &view, context.camera),
+            Some(Overlay::Map) => map::show(ui, &view, context.camera, &mut self.reliefs),
+            Some(Overlay::Crew) => {
+                let standings = &self.leaderboard.standings;
+                let order = self.crew.show(ui, &view, standings, devices.last_used, context.intent);
+                choice = order.map(Choice::Order);
+                if order.is_some() || self.crew.rows.is_closed || view.me().is_none() {
+                    self.overlay = None;
+                }
+            }
             Some(Overlay::Standings) => {
                 if !self.leaderboard.show(ui, view.player(), is_touch) {
                     self.overlay = None;
@@ -149,10 +185,15 @@ impl Hud {
             None => {
                 names::show(ui, &view, context.camera);
                 compass::show(ui, &view, context.camera);
-                trade = self.market.show(ui, &view, devices.last_used, context.intent);
+                choice = choice.or(self.market.show(ui, &view, devices.last_used, context.intent));
                 if !self.market.is_open {
-                    show_purse(ui, &view, &prompts.status);
+                    purse::show(ui, &view, &prompts.status);
+                    let key = (!is_touch).then(|| devices.name(Action::CREW, context.settings));
+                    let answer = call.and_then(|it| it.show(ui, key.as_deref(), context.intent));
+                    choice = choice.or(answer.map(Choice::Order));
                 }
+                self.show_scrap(ui, &view, is_touch);
+                race::show(ui, &view);
                 self.show_prompts(ui, &prompts, is_reconnecting, devices.last_used);
                 if let Some(news) = &news {
                     let shift = vec2(0.0, if is_narrow(ui) { 240.0 } else { 156.0 });
@@ -161,7 +202,7 @@ impl Hud {
                         ui.add(egui::Label::new(text(news, 14.0, CREAM)).wrap())
                     });
                 }
-                if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER)) {
+                if view.me().is_some_and(|me| view.has_any(me, Tag::WALKER | Tag::HAND)) {
                     ui.painter().circle(
                         ui.max_rect().center(),
                         2.5,
@@ -178,12 +219,30 @@ impl Hud {
             _ => &prompts.buttons,
         };
         devices.show(ui, buttons);
-        if let Some(trade) = trade {
+        if let Some(choice) = choice {
             context.mixer.play(Some(Sound::Thud), 0.0);
-            // If too many commands are waiting, the player chooses again.
-            _ = client.command(&trade);
+            // If too much is waiting to go, the player chooses again.
+            match choice {
+                Choice::Trade(trade) => _ = client.command(&trade),
+                Choice::Order(order) => _ = client.send(&order),
+            }
         }
         self.chat.show(ui, client, pressed.contains(Action::CHAT), is_touch);
+    }
+
+    /// Shows the treasure map in a corner, if there is room. The sea chart always has it.
+    fn show_scrap(&mut self, ui: &Ui, view: &View, is_touch: bool) -> Option<()> {
+        let screen = ui.max_rect();
+        let (size, top) = match (is_narrow(ui), is_touch) {
+            (true, _) => (112.0, 204.0),
+            (false, true) => (150.0, 120.0),
+            (false, false) => (170.0, 14.0),
+        };
+        let has_room = !self.market.is_shown && screen.height() > top + size + 220.0;
+        let map = treasure_map(view).filter(|_| has_room)?;
+        let rect =
+            Rect::from_min_size(screen.right_top() + vec2(-size - 14.0, top), Vec2::splat(size));
+        self.reliefs.show_scrap(ui, &Terrain::of(view, view.seed()), &map, rect)
     }
 
     fn show_prompts(&self, ui: &Ui, prompts: &Prompts, is_reconnecting: bool, device: Device) {
@@ -195,18 +254,17 @@ impl Hud {
                 ui.add(egui::Label::new(text(&prompts.keys, 14.0, CREAM)).wrap());
             });
         }
-        let notice = self.notice.as_ref().filter(|(.., since)| now - since < NOTICE_SECONDS);
-        let headline = is_reconnecting
-            .then_some((RECONNECTING, CREAM))
-            .or(notice.map(|(words, colour, _)| (&**words, *colour)));
-        if let Some((words, colour)) = headline {
-            let shift = vec2(0.0, if is_narrow(ui) { 190.0 } else { 104.0 });
-            sign(ui, "headline", Align2::CENTER_TOP, shift, |ui| {
-                ui.set_max_width(rect.width() - 48.0);
-                ui.add(
-                    egui::Label::new(text(words, if is_narrow(ui) { 15.0 } else { 24.0 }, colour))
-                        .wrap(),
-                )
+        let notices = self.notices.iter().filter(|(.., since)| now - since < NOTICE_SECONDS);
+        let mut headlines = Vec::from_iter(notices.map(|(words, colour, _)| (&**words, *colour)));
+        if is_reconnecting {
+            headlines = vec![(RECONNECTING, CREAM)];
+        }
+        if !headlines.is_empty() {
+            let (down, size) = if is_narrow(ui) { (190.0, 15.0) } else { (116.0, 20.0) };
+            sign(ui, "headline", Align2::CENTER_TOP, vec2(0.0, down), |ui| {
+                for (words, colour) in headlines {
+                    players_text(ui, words, size, colour, rect.width() - 48.0);
+                }
             });
         }
         if let Some(words) = &prompts.urgent {
@@ -237,40 +295,4 @@ impl Hud {
             CREAM,
         );
     }
-}
-
-fn show_purse(ui: &Ui, view: &View, status: &str) {
-    let boat = view.me().and_then(|me| own_boat(view, me));
-    let shift = if is_narrow(ui) { vec2(0.0, 84.0) } else { Vec2::ZERO };
-    // It leaves room for the buttons beside it.
-    let widest = ui.max_rect().width() - 150.0;
-    sign(ui, "purse", Align2::LEFT_TOP, shift, |ui| {
-        ui.set_max_width(widest);
-        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Wrap);
-        if let Some(purse) = boat.and_then(|boat| view.get::<Purse>(boat)) {
-            ui.label(text(format!("{} coins", purse.coins), 22.0, GOLD));
-        }
-        for contract in
-            boat.and_then(|boat| view.get::<Cargo>(boat)).into_iter().flat_map(|cargo| &cargo.0)
-        {
-            let to = Terrain::new(view.seed())
-                .island_in(contract.to)
-                .map(|island| island.name())
-                .unwrap_or_default();
-            ui.label(format!("{} for {to}: {}", contract.goods(), contract.pay(view.tick())));
-        }
-        hint(ui, status);
-        if let Some(health) = view
-            .me()
-            .and_then(|me| view.get::<Health>(me))
-            .filter(|it| it.points < Health::FULL.points)
-        {
-            ui.add(
-                egui::ProgressBar::new(f32::from(health.points) / 100.0)
-                    .desired_width(110.0)
-                    .desired_height(8.0)
-                    .fill(ink(GRASS)),
-            );
-        }
-    });
 }

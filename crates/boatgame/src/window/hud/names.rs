@@ -1,6 +1,6 @@
 //! Writes names over the nearest boats, people and docks, leaving out any that would overlap.
 
-use boatgame_rules::{Boat, Captain, Spot, Tag, Terrain, Walker};
+use boatgame_rules::{Captain, Spot, Tag, Terrain, Walker};
 use eframe::egui::{Pos2, Rect, Ui, vec2};
 use glam::Vec3;
 use wakeline::{View, plain_text};
@@ -42,8 +42,8 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
         let foot = rect.center() + vec2(on_screen.x, -on_screen.y) * rect.size() / 2.0;
         names.write(ui, foot, words, size, colour);
     };
-    let terrain = Terrain::new(view.seed());
-    for island in terrain.islands_near(camera.focus, DOCK_DISTANCES.end) {
+    let terrain = Terrain::of(view, view.seed());
+    for island in terrain.islands_reaching(camera.focus, DOCK_DISTANCES.end) {
         let at = camera.place(Spot::new(island.centre() + island.dock().along(-8.0), 13.0));
         if DOCK_DISTANCES.contains(&at.length())
             && camera.sees(at, 0.0)
@@ -58,8 +58,9 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera) {
     let placed = others.filter_map(|actor| {
         let over_walker =
             || view.get::<Walker>(actor).map(|walker| walker.eye() + walker.axes()[2] * 0.6);
+        let height = if view.has_any(actor, Tag::HAND) { 2.9 } else { 3.6 };
         let overhead =
-            view.get::<Boat>(actor).map(|boat| Spot::new(boat.at, 3.6)).or_else(over_walker)?;
+            over_walker().or_else(|| Some(Spot::new(view.locate(actor)?.at.flat(), height)))?;
         Some((
             camera.place(overhead),
             view.get::<Captain>(actor)?,

@@ -1,8 +1,8 @@
 //! Works out which controls to show the player, from what they control, where they are and which device they use.
 
 use boatgame_rules::{
-    Boat, Cargo, Chart, Health, Tool, Walker, boat_in_reach, is_safe, landing, moored_at,
-    shovel_target,
+    Boat, Cargo, Chart, Crew, Hand, Health, Station, Storm, Tag, Tool, Walker, boat_in_reach,
+    freight_to_unload, is_safe, landing, moored_at, ship_of, shovel_target, vessel_of,
 };
 use wakeline::{ActorId, View};
 
@@ -20,7 +20,7 @@ pub struct Prompts {
     pub buttons: Vec<(Action, &'static str)>,
 }
 
-/// What can be done as a boat, a walker or a spectator.
+/// What can be done as a boat, a hand, a walker or a spectator.
 struct Activity {
     status: String,
     movement: &'static str,
@@ -33,13 +33,14 @@ struct Activity {
 impl Prompts {
     pub fn of(view: &View, devices: &Devices, context: &HudContext) -> Self {
         let me = view.me();
-        let chart = Chart::new(view.seed(), view.ground());
+        let chart = Chart::of(view, view.seed());
         let device = devices.last_used;
         let Activity { status, movement, mut actions, context_actions, warning } = match me
             .map(|me| (me, view.get::<Boat>(me), view.get::<Walker>(me)))
         {
             Some((me, Some(boat), _)) => sailing(view, &chart, me, boat, device),
             Some((me, _, Some(walker))) => walking(view, &chart, me, walker),
+            Some((me, ..)) if let Some(activity) = on_deck(view, &chart, me) => activity,
             _ => {
                 let actions =
                     vec![(Action::JUMP, "Up"), (Action::CROUCH, "Down"), (Action::BOARD, "Sail")];
@@ -67,7 +68,9 @@ impl Prompts {
             .map(|(key, label)| format!("[{key}]\u{a0}{label}"))
             .collect();
 
-        let is_down = me.and_then(|me| view.get::<Health>(me)).is_some_and(|it| !it.is_alive());
+        let is_down = me
+            .and_then(|me| view.get::<Health>(vessel_of(view, me)))
+            .is_some_and(|it| !it.is_alive());
         let warning = is_down.then_some("Back to the nearest dock...").or(warning);
         let offer = context_actions
             .first()
@@ -79,7 +82,7 @@ impl Prompts {
         actions.extend(context_actions.iter().map(|&(action, word, _)| (action, word)));
         Self {
             status: status
-                + if me.is_some_and(|me| is_safe(view, view.seed(), me)) {
+                + if me.is_some_and(|me| is_safe(view, view.seed(), vessel_of(view, me))) {
                     ", safe near the dock"
                 } else {
                     ""
@@ -95,9 +98,10 @@ impl Prompts {
 }
 
 fn sailing(view: &View, chart: &Chart, me: ActorId, boat: &Boat, device: Device) -> Activity {
-    let is_moored = moored_at(chart.terrain(), boat).is_some();
+    let is_racing = view.has_any(me, Tag::RACING);
+    let is_moored = !is_racing && moored_at(chart.terrain(), boat).is_some();
     let can_load = is_moored && view.get::<Cargo>(me).is_some_and(|cargo| cargo.0.is_empty());
-    let ashore = landing(chart, boat).map(|_| (Action::BOARD, "Ashore", "Step ashore"));
+    let ashore = ashore(chart, boat).filter(|_| !is_racing);
     let load = can_load.then_some((Action::LOAD, "Load", "Load cargo"));
     let dock = (is_moored && device == Device::Touch).then_some((Action::DOCK, "Dock", ""));
     Activity {
@@ -106,10 +110,51 @@ fn sailing(view: &View, chart: &Chart, me: ActorId, boat: &Boat, device: Device)
         actions: vec![
             (if device == Device::Keyboard { Action::JUMP } else { Action::USE }, "Fire"),
             (Action::HOME, "Home"),
+            (Action::CREW, "Crew"),
         ],
         context_actions: [load, ashore, dock].into_iter().flatten().collect(),
-        warning: None,
+        warning: peril(view, boat, view.get::<Crew>(me).is_some()),
     }
+}
+
+fn ashore(chart: &Chart, boat: &Boat) -> Option<(Action, &'static str, &'static str)> {
+    landing(chart, boat).map(|_| (Action::BOARD, "Ashore", "Step ashore"))
+}
+
+fn peril(view: &View, boat: &Boat, has_crew: bool) -> Option<&'static str> {
+    let is_in_storm =
+        Storm::at(view.seed(), view.tick(), boat.at).is_some_and(|it| it.force(boat.at) > 0.3);
+    match boat.water {
+        _ if boat.is_swamped() => Some("Swamped! The hull is breaking"),
+        0.7.. if has_crew => Some("Bail, or slow down!"),
+        0.7.. => Some("Slow down, and let the pump work"),
+        ..0.2 if is_in_storm => Some("A storm! Cargo pays more for it"),
+        _ => None,
+    }
+}
+
+fn on_deck(view: &View, chart: &Chart, me: ActorId) -> Option<Activity> {
+    let (hand, boat) = (view.get::<Hand>(me)?, ship_of(view, me)?);
+    let is_unloading = freight_to_unload(view, view.seed(), vessel_of(view, me)).is_some();
+    let work = match (hand.station(), hand.carries) {
+        (Station::Bow, true) => Ok(("Heave", "Heave it ashore")),
+        (_, true) => Err(Some("Carry it to the bow")),
+        (Station::Hold, _) if is_unloading => Ok(("Lift", "Lift a crate")),
+        _ if is_unloading => Err(Some("Fetch a crate from the stern")),
+        (Station::Bilge, _) if boat.water > 0.02 => Ok(("Bail", "Bail")),
+        _ if boat.water > 0.3 => Err(Some("Bail, amidships")),
+        (Station::Bow, _) => Ok(("Fire", "Fire the gun")),
+        _ => Err(None),
+    };
+    let place = ["Aft, by the cargo", "Amidships, with the bucket", "In the bow, at the gun"];
+    let deed = work.ok().map(|(word, words)| (Action::USE, word, words));
+    Some(Activity {
+        status: format!("{}, {}", place[hand.station() as usize], speed(boat.velocity.length())),
+        movement: "Walk",
+        actions: vec![(Action::HOME, "Leave the crew"), (Action::CREW, "Crew")],
+        context_actions: deed.into_iter().chain(ashore(chart, boat)).collect(),
+        warning: work.err().flatten(),
+    })
 }
 
 fn speed(metres_a_second: f32) -> String {

@@ -13,7 +13,7 @@ const REFRESH_SECONDS: f64 = 2.0;
 
 #[derive(Default)]
 pub struct Leaderboard {
-    standings: Standings,
+    pub standings: Standings,
     next_request: f64,
 }
 

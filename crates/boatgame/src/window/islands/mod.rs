@@ -14,7 +14,9 @@ use super::{
 };
 
 /// Islands show from this far. The haze hides their coming.
-const SIGHT_DISTANCE: f32 = 900.0;
+const SIGHT_DISTANCE: f32 = 800.0;
+/// How far out from a coast its shallows are taken to begin.
+const SHALLOWS: f32 = 45.0;
 /// The size of a voxel, for an island whose shallows are nearer than a distance.
 const DETAIL: [(f32, u8); 3] = [(20.0, 1), (140.0, 2), (400.0, 4)];
 const COARSEST: u8 = 6;
@@ -51,13 +53,14 @@ impl Islands {
     ) -> impl Iterator<Item = &Meshed> {
         self.take_results();
         // An island that is being meshed stays, because the job may be for only a part of it.
-        self.meshed.retain(|centre, _| {
-            centre.distance(focus) < 1.1 * SIGHT_DISTANCE || self.in_progress.contains(centre)
+        self.meshed.retain(|centre, meshed| {
+            centre.distance(focus) - meshed.island.reach() < 1.1 * SIGHT_DISTANCE
+                || self.in_progress.contains(centre)
         });
-        let terrain = Terrain::new(view.seed());
+        let terrain = Terrain::of(view, view.seed());
         let mut near: Vec<_> = terrain
-            .islands_near(focus, SIGHT_DISTANCE)
-            .map(|island| (island.centre().distance(focus) - island.reach(), island))
+            .islands_reaching(focus, SIGHT_DISTANCE)
+            .map(|island| (island.offshore(island.local(focus)) - SHALLOWS, island))
             .collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let ground = view.ground::<Land>();

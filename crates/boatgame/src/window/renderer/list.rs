@@ -29,6 +29,7 @@ pub struct Frame {
     light: [f32; 4],
     haze: [f32; 4],
     zenith: [f32; 4],
+    storms: [[f32; 4]; 2],
 }
 
 impl Frame {
@@ -45,6 +46,7 @@ impl Frame {
             light: daylight.light.extend(0.0).into(),
             haze: daylight.haze.extend(0.0).into(),
             zenith: daylight.zenith.extend(0.0).into(),
+            storms: swell.storms.for_shader(),
         }
     }
 }

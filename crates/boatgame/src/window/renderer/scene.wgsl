@@ -11,6 +11,8 @@ struct Frame {
     light: vec3<f32>,
     haze: vec3<f32>,
     zenith: vec3<f32>,
+    // The middle and the strength of the two nearest.
+    storms: array<vec4<f32>, 2>,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -25,8 +27,41 @@ const SHALLOW: vec3<f32> = vec3(0.20, 0.78, 0.78);
 // One turn over the 256 m after which the waves repeat.
 const TURN_PER_TILE: f32 = 0.024543693;
 
-fn hazed(colour: vec3<f32>, distance: f32) -> vec3<f32> {
-    return mix(colour, frame.haze, 0.45 * smoothstep(20.0, 620.0, distance) + 0.55 * smoothstep(560.0, 880.0, distance));
+// As `Storm::RADIUS`, and `STORM_HEIGHT` in swell.rs.
+const STORM_RADIUS: f32 = 260.0;
+const STORM_HEIGHT: f32 = 2.4;
+const SLATE: vec3<f32> = vec3(0.33, 0.38, 0.46);
+const CLOUD_BASE: f32 = 110.0;
+
+fn force_of(storm: vec4<f32>, at: vec2<f32>) -> f32 {
+    return storm.z * (1.0 - smoothstep(0.65, 1.0, distance(storm.xy, at) / STORM_RADIUS));
+}
+
+fn force_at(at: vec2<f32>) -> f32 {
+    if frame.storms[0].z <= 0.0 {
+        return 0.0;
+    }
+    return force_of(frame.storms[0], at) + force_of(frame.storms[1], at);
+}
+
+// How many metres of a storm's rain a ray from the eye goes through, within a distance.
+fn rain_in(storm: vec4<f32>, ray: vec3<f32>, distance: f32) -> f32 {
+    let middle = storm.xy - frame.eye.xy;
+    let along = dot(middle, normalize(ray.xy));
+    let half = sqrt(max(STORM_RADIUS * STORM_RADIUS - dot(middle, middle) + along * along, 0.0));
+    return storm.z * max(min(along + half, distance) - max(along - half, 0.0), 0.0) * half / STORM_RADIUS;
+}
+
+fn rained(colour: vec3<f32>, ray: vec3<f32>, distance: f32) -> vec3<f32> {
+    if frame.storms[0].z <= 0.0 {
+        return colour;
+    }
+    let metres = rain_in(frame.storms[0], ray, distance) + rain_in(frame.storms[1], ray, distance);
+    return mix(colour, SLATE * frame.light, metres / (metres + 170.0));
+}
+
+fn hazed(colour: vec3<f32>, ray: vec3<f32>, distance: f32) -> vec3<f32> {
+    return rained(mix(colour, frame.haze, 0.45 * smoothstep(20.0, 620.0, distance) + 0.55 * smoothstep(560.0, 880.0, distance)), ray, distance);
 }
 
 fn sky(ray: vec3<f32>) -> vec3<f32> {
@@ -60,18 +95,19 @@ fn waves(at: vec2<f32>, distance: f32) -> vec3<f32> {
 // The surface where a ray from the eye meets it, over water of the colour `beneath`.
 fn sea(ray: vec3<f32>, beneath: vec3<f32>) -> vec3<f32> {
     let distance = frame.eye.z / max(-ray.z, 0.0001);
+    let force = force_at(frame.eye.xy + ray.xy * distance);
     let surface = waves(frame.eye.xy + ray.xy * min(distance, 600.0), distance);
-    let normal = normalize(vec3(-0.2 * surface.xy, 1.0));
+    let normal = normalize(vec3(-(0.2 + 0.3 * force) * surface.xy, 1.0));
     let mirrored = reflect(ray, normal);
     let glancing = clamp(1.0 + dot(ray, normal), 0.0, 1.0);
-    let body = mix(beneath, SHALLOW, 0.16 * max(surface.z + 0.2, 0.0)) * (1.0 + 0.25 * dot(normal.xy, SUN.xy) + 0.1 * surface.z) * frame.light;
+    let body = mix(beneath, SHALLOW, 0.16 * max(surface.z + 0.2, 0.0)) * (1.0 - 0.25 * force + 0.25 * dot(normal.xy, SUN.xy) + (0.1 + 0.25 * force) * surface.z) * frame.light;
     let water = mix(body, mix(frame.zenith, frame.haze, 0.5), 0.5 * pow(glancing, 5.0));
     // Both are broken up by a fine grain, or they would be blots.
     let at = frame.eye.xy + ray.xy * min(distance, 600.0) + frame.wave_offset;
     let grain = 2.0 * noise(3.0 * at + 5.0 * surface.xy) - 1.0;
-    let glitter = smoothstep(0.985, 0.998, dot(mirrored, SUN)) * smoothstep(0.5, 0.7, grain);
-    let crest = smoothstep(0.74, 0.8, surface.z + 0.12 * grain) * smoothstep(-0.1, 0.3, grain);
-    return hazed(mix(mix(water, frame.light, 0.5 * crest), vec3(1.0, 0.99, 0.94), 0.75 * glitter), distance);
+    let glitter = smoothstep(0.985, 0.998, dot(mirrored, SUN)) * smoothstep(0.5, 0.7, grain) * (1.0 - force);
+    let crest = smoothstep(0.74, 0.8, surface.z + 0.12 * grain + 0.3 * force) * smoothstep(-0.1, 0.3, grain);
+    return hazed(mix(mix(water, frame.light, 0.5 * crest), vec3(1.0, 0.99, 0.94), 0.75 * glitter), ray, distance);
 }
 
 fn speckle(at: vec2<f32>) -> f32 {
@@ -99,6 +135,22 @@ fn clouded(ray: vec3<f32>) -> vec3<f32> {
     return mix(clear, cloud, 0.92 * smoothstep(0.59, 0.64, thickness) * smoothstep(0.015, 0.12, ray.z));
 }
 
+// A storm's cloud is a flattened ball with a ragged edge.
+fn under_cloud(colour: vec3<f32>, storm: vec4<f32>, ray: vec3<f32>) -> vec3<f32> {
+    let radii = vec3(430.0, 430.0, 125.0);
+    let middle = (vec3(storm.xy, CLOUD_BASE + 85.0) - frame.eye) / radii;
+    let way = normalize(ray / radii);
+    let off_middle = way * max(dot(middle, way), 0.0) - middle;
+    if storm.z <= 0.0 || dot(off_middle, off_middle) > 1.5 {
+        return colour;
+    }
+    let at = vec2(dot(off_middle.xy, normalize(vec2(-middle.y, middle.x + 0.001))), off_middle.z) * vec2(5.0, 2.4) + 20.0;
+    let billows = 0.65 * noise(at) + 0.35 * noise(2.6 * at);
+    let cover = 1.0 - smoothstep(0.82, 0.95, length(off_middle) + 0.5 * (billows - 0.5));
+    let shade = mix(0.72 * SLATE, vec3(0.74, 0.77, 0.83), smoothstep(-0.5, 1.1, off_middle.z + 0.9 * (billows - 0.5)));
+    return mix(colour, shade * frame.light, cover * storm.z);
+}
+
 struct Backdrop {
     @builtin(position) clip: vec4<f32>,
     @location(0) ray: vec3<f32>,
@@ -117,7 +169,8 @@ fn backdrop(in: Backdrop) -> @location(0) vec4<f32> {
     if ray.z < 0.0 {
         return vec4(sea(ray, DEEP), 1.0);
     }
-    return vec4(clouded(ray), 1.0);
+    let wet = rained(clouded(ray), ray, (CLOUD_BASE + 30.0) / max(ray.z, 0.0001));
+    return vec4(under_cloud(under_cloud(wet, frame.storms[1], ray), frame.storms[0], ray), 1.0);
 }
 
 struct Surface {
@@ -142,7 +195,7 @@ fn mesh_vertex(
     let placed = mat3x3(x, y, z) * position + origin;
     var level = 0.0;
     if nature.x > 0.0 {
-        level = swell_at(placed.xy).z;
+        level = swell_at(placed.xy).z * (1.0 + (STORM_HEIGHT - 1.0) * force_at(placed.xy));
     }
     return Surface(frame.clip_from_world * vec4(placed, 1.0), placed, colour * tint, vec2(level, nature.y));
 }
@@ -156,7 +209,7 @@ fn solid(in: Surface) -> @location(0) vec4<f32> {
     let lit = in.colour.rgb * (sunlight + vec3(0.65, 0.67, 0.75) + dot(normal, FILL));
     let depth = in.nature.x - in.position.z;
     if depth < 0.0 {
-        return vec4(hazed(lit * frame.light, length(sight)), 1.0);
+        return vec4(hazed(lit * frame.light, normalize(sight), length(sight)), 1.0);
     }
     let shallows = mix(lit, SHALLOW, 0.35 + 0.65 * smoothstep(0.0, 2.0, depth));
     let lap = frame.time * 1.2 + 2.5 * wave(in.position.xy + frame.wave_offset, vec2(13.0, -11.0), 0.3, 0.0).z;

@@ -1,67 +1,19 @@
 //! Builds the models in code, so that the game needs no asset files. Each faces along x, with z up from the waterline.
 
+mod boats;
+
 use std::f32::consts::TAU;
 
 use boatgame_rules::{Dock, PropKind, Tool};
+pub use boats::*;
 use glam::{Affine3A, Vec2, Vec3, vec3};
 
 use super::{
     mesh::Mesh,
-    palette::{CORAL, CREAM, DECK, GLASS, GOLD, IRON, PLANK, SKIN, STEEL, TIMBER, WHITE, faded},
+    palette::{
+        CORAL, CREAM, DECK, GLASS, GOLD, GRASS, IRON, PLANK, SKIN, STEEL, TIMBER, WHITE, faded,
+    },
 };
-
-/// The hull's outline at one height, scaled about its middle.
-fn outline(length: f32, width: f32, z: f32) -> [Vec3; 7] {
-    let corners = [
-        (2.5, 0.0),
-        (1.3, 0.9),
-        (-0.6, 1.08),
-        (-2.0, 0.9),
-        (-2.0, -0.9),
-        (-0.6, -1.08),
-        (1.3, -0.9),
-    ];
-    // The bow stands higher than the stern.
-    corners
-        .map(|(x, y): (f32, f32)| vec3(x * length, y * width, z + x.max(0.0) * z.max(0.0) * 0.16))
-}
-
-/// The parts of a boat that take its captain's colour.
-pub fn boat_paint() -> Mesh {
-    let mut mesh = Mesh::default();
-    mesh.band(&outline(0.8, 0.7, -0.4), &outline(0.98, 0.98, 0.62), WHITE);
-    mesh.block([-0.55, -0.68, 1.75], [0.95, 0.68, 1.87], WHITE);
-    mesh.face(&[vec3(-0.3, 0.0, 3.0), vec3(-1.2, 0.25, 2.75), vec3(-0.3, 0.0, 2.5)], WHITE);
-    mesh
-}
-
-pub fn boat_trim() -> Mesh {
-    let mut mesh = Mesh::default();
-    let rail = outline(1.02, 1.04, 0.8);
-    let inner_rail = outline(0.93, 0.88, 0.8);
-    let deck = outline(0.92, 0.86, 0.58);
-    mesh.band(&outline(0.98, 0.98, 0.62), &rail, CREAM);
-    mesh.band(&rail, &inner_rail, CREAM);
-    mesh.band(&deck, &inner_rail, PLANK);
-    mesh.face(&deck, DECK);
-    mesh.block([-0.4, -0.56, 0.55], [0.8, 0.56, 1.75], CREAM);
-    mesh.block([-0.42, -0.42, 1.25], [0.82, 0.42, 1.62], GLASS);
-    mesh.block([-0.25, -0.58, 1.25], [0.65, 0.58, 1.62], GLASS);
-    mesh.block([1.1, -0.14, 0.85], [2.2, 0.14, 1.13], IRON);
-    mesh.block([-0.34, -0.04, 1.87], [-0.26, 0.04, 3.05], TIMBER);
-    mesh.placed(Affine3A::from_translation(vec3(0.4, 0.0, 1.87)), |mesh| {
-        mesh.lathe(6, &[(0.0, 0.2, CREAM), (0.3, 0.19, CREAM), (0.5, 0.18, IRON)]);
-    });
-    mesh
-}
-
-/// What is left of the trim in the distance.
-pub fn far_boat_trim() -> Mesh {
-    let mut mesh = Mesh::default();
-    mesh.face(&outline(1.0, 1.0, 0.66), DECK);
-    mesh.block([-0.4, -0.56, 0.55], [0.8, 0.56, 1.75], CREAM);
-    mesh
-}
 
 /// A flat ring whose opacity goes from one value to another, outward.
 pub fn halo(corners: u8, rings: &[(f32, u8)]) -> Mesh {
@@ -92,27 +44,6 @@ pub fn beacon() -> Mesh {
     mesh.lathe(8, &[(0.0, 1.0, WHITE), (1.0, 1.0, WHITE)]);
     for vertex in mesh.vertices.iter_mut() {
         vertex.colour[3] = if vertex.position[2] > 0.5 { 0 } else { 255 }
-    }
-    mesh
-}
-
-/// Foam behind a boat at top speed.
-pub fn wake() -> Mesh {
-    let mut mesh = Mesh::default();
-    let foam = |x, y, opacity| (vec3(x, y, 0.03), [255, 255, 255, opacity]);
-    for side in [1.0, -1.0] {
-        mesh.polygon([
-            foam(0.0, 0.1 * side, 230),
-            foam(-3.0, 1.7 * side, 150),
-            foam(-13.0, 4.0 * side, 0),
-            foam(-4.0, 1.0 * side, 0),
-        ]);
-        mesh.polygon([
-            foam(-2.0, 0.0, 220),
-            foam(-3.0, 0.9 * side, 120),
-            foam(-10.0, 1.3 * side, 0),
-            foam(-15.0, 0.0, 0),
-        ]);
     }
     mesh
 }
@@ -244,6 +175,24 @@ pub fn prop(kind: PropKind) -> Mesh {
             mesh.block([-0.46, -0.08, -0.4], [0.46, 0.08, 0.47], CORAL);
             mesh.block([-0.08, -0.46, -0.4], [0.08, 0.46, 0.475], CORAL);
         }
+        PropKind::Chest => {
+            mesh.block([-0.32, -0.5, -0.4], [0.32, 0.5, 0.12], TIMBER);
+            mesh.block([-0.26, -0.5, 0.12], [0.26, 0.5, 0.3], PLANK);
+            for y in [-0.36, 0.0, 0.36] {
+                mesh.block([-0.34, y - 0.05, -0.4], [0.34, y + 0.05, 0.14], GOLD);
+                mesh.block([-0.28, y - 0.05, 0.14], [0.28, y + 0.05, 0.32], GOLD);
+            }
+        }
+        PropKind::Bottle => mesh.lathe(
+            6,
+            &[
+                (-0.3, 0.3, GRASS),
+                (0.5, 0.3, GRASS),
+                (0.75, 0.11, GRASS),
+                (1.0, 0.11, GRASS),
+                (1.15, 0.09, DECK),
+            ],
+        ),
         PropKind::Barrel => mesh.lathe(
             8,
             &[
@@ -265,6 +214,25 @@ pub fn prop(kind: PropKind) -> Mesh {
                 (1.5, 0.06, CORAL),
             ],
         ),
+    }
+    mesh
+}
+
+/// It is tall, with a flag, so that it can be seen from the last one.
+pub fn race_buoy() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.lathe(
+        8,
+        &[
+            (-0.8, 0.7, GOLD),
+            (0.4, 1.2, GOLD),
+            (1.3, 0.7, IRON),
+            (2.4, 0.3, GOLD),
+            (6.0, 0.06, CREAM),
+        ],
+    );
+    for way in [Vec3::X, Vec3::Y] {
+        mesh.face(&[Vec3::Z * 6.0, way * 2.2 + Vec3::Z * 5.2, Vec3::Z * 4.4], CORAL);
     }
     mesh
 }

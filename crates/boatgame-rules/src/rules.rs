@@ -18,7 +18,7 @@ use crate::{
         logbook::Logbook,
         prop,
         puff::Puff,
-        racer,
+        racing,
         rig::Rig,
         shot,
         tag::Tag,
@@ -79,7 +79,7 @@ pub fn rules(setup: Setup) -> Rules<Controls> {
             |boat: &Boat| Rotation::from_heading(boat.heading),
             |boat, to| boat.heading = to.heading(),
         )
-        .component(racer::round_marks)
+        .component(racing::round_marks)
         .component(walker::walk)
         .component(hand::walk_deck)
         .component(shot::fly)

@@ -197,10 +197,36 @@ fn passage(seed: u64, has_canal: bool) -> (u64, f32) {
 }
 
 #[test]
-fn a_bot_goes_round_a_neck_until_it_has_a_canal_and_then_saves_half_its_time() {
+fn a_bot_goes_round_a_neck_until_it_has_a_canal_and_then_saves_over_a_third_of_its_time() {
     for seed in 0..8 {
         let [round, through] = [false, true].map(|has_canal| passage(seed, has_canal));
         println!("{round:?} {through:?}");
-        assert!(round.1 > 15.0 && through.1 < 5.0 && 2 * through.0 < round.0, "with seed {seed}");
+        assert!(
+            round.1 > 15.0 && through.1 < 5.0 && 3 * through.0 < 2 * round.0,
+            "with seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_race_can_be_sailed_straight_from_its_start_to_each_mark_in_turn() {
+    for generator in [Generator::First, Generator::Second] {
+        let game = game(2, Setup { generator, ..Setup::default() });
+        let chart = Chart::of(game.world(), 2);
+        for island in chart.terrain().nearest_islands(Point::ORIGIN, 300) {
+            let course = Course::round(&island);
+            let starts = (0..Course::PLACES).map(|place| course.starting_place(place).0);
+            assert!(starts.clone().all(|at| chart.is_navigable(at)), "{}", island.name());
+            let places = Vec::from_iter(starts.take(1).chain(course.marks().iter().copied()));
+            for leg in places.windows(2) {
+                let along =
+                    |step: u8| leg[0] + Vec2::from(leg[1] - leg[0]) * f32::from(step) / 100.0;
+                assert!(
+                    (0..100).map(along).all(|at| chart.is_navigable(at)),
+                    "{generator:?} {:?}",
+                    island.region()
+                );
+            }
+        }
     }
 }

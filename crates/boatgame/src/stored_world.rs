@@ -280,7 +280,7 @@ mod tests {
 
     #[test]
     fn land_that_does_not_fit_is_reported_and_the_coins_are_still_kept() {
-        let browser = Browser(Rc::default(), 400);
+        let browser = Browser(Rc::default(), 600);
         let mut tab = Tab::open(&browser, 1);
         *tab.coins() = 70;
         tab.dig_and_save(15);
@@ -297,7 +297,23 @@ mod tests {
         let browser = |text: &str| {
             Browser(Rc::new(BTreeMap::from([("world".into(), text.into())]).into()), usize::MAX)
         };
-        assert_eq!(*Tab::open(&browser(first), 1).coins(), 24);
+        let second = r#"{"version":2,"terrain":2,"seed":7,"flotsam":[],"races":[[1,-2,{"name":"Ada","millis":61000}]],
+            "player":{"name":"Ada","colour":2,"boat":{"x":0,"y":0,"z":0,"facing":0},"hull":100,"ashore":null,
+            "health":100,"coins":24,"earned":24,"deliveries":1,"motor":0,"hold":0,"pump":1,"pennants":0,"carried":null,
+            "cargo":[{"to":[1,-2],"goods":0,"fee":90,"age_ticks":0,"load":"chest","storm_tenths":2}],"crew":null,
+            "log":{"map":null,"maps":1,"treasures":0,"races":1,"has_crewed":false,"best_times":[[[1,-2],61000]]}}}"#;
+        for (text, generator, races) in
+            [(first, Generator::First, 0), (second, Generator::Second, 1)]
+        {
+            let browser = browser(text);
+            Tab::open(&browser, 1).dig_and_save(0);
+            let mut tab = Tab::open(&browser, 1);
+            assert_eq!(
+                (*tab.coins(), tab.0.generator(), tab.0.main.races.len()),
+                (24, generator, races)
+            );
+            assert!(browser.get("world").unwrap().starts_with(r#"{"version":2,"#));
+        }
         for (from, to, problem) in [
             ("\"version\":1", "\"version\":3", "newer"),
             ("\"terrain\":1", "\"terrain\":0", "damaged"),

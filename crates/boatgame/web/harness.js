@@ -124,7 +124,8 @@ export async function facts(page) {
     const link = { roundTrip: Number(roundTrip), messageBits: Number(messageBits) };
     const [turn, distance] = (data.compass ?? "").split(" ").map(Number);
     const boat = { cargo: Number(data.cargo), coins: Number(data.coins), turn, distance };
-    return { ...boat, transport, player, failure, boats: Number(boats), isOnFoot: onFoot === "true", ...link, ...log };
+    const evening = { hands: Number(data.hands), hasMap: data.hasMap === "true", isRacing: data.racing === "true" };
+    return { ...boat, ...evening, transport, player, failure, boats: Number(boats), isOnFoot: onFoot === "true", ...link, ...log };
 }
 
 /**

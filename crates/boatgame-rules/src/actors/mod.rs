@@ -17,6 +17,7 @@ pub(crate) mod logbook;
 pub(crate) mod prop;
 pub(crate) mod puff;
 pub(crate) mod racer;
+pub(crate) mod racing;
 pub(crate) mod rig;
 pub(crate) mod shot;
 pub(crate) mod tag;

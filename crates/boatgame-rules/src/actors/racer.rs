@@ -1,19 +1,8 @@
-//! Times a boat round a course. The start and the finish are in Step, which a client runs at the same ticks as the
-//! server, so a long round trip costs a racer no time.
+//! A boat's place in a race: when it starts, and which mark is next.
 
-use glam::Vec2;
-use wakeline::{Point, Step, Wire, grid::Cell};
+use wakeline::{Point, Wire, grid::Cell};
 
-use crate::{
-    actors::{
-        TICK_RATE,
-        boat::Boat,
-        controls::Controls,
-        events::{self, Event},
-        terrain_of,
-    },
-    land::course::Course,
-};
+use crate::land::course::Course;
 
 /// On a boat that is in a race.
 #[derive(Wire, Clone, Debug, PartialEq)]
@@ -34,25 +23,5 @@ impl Racer {
     /// Whether it is waiting for the start.
     pub fn is_held(&self, tick: u64) -> bool {
         tick < self.starts_at
-    }
-}
-
-pub(crate) fn round_marks(racer: &mut Racer, step: &Step<Controls>) {
-    let Some(boat) = step.get::<Boat>() else { return };
-    let to_mark = Vec2::from(racer.mark - boat.at);
-    let within = Course::MARK_RADIUS - to_mark.length();
-    if within < 0.0 || racer.is_held(step.tick()) || racer.rounded >= Course::MARKS {
-        return;
-    }
-    racer.rounded += 1;
-    if racer.rounded == Course::MARKS {
-        // It crossed the line part of the way through this tick, which parts boats that finish in the same one.
-        let closing = boat.velocity.dot(to_mark.normalize_or_zero()) * step.dt();
-        let early = (within / closing.max(1e-3)).min(1.0);
-        let ticks = (step.tick() + 1 - racer.starts_at) as f32 - early;
-        let millis = (ticks * 1000.0 / TICK_RATE as f32) as u32;
-        events::from_step(step, Event::Finished { millis });
-    } else if let Some(island) = terrain_of(step).island_in(racer.course) {
-        racer.mark = Course(&island).mark(racer.rounded);
     }
 }

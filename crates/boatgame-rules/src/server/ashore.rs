@@ -148,8 +148,11 @@ fn hand_over(world: &mut Referee<Controls>, from: ActorId, to: ActorId) {
 /// Puts a boat off the nearest dock, as new. A walker comes back in their boat, or on their crew's deck.
 pub(crate) fn respawn(world: &mut Referee<Controls>, actor: ActorId) -> Option<()> {
     let boat = own_boat(world, actor);
-    if let Some(hand) = boat.filter(|&boat| boat != actor && world.has_any(boat, Tag::HAND)) {
-        board(world, actor, hand);
+    if let Some(hand) = boat.filter(|&boat| world.has_any(boat, Tag::HAND)) {
+        world.insert(hand, Health::FULL);
+        if hand != actor {
+            board(world, actor, hand);
+        }
         return Some(());
     }
     // Or going home would be a way to move cargo.

@@ -27,12 +27,16 @@ pub(crate) type Outcome = Result<(), &'static str>;
 
 pub(crate) fn invite(world: &mut Referee<Controls>, ship: ActorId, guest: ActorId) -> Outcome {
     const GONE: &str = "That captain has left.";
+    const BUSY: &str = "That captain is busy.";
     check_room(world, ship, guest)?;
     let boat = world.net_id(ship).ok_or(GONE)?;
     // A bot drops its errand for a person, who would not wait for it.
     if ashore::is_bot(world, guest) && !ashore::is_bot(world, ship) {
+        if world.parent(guest).is_some_and(|captain| !ashore::is_bot(world, captain)) {
+            return Err(BUSY);
+        }
         world.get_mut::<Cargo>(guest).ok_or(GONE)?.0.retain(|contract| contract.is_chest());
-        return join(world, guest, ship).or(Err("That captain is busy."));
+        return join(world, guest, ship).or(Err(BUSY));
     }
     let invitation =
         Invitation { boat, name: name_of(world, ship), ends_at: world.tick() + INVITATION_TICKS };
@@ -92,7 +96,7 @@ fn join(world: &mut Referee<Controls>, own: ActorId, ship: ActorId) -> Outcome {
     disband(world, own);
     leave(world, own);
     let mut crew = world.get::<Crew>(ship).cloned().unwrap_or_default();
-    let at = Point::ORIGIN + [0.7, [0.6, -0.6, 0.0][crew.0.len()]];
+    let at = Point::ORIGIN + [0.7, [0.6, -0.6, 0.0][crew.0.len() % Crew::MOST_HANDS]];
     crew.0.extend(world.net_id(own));
     world.insert(ship, crew);
     world.remove::<Boat>(own);
@@ -128,10 +132,10 @@ pub(crate) fn leave(world: &mut Referee<Controls>, own: ActorId) -> Option<()> {
     world.tag(own, Tag::BOAT);
     world.wake(own);
     let hand = world.net_id(own)?;
-    let Crew(hands) = world.get_mut(ship)?;
+    let Crew(mut hands) = world.remove(ship).unwrap_or_default();
     hands.retain(|&other| other != hand);
-    if hands.is_empty() {
-        world.remove::<Crew>(ship);
+    if !hands.is_empty() {
+        world.insert(ship, Crew(hands));
     }
     inform(world, own, "You have your own boat again.");
     inform(world, ship, &format!("{} has left the crew.", name_of(world, own)));
@@ -140,7 +144,8 @@ pub(crate) fn leave(world: &mut Referee<Controls>, own: ActorId) -> Option<()> {
 
 /// Has all of a boat's hands leave.
 pub(crate) fn disband(world: &mut Referee<Controls>, ship: ActorId) {
-    for hand in crew_of(world, ship).into_iter().skip(1) {
+    let hands = world.iter::<Hand>().map(|(hand, _)| hand);
+    for hand in Vec::from_iter(hands.filter(|&hand| world.parent(hand) == Some(ship))) {
         leave(world, hand);
     }
 }

@@ -97,6 +97,10 @@ pub(crate) fn leave(world: &mut Referee<Controls>, player: PlayerId) {
     if let Some(actor) = world.actor_of(player) {
         remove_actor(world, actor);
     }
+    // An admin can leave a boat behind. Wakeline would destroy it with them, and strand its hands.
+    for boat in world.owned_by(player) {
+        world.set_owner(boat, None);
+    }
 }
 
 /// Records a player's boat in the archive. Then it removes their actor, and the boat too if they are on foot.

@@ -41,7 +41,8 @@ pub(crate) struct Races(BTreeMap<(Cell, u64), Entries>);
 
 #[derive(Default)]
 struct Entries {
-    started: u8,
+    /// By their starting places.
+    boats: Vec<ActorId>,
     finished: u8,
 }
 
@@ -64,17 +65,20 @@ pub(crate) fn enter(world: &mut Referee<Controls>, boat: ActorId) -> Outcome {
         .or_else(|| Some((dock_of(world, seed, boat)?, tick + COUNTDOWN_TICKS)))
         .ok_or(ADRIFT)?;
     let entries = world.resource_mut::<Races>().0.entry((island.region(), starts_at)).or_default();
-    if entries.started == Course::PLACES {
+    // One that has retired and comes back counts once.
+    let place = entries.boats.iter().position(|&it| it == boat).unwrap_or(entries.boats.len());
+    if place == usize::from(Course::PLACES) {
         return Err("That race is full.");
+    } else if place == entries.boats.len() {
+        entries.boats.push(boat);
     }
-    let course = Course(&island);
-    let (mut at, way) = course.starting_place(entries.started);
-    entries.started += 1;
+    let course = Course::round(&island);
+    let (mut at, way) = course.starting_place(place as u8);
     if !floats_at(&Chart::of(world, seed), at) {
         at = spawn::free_water(world, at, f32::MIN);
     }
     world.insert(boat, Boat { at, heading: math::atan2(way.y, way.x), ..Boat::default() });
-    let racer = Racer { course: island.region(), starts_at, rounded: 0, mark: course.mark(0) };
+    let racer = Racer { course: island.region(), starts_at, rounded: 0, mark: course.marks()[0] };
     world.insert(boat, racer);
     world.tag(boat, Tag::RACING);
     world.wake(boat);
@@ -97,7 +101,7 @@ pub(crate) fn retire(world: &mut Referee<Controls>, boat: ActorId) -> Option<Rac
 
 pub(crate) fn end_old_races(world: &mut Referee<Controls>) {
     let tick = world.tick();
-    let is_old = |starts_at: u64| tick > starts_at + LONGEST_RACE_TICKS;
+    let is_old = |starts_at: u64| tick.saturating_sub(starts_at) > LONGEST_RACE_TICKS;
     let late = world.iter::<Racer>().filter(|(_, racer)| is_old(racer.starts_at));
     for boat in Vec::from_iter(late.map(|(boat, _)| boat)) {
         retire(world, boat);
@@ -111,7 +115,7 @@ pub(crate) fn finish(world: &mut Referee<Controls>, boat: ActorId, millis: u32) 
     let Racer { course, starts_at, .. } = retire(world, boat)?;
     let entries = world.resource_mut::<Races>().0.get_mut(&(course, starts_at))?;
     entries.finished += 1;
-    let (place, started) = (entries.finished, entries.started);
+    let (place, started) = (entries.finished, entries.boats.len() as u8);
     world.resource_mut::<Tally>().races_finished += 1;
 
     let logbook = world.get_mut::<Logbook>(boat)?;

@@ -138,3 +138,15 @@ fn only_its_crew_hears_a_crews_chat_and_a_flood_of_orders_is_refused() {
         ([1, 1, 0], 4)
     );
 }
+
+#[test]
+fn a_boat_that_an_admin_leaves_behind_keeps_its_hands() {
+    let mut harbour = Harbour::new(2);
+    harbour.enlist(0, 1);
+    let (ship, admin) = (harbour.own(0), harbour.world().players().next().unwrap());
+    harbour.world().control(admin, None);
+    harbour.session.leave(0);
+    harbour.wait(2.0);
+    let hand = harbour.own(1);
+    assert_eq!(harbour.world().parent(hand), Some(ship));
+}

@@ -50,9 +50,11 @@ fn boats_are_held_abreast_until_the_start_and_the_faster_wins_more_and_sets_the_
     assert_eq!(harbour.order(1, Order::Race).unwrap(), "Your boat must be at a dock for that.");
     harbour.edit(1, |rig: &mut Rig| rig.motor = 2);
     start(&mut harbour);
-    assert_eq!(harbour.order(1, Order::Race), None);
-    harbour.play(0, holding(1.0, Button::empty()), 3.0);
-    let mark = Course(&harbour.dock).mark(0);
+    for order in [Order::Race, Order::Retire, Order::Race] {
+        assert_eq!(harbour.order(1, order), None);
+    }
+    harbour.play(0, holding(1.0, Button::empty()), 2.0);
+    let mark = Course::round(&harbour.dock).marks()[0];
     let [first, second] = [0, 1].map(|it| harbour.seen::<Boat>(it).unwrap().at.distance(mark));
     assert!((first - second).abs() < 0.01, "{first} {second}");
     harbour.go(2, harbour.dock.mooring() + harbour.dock.dock().outward * 400.0);
@@ -69,8 +71,8 @@ fn a_boat_that_skips_a_buoy_does_not_finish_and_can_retire() {
     let mut harbour = Harbour::new(1);
     start(&mut harbour);
     harbour.wait(10.0);
-    for mark in [0, 2, 3, 4, 5, 6, 7] {
-        harbour.go(0, Course(&harbour.dock).mark(mark));
+    for mark in [0, 2, 3, 4, 5, 6, 7, 8, 9] {
+        harbour.go(0, Course::round(&harbour.dock).marks()[mark]);
     }
     assert_eq!(harbour.seen::<Racer>(0).unwrap().rounded, 1);
     assert!(harbour.order(0, Order::Retire).is_none() && harbour.seen::<Racer>(0).is_none());

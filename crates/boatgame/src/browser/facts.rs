@@ -53,12 +53,12 @@ pub fn write(
     }
 }
 
-/// Where the next dock is from the boat's bow: radians to the left, and metres.
+/// Where the next dock or mark of a race is from the boat's bow: radians to the left, and metres.
 fn compass(view: &View) -> Option<String> {
     let me = view.me()?;
     let boat = view.get::<Boat>(me)?;
-    let [x, y] = next_stop(&Terrain::of(view, view.seed()), boat.at, view.get::<Cargo>(me)?)
-        .mooring()
-        - boat.at;
+    let dock =
+        next_stop(&Terrain::of(view, view.seed()), boat.at, view.get::<Cargo>(me)?).mooring();
+    let [x, y] = view.get::<Racer>(me).map_or(dock, |racer| racer.mark) - boat.at;
     Some(format!("{:.2} {:.0}", math::wrap_angle(math::atan2(y, x) - boat.heading), x.hypot(y)))
 }

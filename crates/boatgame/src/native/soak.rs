@@ -152,7 +152,7 @@ fn print(report: &Report, json: bool) -> Result<()> {
         actions: ActionCounts { shots, landings, reboardings, .. },
         ground_edits,
         deliveries,
-        tally: Tally { crewed_deliveries, treasures, races_finished },
+        tally: _,
         mismatches,
         desyncs,
         checksums_verified,
@@ -167,7 +167,6 @@ fn print(report: &Report, json: bool) -> Result<()> {
         format!(
             "{connected} players, through {corrections} corrections and {cell_crossings} cell crossings\n\
              {deliveries} deliveries, {landings} landings, {reboardings} reboardings, {shots} shots and {ground_edits} edits of the ground\n\
-             {crewed_deliveries} deliveries by crews, {treasures} treasures and {races_finished} races finished\n\
              {states_compared} states and {chunks_compared} chunks compared, {mismatches} mismatches\n\
              {checksums_verified} checksums verified, {desyncs} desyncs\n\
              world hash {world_hash}"

@@ -102,8 +102,12 @@ impl Boats {
                 [models::ship_paint().into(), models::ship_trim().into()],
             ],
             far_trim: models::far_boat_trim().into(),
-            loads: [PropKind::Cargo, PropKind::Crate, PropKind::Chest]
-                .map(|it| models::prop(it).into()),
+            loads: [
+                models::prop(PropKind::Cargo),
+                models::freight(),
+                models::prop(PropKind::Chest),
+            ]
+            .map(Arc::new),
             gun: models::gun().into(),
             bucket: models::bucket().into(),
             pennant: models::pennant().into(),
@@ -149,8 +153,10 @@ impl Boats {
         let pennants = boats.iter().flat_map(|boat| {
             let count = view.get::<Rig>(boat.actor).map_or(0, |rig| rig.pennants);
             (0..count.min(MOST_PENNANTS_DRAWN)).map(|index| {
-                let along = vec3(0.3, 0.0, -0.17) * (index + 1) as f32;
-                let colour = if index % 2 == 0 { GOLD } else { PAINTS[index as usize / 2].1 };
+                // They hang on two stays, and so show from astern.
+                let side = if index % 2 == 0 { 1.0 } else { -1.0 };
+                let along = vec3(0.0, 0.3 * side, -0.36) * (index / 2 + 1) as f32;
+                let colour = if index < 2 { GOLD } else { PAINTS[index as usize - 2].1 };
                 (boat.hull.masthead() * Affine3A::from_translation(along), colour)
             })
         });
@@ -188,10 +194,10 @@ impl Boats {
                 match hand.station() {
                     _ if hand.carries => scene.draw_afloat(
                         &self.loads[1],
-                        [(footing * sized(vec3(0.75, 0.0, 0.85), 0.6), WHITE)],
+                        [(footing * sized(vec3(0.8, 0.0, 1.02), 0.55), WHITE)],
                     ),
                     Station::Bilge => {
-                        let at = vec3(0.7, -0.3 - 0.3 * swing, 0.85 + 0.3 * swing);
+                        let at = vec3(0.85, -0.42 - 0.3 * swing, 1.08 + 0.25 * swing);
                         let held = Affine3A::from_rotation_translation(
                             Quat::from_rotation_x(1.6 * swing),
                             at,

@@ -51,13 +51,13 @@ impl Figures {
         let bodies =
             others().map(|(actor, it)| (body(camera, it) * fallen(actor), colour(view, actor)));
         self.draw_people(scene, &Vec::from_iter(bodies));
-        let carriers = others()
-            .chain(view.me().zip(own))
-            .filter(|(actor, _)| view.get::<Cargo>(*actor).is_some());
-        scene.draw(
-            &self.chest,
-            carriers.map(|(_, it)| (body(camera, it) * sized(vec3(0.7, 0.1, 0.92), 0.5), WHITE)),
-        );
+        let carries = |actor| view.get::<Cargo>(actor).is_some();
+        let theirs = others().filter(|(actor, _)| carries(*actor));
+        let theirs = theirs.map(|(_, it)| body(camera, it) * sized(vec3(0.5, 0.0, 0.95), 0.7));
+        // The player's own keeps out of the way of their aim.
+        let own_chest = own.filter(|_| view.me().is_some_and(carries));
+        let own_chest = own_chest.map(|it| head(camera, it) * sized(vec3(0.75, 0.35, -0.36), 0.4));
+        scene.draw(&self.chest, theirs.chain(own_chest).map(|place| (place, WHITE)));
         for (tool, mesh) in TOOLS.into_iter().zip(&self.tools) {
             let theirs = others()
                 .filter(|(actor, _)| sunk(view, *actor) == 0.0)
@@ -66,20 +66,23 @@ impl Figures {
             scene.draw(
                 mesh,
                 holders.filter(|(walker, _)| walker.tool == tool).map(|(walker, hand)| {
-                    let forward = walker.look();
-                    let left = walker.facing()[1];
-                    let eye = Affine3A::from_cols(
-                        forward.into(),
-                        left.into(),
-                        forward.cross(left).into(),
-                        camera.place(walker.eye()).into(),
-                    );
                     let thrust = Vec3::X * 0.012 * f32::from(walker.rest_ticks.min(6));
-                    (eye * Affine3A::from_translation(hand + thrust), WHITE)
+                    (head(camera, walker) * Affine3A::from_translation(hand + thrust), WHITE)
                 }),
             );
         }
     }
+}
+
+/// Its x is along the walker's gaze.
+fn head(camera: &Camera, walker: &Walker) -> Affine3A {
+    let (forward, left) = (walker.look(), walker.facing()[1]);
+    Affine3A::from_cols(
+        forward.into(),
+        left.into(),
+        forward.cross(left).into(),
+        camera.place(walker.eye()).into(),
+    )
 }
 
 pub fn body(camera: &Camera, walker: &Walker) -> Affine3A {

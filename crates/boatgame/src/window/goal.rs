@@ -1,10 +1,13 @@
 //! Works out where the player should go next, for the compass, the chart and the marks in the scene.
 
 use boatgame_rules::{
-    Cargo, Course, Logbook, MOORING_RADIUS, Racer, Terrain, TreasureMap, Walker, freight_to_unload,
-    next_stop, own_boat, ship_of, vessel_of,
+    Cargo, Course, Logbook, MOORING_RADIUS, Racer, TICK_RATE, Terrain, TreasureMap, Walker,
+    freight_to_unload, next_stop, own_boat, race_time, ship_of, vessel_of,
 };
 use wakeline::{Point, View};
+
+/// The compass heeds a treasure within this many metres.
+const TREASURE_CALL: f32 = 700.0;
 
 pub struct Goal {
     pub at: Point,
@@ -36,11 +39,19 @@ pub fn goal(view: &View) -> Option<Goal> {
             Course::MARKS.. => "To the finish".into(),
             next => format!("Buoy {next} of {}", Course::MARKS - 1),
         };
+        let clock =
+            race_time((view.tick().saturating_sub(racer.starts_at) * 1000 / TICK_RATE) as u32);
+        // Thousandths would only flicker.
+        let what = format!("{}   {what}", &clock[..clock.len() - 2]);
         return toward(racer.mark, &what, Some(Course::MARK_RADIUS), true);
     } else if walker.is_some() && view.get::<Cargo>(me).is_some() {
         return toward(ship.at, "Carry the chest to your boat", None, true);
     }
-    if let Some(map) = logbook.map.filter(|_| cargo.0.is_empty() || walker.is_some()) {
+    // One who sails away from a treasure has chosen something else.
+    let is_near = |map: &TreasureMap| map.area.distance(here) < TREASURE_CALL;
+    if let Some(map) =
+        logbook.map.filter(is_near).filter(|_| cargo.0.is_empty() || walker.is_some())
+    {
         // Only a player's first treasure is pointed out.
         return if logbook.maps == 1 {
             let what =

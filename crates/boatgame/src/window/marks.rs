@@ -50,8 +50,9 @@ impl Marks {
         courses.dedup();
         let terrain = Terrain::of(view, view.seed());
         for island in courses.into_iter().filter_map(|course| terrain.island_in(course)) {
-            let buoys = (0..Course::MARKS - 1).map(|mark| {
-                let at = camera.place(Spot::new(Course(&island).mark(mark), 0.0));
+            let course = Course::round(&island);
+            let buoys = course.marks().iter().take(usize::from(Course::MARKS) - 1).map(|&mark| {
+                let at = camera.place(Spot::new(mark, 0.0));
                 let (lift, tilt) = swell.bear(at);
                 (Affine3A::from_rotation_translation(tilt, at + Vec3::Z * lift), WHITE)
             });

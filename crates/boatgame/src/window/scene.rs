@@ -248,7 +248,9 @@ impl SceneBuilder {
                 SHADOW,
             )
         });
-        scene.draw_translucent(&self.shadow, shadows);
+        // The swell can lift one over a swimmer's eyes.
+        let is_below = |(shadow, _): &(Affine3A, _)| shadow.translation.z < self.camera.eye.z - 0.3;
+        scene.draw_translucent(&self.shadow, shadows.filter(is_below));
     }
 
     fn draw_things(&self, scene: &mut Scene, view: &View, swell: Swell) {

@@ -43,7 +43,7 @@ fn after_each_kill_the_world_opens_recent_and_with_every_payment_that_was_shown(
     let mut random = Random::new(1);
     let secrets = [(); 8].map(|()| PlayerSecret::generate().unwrap());
     let greeting = Greeting { admin_key: Some("correct-horse".into()), ..Greeting::default() };
-    // The first player's boat is a clock: it goes along the x axis, which islands keep clear of, a metre at a time.
+    // The first player's boat is a clock: it goes along the x axis, which this seed leaves open for a long way, a metre at a time.
     let mut shown = [Purse::default(); 8];
     let mut clock = VecDeque::<(Instant, f64)>::new();
     let mut metres = 0.0;

@@ -140,6 +140,7 @@ fn soak_keeps_its_json_fields_and_its_summary() {
     let counts = "states_compared chunks_compared mismatches desyncs checksums_verified corrections \
         cell_crossings shots landings reboardings ground_edits deliveries connected";
     assert_fields(&report, counts, Value::is_u64);
+    assert_fields(&report, "crewed_deliveries treasures races_finished", Value::is_u64);
     assert_fields(&report, "world_hash", Value::is_string);
 
     let summary = "N players, through N corrections and N cell crossings\n\

@@ -154,10 +154,11 @@ fn assert_has_that_play(table: &mut Table) {
     assert_eq!(table.session.server().world().iter::<Flotsam>().count(), 1);
     let [rich, ashore, banned, stranger] = [1, 2, 4, 5].map(|key| table.join(key, NAME));
     let purse = table.seen::<Purse>(rich);
+    let pay = if table.terrain().generator() == Generator::First { 24 } else { 102 };
     let rig = table.seen::<Rig>(rich);
     assert!(
         purse.deliveries == 1
-            && purse.coins == if table.terrain().generator() == Generator::First { 24 } else { 0 }
+            && purse.coins == pay
             && rig.motor == 2
             && table.seen::<Cargo>(rich).0.is_empty()
     );
@@ -219,6 +220,106 @@ fn a_world_of_each_format_opens_on_the_same_islands() {
     let touched = table.land().iter().flat_map(Land::to_bytes).map(u32::from).sum::<u32>();
     assert_eq!(touched, 8843);
     assert_has_that_play(&mut table);
+}
+
+/// A captain has freight, a record and a hand, who has a map and is ashore with a chest.
+fn play_an_evening(table: &mut Table) {
+    let [ada, bo] = [(11, "Ada"), (12, "Bo")].map(|(key, name)| table.join(key, name));
+    let dock = table.terrain().nearest_island(wakeline::Point::ORIGIN);
+    let world = table.session.server().world();
+    let players = Vec::from_iter(world.players().map(|player| world.actor_of(player).unwrap()));
+    let [.., ship, hand] = players[..] else { panic!() };
+    let invite = Order::Invite(world.net_id(hand).unwrap());
+    let go = |table: &mut Table, at| {
+        table.session.server_mut().world_mut().insert(ship, Boat { at, ..Boat::default() });
+        table.wait();
+    };
+    let order = |table: &mut Table, client, order| {
+        table.session.client_mut(client).send(&order).unwrap();
+        table.wait();
+    };
+    go(table, dock.mooring());
+    order(table, ada, Order::Race);
+    (0..10).for_each(|_| table.wait());
+    Course::round(&dock).marks().iter().for_each(|&mark| go(table, mark));
+    table.settle().unwrap();
+    order(table, ada, invite);
+    order(table, bo, Order::Accept);
+    let world = table.session.server_mut().world_mut();
+    let [mut freight, mut chest, _] = open_offers(world, 1, world.tick(), ship).unwrap()[..] else {
+        panic!()
+    };
+    (freight.storm_tenths, chest.load) = (3, Load::Chest);
+    world.insert(ship, Cargo(vec![freight]));
+    world.insert(ship, Rig { pump: 1, pennants: 2, ..Rig::default() });
+    world.get_mut::<Purse>(hand).unwrap().coins = TreasureMap::PRICE;
+    order(table, bo, Order::BuyMap);
+    go(table, dock.centre() + dock.dock().along(Dock::LENGTH + 2.5));
+    let mut controls = Controls::default();
+    controls.buttons.tap(Button::BOARD);
+    table.session.run(Duration::from_secs(1), |index, _| {
+        if index == bo { std::mem::take(&mut controls) } else { Controls::default() }
+    });
+    let world = table.session.server_mut().world_mut();
+    let walker = world.actor_of(world.players().last().unwrap()).unwrap();
+    world.insert(walker, Cargo(vec![chest]));
+    table.settle().unwrap();
+}
+
+fn assert_has_that_evening(table: &mut Table) {
+    let [ada, bo] = [(11, "Ada"), (12, "Bo")].map(|(key, name)| table.join(key, name));
+    (0..3).for_each(|_| table.wait());
+    let course = table.terrain().nearest_island(wakeline::Point::ORIGIN).region();
+    let Contract { load, storm_tenths, .. } = table.seen::<Cargo>(ada).0[0];
+    assert_eq!((load, storm_tenths), (Load::Freight(3), 3));
+    assert_eq!(table.seen::<Rig>(ada), Rig { pump: 1, pennants: 2, ..Rig::default() });
+    let best = table.seen::<Logbook>(ada).best_time(course).unwrap();
+    let records = tables::read(&table.writer.store.disk.database).unwrap().1.races;
+    assert_eq!(records, [(course, RaceRecord { name: "Ada".into(), millis: best })].into());
+    let Logbook { map, invitation, .. } = table.seen(bo);
+    assert!(map.is_some() && invitation.unwrap().name == "Ada");
+    let view = table.session.client(bo).confirmed();
+    assert_eq!(view.get::<Cargo>(view.me().unwrap()).unwrap().chests(), 1);
+}
+
+#[test]
+fn a_world_of_the_first_format_becomes_one_of_the_second_with_its_first_change_and_keeps_its_islands()
+ {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join(DATABASE), include_bytes!("../../../tests/fixtures/world-1.db"))
+        .unwrap();
+    let version = |table: &Table| -> u32 {
+        table
+            .writer
+            .store
+            .disk
+            .database
+            .pragma_query_value(None, "user_version", |row| row.get(0))
+            .unwrap()
+    };
+    let mut table = Table::open(folder.path());
+    let land = table.land();
+    assert_eq!(version(&table), 1);
+    play_an_evening(&mut table);
+    drop(table);
+    let mut table = Table::open(folder.path());
+    assert_eq!(
+        (version(&table), table.terrain().generator(), table.land()),
+        (2, Generator::First, land)
+    );
+    assert_has_that_play(&mut table);
+    assert_has_that_evening(&mut table);
+}
+
+#[test]
+fn a_world_of_the_second_format_opens_whole() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join(DATABASE), include_bytes!("../../../tests/fixtures/world-2.db"))
+        .unwrap();
+    let mut table = Table::open(folder.path());
+    assert!(table.terrain().generator() == Generator::Second && !table.land().is_empty());
+    assert_has_that_play(&mut table);
+    assert_has_that_evening(&mut table);
 }
 
 #[test]

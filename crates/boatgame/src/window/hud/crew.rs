@@ -18,7 +18,7 @@ use crate::window::{
 pub struct Call {
     words: String,
     pub yes: Order,
-    no: Option<Order>,
+    pub no: Option<Order>,
 }
 
 impl Call {
@@ -35,17 +35,18 @@ impl Call {
         Some(Self { words, yes: Order::Race, no: None })
     }
 
-    /// `key` is what to press for yes, unless the screen is touched.
-    pub fn show(&self, ui: &Ui, key: Option<&str>, intent: &Intent) -> Option<Order> {
-        let (anchor, shift) = match (is_narrow(ui), key) {
+    /// `keys` are what to press for yes and for no, unless the screen is touched.
+    pub fn show(&self, ui: &Ui, keys: Option<[String; 2]>, intent: &Intent) -> Option<Order> {
+        let (anchor, shift) = match (is_narrow(ui), &keys) {
             (true, None) => (Align2::LEFT_BOTTOM, vec2(0.0, 160.0)),
             _ => (Align2::CENTER_BOTTOM, vec2(0.0, 120.0)),
         };
         let width = if is_narrow(ui) { 170.0 } else { 330.0 };
         panel(ui, "call", anchor, shift, |ui| {
             players_text(ui, &self.words, 17.0, CREAM, width);
-            let yes = key.map_or("Join".into(), |key| format!("[{key}] Join"));
-            let answers = [(yes, Some(self.yes)), ("No".into(), self.no)];
+            let [yes, no] =
+                keys.map_or_else(Default::default, |it| it.map(|key| format!("[{key}] ")));
+            let answers = [(yes + "Join", Some(self.yes)), (no + "No", self.no)];
             let buttons = |ui: &mut Ui| {
                 let mut answer = None;
                 for (label, order) in answers.into_iter().filter(|it| it.1.is_some()) {

@@ -73,9 +73,9 @@ pub fn show(ui: &Ui, view: &View, camera: &Camera, reliefs: &mut Reliefs) {
         names.write(ui, middle - vec2(0.0, 6.0), "Storm: cargo pays more", 13.0, MIST);
     }
     if let Some(island) = boat.and_then(|boat| terrain.island_in(view.get::<Racer>(boat)?.course)) {
-        let marks = (0..Course::MARKS).map(|mark| place(Course(&island).mark(mark)));
-        painter
-            .add(Shape::closed_line(Vec::<Pos2>::from_iter(marks), Stroke::new(2.0, ink(CREAM))));
+        let marks =
+            Vec::<Pos2>::from_iter(Course::round(&island).marks().iter().map(|&mark| place(mark)));
+        painter.add(Shape::closed_line(marks, Stroke::new(2.0, ink(CREAM))));
     }
     if let Some(map) = &treasure {
         painter.circle_stroke(

@@ -132,6 +132,8 @@ impl Hud {
         if let Some(call) = call.as_ref().filter(|_| pressed.contains(Action::CREW)) {
             choice = Some(Choice::Order(call.yes));
             pressed -= Action::CREW;
+        } else if pressed.contains(Action::CROUCH) {
+            choice = call.as_ref().and_then(|call| call.no).map(Choice::Order);
         }
         for (action, overlay) in [
             (Action::MAP, Overlay::Map),
@@ -188,8 +190,10 @@ impl Hud {
                 choice = choice.or(self.market.show(ui, &view, devices.last_used, context.intent));
                 if !self.market.is_open {
                     purse::show(ui, &view, &prompts.status);
-                    let key = (!is_touch).then(|| devices.name(Action::CREW, context.settings));
-                    let answer = call.and_then(|it| it.show(ui, key.as_deref(), context.intent));
+                    let keys =
+                        [Action::CREW, Action::CROUCH].map(|it| devices.name(it, context.settings));
+                    let answer = call
+                        .and_then(|it| it.show(ui, (!is_touch).then_some(keys), context.intent));
                     choice = choice.or(answer.map(Choice::Order));
                 }
                 self.show_scrap(ui, &view, is_touch);

@@ -1,7 +1,7 @@
 //! Shows the player's coins and cargo, the state of their boat, and what they might do and save for next.
 
 use boatgame_rules::{
-    Cargo, Health, Logbook, Purse, Rig, Terrain, Trade, Walker, own_boat, ship_of, vessel_of,
+    Cargo, Health, Logbook, Purse, Rig, Tag, Terrain, Trade, Walker, own_boat, ship_of, vessel_of,
 };
 use eframe::egui::{self, Align2, Ui, Vec2, vec2};
 use wakeline::{ActorId, View};
@@ -12,6 +12,8 @@ use crate::window::{
     palette::{CORAL, CREAM, GOLD, GRASS, MIST, ink},
     widgets::{hint, is_narrow, sign, text},
 };
+
+const DECK_LESSON: &str = "Fire from the bow, bail amidships, and fetch freight from the stern.";
 
 pub fn show(ui: &Ui, view: &View, status: &str) {
     let shift = if is_narrow(ui) { vec2(0.0, 84.0) } else { Vec2::ZERO };
@@ -61,8 +63,12 @@ fn show_boat(ui: &mut Ui, view: &View, me: ActorId, own: ActorId, status: &str) 
     if ship.water > 0.02 {
         bar(ui, "Water", ship.water, if ship.water > 0.75 { CORAL } else { MIST });
     }
-    let lesson = lesson(purse, *rig, logbook, !contracts.is_empty(), is_on_foot);
-    if let Some(lesson) = lesson.filter(|_| own == vessel) {
+    let lesson = match view.tags::<Tag>(me) {
+        tags if tags.contains(Tag::RACING) => None,
+        tags if tags.contains(Tag::HAND) => (purse.deliveries < 3).then_some(DECK_LESSON),
+        _ => lesson(purse, *rig, logbook, !contracts.is_empty(), is_on_foot),
+    };
+    if let Some(lesson) = lesson {
         ui.label(text(lesson, 14.0, CREAM));
     }
     // A newcomer has enough to read.
@@ -102,10 +108,9 @@ fn lesson(
         (0, false) if !is_laden => "Sail into the gold ring at the dock, and load some cargo.",
         (0, false) => "Follow the compass to the shaft of light.",
         (_, true) if is_on_foot => "Walk to the red cross, look down at it, and dig.",
-        (_, true) => {
-            "The dock has given you a treasure map! Nose up to the beach by the light, and step ashore."
-        }
-        _ if is_laden || is_on_foot || log.map.is_some() => return None,
+        _ if is_laden => return None,
+        (_, true) => "The dock has given you a treasure map! Step ashore near the shaft of light.",
+        _ if is_on_foot || log.map.is_some() => return None,
         _ if rig == Rig::default() => "Spend your coins in a dock's boatyard.",
         _ if log.races == 0 => "Try a race: any dock starts one.",
         _ if !log.has_crewed => "Invite a friend or a bot into your crew.",
@@ -123,7 +128,7 @@ fn the_lessons_lead_through_a_delivery_a_landing_and_a_dig_and_something_is_alwa
     (purse.deliveries, log.maps) = (1, 1);
     let home = wakeline::grid::Cell { x: 0, y: 0 };
     log.map = Some(TreasureMap { spot: Spot::default(), area: Default::default(), home, worth: 1 });
-    assert!(lesson(&purse, rig, &log, false, false).unwrap().contains("step ashore"));
+    assert!(lesson(&purse, rig, &log, false, false).unwrap().contains("Step ashore"));
     assert!(lesson(&purse, rig, &log, false, true).unwrap().contains("dig"));
     assert_eq!(Trade::next_to_save_for(rig), Some((Trade::Motor, 80)));
     rig = Rig { motor: 4, hold: 2, pump: 2, pennants: 1000 };

@@ -5,7 +5,7 @@ use glam::{Affine3A, Vec3, vec3};
 
 use crate::window::{
     mesh::Mesh,
-    palette::{CREAM, DECK, GLASS, GOLD, IRON, PLANK, TIMBER, WHITE},
+    palette::{CREAM, DECK, GLASS, GOLD, IRON, PLANK, STEEL, TIMBER, WHITE},
 };
 
 /// The top of the mast of each.
@@ -131,6 +131,16 @@ pub fn gun() -> Mesh {
     mesh
 }
 
+/// One crate of it.
+pub fn freight() -> Mesh {
+    let mut mesh = Mesh::default();
+    mesh.block([-0.44, -0.44, -0.42], [0.44, 0.44, 0.45], STEEL);
+    for y in [-0.28, 0.28] {
+        mesh.block([-0.46, y - 0.06, -0.42], [0.46, y + 0.06, 0.47], IRON);
+    }
+    mesh
+}
+
 pub fn bucket() -> Mesh {
     let mut mesh = Mesh::default();
     mesh.lathe(
@@ -142,7 +152,7 @@ pub fn bucket() -> Mesh {
 
 pub fn pennant() -> Mesh {
     let mut mesh = Mesh::default();
-    mesh.face(&[vec3(-0.15, -0.1, 0.08), vec3(0.15, 0.1, -0.08), vec3(0.0, 0.0, -0.5)], WHITE);
+    mesh.face(&[vec3(0.06, -0.17, 0.0), vec3(-0.06, 0.17, 0.0), vec3(-0.25, 0.0, -0.45)], WHITE);
     mesh
 }
 

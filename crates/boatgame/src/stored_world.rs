@@ -167,9 +167,9 @@ fn read_main(text: &str) -> Result<Main> {
     ensure!(is_known, "it is from a newer Boat Game");
     Generator::with_version(terrain).context("it is damaged")?;
     let main: Main = serde_json::from_str(text).context("it is damaged")?;
-    if let Some(player) = &main.player {
-        player.check().map_err(anyhow::Error::msg).context("it is damaged")?;
-    }
+    let checks = main.player.iter().map(PlayerRecord::check);
+    let mut checks = checks.chain(main.flotsam.iter().map(FlotsamRecord::check));
+    checks.try_for_each(|check| check.map_err(anyhow::Error::msg)).context("it is damaged")?;
     Ok(Main { version: VERSION, ..main })
 }
 

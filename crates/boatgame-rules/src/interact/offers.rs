@@ -94,11 +94,11 @@ pub fn open_offers(world: &World, seed: u64, tick: u64, boat: ActorId) -> Option
     let Cargo(carried) = world.get(boat)?;
     let dock = moored_at(&terrain, world.get::<Boat>(boat)?)?;
     let mut offers = offers(&terrain, &dock, world.get::<Purse>(boat)?.deliveries, tick);
-    offers.retain(|offer| carried.iter().all(|contract| contract.to != offer.to));
     if let Some(first) = offers.first_mut().filter(|_| world.get::<Crew>(boat).is_some()) {
         first.load = Load::Freight(Contract::CRATES);
         first.fee = (f32::from(first.fee) * FREIGHT_RATE) as u16;
     }
+    offers.retain(|offer| carried.iter().all(|contract| contract.to != offer.to));
     Some(offers)
 }
 

@@ -10,7 +10,7 @@ use crate::{
         controls::Controls,
         events::{self, Event},
         hand::Crew,
-        prop::Prop,
+        prop::{Prop, PropKind},
         puff::{Puff, PuffKind},
         shot::{Ammo, Shot},
         tag::Tag,
@@ -84,7 +84,10 @@ pub(crate) fn strike(world: &mut Interact<Controls>) {
 fn strike_prop(world: &mut Interact<Controls>, actor: ActorId, impulse: Vec3, damage: u8) {
     let Some(prop) = world.get_mut::<Prop>(actor) else { return };
     prop.velocity += impulse;
-    prop.strength = prop.strength.saturating_sub(damage);
+    // A chest falls from a boat that is under fire, and is what the fight was for.
+    if prop.kind != PropKind::Chest {
+        prop.strength = prop.strength.saturating_sub(damage);
+    }
     let at = prop.at;
     let breaks = prop.strength == 0;
     world.wake(actor);

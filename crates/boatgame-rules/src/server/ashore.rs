@@ -165,6 +165,9 @@ pub(crate) fn respawn(world: &mut Referee<Controls>, actor: ActorId) -> Option<(
     let name = world.get::<Captain>(actor)?.name.clone();
     // An admin's edit can leave a walker with no boat.
     let boat = boat.unwrap_or_else(|| spawn::launch(world, moved.clone(), name, Tag::PLAYER));
+    if let Some(player) = world.player_of(actor) {
+        world.set_owner(boat, Some(player));
+    }
     world.insert(boat, moved);
     world.insert(boat, Health::FULL);
     world.remove::<CaptainHealth>(boat);

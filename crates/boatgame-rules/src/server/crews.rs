@@ -35,8 +35,12 @@ pub(crate) fn invite(world: &mut Referee<Controls>, ship: ActorId, guest: ActorI
         if world.parent(guest).is_some_and(|captain| !ashore::is_bot(world, captain)) {
             return Err(BUSY);
         }
+        let cargo = world.get::<Cargo>(guest).ok_or(GONE)?.clone();
         world.get_mut::<Cargo>(guest).ok_or(GONE)?.0.retain(|contract| contract.is_chest());
-        return join(world, guest, ship).or(Err(BUSY));
+        return join(world, guest, ship).map_err(|_| {
+            world.insert(guest, cargo);
+            BUSY
+        });
     }
     let invitation =
         Invitation { boat, name: name_of(world, ship), ends_at: world.tick() + INVITATION_TICKS };

@@ -8,6 +8,7 @@ use crate::{
     actors::{
         TICK_RATE,
         boat::{Boat, floats_at},
+        cargo::Cargo,
         controls::Controls,
         health::Health,
         logbook::Logbook,
@@ -64,6 +65,15 @@ pub(crate) fn enter(world: &mut Referee<Controls>, boat: ActorId) -> Outcome {
     let (island, starts_at) = open_race(world, seed, tick, boat)
         .or_else(|| Some((dock_of(world, seed, boat)?, tick + COUNTDOWN_TICKS)))
         .ok_or(ADRIFT)?;
+    // The start may be far off, so it would be a way to move cargo. A bot's parcels are nobody's loss.
+    let is_bot = ashore::is_bot(world, boat);
+    let is_laden = |Cargo(all): &Cargo| all.iter().any(|it| !is_bot || it.is_chest());
+    if world.get(boat).is_some_and(is_laden)
+        && dock_of(world, seed, boat).is_none_or(|dock| dock.region() != island.region())
+    {
+        return Err("With cargo aboard, you must join at the dock.");
+    }
+    let water = world.get::<Boat>(boat).ok_or(ADRIFT)?.water;
     let entries = world.resource_mut::<Races>().0.entry((island.region(), starts_at)).or_default();
     // One that has retired and comes back counts once.
     let place = entries.boats.iter().position(|&it| it == boat).unwrap_or(entries.boats.len());
@@ -77,7 +87,7 @@ pub(crate) fn enter(world: &mut Referee<Controls>, boat: ActorId) -> Outcome {
     if !floats_at(&Chart::of(world, seed), at) {
         at = spawn::free_water(world, at, f32::MIN);
     }
-    world.insert(boat, Boat { at, heading: math::atan2(way.y, way.x), ..Boat::default() });
+    world.insert(boat, Boat { at, heading: math::atan2(way.y, way.x), water, ..Boat::default() });
     let racer = Racer { course: island.region(), starts_at, rounded: 0, mark: course.marks()[0] };
     world.insert(boat, racer);
     world.tag(boat, Tag::RACING);

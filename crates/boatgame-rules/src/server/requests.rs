@@ -144,6 +144,7 @@ fn add(world: &mut Referee<Controls>, asker: PlayerId, newcomer: Newcomer) {
     let boat = spawn::launch(world, boat, name, Tag::PLAYER);
     let walker = ashore::put_ashore(world, boat, walker);
     if is_local {
+        world.set_owner(boat, Some(asker));
         world.control(asker, walker);
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn weather(world: &mut Referee<Controls>) {
         if crosses && let Some(Cargo(contracts)) = world.get_mut(boat) {
             for contract in contracts {
                 contract.storm_tenths =
-                    (contract.storm_tenths + 1).min(Contract::MOST_STORM_TENTHS);
+                    contract.storm_tenths.saturating_add(1).min(Contract::MOST_STORM_TENTHS);
             }
         }
         if is_swamped {

@@ -13,6 +13,7 @@ use crate::{
         captain::Purse,
         cargo::{Cargo, Contract},
         controls::Controls,
+        health::Health,
         logbook::{Logbook, TreasureMap},
         prop::Prop,
         puff::{Puff, PuffKind},
@@ -54,7 +55,7 @@ pub(crate) fn buy_map(world: &mut Referee<Controls>, own: ActorId) -> Outcome {
     let dock = dock_of(world, world.seed(), own).ok_or("Your boat must be at a dock for that.")?;
     let coins = world.get::<Purse>(own).and_then(|it| it.coins.checked_sub(TreasureMap::PRICE));
     let coins = coins.ok_or("You have too few coins for that.")?;
-    give_map(world, own, &dock).ok_or("No beach near here has anything left in it.")?;
+    give_map(world, own, &dock, false).ok_or("No beach near here has anything left in it.")?;
     if let Some(purse) = world.get_mut::<Purse>(own) {
         purse.coins = coins;
     }
@@ -65,7 +66,7 @@ pub(crate) fn buy_map(world: &mut Referee<Controls>, own: ActorId) -> Outcome {
 /// A player's first map is a gift, and is of the beach beside the dock, so that it leads to a landing and a dig.
 pub(crate) fn give_first_map(world: &mut Referee<Controls>, own: ActorId, dock: &Island) {
     if world.get::<Logbook>(own).is_some_and(|logbook| logbook.maps == 0) {
-        give_map(world, own, dock);
+        give_map(world, own, dock, true);
     }
 }
 
@@ -78,25 +79,29 @@ pub(crate) fn pick_up_bottles(world: &mut Referee<Controls>) {
         if let Some(finder) = near.find(|&boat| world.get::<Logbook>(boat).is_some_and(wants)) {
             world.destroy(bottle);
             let dock = Chart::of(world, world.seed()).terrain().nearest_island(at);
-            if give_map(world, finder, &dock).is_some() {
+            if give_map(world, finder, &dock, false).is_some() {
                 inform(world, finder, "There was a treasure map in that bottle!");
             }
         }
     }
 }
 
-fn give_map(world: &mut Referee<Controls>, own: ActorId, home: &Island) -> Option<()> {
-    let is_first = world.get::<Logbook>(own)?.maps == 0;
+fn give_map(
+    world: &mut Referee<Controls>,
+    own: ActorId,
+    home: &Island,
+    is_gift: bool,
+) -> Option<()> {
     let mut random = secret_random(world);
     let chart = Chart::of(world, world.seed());
     let mut islands = chart.terrain().nearest_islands(home.centre(), 1 + ISLANDS);
-    if !is_first {
+    if !is_gift {
         islands.remove(0);
         islands.rotate_left(random.below(ISLANDS as u32) as usize);
     }
     let spot = islands.iter().find_map(|island| {
         let around = [(island.dock().root, 70.0), (Vec2::ZERO, island.reach())];
-        let mut around = around.into_iter().skip(usize::from(!is_first));
+        let mut around = around.into_iter().skip(usize::from(!is_gift));
         around.find_map(|(middle, radius)| {
             let mut places = (0..TRIES).map(|_| middle + within_circle(&mut random) * radius);
             places.find_map(|at| hiding_place(&chart, island, at))
@@ -106,7 +111,7 @@ fn give_map(world: &mut Referee<Controls>, own: ActorId, home: &Island) -> Optio
     let worth = (110.0 + spot.point.distance(home.mooring()) * random.between(0.15..0.3)) as u16;
     let logbook = world.get_mut::<Logbook>(own)?;
     logbook.maps = logbook.maps.saturating_add(1);
-    let worth = if is_first { FIRST_WORTH } else { worth };
+    let worth = if is_gift { FIRST_WORTH } else { worth };
     logbook.map = Some(TreasureMap { spot, area, home: home.region(), worth });
     Some(())
 }
@@ -146,7 +151,9 @@ pub(crate) fn unearth(world: &mut Referee<Controls>, digger: ActorId) -> Option<
     let own = boat_of(world, digger)?;
     let TreasureMap { spot, home, worth, .. } = world.get::<Logbook>(own)?.map?;
     let is_near = world.get::<Walker>(digger)?.at.point.distance(spot.point) < DIGGING_DISTANCE;
-    if !is_near || world.get::<Cargo>(digger).is_some() {
+    // One who is down would take it with them to a dock.
+    let is_up = world.get::<Health>(digger)?.is_alive();
+    if !is_near || !is_up || world.get::<Cargo>(digger).is_some() {
         return None;
     }
     let mut field = Chart::of(world, world.seed()).field(spot.point);

@@ -28,7 +28,14 @@ fn a_bot_that_a_person_invites_comes_at_once_and_unloads_their_freight() {
     let setup = Setup { bots: 1, ..Setup::default() };
     let mut harbour = Harbour::with(1, setup, Link::new(Duration::from_millis(50)));
     let bot = harbour.world().actors_with::<Sailor>()[0];
-    let bot = harbour.world().net_id(bot).unwrap();
+    while harbour.world().get::<Cargo>(bot).unwrap().0.is_empty() {
+        harbour.wait(1.0);
+    }
+    let (actor, bot) = (bot, harbour.world().net_id(bot).unwrap());
+    harbour.world().tag(actor, Tag::RACING);
+    assert_eq!(harbour.order(0, Order::Invite(bot)).unwrap(), "That captain is busy.");
+    assert_eq!(harbour.world().get::<Cargo>(actor).unwrap().0.len(), 1);
+    harbour.world().untag(actor, Tag::RACING);
     assert_eq!(
         (harbour.order(0, Order::Invite(bot)), harbour.seen(0)),
         (None, Some(Crew(vec![bot])))

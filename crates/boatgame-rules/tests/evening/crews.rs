@@ -150,3 +150,22 @@ fn a_boat_that_an_admin_leaves_behind_keeps_its_hands() {
     let hand = harbour.own(1);
     assert_eq!(harbour.world().parent(hand), Some(ship));
 }
+
+#[test]
+fn a_hand_who_leaves_the_game_ashore_finds_their_own_boat_nearby_and_a_dock_has_one_freight() {
+    let mut harbour = Harbour::new(2);
+    harbour.enlist(0, 1);
+    harbour.edit(0, |rig: &mut Rig| rig.hold = 2);
+    harbour.load(0);
+    harbour.press(0, Button::LOAD);
+    assert!(harbour.seen::<Cargo>(0).unwrap().0.iter().map(Contract::is_freight).eq([true, false]));
+
+    harbour.go(0, harbour.dock.centre() + harbour.dock.dock().along(Dock::LENGTH + 2.5));
+    harbour.press(1, Button::BOARD);
+    harbour.go(0, terrain().nearest_island(Point::new(5000.0, 0.0)).mooring());
+    assert!(harbour.seen::<Purse>(1).is_some(), "their boat stays in view");
+    harbour.session.leave(1);
+    harbour.wait(2.0);
+    let again = harbour.join(1);
+    assert!(harbour.seen::<Boat>(again).unwrap().at.distance(harbour.dock.mooring()) < 40.0);
+}

@@ -83,3 +83,18 @@ fn a_boat_that_skips_a_buoy_does_not_finish_and_can_retire() {
 fn a_time_reads_as_minutes_and_seconds() {
     assert_eq!([5, 61_230].map(race_time), ["0:00.005", "1:01.230"]);
 }
+
+#[test]
+fn a_race_moves_no_cargo_and_empties_no_bilge() {
+    let mut harbour = Harbour::new(2);
+    harbour.load(1);
+    harbour.go(1, harbour.dock.mooring() + harbour.dock.dock().outward * 150.0);
+    harbour.go(0, harbour.dock.mooring());
+    harbour.edit(0, |boat: &mut Boat| boat.water = 0.9);
+    assert_eq!(harbour.order(0, Order::Race), None);
+    assert!(harbour.seen::<Boat>(0).unwrap().water > 0.7);
+    assert_eq!(
+        harbour.order(1, Order::Race).unwrap(),
+        "With cargo aboard, you must join at the dock."
+    );
+}

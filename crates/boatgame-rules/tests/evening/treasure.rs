@@ -102,3 +102,37 @@ fn a_bottle_gives_its_finder_a_map() {
     harbour.go(0, bottle.unwrap() + [4.0, 0.0]);
     assert!(map_of(&harbour, 0).is_some());
 }
+
+#[test]
+fn one_who_is_down_unearths_nothing_and_no_shot_breaks_a_chest() {
+    let mut harbour = Harbour::new(1);
+    let to = terrain().island_in(harbour.load(0).to).unwrap();
+    harbour.go(0, to.mooring());
+    let at = map_of(&harbour, 0).unwrap().spot;
+    land(&mut harbour, 0, at);
+    harbour.press(0, Button::RESCUE);
+    let stroke = Stroke { at, builds: false, generator: Generator::Second };
+    (0..4).for_each(|_| {
+        harbour.world().edit_ground::<Land>(at.point, Stroke::RADIUS, &stroke).unwrap()
+    });
+    harbour.wait(4.0);
+    assert!(map_of(&harbour, 0).is_some());
+
+    let (at, me) = (Spot::new(to.mooring(), 0.12), harbour.me(0));
+    let world = harbour.world();
+    let (chest, shooter) = (world.spawn(Prop::new(PropKind::Chest, at)), world.net_id(me).unwrap());
+    let (at, velocity) = (at + Vec3::Z * 3.0, Vec3::Z * -40.0 + Vec3::X);
+    world.spawn(Shot {
+        at,
+        velocity,
+        shooter,
+        ammo: Ammo::Ball,
+        lag: 0.0,
+        is_blunt: false,
+        age_ticks: 0,
+        has_landed: false,
+    });
+    harbour.wait(0.2);
+    let chest = harbour.world().get::<Prop>(chest).unwrap();
+    assert!(chest.strength == 100 && chest.velocity != Vec3::ZERO);
+}

@@ -246,7 +246,8 @@ impl Sailor {
         if let Some((_, starts_at)) = open_race(world, seed, tick, own) {
             let rivals = || world.iter::<Racer>().filter(|(_, it)| it.starts_at == starts_at);
             let has_person = rivals().any(|(boat, _)| world.has_any(boat, Tag::PLAYER));
-            let is_keen = is_free || (has_person && world.has_any(own, Tag::BOT));
+            let is_keen =
+                is_free || (has_person && world.has_any(own, Tag::BOT) && !has_chest(sight, own));
             if is_keen && rivals().count() < MOST_RIVALS {
                 return Some(Order::Race);
             }

@@ -193,6 +193,23 @@ impl Place {
 }
 
 impl ContractRecord {
+    fn check(&self) -> Result<(), String> {
+        match *self {
+            Self { load: LoadRecord::Freight(crates), .. }
+                if !(1..=Contract::CRATES).contains(&crates) =>
+            {
+                Err(format!("`freight` has {crates}, and must have 1 to {}", Contract::CRATES))
+            }
+            Self { storm_tenths, .. } if storm_tenths > Contract::MOST_STORM_TENTHS => {
+                Err(format!(
+                    "`storm_tenths` has {storm_tenths}, and may have at most {}",
+                    Contract::MOST_STORM_TENTHS
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn of(contract: &Contract, tick: u64) -> Self {
         let Contract { to, goods, fee, load, storm_tenths, .. } = *contract;
         let load = match load {
@@ -268,7 +285,13 @@ impl PlayerRecord {
             Some((field, value, most)) => {
                 Err(format!("`{field}` has {value}, and may have at most {most}"))
             }
-            None => Ok(()),
+            None if self
+                .carried
+                .is_some_and(|it| it.load != LoadRecord::Chest || self.ashore.is_none()) =>
+            {
+                Err("`carried` must be a chest, and its bearer ashore".into())
+            }
+            None => self.cargo.iter().chain(&self.carried).try_for_each(ContractRecord::check),
         }
     }
 
@@ -300,6 +323,10 @@ impl PlayerRecord {
         let Captain { name, colour } = world.get(boat).expect(WHOLE);
         let Cargo(contracts) = world.get(boat).expect(WHOLE);
         let hull = ship_of(world, boat).expect(WHOLE);
+        // A hand's captain may have sailed on, so their own boat comes back in the water nearest to them.
+        let stranded = walker.filter(|_| world.parent(boat).is_some());
+        let berth =
+            stranded.and_then(|it| world.get::<Walker>(it)).map_or(hull.at, |it| it.at.point);
         let rig = world.get::<Rig>(boat).expect(WHOLE);
         let mut purse = *world.get::<Purse>(boat).expect(WHOLE);
         for paid in world.get::<PendingPayments>(boat).into_iter().flat_map(|it| &it.all) {
@@ -311,7 +338,7 @@ impl PlayerRecord {
         Self {
             name: name.clone(),
             colour: *colour,
-            boat: Place::new(Spot::new(hull.at, 0.0), hull.heading),
+            boat: Place::new(Spot::new(berth, 0.0), hull.heading),
             hull: world.get::<Health>(boat).expect(WHOLE).points,
             ashore: walker
                 .and_then(|walker| world.get::<Walker>(walker))
@@ -370,6 +397,11 @@ impl PlayerRecord {
 }
 
 impl FlotsamRecord {
+    /// Checks that cargo can be as it says. The error names the field.
+    pub fn check(&self) -> Result<(), String> {
+        self.contract.check()
+    }
+
     pub(crate) fn all(world: &Referee<Controls>) -> Vec<Self> {
         let record = |(actor, flotsam): (ActorId, &Flotsam)| {
             Some(Self {

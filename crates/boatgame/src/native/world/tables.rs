@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use boatgame_rules::{Generator, Land, PlayerRecord, RaceRecord, Records, Token};
+use boatgame_rules::{FlotsamRecord, Generator, Land, PlayerRecord, RaceRecord, Records, Token};
 use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, params};
 use serde::de::DeserializeOwned;
@@ -140,7 +140,12 @@ fn read_all(database: &Connection) -> Result<(Header, Records)> {
     let world = rows(database, "world", |row| {
         let identity = Identity::from_bytes(&column::<Vec<u8>>(row, "identity")?)
             .context("`identity` is no private key")?;
-        Ok(((), (column::<i64>(row, "seed")?.cast_unsigned(), identity, json(row, "flotsam")?)))
+        let flotsam: Vec<FlotsamRecord> = json(row, "flotsam")?;
+        flotsam
+            .iter()
+            .try_for_each(FlotsamRecord::check)
+            .map_err(|problem| anyhow!("in `flotsam`, {problem}"))?;
+        Ok(((), (column::<i64>(row, "seed")?.cast_unsigned(), identity, flotsam)))
     })?;
     let (seed, identity, flotsam) = world.into_values().next().expect("the table has one row");
     let has_host = database

@@ -410,6 +410,18 @@ fn a_newer_damaged_or_open_world_is_refused_by_name_and_left_untouched() {
             "UPDATE bans SET token = x'01'",
             "`bans`, at rowid 1, `token` is missing, or has the wrong type or size",
         ),
+        (
+            "UPDATE world SET flotsam = json_set(flotsam, '$[0].contract.storm_tenths', 255)",
+            "in `flotsam`, `storm_tenths` has 255",
+        ),
+        (
+            "UPDATE players SET record = json_set(record, '$.cargo[0].load', json('{\"freight\":0}')) WHERE record ->> '$.cargo[0].fee'",
+            "`freight` has 0",
+        ),
+        (
+            "UPDATE players SET record = json_set(record, '$.carried', record -> '$.cargo[0]')",
+            "`carried` must be a chest",
+        ),
         ("UPDATE world SET identity = x'01'", "`identity` is no private key); mend that row"),
     ] {
         refuses(whole, change, None, why);

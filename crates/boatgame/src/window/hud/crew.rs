@@ -23,13 +23,12 @@ pub struct Call {
 
 impl Call {
     pub fn of(view: &View) -> Option<Self> {
-        let me = view.me()?;
+        let me = view.me().filter(|&me| view.get::<Racer>(me).is_none())?;
         if let Some(invitation) = &view.get::<Logbook>(own_boat(view, me)?)?.invitation {
             let words = format!("{} invites you aboard.", plain_text(&invitation.name, 32));
             return Some(Self { words, yes: Order::Accept, no: Some(Order::Decline) });
         }
-        let (island, starts_at) = open_race(view, view.seed(), view.tick(), me)
-            .filter(|_| view.get::<Racer>(me).is_none())?;
+        let (island, starts_at) = open_race(view, view.seed(), view.tick(), me)?;
         let seconds = (starts_at - view.tick()).div_ceil(TICK_RATE);
         let words = format!("A race starts at {} in {seconds} s.", island.name());
         Some(Self { words, yes: Order::Race, no: None })
@@ -120,7 +119,8 @@ impl CrewPanel {
             terms: terms.into(),
             is_possible: true,
         };
-        let rows = Vec::from_iter(choices.into_iter().zip(KEYS).map(row));
+        let keys = (0..).map(|index| KEYS.get(index).copied());
+        let rows = Vec::from_iter(choices.into_iter().zip(keys).map(row));
         self.rows.show(ui, ["Crew", &note], &rows, device, intent)
     }
 }

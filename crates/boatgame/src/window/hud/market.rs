@@ -76,7 +76,7 @@ fn stall(view: &View) -> Option<(String, Vec<Row<Choice>>)> {
         let to = terrain.island_in(offer.to)?;
         let metres = to.mooring().distance(dock.mooring());
         Some(Row {
-            key,
+            key: Some(key),
             choice: Choice::Trade(Trade::Load(offer.to)),
             price: None,
             heading: None,
@@ -105,7 +105,7 @@ fn stall(view: &View) -> Option<(String, Vec<Row<Choice>>)> {
     ];
     let shop =
         goods.into_iter().zip(&KEYS[FIRST_SHOP_KEY..]).map(|((choice, price, label), &key)| Row {
-            key,
+            key: Some(key),
             choice,
             price,
             heading: (key == KEYS[FIRST_SHOP_KEY])
@@ -116,7 +116,7 @@ fn stall(view: &View) -> Option<(String, Vec<Row<Choice>>)> {
         });
     let is_open = open_race(view, view.seed(), view.tick(), me).is_some();
     let race = Row {
-        key: KEYS[KEYS.len() - 1],
+        key: KEYS.last().copied(),
         choice: Choice::Order(Order::Race),
         price: None,
         heading: None,

@@ -22,7 +22,7 @@ pub const KEYS: [Key; 9] = [
 const WIDTH: f32 = 340.0;
 
 pub struct Row<T> {
-    pub key: Key,
+    pub key: Option<Key>,
     pub choice: T,
     pub price: Option<u32>,
     /// A line that stands above it.
@@ -114,10 +114,9 @@ impl<T: Copy + PartialEq> Rows<T> {
                 hint(ui, heading);
             }
             let is_selected = device == Device::Pad && index == self.selected;
-            let label = if device == Device::Keyboard {
-                format!("{}   {}", row.key.name(), row.label)
-            } else {
-                row.label.clone()
+            let label = match row.key.filter(|_| device == Device::Keyboard) {
+                Some(key) => format!("{}   {}", key.name(), row.label),
+                None => row.label.clone(),
             };
             // It takes no focus, or the keys that sail would work it.
             let button = Button::new(label)
@@ -134,7 +133,7 @@ impl<T: Copy + PartialEq> Rows<T> {
             let is_clicked = response.clicked() && !intent.holds_pointer;
             let is_keyed = intent.takes_keys
                 && ui.input(|input| {
-                    input.events.iter().any(|it| pressed_place(it) == Some(row.key))
+                    input.events.iter().any(|it| row.key.is_some() && pressed_place(it) == row.key)
                 });
             if is_clicked || is_keyed || (is_selected && intent.pressed.contains(Action::CHOOSE)) {
                 pressed = Some(index);
@@ -163,7 +162,7 @@ mod tests {
         let draw = |ui: &mut Ui, shop: &mut Shop| {
             let price = Some(100 * (shop.motors + 1));
             let row = Row {
-                key: Key::Num4,
+                key: Some(Key::Num4),
                 choice: (),
                 heading: None,
                 price,

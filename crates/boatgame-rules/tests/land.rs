@@ -37,7 +37,7 @@ fn survey(generator: Generator) -> u64 {
 fn each_generator_grows_the_islands_that_it_always_did() {
     assert_eq!(
         [Generator::First, Generator::Second].map(survey),
-        [0x20c5_bd60_f153_c6e0, 0xe36f_0748_476f_16e3]
+        [0x20c5_bd60_f153_c6e0, 0x075e_99fd_7120_5936]
     );
 }
 

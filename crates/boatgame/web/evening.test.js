@@ -58,7 +58,7 @@ test("a phone races round an island, and its time is saved", async (context) => 
 });
 
 test("a phone digs up a chest, and has it still after a reload", async (context) => {
-    const map = { spot: { x: -92, y: -196, z: 1, facing: 0 }, area: [-100, -200], home: [-1, -2], worth: 90 };
+    const map = { spot: { x: -78, y: -164, z: 0.93, facing: 0 }, area: [-100, -200], home: [-1, -2], worth: 90 };
     const log = { map, maps: 1, treasures: 0, races: 0, has_crewed: false, best_times: [] };
     const ashore = { x: map.spot.x - 2.5, y: map.spot.y, z: map.spot.z + 1, facing: 0 };
     const page = await open(await serveFiles(context), PHONE, context, storedWorld({ log, ashore }));

@@ -46,8 +46,14 @@ pub(crate) fn bounce(world: &mut Interact<Controls>) {
 
 /// Props are light: they give way to boats and walkers, and slow neither.
 pub(crate) fn jostle(world: &mut Interact<Controls>) {
+    // A search brings the index of all that moves up to date, so these share the ticks in which boats bounce. A boat
+    // is wide enough to be looked at in every other one of them.
+    if world.tick().is_multiple_of(2) {
+        return;
+    }
+    let has_boats = world.tick() % 4 == 1;
     let boats = world
-        .awake_where(|boat: &Boat| boat.velocity != Vec2::ZERO)
+        .awake_where(|boat: &Boat| has_boats && boat.velocity != Vec2::ZERO)
         .into_iter()
         .filter_map(|actor| {
             world

@@ -14,6 +14,7 @@ use crate::land::{
     memo::Memo,
     names,
     round::Round,
+    shoals,
     shore::SHELF_SLOPE,
 };
 
@@ -156,17 +157,17 @@ impl Island {
     pub(crate) fn blocks(&self, at: Vec2) -> bool {
         let is_shallow = match &self.0.shape {
             Shape::Round(round) => round.offshore(at) * SHELF_SLOPE < DRAUGHT,
-            Shape::Lobed(lobed) => lobed.off_shoals(at) < 0.0,
+            Shape::Lobed(lobed) => shoals::distance(lobed, self.0.identity, at) < 0.0,
         };
         let is_arch = || self.is_by_arch(at, 0.0) && self.is_solid(at.extend(-DRAUGHT));
         is_shallow || self.0.dock.covers(at) || is_arch()
     }
 
-    /// A quick test that is true wherever anything within `radius` of `at` may block a keel.
+    /// A quick test that is true wherever anything within `radius` of `at` may block a keel. That must be under 4 m.
     pub(crate) fn may_block_near(&self, at: Vec2, radius: f32) -> bool {
         let is_by_shoals = match &self.0.shape {
             Shape::Round(round) => round.offshore(at) < 6.0 * radius,
-            Shape::Lobed(lobed) => lobed.off_shoals(at) < 2.0 * radius,
+            Shape::Lobed(lobed) => shoals::distance(lobed, self.0.identity, at) < 2.0 * radius,
         };
         is_by_shoals || self.0.dock.off_pier(at) <= radius || self.is_by_arch(at, radius)
     }

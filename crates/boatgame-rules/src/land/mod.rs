@@ -19,6 +19,7 @@ mod noise;
 pub(crate) mod plants;
 mod round;
 mod scatter;
+mod shoals;
 mod shore;
 pub(crate) mod spot;
 pub(crate) mod terrain;

@@ -1,8 +1,8 @@
 //! Boat Game, whose types and ground have decoders of their own.
 
 use boatgame_rules::{
-    Button, Controls, Generator, Land, Newcomer, Notice, Order, Puff, Request, Roster, Setup, Spot, Stroke, Terrain,
-    Walker, rules,
+    Button, Controls, Generator, Land, Newcomer, Notice, Order, Puff, Request, Roster, Setup, Spot,
+    Stroke, Terrain, Walker, rules,
 };
 use wakeline::{
     Point, ServerConfig, Stick,
@@ -27,7 +27,11 @@ pub(crate) fn play(saboteurs: [Saboteur; 2]) {
     let mut duel = Duel::new(rules, ServerConfig::default().with_seed(1), saboteurs);
     duel.server
         .world_mut()
-        .edit_ground::<Land>(at.point, Stroke::RADIUS, &Stroke { at, builds: false, generator: Generator::Second })
+        .edit_ground::<Land>(
+            at.point,
+            Stroke::RADIUS,
+            &Stroke { at, builds: false, generator: Generator::Second },
+        )
         .unwrap();
     let Walker { up, speed, .. } = Walker::default();
     let newcomer = Newcomer { name: "Ada".into(), at, look: up, up, speed, is_local: true };

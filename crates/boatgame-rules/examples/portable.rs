@@ -11,7 +11,7 @@ use wakeline::{
     sim::{Link, Session},
 };
 
-const HASH: u64 = 0xc69c_78d9_e9e4_927f;
+const HASH: u64 = 0xad93_86b9_bc29_052a;
 
 fn main() {
     let rules = rules(Setup { bots: 3, start: Point::new(-1e6, 1e6), ..Setup::default() });

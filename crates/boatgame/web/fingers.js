@@ -9,8 +9,8 @@ export const SETTLING_MS = 1500, SETTLING_FRAMES = 8;
 const AT = {
     stick: [84, 453], use: [331, 497], crew: [263, 361], ashore: [331, 429], load: [263, 429], dock: [331, 361],
     menu: [343, 122], map: [293, 122], chat: [343, 171], players: [293, 171],
-    motor: [187, 350], closeDock: [310, 125], send: [70, 85], closePlayers: [70, 470],
-    race: [187, 500], firstCaptain: [187, 310], join: [64, 353],
+    motor: [187, 275], closeDock: [310, 66], send: [70, 85], closePlayers: [70, 470],
+    race: [187, 486], firstCaptain: [187, 310], join: [64, 353],
     home: [110, 298], leaveCargo: [187, 340], settings: [187, 275], identity: [187, 276], export: [187, 322], import: [187, 368],
 };
 

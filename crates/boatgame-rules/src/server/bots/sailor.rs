@@ -52,13 +52,15 @@ const MOST_RIVALS: usize = 4;
 const BOLD_CHANCE: f32 = 0.25;
 const ACQUAINTANCES: usize = 4;
 
-/// What it does at one dock after another, before it loads cargo.
-const ERRANDS: [Errand; 6] = [
-    Errand::Invite,
+/// What it does at one dock after another, before it loads cargo. It starts with one of the first two, so that a
+/// young world has both races and crews.
+const ERRANDS: [Errand; 7] = [
+    Errand::Race,
     Errand::Invite,
     Errand::Race,
-    Errand::Nothing,
+    Errand::Invite,
     Errand::BuyMap,
+    Errand::Nothing,
     Errand::Nothing,
 ];
 
@@ -104,7 +106,7 @@ impl Sailor {
             is_bold: random.chance(BOLD_CHANCE),
             next_thought: 0,
             next_request: 0,
-            next_errand: random.below(ERRANDS.len() as u32) as usize,
+            next_errand: random.below(2) as usize,
             errand_at: 0,
             acquaintances: Vec::new(),
             tried: None,
@@ -265,15 +267,14 @@ impl Sailor {
     /// It runs one errand after each delivery.
     fn errand(&mut self, sight: &Sight) -> Option<Order> {
         let purse = sight.own::<Purse>()?;
-        if purse.deliveries == self.errand_at
-            || sight.tick < self.next_request
-            || sight.own::<Crew>().is_some()
-        {
+        if purse.deliveries == self.errand_at || sight.tick < self.next_request {
             return None;
         }
         self.errand_at = purse.deliveries;
+        let errand = ERRANDS[self.next_errand % ERRANDS.len()];
         self.next_errand += 1;
-        match ERRANDS[self.next_errand % ERRANDS.len()] {
+        match errand {
+            Errand::Invite if sight.own::<Crew>().is_some() => None,
             Errand::Nothing => None,
             Errand::Race => Some(Order::Race),
             Errand::BuyMap => (purse.coins >= TreasureMap::PRICE).then_some(Order::BuyMap),

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Puts the script that sources it on a virtual display, and gives it ways to drive windows there.
 if [ -z "${ON_VIRTUAL_DISPLAY:-}" ]; then
-    exec env -u WAYLAND_DISPLAY ON_VIRTUAL_DISPLAY=1 xvfb-run --auto-servernum --server-args '-screen 0 1700x700x24' "$0" "$@"
+    # Without -noreset the display restarts whenever its last window closes, and may refuse the next.
+    exec env -u WAYLAND_DISPLAY ON_VIRTUAL_DISPLAY=1 xvfb-run --auto-servernum --server-args '-screen 0 1700x700x24 -noreset' "$0" "$@"
 fi
 
 target=${CARGO_TARGET_DIR:-target}

@@ -60,6 +60,10 @@ pub fn own_boat(world: &World, actor: ActorId) -> Option<ActorId> {
     boat_of(world, actor).or(world.has_any(actor, Tag::BOAT | Tag::HAND).then_some(actor))
 }
 
+pub(crate) fn boat_of_player(world: &Referee<Controls>, player: PlayerId) -> Option<ActorId> {
+    own_boat(world, world.actor_of(player)?)
+}
+
 /// What a player sails in: their own boat, or the one on which they are a hand.
 pub fn vessel_of(world: &World, own: ActorId) -> ActorId {
     world.parent(own).unwrap_or(own)

@@ -12,8 +12,8 @@ use crate::{
 const BOAT_BOUNCE: f32 = 0.7;
 /// How fast overlapping boats part, in metres a second for each metre of overlap.
 const PARTING_SPEED: f32 = 3.0;
-/// Boats that meet at this many metres a second bounce at once.
-const HARD_KNOCK: f32 = 3.0;
+/// Boats that meet at this many metres a second bounce at once. Slower ones close by less than a radius before a beat.
+const HARD_KNOCK: f32 = 5.0;
 /// Any other contact waits for a beat, which comes once in so many ticks. Each push is a correction for everyone who
 /// sees it, and boats that lean on each other would otherwise get one in every tick.
 const TICKS_PER_BEAT: u64 = 20;
@@ -46,15 +46,14 @@ pub(crate) fn bounce(world: &mut Interact<Controls>) {
 
 /// Props are light: they give way to boats and walkers, and slow neither.
 pub(crate) fn jostle(world: &mut Interact<Controls>) {
-    // A search brings the index of all that moves up to date, so these share the ticks in which boats bounce. A boat
-    // is wide enough to be looked at in every other one of them.
+    // Every other tick is enough for a walker, and a boat is wide enough to be looked at in every fourth.
     if world.tick().is_multiple_of(2) {
         return;
     }
-    let has_boats = world.tick() % 4 == 1;
-    let boats = world
-        .awake_where(|boat: &Boat| has_boats && boat.velocity != Vec2::ZERO)
+    let boats = (world.tick() % 4 == 1)
+        .then(|| world.awake_where(|boat: &Boat| boat.velocity != Vec2::ZERO))
         .into_iter()
+        .flatten()
         .filter_map(|actor| {
             world
                 .get::<Boat>(actor)

@@ -12,7 +12,7 @@ use crate::{
         puff::{Puff, PuffKind},
         shot::Ammo,
     },
-    interact::shots,
+    interact::{shots, tools::exact_aim},
     land::spot::Spot,
 };
 
@@ -40,7 +40,7 @@ fn work_at_station(world: &mut Interact<Controls>, actor: ActorId) -> Option<()>
                 .effect(actor, &Puff { kind: PuffKind::Spray, at: Spot::new(boat.at + side, 0.2) });
         }
         (Station::Bow, false) => {
-            let aim = world.input(actor).aim.map(|aim| world.reveal(aim.exact()));
+            let aim = exact_aim(world, actor);
             let [yaw, pitch] = aim.map_or([hand.yaw, hand.pitch], |aim| [aim.yaw(), aim.pitch()]);
             let direction = Vec3::from(Aim::new(boat.heading + yaw, pitch).direction());
             let [forward, height] = Hand::GUN;

@@ -33,6 +33,9 @@ pub fn moored_at(terrain: &Terrain, boat: &Boat) -> Option<Island> {
     terrain.find_nearby(boat.at, |island| island.mooring().distance(boat.at) < MOORING_RADIUS)
 }
 
+/// The refusal of anything that only a dock offers.
+pub(crate) const ADRIFT: &str = "Your boat must be at a dock for that.";
+
 /// The island at whose dock a player's boat is moored, or the one on which they are a hand.
 pub fn dock_of(world: &World, seed: u64, own: ActorId) -> Option<Island> {
     moored_at(&Terrain::of(world, seed), ship_of(world, own)?)

@@ -58,7 +58,7 @@ pub(crate) fn use_tools(world: &mut Interact<Controls>) {
     }
 }
 
-fn exact_aim(world: &Interact<Controls>, actor: ActorId) -> Option<Aim> {
+pub(super) fn exact_aim(world: &Interact<Controls>, actor: ActorId) -> Option<Aim> {
     world.input(actor).aim.map(|aim| world.reveal(aim.exact()))
 }
 

@@ -10,7 +10,7 @@ use crate::{
         controls::Controls,
         rig::Rig,
     },
-    interact::offers::open_offers,
+    interact::offers::{ADRIFT, open_offers},
 };
 
 const MOTOR_PRICES: [u32; Rig::BEST.motor as usize] = [80, 180, 350, 600];
@@ -70,7 +70,6 @@ fn make(
     player: PlayerId,
     trade: Trade,
 ) -> Result<(), &'static str> {
-    const ADRIFT: &str = "Your boat must be at a dock for that.";
     let boat = world.actor_of(player).ok_or(ADRIFT)?;
     let offers = open_offers(world, world.seed(), world.tick(), boat).ok_or(ADRIFT)?;
     let price = trade.price(*world.get(boat).ok_or(ADRIFT)?).ok_or("You already have the best.")?;

@@ -5,13 +5,19 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 use wakeline::{Point, math};
 
-use crate::land::{dock::Dock, island::Island};
+use crate::land::{dock::Dock, island::Island, memo::Memo};
 
 const BUOYS: usize = Course::MARKS as usize - 1;
 /// The straight line from one mark to the next keeps this far from anything that blocks a keel, in metres.
 const LEG_ROOM: f32 = 12.0;
 
+thread_local! {
+    /// By region. A race asks for its course in every tick and every frame.
+    static COURSES: Memo<Course, 16> = Memo::new();
+}
+
 /// The way round one island. It follows from the seed, so its buoys cost no bytes.
+#[derive(Clone)]
 pub struct Course {
     start: Point,
     marks: [Point; Self::MARKS as usize],
@@ -25,8 +31,14 @@ impl Course {
     /// How many boats can start together.
     pub const PLACES: u8 = 6;
 
-    /// An island's course. Its buoys lie at the edge of the shallows, and every other one closer in, so that it weaves.
+    /// An island's course.
     pub fn round(island: &Island) -> Self {
+        let key = (island.identity(), [island.region().x, island.region().y]);
+        COURSES.with(|it| it.read(key, || Self::lay_out(island), Self::clone))
+    }
+
+    /// Its buoys lie at the edge of the shallows, and every other one closer in, so that it weaves.
+    fn lay_out(island: &Island) -> Self {
         let (dock, reach) = (island.dock(), island.reach());
         let start = dock.along(Dock::LENGTH + 30.0);
         // The way straight out from a dock is always clear.

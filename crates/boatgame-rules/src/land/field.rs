@@ -6,7 +6,6 @@ use wakeline::{Point, grid::Cell, ground::GroundView};
 use crate::land::{
     chunk::Land,
     clearance::{DRAUGHT, HEADROOM},
-    dock::Dock,
     island::{Island, TILE_WIDTH},
     plants::{self, Plant},
     spot::Spot,
@@ -27,7 +26,7 @@ const CHUNK_WIDTH: IVec2 = IVec2::splat(Land::WIDTH as i32);
 /// The solid things around one point. It remembers the samples that it has worked out.
 pub struct Field<'a> {
     ground: GroundView<'a, Land>,
-    island: Option<(Dock, Island)>,
+    island: Option<Island>,
     /// The sample from which its own coordinates count.
     origin: Spot,
     /// The last chunk that it looked for.
@@ -44,7 +43,7 @@ pub(crate) struct Touch {
 
 impl<'a> Field<'a> {
     pub(crate) fn new(terrain: &Terrain, ground: GroundView<'a, Land>, around: Point) -> Self {
-        let island = terrain.island_by(around, RANGE).map(|island| (island.dock(), island));
+        let island = terrain.island_by(around, RANGE);
         let origin = Spot::new(Point::new(around.x().floor(), around.y().floor()), 0.0);
         Self { ground, island, origin, chunk: None, cube: None }
     }
@@ -84,7 +83,7 @@ impl<'a> Field<'a> {
         let span = distance + plants::WIDEST;
         let [low, high] =
             [(at - span).ceil(), (at + span).floor()].map(|it| self.place(it.as_ivec3()));
-        self.island.iter().flat_map(move |(_, island)| {
+        self.island.iter().flat_map(move |island| {
             let at = at + island.local(self.origin.point).extend(0.0);
             Plant::within(island, low.into(), high.into())
                 .filter(move |it| {
@@ -98,7 +97,7 @@ impl<'a> Field<'a> {
     fn is_all_air(&self, start: Vec3, way: Vec3) -> bool {
         /// For rounding, and for noise that may overshoot a little.
         const MARGIN: f32 = 0.05;
-        let Some((_, island)) = &self.island else { return true };
+        let Some(island) = &self.island else { return true };
         let low = (start.min(start + way) - MARGIN).floor();
         let high = (start.max(start + way) + MARGIN).floor() + 1.0;
         let [first, last] =
@@ -136,7 +135,7 @@ impl<'a> Field<'a> {
 
     pub(crate) fn blocks_hull(&mut self, at: Point) -> bool {
         let is_docked =
-            self.island.as_ref().is_some_and(|(dock, island)| dock.covers(island.local(at)));
+            self.island.as_ref().is_some_and(|island| island.dock().covers(island.local(at)));
         is_docked || [-DRAUGHT, 0.5, HEADROOM].into_iter().any(|z| self.is_land(Spot::new(at, z)))
     }
 
@@ -174,8 +173,8 @@ impl<'a> Field<'a> {
     }
 
     fn dock_distance(&self, at: Vec3) -> (f32, Vec3) {
-        self.island.as_ref().map_or((f32::MAX, Vec3::Z), |(dock, island)| {
-            dock.distance(at + island.local(self.origin.point).extend(0.0))
+        self.island.as_ref().map_or((f32::MAX, Vec3::Z), |island| {
+            island.dock().distance(at + island.local(self.origin.point).extend(0.0))
         })
     }
 
@@ -212,7 +211,7 @@ impl<'a> Field<'a> {
 
     /// One sample, and the one above it.
     fn samples(&mut self, at: IVec3) -> [f32; 2] {
-        let Some((_, island)) = &self.island else { return [-Land::DENSEST; 2] };
+        let Some(island) = &self.island else { return [-Land::DENSEST; 2] };
         let place = self.place(at);
         let IVec2 { x, y } = place.div_euclid(CHUNK_WIDTH);
         let index = place.rem_euclid(CHUNK_WIDTH).to_array().map(|it| it as usize);

@@ -1,7 +1,13 @@
-//! The smooth noise and ramps from which land is shaped.
+//! The random numbers, smooth noise and ramps from which land is shaped.
 
 use fastnoise_lite::{FastNoiseLite, FractalType};
 use glam::Vec2;
+use wakeline::{Random, grid::Cell};
+
+/// Random numbers that are one square's own.
+pub(crate) fn random_in(square: Cell, random: &Random) -> Random {
+    random.keyed(u64::from(square.x as u32) << 32 | u64::from(square.y as u32))
+}
 
 /// Each layer of one seed is unlike the others. `frequency` is in cycles a metre.
 pub(crate) fn noise(seed: i32, layer: i32, frequency: f32, octaves: i32) -> FastNoiseLite {

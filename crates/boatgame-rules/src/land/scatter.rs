@@ -12,7 +12,7 @@ use wakeline::{
 
 use crate::land::{
     forms::Form,
-    noise::{noise_at, smoothstep},
+    noise::{noise_at, random_in, smoothstep},
 };
 
 pub(crate) const REGION_SIZE: f32 = 160.0;
@@ -51,8 +51,7 @@ impl Scatter {
 
     /// A region's site, whether or not it is kept. This is quick.
     pub(crate) fn site(&self, region: Cell) -> Site {
-        let mut random =
-            self.random.keyed(u64::from(region.x as u32) << 32 | u64::from(region.y as u32));
+        let mut random = random_in(region, &self.random);
         let offset = [(); 2].map(|()| random.between(-0.49..0.49) * REGION_SIZE);
         let (form, reaches) = match random.fraction() {
             ..TWIN_SHARE => (Form::Twin, 265.0..LONGEST_REACH),

@@ -15,7 +15,8 @@ const STEPS_PER_METRE: f32 = 16.0;
 const FAR_OUT: f32 = 24.0;
 
 thread_local! {
-    static TILES: Memo<Option<Box<[i8; SAMPLES * SAMPLES]>>, 256> = Memo::new();
+    /// The samples lie in the slot, because a tile is seldom still in the processor's cache a tick later.
+    static TILES: Memo<[i8; SAMPLES * SAMPLES], 256> = Memo::new();
 }
 
 /// As [`Lobed::off_shoals`], up to about 8 m either way. `identity` is the island's.
@@ -28,10 +29,9 @@ pub(crate) fn distance(lobed: &Lobed, identity: u64, at: Vec2) -> f32 {
             (lobed.off_shoals(at) * STEPS_PER_METRE).round() as i8
         };
         let is_near = lobed.off_shoals(corner + TILE_WIDTH / 2.0) < FAR_OUT;
-        is_near.then(|| Box::new(std::array::from_fn(sample)))
+        if is_near { std::array::from_fn(sample) } else { [i8::MAX; _] }
     };
-    let between = |samples: &Option<Box<[i8; SAMPLES * SAMPLES]>>| {
-        let Some(samples) = samples else { return f32::from(i8::MAX) };
+    let between = |samples: &[i8; SAMPLES * SAMPLES]| {
         let place = (at - corner) / SPACING;
         let low = place.floor().min(Vec2::splat((SAMPLES - 2) as f32));
         let (first, share) = (low.y as usize * SAMPLES + low.x as usize, place - low);

@@ -10,6 +10,7 @@ use crate::land::{
     island::{Island, Shape},
     lobed::Lobed,
     memo::Memo,
+    noise::random_in,
     round::Round,
     scatter::{self, Scatter},
 };
@@ -158,9 +159,8 @@ impl Terrain {
     }
 
     fn grow_round(&self, region: Cell) -> Option<Island> {
-        let mut random = Random::new(self.seed)
-            .keyed(u64::from_le_bytes(*b"terrain1"))
-            .keyed(u64::from(region.x as u32) << 32 | u64::from(region.y as u32));
+        let mut random =
+            random_in(region, &Random::new(self.seed).keyed(u64::from_le_bytes(*b"terrain1")));
         let is_certain = region.x % 2 == 0 && region.y % 2 == 0;
         (random.chance(ROUND_CHANCE) || is_certain).then(|| {
             let round = Round::grow(&mut random);

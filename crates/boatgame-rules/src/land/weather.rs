@@ -6,7 +6,7 @@ use wakeline::{
     grid::{Cell, Space},
 };
 
-use crate::land::noise::smoothstep;
+use crate::land::noise::{random_in, smoothstep};
 
 /// Each square of this size has one storm after another, which never leaves it.
 const SQUARE_SIZE: f32 = 1400.0;
@@ -58,8 +58,7 @@ impl Storm {
     }
 
     fn of_square(seed: u64, tick: u64, square: Cell) -> Option<Self> {
-        let mut random = Random::new(seed ^ u64::from_le_bytes(*b"weather1"))
-            .keyed(u64::from(square.x as u32) << 32 | u64::from(square.y as u32));
+        let mut random = random_in(square, &Random::new(seed ^ u64::from_le_bytes(*b"weather1")));
         let ticks = tick.checked_sub(CALM_TICKS + random.bits() % LIFE_TICKS)?;
         let mut random = random.keyed(ticks / LIFE_TICKS);
         random.chance(CHANCE).then(|| {

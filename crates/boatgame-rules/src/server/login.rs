@@ -5,7 +5,7 @@ use wakeline::{ActorId, Applicant, PlayerId, Referee, Wire};
 
 use crate::{
     actors::{
-        boarding::{boat_of, own_boat},
+        boarding::{boat_of, boat_of_player, own_boat},
         controls::Controls,
     },
     land::terrain::Terrain,
@@ -88,7 +88,7 @@ fn invite_aboard_the_hosts_boat(world: &mut Referee<Controls>, guest: PlayerId) 
     // The host is in the game before any guest, and is the one admin who has no key.
     let host =
         world.players().next().filter(|&it| world.is_admin(it) && world.key(it).is_none())?;
-    let [ship, guest] = [host, guest].map(|player| own_boat(world, world.actor_of(player)?));
+    let [ship, guest] = [host, guest].map(|player| boat_of_player(world, player));
     crews::invite(world, ship?, guest?).ok()
 }
 

@@ -3,7 +3,7 @@
 use wakeline::{ActorId, NetId, PlayerId, Referee, Wire};
 
 use crate::{
-    actors::{TICK_RATE, boarding::own_boat, controls::Controls, logbook::Logbook},
+    actors::{TICK_RATE, boarding::boat_of_player, controls::Controls, logbook::Logbook},
     server::{
         crews::{self, Outcome},
         notices, races,
@@ -41,7 +41,7 @@ pub enum Order {
 pub(crate) struct OrderLimit(RateLimiter);
 
 pub(crate) fn answer(world: &mut Referee<Controls>, player: PlayerId, order: Order) {
-    let own = world.actor_of(player).and_then(|actor| own_boat(world, actor));
+    let own = boat_of_player(world, player);
     let outcome = own.ok_or("You need a boat for that.").and_then(|own| {
         let OrderLimit(mut limiter) = world.get(own).cloned().unwrap_or_default();
         if !limiter.take(world.tick(), RATE) {

@@ -15,7 +15,7 @@ use crate::{
         racer::Racer,
         tag::Tag,
     },
-    interact::offers::{dock_of, open_race},
+    interact::offers::{ADRIFT, dock_of, open_race},
     land::{chart::Chart, course::Course},
     server::{
         ashore,
@@ -54,7 +54,6 @@ pub fn race_time(millis: u32) -> String {
 
 /// Joins the race that is about to start nearby, or else starts one at the boat's dock.
 pub(crate) fn enter(world: &mut Referee<Controls>, boat: ActorId) -> Outcome {
-    const ADRIFT: &str = "Your boat must be at a dock for that.";
     let is_afloat = world.get::<Health>(boat).is_some_and(Health::is_alive);
     if !is_afloat || !world.has_all(boat, Tag::BOAT) || world.has_any(boat, Tag::MOORED) {
         return Err("Only a captain at the helm can race.");

@@ -2,12 +2,12 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use wakeline::{ActorId, NetId, PlayerId, Referee, Rules, Wire, plain_text};
+use wakeline::{NetId, PlayerId, Referee, Rules, Wire, plain_text};
 
 use crate::{
     actors::{
         TICK_RATE,
-        boarding::{captain_of, crew_of, own_boat, vessel_of},
+        boarding::{boat_of_player, captain_of, crew_of, vessel_of},
         captain::{Captain, Purse},
         controls::Controls,
     },
@@ -146,10 +146,6 @@ fn shipmates(world: &Referee<Controls>, player: PlayerId) -> Vec<PlayerId> {
     let Some(own) = boat_of_player(world, player) else { return vec![player] };
     let crew = crew_of(world, vessel_of(world, own));
     crew.into_iter().filter_map(|member| captain_of(world, member)).collect()
-}
-
-fn boat_of_player(world: &Referee<Controls>, player: PlayerId) -> Option<ActorId> {
-    own_boat(world, world.actor_of(player)?)
 }
 
 fn send_standings(world: &mut Referee<Controls>, state: &mut TalkState, player: PlayerId) {

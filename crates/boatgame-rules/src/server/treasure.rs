@@ -19,7 +19,7 @@ use crate::{
         puff::{Puff, PuffKind},
         walker::Walker,
     },
-    interact::offers::dock_of,
+    interact::offers::{ADRIFT, dock_of},
     land::{chart::Chart, island::Island, plants::Plant, spot::Spot},
     server::{crews::Outcome, notices::inform, setup::Setup},
 };
@@ -52,7 +52,7 @@ fn secret_random(world: &mut Referee<Controls>) -> Random {
 }
 
 pub(crate) fn buy_map(world: &mut Referee<Controls>, own: ActorId) -> Outcome {
-    let dock = dock_of(world, world.seed(), own).ok_or("Your boat must be at a dock for that.")?;
+    let dock = dock_of(world, world.seed(), own).ok_or(ADRIFT)?;
     let coins = world.get::<Purse>(own).and_then(|it| it.coins.checked_sub(TreasureMap::PRICE));
     let coins = coins.ok_or("You have too few coins for that.")?;
     give_map(world, own, &dock, false).ok_or("No beach near here has anything left in it.")?;

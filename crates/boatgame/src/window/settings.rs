@@ -11,6 +11,18 @@ use toml::{Spanned, Table, Value};
 use super::{Platform, devices::Action};
 
 pub const SENSITIVITIES: std::ops::RangeInclusive<f32> = 0.2..=4.0;
+/// They choose among the rows of a list.
+pub const LIST_KEYS: [Key; 9] = [
+    Key::Num1,
+    Key::Num2,
+    Key::Num3,
+    Key::Num4,
+    Key::Num5,
+    Key::Num6,
+    Key::Num7,
+    Key::Num8,
+    Key::Num9,
+];
 /// Each action's name in the settings, its name for people, and its usual key.
 pub const BINDINGS: [(Action, &str, &str, Key); 14] = [
     (Action::AHEAD, "ahead", "Ahead", Key::W),
@@ -155,7 +167,8 @@ impl Settings {
     pub fn clash(&self) -> Option<String> {
         BINDINGS.iter().enumerate().find_map(|(index, &(action, _, label, _))| {
             let key = self.key(action)?;
-            let (.., other, _) = BINDINGS[..index].iter().find(|(it, ..)| self.key(*it) == Some(key))?;
+            let earlier = BINDINGS[..index].iter().find(|(it, ..)| self.key(*it) == Some(key));
+            let other = fixed_meaning(key).or(earlier.map(|&(.., other, _)| other))?;
             Some(format!("The key {} is bound twice, to \"{other}\" and to \"{label}\". Change one in the settings.", key.name()))
         })
     }
@@ -185,6 +198,17 @@ impl Settings {
 
     pub fn reset_keys(&mut self) {
         self.keys.clear();
+    }
+}
+
+/// What a key does whatever the settings are. The menu binds no action to such a key.
+pub fn fixed_meaning(key: Key) -> Option<&'static str> {
+    match key {
+        Key::Escape => Some("Menu"),
+        Key::Enter => Some("Chat"),
+        Key::Tab => Some("Who hears the chat"),
+        Key::F3 => Some("Inspector"),
+        _ => LIST_KEYS.contains(&key).then_some("Choose in a list"),
     }
 }
 
@@ -239,6 +263,8 @@ mod tests {
         }
         let (twice, _) = Settings::parse("keys.map = 'W'");
         assert!(twice.clash().unwrap().contains("W is bound twice, to \"Ahead\" and to \"Map\""));
+        let (listed, _) = Settings::parse("keys.map = '9'");
+        assert!(listed.clash().unwrap().contains("9 is bound twice, to \"Choose in a list\" and"));
         assert_eq!(Settings::default().clash(), None);
     }
 

@@ -1,5 +1,5 @@
-//! Finds actors by place in a game that has height, instances or riding. Each instance is filed by itself, and an
-//! attached actor at its place in the world, so it is filed again whenever one of its parents moves.
+//! Finds actors by place, among those that have height, are in instances or ride. Each instance is filed by itself,
+//! and an attached actor at its place in the world, so it is filed again whenever one of its parents moves.
 
 use std::{any::TypeId, collections::hash_map::Entry, mem};
 
@@ -16,6 +16,7 @@ use crate::{
     math::Point3,
     world::{
         ActorId, World,
+        column::Reader,
         location::{Location, Placement},
         locator::Locator,
         positioned::Positioned,
@@ -181,7 +182,7 @@ impl DeepFinder {
             let (instances, filed) = Default::default();
             let cells = index_cells(locator.space(), distance);
             self.indexes.push(Index { of, cells, instances, filed });
-            // Where a flat index can exist beside these, it must get the news of its own type.
+            // In a flat game no actor's place depends on another type.
             let shared = locator.sources().filter(|_| !locator.is_flat());
             self.sources.extend(shared.chain([of.element()]));
             self.sources.sort_unstable();
@@ -195,7 +196,7 @@ impl DeepFinder {
         let (mut changed, earlier) = (mem::take(&mut self.changed), self.written.len());
         for &source in &self.sources {
             let column = world.any_column(source);
-            knows_changes &= column.take_written(&mut self.written);
+            knows_changes &= column.take_written(Reader::Deep, &mut self.written);
             if self.is_stale {
                 changed.extend(column.awake().unwrap_or_default());
             }

@@ -2,7 +2,7 @@
 
 use std::{any::TypeId, marker::PhantomData};
 
-use super::{buckets::Buckets, deep_finder::DeepFinder, places::Places};
+use super::{buckets::Buckets, deep_finder::DeepFinder, flat_types::FlatTypes, places::Places};
 use crate::{
     grid::Space,
     ids::NetId,
@@ -10,6 +10,7 @@ use crate::{
     wire::Wire,
     world::{
         ActorId, Element, World,
+        column::Reader,
         location::Location,
         locator::Locator,
         positioned::{PositionOf, Positioned},
@@ -51,7 +52,7 @@ impl Index {
     fn refresh<T: Element + Wire>(&mut self, world: &mut World) {
         let Some(column) = world.column_mut::<T>() else { return };
         let earlier = self.changed.len();
-        if !column.take_written(&mut self.changed) {
+        if !column.take_written(Reader::Flat, &mut self.changed) {
             self.changed
                 .extend(self.places.actors().chain(column.elements.actors().iter().copied()));
         }
@@ -75,8 +76,9 @@ impl Index {
 #[derive(Default)]
 pub(crate) struct Finder {
     movers: Buckets<ActorId>,
-    /// It stands in for all the rest, unless the game is flat.
+    /// It stands in for all the rest, for a type that is not flat.
     deep: Option<Box<DeepFinder>>,
+    flat_types: FlatTypes,
     indexes: Vec<Index>,
     /// How many pairs the last search found, so that the next list seldom has to grow.
     last_pairs: usize,
@@ -98,6 +100,7 @@ impl Finder {
         if let Some(deep) = &mut self.deep {
             deep.begin_phase();
         }
+        self.flat_types.begin_phase();
         for index in &mut self.indexes {
             index.is_stale = true;
             index.seen = 0;
@@ -113,7 +116,7 @@ impl Finder {
         (distance, is_flat): (f32, bool),
     ) -> Vec<ActorId> {
         let mut actors = Vec::new();
-        if let Some(of) = deep_type::<T>(world, locator) {
+        if let Some(of) = self.deep_type::<T>(world, locator) {
             actors = self.deep.get_or_insert_default().near(
                 of,
                 (world, locator),
@@ -123,12 +126,15 @@ impl Finder {
         } else if centre.instance.is_none() {
             let places = &self.index::<T>(world, locator.space(), distance).places;
             places.each_within(centre.at.flat(), distance, |actor| actors.push(actor));
-            actors.retain(|&actor| {
-                world
-                    .get::<T>(actor)
-                    .and_then(T::position3)
-                    .is_some_and(|at| is_flat || locator.is_within(centre.at, at, distance))
-            });
+            if is_flat {
+                // The index hears of a destroyed actor only as the phase ends.
+                actors.retain(|&actor| world.contains(actor));
+            } else {
+                actors.retain(|&actor| {
+                    let at = world.get::<T>(actor).and_then(T::position3);
+                    at.is_some_and(|at| locator.is_within(centre.at, at, distance))
+                });
+            }
         }
         actors.sort_unstable_by_key(|&actor| world.net_id(actor));
         actors
@@ -140,7 +146,7 @@ impl Finder {
         locator: &Locator,
         distance: f32,
     ) -> Vec<Pair> {
-        let mut pairs = match deep_type::<T>(world, locator) {
+        let mut pairs = match self.deep_type::<T>(world, locator) {
             Some(of) => self.deep.get_or_insert_default().pairs(of, (world, locator), distance),
             None => self.flat_pairs::<T>(world, locator.space(), distance),
         };
@@ -214,20 +220,26 @@ impl Finder {
         self.indexes[at].refresh::<T>(world);
         &self.indexes[at]
     }
-}
 
-/// Gives nothing if a flat index will do for the type.
-#[inline]
-fn deep_type<T: Element + Wire>(
-    world: &World,
-    locator: &Locator,
-) -> Option<&'static dyn Positioned> {
-    const { assert!(T::HAS_POSITION, "to be found by place, a type needs a `#[wire(position)]` field") };
-    if !T::HAS_HEIGHT && locator.is_flat() {
-        return None;
+    /// Gives nothing if a flat index will do for the type. Both kinds of index find the same.
+    #[inline]
+    fn deep_type<T: Element + Wire>(
+        &mut self,
+        world: &World,
+        locator: &Locator,
+    ) -> Option<&'static dyn Positioned> {
+        const {
+            assert!(
+                T::HAS_POSITION,
+                "to be found by place, a type needs a `#[wire(position)]` field"
+            )
+        };
+        if !T::HAS_HEIGHT && (locator.is_flat() || self.flat_types.has::<T>(world, locator)) {
+            return None;
+        }
+        world.column::<T>().expect("the world came from rules");
+        Some(&PositionOf::<T>(PhantomData))
     }
-    world.column::<T>().expect("the world came from rules");
-    Some(&PositionOf::<T>(PhantomData))
 }
 
 pub(super) fn index_cells(space: Option<Space>, distance: f32) -> Space {

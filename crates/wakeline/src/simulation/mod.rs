@@ -5,6 +5,7 @@ mod buckets;
 pub(crate) mod changes;
 mod deep_finder;
 pub(crate) mod finder;
+mod flat_types;
 pub(crate) mod incoming;
 pub(crate) mod interact;
 pub(crate) mod outbox;

@@ -7,6 +7,21 @@ use super::{ActorId, ActorMap, Dirty, Element};
 /// The log of writes is dropped once it is this much longer than the column, because starting over is then cheaper.
 const MAX_WRITES_BEHIND: usize = 1024;
 
+/// The two kinds of index of places. Each follows a column's writes by itself.
+#[derive(Clone, Copy)]
+pub enum Reader {
+    Flat,
+    Deep,
+}
+
+/// Whose element has been written to.
+#[derive(Default)]
+struct Written {
+    actors: Vec<ActorId>,
+    /// How many of them each [`Reader`] has had, if it has ever asked.
+    read: [Option<usize>; 2],
+}
+
 /// Every element of one type.
 pub struct Column<T> {
     pub(crate) elements: ActorMap<T>,
@@ -16,8 +31,8 @@ pub struct Column<T> {
     pub(crate) awake: Option<ActorMap<()>>,
     /// Whether clients have these elements too, which Step needs of what it reads.
     pub(crate) replicated: bool,
-    /// While an index of places needs it: whose element has been written to since the index last looked.
-    written: Option<Vec<ActorId>>,
+    /// It is kept while an index of places needs it.
+    written: Option<Written>,
     /// Whether a write may have to be noted anywhere. A plain world tests only this.
     is_watched: bool,
     /// Counts changes to which actor is in which row.
@@ -42,14 +57,21 @@ impl<T: Element> Column<T> {
         self.is_watched = true;
     }
 
-    /// Moves the actors whose elements were written to since the last call into `written`. If that is not known, as
-    /// at the first call, it says so.
+    /// Adds to `written` the actors whose elements were written to since the reader's last call. If that is not known,
+    /// as at its first call, it says so.
     #[must_use]
-    pub(crate) fn take_written(&mut self, written: &mut Vec<ActorId>) -> bool {
+    pub(crate) fn take_written(&mut self, reader: Reader, written: &mut Vec<ActorId>) -> bool {
         self.is_watched = true;
-        let is_known = self.written.is_some();
-        written.append(self.written.get_or_insert_default());
-        is_known
+        let Written { actors, read } = self.written.get_or_insert_default();
+        let from = read[reader as usize].replace(actors.len());
+        if !actors.is_empty() {
+            written.extend(&actors[from.unwrap_or(actors.len())..]);
+            if read.iter().flatten().all(|&count| count == actors.len()) {
+                actors.clear();
+                *read = read.map(|count| count.and(Some(0)));
+            }
+        }
+        from.is_some()
     }
 
     /// The list of who updates, if going by it saves anything.
@@ -69,7 +91,7 @@ impl<T: Element> Column<T> {
             before.push(actor, self.elements.get(actor).cloned());
         }
         if let Some(written) = &mut self.written {
-            written.push(actor);
+            written.actors.push(actor);
             self.limit_written();
         }
     }
@@ -77,7 +99,7 @@ impl<T: Element> Column<T> {
     #[inline]
     fn limit_written(&mut self) {
         let limit = self.elements.actors().len() + MAX_WRITES_BEHIND;
-        self.written.take_if(|written| written.len() > limit);
+        self.written.take_if(|written| written.actors.len() > limit);
     }
 
     /// The first `rows` rows, all counted as written.
@@ -128,7 +150,7 @@ pub trait AnyColumn: Any + Send + Sync {
     fn awake(&self) -> Option<&[ActorId]>;
     /// See [`Column::take_written`].
     #[must_use]
-    fn take_written(&mut self, written: &mut Vec<ActorId>) -> bool;
+    fn take_written(&mut self, reader: Reader, written: &mut Vec<ActorId>) -> bool;
     /// Drops the element of an actor that had one, and no longer exists.
     fn forget(&mut self, actor: ActorId);
     /// For an actor that has the element.
@@ -161,8 +183,8 @@ impl<T: Element> AnyColumn for Column<T> {
         self.awake.as_ref().map(ActorMap::actors)
     }
 
-    fn take_written(&mut self, written: &mut Vec<ActorId>) -> bool {
-        self.take_written(written)
+    fn take_written(&mut self, reader: Reader, written: &mut Vec<ActorId>) -> bool {
+        self.take_written(reader, written)
     }
 
     fn forget(&mut self, actor: ActorId) {
@@ -207,7 +229,7 @@ impl<T: Element> AnyColumn for Column<T> {
             for (one, other) in
                 [(&self.elements, &source.elements), (&source.elements, &self.elements)]
             {
-                written.extend(one.rows_unlike(other).map(|row| one.actors()[row]));
+                written.actors.extend(one.rows_unlike(other).map(|row| one.actors()[row]));
             }
             self.limit_written();
         }

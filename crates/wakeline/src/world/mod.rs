@@ -4,7 +4,7 @@ mod actor_map;
 mod arrangement;
 pub(crate) mod attach;
 mod chunks;
-mod column;
+pub(crate) mod column;
 mod copy;
 mod dirty;
 pub mod ground;

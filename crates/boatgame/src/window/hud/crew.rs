@@ -7,10 +7,11 @@ use boatgame_rules::{
 use eframe::egui::{Align2, Button, Sense, Ui, vec2};
 use wakeline::{NetId, View, plain_text};
 
-use super::rows::{KEYS, Row, Rows};
+use super::rows::{Row, Rows};
 use crate::window::{
     devices::{Device, Intent},
     palette::CREAM,
+    settings::LIST_KEYS,
     widgets::{is_narrow, panel, players_text},
 };
 
@@ -119,7 +120,7 @@ impl CrewPanel {
             terms: terms.into(),
             is_possible: true,
         };
-        let keys = (0..).map(|index| KEYS.get(index).copied());
+        let keys = (0..).map(|index| LIST_KEYS.get(index).copied());
         let rows = Vec::from_iter(choices.into_iter().zip(keys).map(row));
         self.rows.show(ui, ["Crew", &note], &rows, device, intent)
     }

@@ -9,11 +9,12 @@ use wakeline::View;
 
 use super::{
     Choice,
-    rows::{KEYS, Row, Rows},
+    rows::{Row, Rows},
 };
 use crate::window::{
     devices::{Action, Device, Intent},
     palette::PAINTS,
+    settings::LIST_KEYS,
 };
 
 /// The keys before this are for the offers.
@@ -71,7 +72,7 @@ fn stall(view: &View) -> Option<(String, Vec<Row<Choice>>)> {
     let terrain = Terrain::of(view, view.seed());
     let dock = moored_at(&terrain, view.get::<Boat>(me)?)?;
     let (rig, coins) = (*view.get::<Rig>(me)?, view.get::<Purse>(me)?.coins);
-    let offers = open_offers(view, view.seed(), view.tick(), me)?.into_iter().zip(KEYS);
+    let offers = open_offers(view, view.seed(), view.tick(), me)?.into_iter().zip(LIST_KEYS);
     let offers = offers.filter_map(|(offer, key)| {
         let to = terrain.island_in(offer.to)?;
         let metres = to.mooring().distance(dock.mooring());
@@ -103,20 +104,21 @@ fn stall(view: &View) -> Option<(String, Vec<Row<Choice>>)> {
         trade(last, name_of(last)),
         (Choice::Order(Order::BuyMap), Some(TreasureMap::PRICE), map.into()),
     ];
-    let shop =
-        goods.into_iter().zip(&KEYS[FIRST_SHOP_KEY..]).map(|((choice, price, label), &key)| Row {
+    let shop = goods.into_iter().zip(&LIST_KEYS[FIRST_SHOP_KEY..]).map(
+        |((choice, price, label), &key)| Row {
             key: Some(key),
             choice,
             price,
-            heading: (key == KEYS[FIRST_SHOP_KEY])
+            heading: (key == LIST_KEYS[FIRST_SHOP_KEY])
                 .then(|| format!("Boatyard. You have {coins} coins.")),
             label,
             terms: price.map_or("the best".into(), |price| price.to_string()),
             is_possible: price.is_some_and(|price| price <= coins),
-        });
+        },
+    );
     let is_open = open_race(view, view.seed(), view.tick(), me).is_some();
     let race = Row {
-        key: KEYS.last().copied(),
+        key: LIST_KEYS.last().copied(),
         choice: Choice::Order(Order::Race),
         price: None,
         heading: None,

@@ -105,6 +105,7 @@ fn lesson(
     is_on_foot: bool,
 ) -> Option<&'static str> {
     Some(match (purse.deliveries, log.map.is_some() && log.maps == 1) {
+        (0, false) if is_on_foot => "Board your boat again to earn your first coins.",
         (0, false) if !is_laden => "Sail into the gold ring at the dock, and load some cargo.",
         (0, false) => "Follow the compass to the shaft of light.",
         (_, true) if is_on_foot => "Walk to the red cross, look down at it, and dig.",
@@ -125,6 +126,7 @@ fn the_lessons_lead_through_a_delivery_a_landing_and_a_dig_and_something_is_alwa
 
     let (mut purse, mut rig, mut log) = (Purse::default(), Rig::default(), Logbook::default());
     assert!(lesson(&purse, rig, &log, false, false).unwrap().contains("load"));
+    assert!(lesson(&purse, rig, &log, true, true).unwrap().contains("Board"));
     (purse.deliveries, log.maps) = (1, 1);
     let home = wakeline::grid::Cell { x: 0, y: 0 };
     log.map = Some(TreasureMap { spot: Spot::default(), area: Default::default(), home, worth: 1 });

@@ -8,17 +8,6 @@ use crate::window::{
     widgets::{Settling, hint, is_narrow, panel, text},
 };
 
-pub const KEYS: [Key; 9] = [
-    Key::Num1,
-    Key::Num2,
-    Key::Num3,
-    Key::Num4,
-    Key::Num5,
-    Key::Num6,
-    Key::Num7,
-    Key::Num8,
-    Key::Num9,
-];
 const WIDTH: f32 = 340.0;
 
 pub struct Row<T> {

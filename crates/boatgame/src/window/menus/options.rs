@@ -1,29 +1,15 @@
 //! The menu in which the player changes the settings and rebinds keys.
 
-use eframe::egui::{self, Event, Key, Slider, Ui};
+use eframe::egui::{self, Event, Slider, Ui};
 
 use super::{MenuContext, button, shown_when_focused};
 use crate::window::{
     Settings,
     devices::Action,
     palette::CORAL,
-    settings::{BINDINGS, Quality, SENSITIVITIES},
+    settings::{BINDINGS, Quality, SENSITIVITIES, fixed_meaning},
     widgets::text,
 };
-
-/// These already mean something.
-const RESERVED: [Key; 10] = [
-    Key::Escape,
-    Key::Enter,
-    Key::Tab,
-    Key::F3,
-    Key::Num1,
-    Key::Num2,
-    Key::Num3,
-    Key::Num4,
-    Key::Num5,
-    Key::Num6,
-];
 
 pub(super) fn show(ui: &mut Ui, settings: &mut Settings, context: &MenuContext) {
     for trouble in context.trouble.into_iter().chain(settings.clash().as_deref()) {
@@ -70,7 +56,7 @@ pub(super) fn show_keys(ui: &mut Ui, settings: &mut Settings, rebinding: &mut Op
     let answer = rebinding.zip(pressed);
     if let Some((action, key)) = answer {
         *rebinding = None;
-        if !RESERVED.contains(&key) {
+        if fixed_meaning(key).is_none() {
             settings.bind(action, key);
         }
     }

@@ -116,27 +116,23 @@ impl Interest {
         }
         // A step cannot take an actor to another instance.
         let is_cell_enough = rules.locator.layer_height().is_none()
-            && !rules.locator.has_attaching()
             && !rules.locator.has_hiding()
             && (space.is_some() || !rules.locator.has_instances());
         rules.locator.each_stepped(world, |actor, position| {
             if has_ground {
                 self.anchors.insert(actor, rules.locator.anchor(world, actor));
             }
-            if !is_cell_enough {
-                let place =
-                    || self.seating.seat(actor).map(|seat| self.seating[seat.scope].place());
-                // A rider's own steps take it to no other scope.
-                if !rules.locator.is_attached(world, actor)
-                    && place() != Some(rules.locator.place(world, actor))
-                {
-                    self.moved.push(actor);
-                }
-                return;
-            }
-            let Some(space) = space else { return };
-            let cell = self.seating.seat(actor).and_then(|seat| seat.cell);
-            if !cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position)) {
+            let seat = self.seating.seat(actor);
+            let stays = if is_cell_enough {
+                let Some(space) = space else { return };
+                let cell = seat.and_then(|seat| seat.cell);
+                cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position))
+            } else {
+                seat.map(|seat| self.seating[seat.scope].place())
+                    == Some(rules.locator.place(world, actor))
+            };
+            // A rider's own steps take it to no other scope.
+            if !stays && !rules.locator.is_attached(world, actor) {
                 self.moved.push(actor);
             }
         });

@@ -11,7 +11,7 @@ use wakeline::{
     sim::{Link, Session},
 };
 
-const HASH: u64 = 0x8ae1_fc2b_71f0_30b9;
+const HASH: u64 = 0x4f28_1667_9faa_f9be;
 
 fn main() {
     let rules = rules(Setup { bots: 3, start: Point::new(-1e6, 1e6), ..Setup::default() });

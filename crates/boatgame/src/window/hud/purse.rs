@@ -104,6 +104,7 @@ fn lesson(
     is_laden: bool,
     is_on_foot: bool,
 ) -> Option<&'static str> {
+    let can_buy = Trade::next_to_save_for(rig).is_some_and(|(_, price)| price <= purse.coins);
     Some(match (purse.deliveries, log.map.is_some() && log.maps == 1) {
         (0, false) if is_on_foot => "Board your boat again to earn your first coins.",
         (0, false) if !is_laden => "Sail into the gold ring at the dock, and load some cargo.",
@@ -112,7 +113,7 @@ fn lesson(
         _ if is_laden => return None,
         (_, true) => "The dock has given you a treasure map! Step ashore near the shaft of light.",
         _ if is_on_foot || log.map.is_some() => return None,
-        _ if rig == Rig::default() => "Spend your coins in a dock's boatyard.",
+        _ if rig == Rig::default() && can_buy => "Spend your coins in a dock's boatyard.",
         _ if log.races == 0 => "Try a race: any dock starts one.",
         _ if !log.has_crewed => "Invite a friend or a bot into your crew.",
         _ if log.maps < 2 => "Docks sell treasure maps, and bottles at sea hold them.",
@@ -133,6 +134,11 @@ fn the_lessons_lead_through_a_delivery_a_landing_and_a_dig_and_something_is_alwa
     assert!(lesson(&purse, rig, &log, false, false).unwrap().contains("Step ashore"));
     assert!(lesson(&purse, rig, &log, false, true).unwrap().contains("dig"));
     assert_eq!(Trade::next_to_save_for(rig), Some((Trade::Motor, 80)));
+    log.map = None;
+    for (coins, word) in [(79, "race"), (80, "boatyard")] {
+        purse.coins = coins;
+        assert!(lesson(&purse, rig, &log, false, false).unwrap().contains(word));
+    }
     rig = Rig { motor: 4, hold: 2, pump: 2, pennants: 1000 };
     assert_eq!(Trade::next_to_save_for(rig), Some((Trade::Pennant, 500_500)));
 }

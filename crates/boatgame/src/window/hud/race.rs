@@ -17,9 +17,11 @@ pub fn show(ui: &Ui, view: &View) -> Option<()> {
         Some(..TICK_RATE) => ("Go!".into(), GOLD),
         Some(_) => return None,
     };
+    // In a low window it moves down, to stay clear of the notices.
+    let lift = (ui.max_rect().height() / 2.0 - 240.0).clamp(0.0, 40.0);
     shadowed(
         ui,
-        ui.max_rect().center() + vec2(0.0, if is_narrow(ui) { 60.0 } else { -40.0 }),
+        ui.max_rect().center() + vec2(0.0, if is_narrow(ui) { 60.0 } else { -lift }),
         &words,
         72.0,
         colour,

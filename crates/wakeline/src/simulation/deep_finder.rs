@@ -23,6 +23,9 @@ use crate::{
     },
 };
 
+/// An index that nobody has searched for this long is dropped, because a search of any other keeps it up to date.
+const MAX_IDLE_PHASES: u32 = 1024;
+
 type Spot = (Option<Instance>, Point3);
 
 /// Where every element of one type is.
@@ -32,6 +35,8 @@ struct Index {
     /// None is empty.
     instances: FxHashMap<Option<Instance>, Places>,
     filed: FxHashMap<ActorId, Spot>,
+    /// How many phases have begun since it was last searched.
+    idle_phases: u32,
 }
 
 impl Index {
@@ -101,9 +106,13 @@ impl DeepFinder {
     pub(super) fn begin_phase(&mut self) {
         self.is_stale = true;
         self.changed.append(&mut self.written);
+        self.indexes.retain_mut(|index| {
+            index.idle_phases += 1;
+            index.idle_phases <= MAX_IDLE_PHASES
+        });
     }
 
-    /// With `is_flat`, heights are left out.
+    /// With `is_flat`, heights are left out. It may give actors that were destroyed in this phase.
     pub(super) fn near(
         &mut self,
         of: &'static dyn Positioned,
@@ -118,7 +127,6 @@ impl DeepFinder {
         } else if let Some(places) = index.instances.get(&instance) {
             places.each_within(at.flat(), distance, |actor| actors.push(actor));
         }
-        actors.retain(|&actor| world.contains(actor));
         actors
     }
 
@@ -181,7 +189,7 @@ impl DeepFinder {
         if known.is_none() {
             let (instances, filed) = Default::default();
             let cells = index_cells(locator.space(), distance);
-            self.indexes.push(Index { of, cells, instances, filed });
+            self.indexes.push(Index { of, cells, instances, filed, idle_phases: 0 });
             // In a flat game no actor's place depends on another type.
             let shared = locator.sources().filter(|_| !locator.is_flat());
             self.sources.extend(shared.chain([of.element()]));
@@ -189,7 +197,9 @@ impl DeepFinder {
             self.sources.dedup();
         }
         self.refresh(world, locator, known.is_some());
-        known.unwrap_or(self.indexes.len() - 1)
+        let index = known.unwrap_or(self.indexes.len() - 1);
+        self.indexes[index].idle_phases = 0;
+        index
     }
 
     fn refresh(&mut self, world: &mut World, locator: &Locator, mut knows_changes: bool) {

@@ -126,16 +126,15 @@ impl Finder {
         } else if centre.instance.is_none() {
             let places = &self.index::<T>(world, locator.space(), distance).places;
             places.each_within(centre.at.flat(), distance, |actor| actors.push(actor));
-            if is_flat {
-                // The index hears of a destroyed actor only as the phase ends.
-                actors.retain(|&actor| world.contains(actor));
-            } else {
+            if !is_flat {
                 actors.retain(|&actor| {
                     let at = world.get::<T>(actor).and_then(T::position3);
                     at.is_some_and(|at| locator.is_within(centre.at, at, distance))
                 });
             }
         }
+        // An index hears of a destroyed actor only as the phase ends.
+        actors.retain(|&actor| world.contains(actor));
         actors.sort_unstable_by_key(|&actor| world.net_id(actor));
         actors
     }

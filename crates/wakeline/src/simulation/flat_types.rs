@@ -28,15 +28,18 @@ impl FlatTypes {
 
     /// Once it has said no, it says so for the rest of the phase.
     pub(super) fn has<T: Element>(&mut self, world: &World, locator: &Locator) -> bool {
+        let of = TypeId::of::<T>();
+        let known = self.0.iter().find(|survey| survey.of == of);
+        if known.is_some_and(|survey| !survey.is_flat) {
+            return false;
+        }
         let own = world.column::<T>().expect("the world came from rules");
         let parents = locator.has_attaching().then(|| world.column::<Parent>()).flatten();
         let instances = locator.has_instances().then(|| world.column::<InInstance>()).flatten();
         let layouts =
             own.layout() + parents.map_or(0, Column::layout) + instances.map_or(0, Column::layout);
-        let of = TypeId::of::<T>();
-        let known = self.0.iter().find(|survey| survey.of == of);
-        if let Some(survey) = known.filter(|it| !it.is_flat || it.layouts == layouts) {
-            return survey.is_flat;
+        if known.is_some_and(|survey| survey.layouts == layouts) {
+            return true;
         }
         let is_flat = parents.is_none_or(|it| are_disjoint(own, it))
             && instances.is_none_or(|it| are_disjoint(own, it));

@@ -194,6 +194,13 @@ impl Chunks {
         }))
     }
 
+    /// Compresses the chunks that are compressed in `other`, so that the two give the same estimates.
+    pub(crate) fn pack_like(&self, other: &Self) {
+        for (cell, _) in other.iter().filter(|(_, chunk)| chunk.packed.get().is_some()) {
+            self.packed(cell);
+        }
+    }
+
     pub(crate) fn unpack(&mut self, cell: Cell, packed: &[u8]) -> Result<(), DecodeError> {
         let bytes =
             decompress_to_vec_with_limit(packed, MAX_CHUNK_BYTES).or(Err(DecodeError::Invalid))?;

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::{ActorId, ActorMap, Dirty, Element};
 
-/// The log of writes is dropped once it is this much longer than the column, because starting over is then cheaper.
+/// A reader is forgotten once it is this many writes behind, plus the column's length, because starting over is then cheaper.
 const MAX_WRITES_BEHIND: usize = 1024;
 
 /// The two kinds of index of places. Each follows a column's writes by itself.
@@ -20,6 +20,23 @@ struct Written {
     actors: Vec<ActorId>,
     /// How many of them each [`Reader`] has had, if it has ever asked.
     read: [Option<usize>; 2],
+}
+
+impl Written {
+    /// Forgets the readers that are over `limit` behind, and says whether any is left.
+    #[cold]
+    fn shed(&mut self, limit: usize) -> bool {
+        self.read = self.read.map(|count| count.filter(|count| self.actors.len() - count <= limit));
+        self.trim();
+        self.read.iter().any(Option::is_some)
+    }
+
+    /// Drops what every reader has had.
+    fn trim(&mut self) {
+        let had = self.read.iter().flatten().copied().min().unwrap_or(self.actors.len());
+        self.actors.drain(..had);
+        self.read = self.read.map(|count| Some(count? - had));
+    }
 }
 
 /// Every element of one type.
@@ -62,14 +79,11 @@ impl<T: Element> Column<T> {
     #[must_use]
     pub(crate) fn take_written(&mut self, reader: Reader, written: &mut Vec<ActorId>) -> bool {
         self.is_watched = true;
-        let Written { actors, read } = self.written.get_or_insert_default();
-        let from = read[reader as usize].replace(actors.len());
-        if !actors.is_empty() {
-            written.extend(&actors[from.unwrap_or(actors.len())..]);
-            if read.iter().flatten().all(|&count| count == actors.len()) {
-                actors.clear();
-                *read = read.map(|count| count.and(Some(0)));
-            }
+        let log = self.written.get_or_insert_default();
+        let from = log.read[reader as usize].replace(log.actors.len());
+        if let Some(from) = from.filter(|&from| from < log.actors.len()) {
+            written.extend(&log.actors[from..]);
+            log.trim();
         }
         from.is_some()
     }
@@ -99,7 +113,7 @@ impl<T: Element> Column<T> {
     #[inline]
     fn limit_written(&mut self) {
         let limit = self.elements.actors().len() + MAX_WRITES_BEHIND;
-        self.written.take_if(|written| written.actors.len() > limit);
+        self.written.take_if(|written| written.actors.len() > limit && !written.shed(limit));
     }
 
     /// The first `rows` rows, all counted as written.
@@ -268,4 +282,25 @@ pub(super) fn typed<T: Element>(column: &dyn AnyColumn) -> &Column<T> {
 #[inline]
 pub(super) fn typed_mut<T: Element>(column: &mut dyn AnyColumn) -> &mut Column<T> {
     (column as &mut dyn Any).downcast_mut().expect(WRONG_TYPE)
+}
+
+#[test]
+fn a_reader_that_keeps_up_hears_of_every_write_whatever_the_other_does() {
+    let mut world = super::World::default();
+    let actor = world.spawn(0_u8);
+    let column = world.column_mut::<u8>().unwrap();
+    let mut written = Vec::new();
+    let mut write_and_take = |reader| {
+        column.get_mut(actor);
+        column.take_written(reader, &mut written).then(|| written.drain(..).count())
+    };
+    assert_eq!([Reader::Flat, Reader::Deep].map(&mut write_and_take), [None; 2]);
+    for _ in 0..2 * MAX_WRITES_BEHIND {
+        assert_eq!([Reader::Flat, Reader::Deep].map(&mut write_and_take), [Some(2); 2]);
+    }
+    assert_eq!(write_and_take(Reader::Flat), Some(2));
+    for _ in 0..2 * MAX_WRITES_BEHIND {
+        assert_eq!(write_and_take(Reader::Flat), Some(1));
+    }
+    assert_eq!(write_and_take(Reader::Deep), None);
 }

@@ -285,7 +285,8 @@ fn seeds() -> Range<u64> {
 #[test]
 fn every_feature_at_once_stays_exact_through_storms() {
     let mut totals = [0; 4];
-    for seed in seeds() {
+    // In 58 a visitor boards a hidden ride and leaves it within one frame.
+    for seed in seeds().chain([58]) {
         let (mut random, mut held) = (Random::new(seed), BTreeMap::new());
         let trial = Trial::new(shape(seed)).with_duration(Duration::from_secs(25));
         let audit = trial.storm(seed, |index, client| {

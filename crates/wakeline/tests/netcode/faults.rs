@@ -26,8 +26,9 @@ fn every_storm_ends_exact_and_caught_up() {
     // They cover each tick rate, and include a second login beside a command, a change of address while joining, and
     // presses as the clock jumps back, during a long stall, at 30 drawn frames a second, and at an actor that was coarse
     // a moment ago. In 181 a predicted effect moves to another tick, and a second takes its place. In 264 an actor
-    // with an effect ceases to be shown late and is so again, all between two drawn frames.
-    let usual = vec![175, 323, 2, 38, 52, 4, 26, 6, 368, 181, 264];
+    // with an effect ceases to be shown late and is so again, all between two drawn frames. In 109 the world is
+    // reloaded while a client is told how much ground is still to come.
+    let usual = vec![175, 323, 2, 38, 52, 4, 26, 6, 368, 181, 264, 109];
     let seeds = variable("STORM_SEEDS").map_or(usual, |count| (first..first + count).collect());
     let rules = with_secrets(with_sand(shooting_rules(true, 30)))
         .on_message(|world, _, cargo: Cargo| world.send_to_all(&cargo))

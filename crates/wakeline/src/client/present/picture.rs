@@ -91,7 +91,7 @@ impl<I: Input> Picture<I> {
     }
 
     pub(super) fn has_error(&self, actor: ActorId) -> bool {
-        self.errors.iter().any(|errors| errors.has(actor)) || self.riders.has_gap(actor)
+        self.errors.iter().any(|errors| errors.has(actor)) || self.riders.has_moved(actor)
     }
 
     /// Whether an actor that the client has is kept out of this picture, or was kept out of the last.

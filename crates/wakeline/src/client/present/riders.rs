@@ -24,11 +24,14 @@ pub(super) struct Riders {
     /// Sorted: the actors that are kept out of the picture, and those that were the time before.
     hidden: Vec<ActorId>,
     hidden_before: Vec<ActorId>,
+    /// The actors that were riding what the picture lacks, and so are drawn where they are now.
+    caught_up: Vec<ActorId>,
 }
 
 impl Riders {
-    pub(super) fn has_gap(&self, actor: ActorId) -> bool {
-        self.gaps.contains_key(&actor)
+    /// Whether an actor is drawn elsewhere than its clock has it.
+    pub(super) fn has_moved(&self, actor: ActorId) -> bool {
+        self.gaps.contains_key(&actor) || self.caught_up.contains(&actor)
     }
 
     /// Whether an actor is kept out of this picture, or was kept out of the last.
@@ -56,9 +59,8 @@ impl Riders {
         if locator.has_attaching() {
             self.hidden.extend(shown.iter::<Parent>().map(|(actor, _)| actor));
             self.hidden.retain(|&actor| is_adrift(shown, actor));
-            for &actor in &self.hidden {
-                catch_up(locator, shown, predicted, actor);
-            }
+            self.caught_up.clone_from(&self.hidden);
+            self.caught_up.retain(|&actor| catch_up(locator, shown, predicted, actor));
             self.hidden.retain(|&actor| is_adrift(shown, actor));
         }
         if locator.has_instances() {
@@ -106,20 +108,23 @@ impl Riders {
     }
 }
 
-/// An actor that is shown late may still be riding what has been destroyed since. It goes where that left it.
-fn catch_up(locator: &Locator, shown: &mut World, predicted: &World, actor: ActorId) {
+/// An actor that is shown late may still be riding what has been destroyed since, or what the client never had, because
+/// the ride began and ended within one frame. It goes where that left it. This says whether it did.
+fn catch_up(locator: &Locator, shown: &mut World, predicted: &World, actor: ActorId) -> bool {
     let now = locator.placement(predicted, actor);
-    if !predicted.contains(actor) || shown.parent(actor).is_some() {
-        return;
+    if !predicted.contains(actor)
+        || shown.parent(actor).is_some()
+        || now.parent == shown.parent_id(actor)
+    {
+        return false;
     }
-    if now.parent != shown.parent_id(actor) {
-        match now.parent {
-            Some(parent) => shown.insert(actor, Parent(parent)),
-            None => shown.remove(actor),
-        };
-        shown.set_own_instance(actor, now.instance);
-        locator.shift(shown, actor, |at| now.at.unwrap_or(at));
-    }
+    match now.parent {
+        Some(parent) => shown.insert(actor, Parent(parent)),
+        None => shown.remove(actor),
+    };
+    shown.set_own_instance(actor, now.instance);
+    locator.shift(shown, actor, |at| now.at.unwrap_or(at));
+    true
 }
 
 /// The way from where an actor is to where its last parent would have carried it. A teleport has none.

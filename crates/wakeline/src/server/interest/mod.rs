@@ -123,16 +123,19 @@ impl Interest {
                 self.anchors.insert(actor, rules.locator.anchor(world, actor));
             }
             let seat = self.seating.seat(actor);
+            // A rider's own steps take it to no other scope. The cheaper test comes first.
+            let rides = || rules.locator.is_attached(world, actor);
             let stays = if is_cell_enough {
                 let Some(space) = space else { return };
                 let cell = seat.and_then(|seat| seat.cell);
                 cell.zip(position).is_some_and(|(cell, position)| space.holds(cell, position))
+                    || rides()
             } else {
-                seat.map(|seat| self.seating[seat.scope].place())
-                    == Some(rules.locator.place(world, actor))
+                rides()
+                    || seat.map(|seat| self.seating[seat.scope].place())
+                        == Some(rules.locator.place(world, actor))
             };
-            // A rider's own steps take it to no other scope.
-            if !stays && !rules.locator.is_attached(world, actor) {
+            if !stays {
                 self.moved.push(actor);
             }
         });

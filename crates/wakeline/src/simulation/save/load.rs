@@ -40,6 +40,8 @@ impl<I: Input> Simulation<I> {
         loaded.phases.flush_unobserved(&mut loaded.referee);
         loaded.report_changed_players(&mut ());
         *loaded.warnings() = std::mem::take(self.warnings());
+        // Clients are told these estimates, and another datagram would meet other faults and bring other inputs.
+        loaded.referee.world.chunks.pack_like(&self.referee.world.chunks);
         loaded.run_load_hooks(version);
         *self = loaded;
         Ok(())

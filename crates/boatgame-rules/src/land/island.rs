@@ -1,7 +1,7 @@
 //! One island of either generator, as a density field that is positive inside the ground. Coordinates are metres from
 //! the island's centre, with z up from sea level, so floats are as exact on a far island as on a near one.
 
-use std::sync::Arc;
+use std::{cell::OnceCell, sync::Arc};
 
 use glam::{Vec2, Vec3};
 use wakeline::{Point, Random, grid::Cell};
@@ -18,13 +18,15 @@ use crate::land::{
     shore::SHELF_SLOPE,
 };
 
-/// The width of the squares for which the highest ground is remembered, in metres.
+/// The width of the squares for which the heights and the highest ground are remembered, in metres.
 pub(crate) const TILE_WIDTH: i32 = 8;
+
+type Heights = [[OnceCell<f32>; TILE_WIDTH as usize]; TILE_WIDTH as usize];
 
 thread_local! {
     static CEILINGS: Memo<f32, 128> = Memo::new();
-    /// Working columns out was two fifths of a tick.
-    static HEIGHTS: Memo<f32, 256> = Memo::new();
+    /// Working columns out would take two fifths of a tick. A tile of them shares one key, and so takes less cache.
+    static HEIGHTS: Memo<Heights, 32> = Memo::new();
 }
 
 #[derive(Debug)]
@@ -133,8 +135,10 @@ impl Island {
     /// The same, at whole metres from the world's origin.
     pub fn lattice_column(&self, place: [i32; 2]) -> Column {
         let at = self.local(Point::new(place[0].into(), place[1].into()));
-        let height =
-            HEIGHTS.with(|it| it.read((self.0.identity, place), || self.height(at), |&it| it));
+        let key = (self.0.identity, place.map(|axis| axis.div_euclid(TILE_WIDTH)));
+        let [x, y] = place.map(|axis| axis.rem_euclid(TILE_WIDTH) as usize);
+        let height_in = |tile: &Heights| *tile[y][x].get_or_init(|| self.height(at));
+        let height = HEIGHTS.with(|it| it.read(key, Heights::default, height_in));
         Column::new(at, height, self.0.arch, self.0.noise_seed)
     }
 

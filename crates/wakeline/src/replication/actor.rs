@@ -25,8 +25,13 @@ pub(crate) fn write(
     audience: Audience,
     writer: &mut BitWriter,
 ) {
+    let columns = world.columns_of(actor);
     for kind in kinds.of(audience) {
-        kind.codec.write(world, actor, writer);
+        if kind.is_missing_from(columns) {
+            write_removal(writer);
+        } else {
+            kind.codec.write(world, actor, writer);
+        }
     }
 }
 
@@ -88,7 +93,9 @@ pub(crate) fn compare<'a>(
     client: (&World, ActorId),
     server: (&World, ActorId),
 ) -> Option<Mismatch> {
+    let columns = client.0.columns_of(client.1) | server.0.columns_of(server.1);
     let (kind, field) = kinds
+        .filter(|kind| !kind.is_missing_from(columns))
         .filter(|kind| kind.audience == Audience::All || kind.codec.is_on(client.0, client.1))
         .find_map(|kind| Some((kind, kind.codec.compare(client, server)?)))?;
     Some(Mismatch { actor: client.0.net_id(client.1)?, element: kind.codec.name(), field })

@@ -39,8 +39,9 @@ pub(crate) struct Kind {
     pub(crate) tracker: Arc<dyn Tracker>,
     /// The input, the tags and sleep have nothing to blend, or to place an actor by.
     pub(crate) drawer: Option<Arc<dyn Drawer>>,
-
     positioned: Option<Arc<dyn Positioned>>,
+    /// An element's bit in [`World::columns_of`]. The input, the tags and sleep have none.
+    column: u128,
 }
 
 impl Kind {
@@ -70,8 +71,8 @@ impl Kind {
             codec: erased.clone(),
             tracker: erased,
             drawer: None,
-
             positioned: None,
+            column: 0,
         }
     }
 
@@ -103,6 +104,12 @@ impl Kind {
         Ok(field)
     }
 
+    /// Whether it is an element that is not among an actor's [`columns`](World::columns_of). Most are not.
+    #[inline]
+    pub(crate) fn is_missing_from(&self, columns: u128) -> bool {
+        self.column & !columns != 0
+    }
+
     /// Whether this is a component that the actor has.
     #[inline]
     pub(crate) fn steps(&self, world: &World, actor: ActorId) -> bool {
@@ -115,7 +122,9 @@ pub(crate) struct Kinds {
     all: Vec<Kind>,
     /// Few or none, and every step that reads another element looks here.
     secrets: Vec<(TypeId, Audience)>,
-    has_late: bool,
+    /// The [columns](World::columns_of) of the components, and of the elements that are shown late.
+    component_columns: u128,
+    late_columns: u128,
 }
 
 impl Kinds {
@@ -134,7 +143,17 @@ impl Kinds {
                 secrets.push((*type_id, kind.audience));
             }
         }
-        Self { has_late: all.iter().any(|kind| kind.is_shown_late), all, secrets }
+        Self { all, secrets, component_columns: 0, late_columns: 0 }
+    }
+
+    /// Learns where the elements are kept, which is the same in all of a game's worlds.
+    pub(crate) fn with_columns_of(mut self, world: &World) -> Self {
+        for kind in &mut self.all {
+            kind.column = kind.element.as_ref().map_or(0, |it| world.column_bit(it.0));
+        }
+        self.component_columns = self.components().map(|kind| kind.column).sum();
+        self.late_columns = self.shown_late().map(|kind| kind.column).sum();
+        self
     }
 
     pub(crate) fn locator(
@@ -195,7 +214,7 @@ impl Kinds {
 
     /// Whether Step may change an actor.
     pub(crate) fn steps(&self, world: &World, actor: ActorId) -> bool {
-        !world.is_asleep(actor) && self.iter().any(|kind| kind.steps(world, actor))
+        !world.is_asleep(actor) && world.columns_of(actor) & self.component_columns != 0
     }
 
     #[inline]
@@ -205,13 +224,13 @@ impl Kinds {
 
     #[inline]
     pub(crate) fn has_shown_late(&self) -> bool {
-        self.has_late
+        self.late_columns != 0
     }
 
     /// Whether an actor has an element that is shown late.
     #[inline]
     pub(crate) fn is_shown_late(&self, world: &World, actor: ActorId) -> bool {
-        self.has_late && self.shown_late().any(|kind| kind.codec.is_on(world, actor))
+        self.has_shown_late() && world.columns_of(actor) & self.late_columns != 0
     }
 
     /// Whether an actor has server-only elements, and nothing that replicates.

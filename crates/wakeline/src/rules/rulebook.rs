@@ -66,15 +66,16 @@ impl<I: Input> Rulebook<I> {
             .rotations
             .sort_by_key(|it| rules.elements.iter().position(|of| of.type_id == it.element()));
         let locator = kinds.locator(space, rules.teleport_distance, extras);
+        let template = Template::new(&rules, ground.clone(), locator.clone());
         let axes = Axes::new(&I::schema());
         Ok(Arc::new(Self {
             build: Build::new(agreed_parts(&rules, space)),
             warnings: warnings(&rules),
             saving: Saving::of(&rules),
-            template: Template::new(&rules, ground.clone(), locator.clone()),
             timing: Timing::new(rules.tick_rate, rules.ticks_per_frame, rules.max_rewind),
             locator,
-            kinds,
+            kinds: kinds.with_columns_of(&template.plain_world()),
+            template,
             cleaner: Cleaner::new(&I::schema(), &axes),
             axes,
             local_seats: rules.local_seats,

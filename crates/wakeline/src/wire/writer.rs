@@ -190,11 +190,16 @@ impl BitWriter {
             self.bytes.extend_from_slice(bytes);
             return;
         }
-        self.bytes.reserve(bytes.len());
-        let (words, rest) = bytes.as_chunks();
-        for word in words {
-            self.write_bits(u64::from_le_bytes(*word), 64);
+        let ((words, rest), start) = (bytes.as_chunks::<8>(), self.bytes.len());
+        // Shifting in place checks for room once, and keeps the tail in a register.
+        self.bytes.extend_from_slice(words.as_flattened());
+        let (mut tail, bits) = (self.tail, self.tail_bits);
+        for place in self.bytes[start..].as_chunks_mut().0 {
+            let word = u64::from_le_bytes(*place);
+            *place = (tail | word << bits).to_le_bytes();
+            tail = word >> (64 - bits);
         }
+        self.tail = tail;
         let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
         self.write_bits(last, rest.len() as u32 * 8);
     }

@@ -365,6 +365,18 @@ impl World {
         self.records[actor.slot()].has_column(self.column_of[&element])
     }
 
+    /// The bit that stands for a registered type in [`columns_of`](Self::columns_of).
+    pub(crate) fn column_bit(&self, element: TypeId) -> u128 {
+        1 << self.column_of[&element]
+    }
+
+    /// A bit for each type of element that an actor has. It reads none of their columns.
+    #[inline]
+    pub(crate) fn columns_of(&self, actor: ActorId) -> u128 {
+        let record = self.records.get(actor.slot()).filter(|_| self.contains(actor));
+        record.map_or(0, |it| u128::from(it.columns[1]) << 64 | u128::from(it.columns[0]))
+    }
+
     /// The column of a type that the rules register.
     pub(crate) fn any_column(&mut self, element: TypeId) -> &mut dyn AnyColumn {
         &mut *self.columns[self.column_of[&element]]

@@ -11,7 +11,7 @@ mod effects;
 pub(super) mod frame;
 mod large;
 mod per_scope;
-mod resting;
+mod states;
 mod stirs;
 mod tracked;
 mod tuner;
@@ -25,7 +25,7 @@ use crowds::{Crowds, Looseness};
 use edits::Edits;
 use effects::Effects;
 use large::LargeChanges;
-use resting::RestingStates;
+use states::EncodedStates;
 use stirs::Stirs;
 use tracked::Tracked;
 
@@ -80,7 +80,7 @@ pub(super) struct Broadcast<I> {
     effects: Effects,
     crowds: Crowds,
     checksums: Checksums,
-    resting: RestingStates,
+    states: EncodedStates,
     /// Empty between frames, and kept for its memory.
     moves: Vec<Move>,
     /// The commands that have raised effects in this frame, each as its giver and its number.
@@ -105,7 +105,7 @@ impl<I: Input> Broadcast<I> {
             effects: Effects::new(budget),
             crowds: Crowds::new(budget, world.globals().expect("the world came from rules")),
             checksums: Checksums::default(),
-            resting: RestingStates::default(),
+            states: EncodedStates::default(),
             moves: Vec::new(),
             commands: Vec::new(),
             rules,
@@ -364,6 +364,7 @@ impl<I: Input> Broadcast<I> {
         self.edits.end_frame();
         self.crowds.end_frame();
         self.checksums.end_frame();
+        self.states.end_frame();
         seating.end_frame(|id, seats, is_hidden| {
             self.blocks.clear_scope(id, seats.unwrap_or(0), is_hidden && seats.is_some());
             self.stirs.clear_scope(id);
@@ -381,7 +382,7 @@ impl<I: Input> Broadcast<I> {
     #[inline]
     fn note_change(&mut self, actor: ActorId) {
         self.checksums.forget_actor(actor);
-        self.resting.forget(actor);
+        self.states.forget(actor);
     }
 
     fn raised(&mut self, Effect { actor, maker, message_type, bytes, .. }: Effect) -> Raised {

@@ -295,7 +295,7 @@ impl<I: Input> Draft<'_, '_, I> {
     pub(super) fn write_seat(&mut self, watch: usize, seat: usize, goes_on: bool) -> bool {
         let choice = self.choice(watch);
         let Source { world, interest, broadcast, .. } = &mut self.source;
-        let Broadcast { rules, crowds, resting, .. } = &mut **broadcast;
+        let Broadcast { rules, crowds, states, .. } = &mut **broadcast;
         let scope = &interest.seating[self.viewer.scope(watch)];
         let (actor, start) = (scope.seats()[seat], self.frame.bit_len());
         if goes_on {
@@ -304,7 +304,7 @@ impl<I: Input> Draft<'_, '_, I> {
             Op::Baseline { scope: choice, seat: Choice { index: seat, of: scope.seats().len() } }
                 .write(self.frame);
         }
-        resting.write(
+        states.write(
             &rules.kinds,
             (world, actor),
             rules.locator.area(scope.cell()),

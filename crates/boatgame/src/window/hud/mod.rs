@@ -41,6 +41,8 @@ use crate::{RECONNECTING, link_news::link_news, meter::Meter};
 const NOTICE_SECONDS: f64 = 5.0;
 /// Past so many at once, the oldest goes.
 const MAX_NOTICES: usize = 3;
+/// The room that a prompt needs beside a dock's list.
+const PROMPT_WIDTH: f32 = 320.0;
 
 /// What the panels need beside the client.
 pub struct HudContext<'a> {
@@ -274,7 +276,11 @@ impl Hud {
         if let Some(words) = &prompts.urgent {
             let above_controls =
                 if device == Device::Touch && is_narrow(ui) { 270.0 } else { 84.0 };
-            shadowed(ui, rect.center_bottom() - vec2(0.0, above_controls), words, 22.0, CREAM);
+            let mut at = rect.center_bottom() - vec2(0.0, above_controls);
+            if self.market.is_shown && device != Device::Touch && !is_narrow(ui) {
+                at.x = at.x.min(rect.right() - rows::COVERED_WIDTH - PROMPT_WIDTH / 2.0);
+            }
+            shadowed(ui, at, words, 22.0, CREAM);
         }
     }
 

@@ -9,6 +9,10 @@ use crate::window::{
 };
 
 const WIDTH: f32 = 340.0;
+/// How much of a wide window's right side it covers, with its margins.
+pub const COVERED_WIDTH: f32 = WIDTH + 36.0;
+/// In a window that is lower than this, the middle of the side reaches up to the compass.
+const LOW_WINDOW: f32 = 560.0;
 
 pub struct Row<T> {
     pub key: Option<Key>,
@@ -61,6 +65,7 @@ impl<T: Copy + PartialEq> Rows<T> {
         let (anchor, shift, spare) = match (device, is_narrow(ui)) {
             (Device::Touch, _) => (Align2::CENTER_CENTER, Vec2::ZERO, 90.0),
             (_, true) => (Align2::CENTER_TOP, vec2(0.0, 176.0), 250.0),
+            _ if ui.max_rect().height() < LOW_WINDOW => (Align2::RIGHT_TOP, vec2(0.0, 76.0), 186.0),
             (_, false) => (Align2::RIGHT_CENTER, Vec2::ZERO, 90.0),
         };
         let width = WIDTH.min(ui.max_rect().width() - 48.0);
